@@ -1,0 +1,44 @@
+"""What every model backend implements."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypedDict
+
+from opsagent.deadline import Deadline
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[Message]
+    """At most one system message, then user and assistant in strict alternation, ending with the user."""
+    schema: dict[str, Any] | None = None
+    """A JSON Schema to hold the reply to. Properties are written in the order given."""
+    opening: str = ""
+    """Words that a reply in free text starts with, where the backend can arrange it. Part of the reply."""
+    max_tokens: int | None = None
+    model: str | None = None
+    """Another model on the same server, for `prompt` tools. The embedded backend has only one."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    prompt_tokens: int = 0
+    """All of them, cached ones included."""
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    cut_off: bool = False
+    """The reply ended at a token limit."""
+    wire: dict[str, Any] = field(default_factory=dict)
+    """The exact exchange: `request` and `response` hold the JSON bodies."""
+    warnings: list[str] = field(default_factory=list)
+
+
+class Model(Protocol):
+    def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
+        """Safe to call from several threads. Raises ModelError, ContextOverflowError or DeadlineError."""
+        ...

@@ -1,0 +1,1 @@
+"""Tools: their declarations, the validation of calls, and dispatch."""

@@ -1,0 +1,1 @@
+"""The functions behind the tools in the bundled tools.d."""

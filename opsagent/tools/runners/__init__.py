@@ -1,0 +1,1 @@
+"""The ways a tool can run, one module each."""
