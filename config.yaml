@@ -1,0 +1,73 @@
+# Every setting, with its default. Your own file needs only what differs; `opsagent init` starts one.
+# ${VAR} reads the environment or the .env beside the file. Relative paths start at the file.
+# Durations are seconds, or text such as 90s, 5m and 2h.
+
+model:
+  provider: auto        # embedded, openai, or auto: embedded where there is neither base_url nor key
+  base_url: null        # any OpenAI-compatible server, such as http://localhost:11434/v1; OPENAI_BASE_URL
+  name: null            # the server's model (OPENAI_MODEL), or for embedded a hub name or a .gguf path
+  api_key: null         # OPENAI_API_KEY, which reaches a base_url set here only as ${OPENAI_API_KEY}
+  temperature: 0
+  context_tokens: null  # the prompt is kept inside this
+  max_tokens: null      # the longest reply; a reasoning model spends it on thinking too
+  timeout: 120          # for one reply from a server, retries included
+  headers: {}           # sent with each request to the server
+  extra: {}             # added to each request's body, such as {enable_thinking: false}
+  harness: auto         # guided (for small models), free, or auto: guided for the embedded model
+  threads: null         # for the embedded model; by default the cores that are free
+  defaults:
+    base_url: https://api.openai.com/v1   # where only a key is given
+    openai: gpt-5                         # likewise
+    embedded: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2  # shortlists tools when guided
+
+max_steps: 8            # the model's turns in one run
+timeout: 300            # for a whole run
+timezone: null          # what a date means, such as Asia/Shanghai; the system's by default
+
+tools:
+  dirs: []              # read after the tools.d beside the config file
+  disabled: []          # names of tools to switch off, such as [wikipedia]
+  timeout: 30           # for a tool that states none
+  observation_chars: 3000
+
+prometheus:
+  url: null             # with any path prefix, such as http://mimir:8080/prometheus; PROMETHEUS_URL
+  username: null        # basic auth
+  password: null
+  token: null           # bearer auth
+  headers: {}           # such as {X-Scope-OrgID: team-a}
+  verify: true          # check the server's TLS certificate
+  ca_file: null
+  cert_file: null       # a client certificate, and its key
+  key_file: null
+
+alertmanager:           # takes the same keys as prometheus. Without it, alerts come from Prometheus
+  url: null
+
+wikipedia:
+  url: https://en.wikipedia.org/w/api.php
+  contact: null         # your mail address or site, which Wikimedia asks for in the User-Agent
+
+runbooks_dirs: []       # folders of Markdown, besides the runbooks folder beside the config file
+
+logs:
+  allow: [/var/log]     # where search_logs may read, links resolved
+  sources: {}           # journald, Elasticsearch, OpenSearch and Loki, by name
+
+notify: []              # Apprise URLs
+
+checks:
+  timeout: 60           # for one `opsagent check`
+
+history:
+  keep_runs: 10000
+  keep_days: 90
+
+server:
+  token: null           # needed to listen on any address but loopback
+
+redact:
+  patterns: []          # regular expressions for more secrets; a named group masks just that part
+
+state_dir: null         # $XDG_STATE_HOME/opsagent; models live in $XDG_CACHE_HOME/opsagent

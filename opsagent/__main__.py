@@ -1,0 +1,3 @@
+from opsagent.cli.main import main
+
+main()

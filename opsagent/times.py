@@ -1,0 +1,193 @@
+"""Dates, times and durations as people type them. A parser's ValueError says what to write instead."""
+
+import calendar
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+_SECONDS = {
+    name: seconds
+    for seconds, names in {
+        0.001: "ms",
+        1: "s sec secs second seconds 秒",
+        60: "m min mins minute minutes 分 分钟",
+        3600: "h hr hrs hour hours 小时 个小时",
+        86400: "d day days 天",
+        604800: "w wk week weeks 周 星期 个星期",
+        31536000: "y year years",
+    }.items()
+    for name in names.split()
+}
+_COUNTS = {
+    **dict.fromkeys(("a", "an"), 1.0),
+    **dict.fromkeys(("half an", "half a", "半"), 0.5),
+    "两": 2.0,
+    **{word: n + 1.0 for n, word in enumerate("one two three four five six seven eight nine ten".split())},
+    **{word: n + 1.0 for n, word in enumerate("一二三四五六七八九十")},
+}
+
+
+def _either(words: Iterable[str]) -> str:
+    return "|".join(sorted(words, key=len, reverse=True))
+
+
+_UNIT = rf"(?:{_either(_SECONDS)})(?![a-z])"
+_COUNT = rf"(?:\d{{1,9}}(?:\.\d{{1,9}})?|(?<![a-z])(?:{_either(_COUNTS)})(?![a-z]))"
+_TERM = re.compile(rf"({_COUNT}) ?({_UNIT})")
+_DURATION = rf"(?:{_COUNT} ?{_UNIT} ?){{1,6}}"
+_RECENT = r"(?:(?:the )?(?:last|past) |最近|过去|近)"
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|sept|{'|'.join(name[:3] for name in _MONTHS)})\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_DAYS_BACK = {
+    "today": 0, "今天": 0, "今日": 0,
+    "yesterday": 1, "yday": 1, "昨天": 1, "昨日": 1,
+    "day before yesterday": 2, "前天": 2, "大前天": 3,
+}  # fmt: skip
+
+
+def parse_duration(text: str) -> float:
+    """Seconds, from `90`, `5m`, `1h30m`, `2 hours` or `last hour`."""
+    typed = re.sub(rf"^{_RECENT}", "", text.strip().lower())
+    if re.fullmatch(r"\d{1,10}(\.\d+)?", typed):
+        return float(typed)
+    if typed in _SECONDS and typed != text.strip().lower():
+        return _SECONDS[typed]
+    if not re.fullmatch(_DURATION, typed):
+        raise ValueError(f"{text!r} is not a duration; write one like 30s, 5m, 2h or 1d")
+    return sum((_COUNTS.get(count) or float(count)) * _SECONDS[unit] for count, unit in _TERM.findall(typed))
+
+
+def format_duration(seconds: float) -> str:
+    """The spelling that PromQL reads: `1h30m`."""
+    rest, text = round(seconds * 1000), ""
+    for unit in ("d", "h", "m", "s", "ms"):
+        count, rest = divmod(rest, round(_SECONDS[unit] * 1000))
+        text += f"{count}{unit}" if count else ""
+    return text or "0s"
+
+
+def _calendar_day(match: re.Match[str], today: date) -> date:
+    parts = match.groupdict()
+    name = parts["month"]
+    month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
+    day = int(parts["day"])
+    if parts.get("year"):
+        return date(int(parts["year"]), month, day)
+    year = today.year if (month, day) <= (today.month, today.day) else today.year - 1
+    while (month, day) == (2, 29) and not calendar.isleap(year):
+        year -= 1
+    return date(year, month, day)
+
+
+class AmbiguousDateError(ValueError):
+    pass
+
+
+def _year_last(match: re.Match[str], _today: date) -> date:
+    first, second, year = int(match[1]), int(match[2]), int(match[3])
+    if first != second and max(first, second) <= 12:
+        raise AmbiguousDateError(f"{match[0]!r} could be day/month or month/day; write it as YYYY-MM-DD")
+    return date(year, min(first, second), max(first, second))
+
+
+def _weekday(match: re.Match[str], today: date) -> date:
+    return today - timedelta((today.weekday() - _WEEKDAYS.index(match[1])) % 7 or 7)
+
+
+def _chinese_weekday(match: re.Match[str], today: date) -> date:
+    day = today + timedelta(min("一二三四五六日天".index(match[2]), 6) - today.weekday())
+    return day - timedelta(7) if match[1] or day > today else day
+
+
+def _days_ago(match: re.Match[str], today: date) -> date:
+    return today - timedelta(seconds=parse_duration(match[1]))
+
+
+# Compiled on first use, by re's own cache: most runs never read a date.
+_DATES: list[tuple[str, Callable[[re.Match[str], date], date]]] = [
+    (r"(?P<year>\d{4})(?P<sep>[-/.])(?P<month>\d{1,2})(?P=sep)(?P<day>\d{1,2})", _calendar_day),
+    (r"(?P<year>20\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)", _calendar_day),
+    (r"(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d{1,2}) ?月 ?(?P<day>\d{1,2})(?: ?[日号])?", _calendar_day),
+    (rf"(?:the )?{_DAY}(?: of |[ -])?{_MONTH}(?:,?[ -](?P<year>\d{{4}}))?", _calendar_day),
+    (rf"{_MONTH} ?(?:the )?{_DAY}(?:,? (?P<year>\d{{4}}))?", _calendar_day),
+    (r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})", _year_last),
+    (rf"(?:the )?({_either(_DAYS_BACK)})", lambda match, today: today - timedelta(_DAYS_BACK[match[1]])),
+    (rf"({_COUNT} ?(?:days?|d|weeks?|天|周))(?: ago|以?前)", _days_ago),
+    (rf"(?:last )?({'|'.join(_WEEKDAYS)})", _weekday),
+    (r"(?:(上个?)|本|这个?)?(?:周|星期|礼拜)([一二三四五六日天])", _chinese_weekday),
+]
+
+
+def parse_date(text: str, today: date) -> date:
+    typed = " ".join(text.lower().split())
+    for pattern, read in _DATES:
+        if match := re.fullmatch(pattern, typed):
+            try:
+                return read(match, today)
+            except AmbiguousDateError:
+                raise
+            except (ValueError, OverflowError):
+                break
+    raise ValueError(f"{text!r} is not a date; write one like {today} or yesterday")
+
+
+def parse_time(text: str, now: datetime) -> datetime:
+    """A moment, from `now-1h`, `-5m`, `2 hours ago`, an epoch, an ISO time, a date or `14:30`."""
+    with suppress(ValueError, OverflowError, OSError):
+        return _moment(" ".join(text.lower().split()), now).astimezone(now.tzinfo)
+    raise ValueError(f"{text!r} is not a time; write one like now-1h, -5m or {now:%Y-%m-%dT%H:%M}")
+
+
+def _moment(typed: str, now: datetime) -> datetime:
+    # Arithmetic in UTC, so that an hour is an hour across a change of daylight saving time.
+    utc = now.astimezone(UTC)
+    if typed in ("now", "现在"):
+        return now
+    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", typed):
+        return datetime.fromtimestamp(float(typed) / (1000 if float(typed) > 1e11 else 1), UTC)
+    if match := re.fullmatch(r"now ?\+ ?(.+)", typed):
+        return utc + timedelta(seconds=parse_duration(match[1]))
+    with suppress(ValueError):
+        return _ago(typed, utc)
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(typed.upper().replace(" UTC", "Z"))
+        return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+    if match := re.fullmatch(r"(?:(.+?),? (?:at )?)?(\d{1,2}):(\d\d)(?::(\d\d))?", typed):
+        clock = time(int(match[2]), int(match[3]), int(match[4] or 0))
+        moment = datetime.combine(parse_date(match[1] or "today", now.date()), clock, now.tzinfo)
+        return moment - timedelta(1) if moment > now and not match[1] else moment
+    return datetime.combine(parse_date(typed, now.date()), time(), now.tzinfo)
+
+
+def _ago(typed: str, now: datetime) -> datetime:
+    span = re.sub(r"^(?:now ?)?- ?| ago$|以?前$", "", typed)
+    if re.fullmatch(r"[\d.]+", span):
+        raise ValueError("a bare number has no unit")
+    return now - timedelta(seconds=parse_duration(span))
+
+
+def find_dates(text: str) -> list[re.Match[str]]:
+    """Where a sentence names days, in order. A match may still be no real date, such as 2024-13-45."""
+    return _find(text, [pattern for pattern, _ in _DATES])
+
+
+def find_durations(text: str) -> list[re.Match[str]]:
+    return _find(text, [rf"{_RECENT}?(?:{_COUNT} ?{_UNIT})+", r"(?:last|past) (?:minute|hour|day|week)"])
+
+
+def _find(text: str, patterns: list[str]) -> list[re.Match[str]]:
+    def matches() -> Iterator[re.Match[str]]:
+        for pattern in patterns:
+            # Not inside a name, an address or a path. Chinese words need no space before them.
+            edge = rf"(?:(?<![a-z\d_./-])|(?=[一-鿿]))(?:{pattern})(?:(?![a-z\d_]|[./-]\d)|(?<=[一-鿿]))"
+            yield from re.finditer(edge, text, re.IGNORECASE)
+
+    found: list[re.Match[str]] = []
+    for match in sorted(matches(), key=lambda match: (match.start(), -match.end())):
+        if not found or match.start() >= found[-1].end():
+            found.append(match)
+    return found

@@ -1,0 +1,21 @@
+"""What a runner is given besides its arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from opsagent.config import Config
+from opsagent.deadline import Deadline
+from opsagent.models.base import Model
+
+
+@dataclass(frozen=True)
+class Context:
+    """A built-in tool's function gets this by annotating its first parameter with the class."""
+
+    config: Config
+    deadline: Deadline
+    """A function that returns by then, with what it has, is heard. A little later it is abandoned."""
+    model: Callable[[], Model]
+    readable: tuple[Path, ...] = ()
+    """Paths typed at this machine's command line, links resolved: readable besides `logs.allow`."""

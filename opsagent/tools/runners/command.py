@@ -1,0 +1,59 @@
+"""Runs a program from a list of arguments. No shell is involved."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from opsagent import process
+from opsagent.errors import InvalidCallError
+from opsagent.records import Observation
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value
+from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
+from opsagent.tools.runners.output import observe
+from opsagent.tools.spec import Tool
+
+
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+    finished = process.run(_argv(tool, arguments), context.config.child_env, context.deadline)
+    stdout, stderr = finished.stdout.text, finished.stderr.text.strip()
+    skipped = finished.stdout.skipped + finished.stderr.skipped
+    if finished.code == 0:
+        observation = observe(stdout if stdout.strip() else stderr)
+        if stdout.strip() and stderr:
+            observation = replace(observation, text=f"{observation.text}\nStandard error: {stderr}")
+        return replace(
+            observation, values=observation.values if stdout.strip() else {}, skipped_bytes=skipped
+        )
+    output = "\n".join(filter(None, (stdout.rstrip(), stderr)))
+    if finished.code is None:
+        text = f"The command {context.deadline.error()} and was stopped. Output so far: {output or 'none'}"
+        return Observation(text, status="timeout", skipped_bytes=skipped)
+    ending = f"exit code {finished.code}" if finished.code > 0 else f"signal {-finished.code}"
+    return Observation(
+        f"The command failed with {ending}: {output or 'no output'}", status="error", skipped_bytes=skipped
+    )
+
+
+def _argv(tool: Tool, arguments: dict[str, Value]) -> list[str]:
+    assert tool.command
+    program, *templates = tool.command
+    argv = [str(tool.path.parent / program) if "/" in program else program]
+    for previous, template in pairwise(["", *templates]):
+        if left_out(template, tool.params, arguments):
+            # An optional value that is not given takes its flag along: [-u, "{{ unit }}"].
+            if PLACEHOLDER.fullmatch(template) and re.fullmatch(r"--?\w[\w-]*", previous):
+                argv.pop()
+            continue
+        argument = fill(template, tool.params, arguments)
+        if argument.startswith("-") and not template.startswith("-") and "--" not in argv:
+            _refuse_option(tool, names_in(template, tool.params)[0])
+        argv.append(str(tool.path.parent / argument) if template.startswith(("./", "../")) else argument)
+    return argv
+
+
+def _refuse_option(tool: Tool, name: str) -> None:
+    if not tool.params[name].enum:
+        raise InvalidCallError(
+            f"Parameter {name!r} must not start with '-': the program would read it as an option."
+        )

@@ -1,0 +1,87 @@
+"""Makes the request that a tool declares. Values are encoded, and never choose the host."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from opsagent import web
+from opsagent.errors import InvalidCallError, ToolError, suggest
+from opsagent.records import Observation
+from opsagent.settings import Endpoint
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value
+from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out
+from opsagent.tools.runners.output import observe
+from opsagent.tools.spec import Tool
+
+_MAX_BYTES = 8 << 20
+
+
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+    http = tool.http
+    assert http
+
+    def filled(templates: dict[str, str]) -> dict[str, str]:
+        given = {key: text for key, text in templates.items() if not left_out(text, tool.params, arguments)}
+        return {key: fill(text, tool.params, arguments) for key, text in given.items()}
+
+    url = fill(http.url, tool.params, arguments, lambda value: quote(value, safe=""))
+    if re.search(r"/\.\.?(/|$)", url.partition("?")[0]):
+        raise InvalidCallError("A value of . or .. would lead to another path.")
+    with web.Session(context.deadline, Endpoint(headers=filled(http.headers)), _MAX_BYTES) as session:
+        response = session.request(
+            http.method, url, params=filled(http.query), json=_body(http.json, tool, arguments)
+        )
+    if not response.ok:
+        raise ToolError(web.failure(response))
+    text = web.body_text(response)
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        if http.select:
+            raise ToolError(f"The reply is not JSON, so {http.select} cannot be selected: {text}") from None
+        return observe(text or f"HTTP {response.status_code}, with no body.")
+    if http.select:
+        # Split before filling, so that a value with a dot in it is one key.
+        data = _select(data, [fill(key, tool.params, arguments) for key in _keys(http.select)])
+    if data in (None, [], {}, ""):
+        return Observation(f"The reply holds no data: {json.dumps(data)}", status="empty")
+    return observe(data)
+
+
+def _body(template: Any, tool: Tool, arguments: dict[str, Value]) -> Any:
+    if isinstance(template, dict):
+        absent = [
+            key
+            for key, item in template.items()
+            if isinstance(item, str) and left_out(item, tool.params, arguments)
+        ]
+        return {key: _body(item, tool, arguments) for key, item in template.items() if key not in absent}
+    if isinstance(template, list):
+        return [_body(item, tool, arguments) for item in template]
+    if not isinstance(template, str):
+        return template
+    whole = PLACEHOLDER.fullmatch(template)
+    return arguments[whole[1]] if whole and whole[1] in arguments else fill(template, tool.params, arguments)
+
+
+def _keys(path: str) -> list[str]:
+    """`items[0].name`, `items.0.name` and `$.items[*].name` as a list of keys."""
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$").replace("[]", "[*]"))
+
+
+def _select(data: Any, keys: list[str]) -> Any:
+    if not keys:
+        return data
+    key, *rest = keys
+    if isinstance(data, dict) and key in data:
+        return _select(data[key], rest)
+    if isinstance(data, list):
+        if not re.fullmatch(r"-?[0-9]+", key):
+            return [_select(item, rest if key == "*" else keys) for item in data]
+        if not data or -len(data) <= int(key) < len(data):
+            return _select(data[int(key)], rest) if data else data
+    raise ToolError(
+        f"The reply has no {key!r} to select. {suggest(key, data) if isinstance(data, dict) else ''}"
+    )

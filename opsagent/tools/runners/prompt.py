@@ -1,0 +1,20 @@
+"""Asks a second model. What it says is a guess, and is labelled as one."""
+
+from opsagent.errors import ToolError
+from opsagent.models.base import Message, Prompt
+from opsagent.models.reasoning import without_reasoning
+from opsagent.records import Observation
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value
+from opsagent.tools.placeholders import fill
+from opsagent.tools.runners.output import observe
+from opsagent.tools.spec import Tool
+
+
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+    question = context.config.redactor.text(fill(tool.prompt or "", tool.params, arguments))
+    prompt = Prompt([Message(role="user", content=question)], model=tool.model)
+    text = without_reasoning(context.model().complete(prompt, context.deadline).text)
+    if not text:
+        raise ToolError("The model gave no text.")
+    return Observation(f"A model's estimate, not a measurement: {text}", observe(text).values)

@@ -1,0 +1,67 @@
+"""Calls a function from an installed module, or from a .py file beside the YAML."""
+
+import importlib.util
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+from opsagent.errors import ToolError
+from opsagent.records import Observation
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value
+from opsagent.tools.runners.output import observe
+from opsagent.tools.spec import Tool
+
+_importing = threading.RLock()
+
+
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+    try:
+        function = resolve(tool)
+        result = function(*_leading(function, context), **arguments)
+    except SystemExit as error:
+        raise ToolError(f"{tool.python} tried to exit, with {error.code!r}") from None
+    if isinstance(result, Observation):
+        return result
+    if result is None or (isinstance(result, dict | list | str) and not result):
+        return Observation("The function returned nothing.", status="empty")
+    return observe(result)
+
+
+def resolve(tool: Tool) -> Callable[..., object]:
+    name, _, attribute = (tool.python or "").partition(":")
+    file = tool.path.parent / f"{name.removesuffix('.py')}.py"
+    try:
+        module = _import_file(file) if file.is_file() else importlib.import_module(name)
+    except ImportError as error:
+        raise ToolError(
+            f"cannot import {name}: {error}. Install it, or put {file.name} beside the YAML."
+        ) from None
+    function: Callable[..., object] | None = getattr(module, attribute, None)
+    if not callable(function):
+        raise ToolError(f"{name} has no function {attribute}")
+    return function
+
+
+def _leading(function: Callable[..., object], context: Context) -> list[Context]:
+    parameters = inspect.signature(function).parameters.values() if inspect.isfunction(function) else []
+    return [context for parameter in parameters if parameter.annotation is Context]
+
+
+def _import_file(file: Path) -> ModuleType:
+    # Under a name of its own, so that a user's json.py shadows nothing.
+    name = f"opsagent_tool_{file.stem}_{abs(hash(file))}"
+    with _importing:
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, file)
+            assert spec and spec.loader
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(module)
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]

@@ -1,0 +1,100 @@
+"""The one dispatcher: every call is validated, approved, timed, masked and cut here."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from opsagent.amounts import shorten
+from opsagent.config import Config
+from opsagent.deadline import Deadline
+from opsagent.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
+from opsagent.models.base import Model
+from opsagent.records import Call, Observation, Step, StepStatus, timestamp
+from opsagent.redact import names_a_secret
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value, bind, validate
+from opsagent.tools.spec import Tool
+
+# Time for a runner that met its deadline to hand over what it has.
+_GRACE_SECONDS = 0.5
+_STATUS: dict[type, StepStatus] = {
+    InvalidCallError: "invalid",
+    DeniedError: "denied",
+    DeadlineError: "timeout",
+}
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What the person behind a run has allowed. Nothing that a model or a tool writes can add to it."""
+
+    approve: Callable[[Call], bool] = lambda call: False
+    """Asked about each valid call to a mutating tool, with the exact arguments."""
+    readable: tuple[Path, ...] = ()
+
+
+class Toolbox:
+    def __init__(self, tools: dict[str, Tool], config: Config, model: Callable[[], Model]) -> None:
+        self.tools = tools
+        self._config = config
+        self._model = model
+
+    def mutates(self, call: Call) -> bool:
+        return call.tool in self.tools and bool(self.tools[call.tool].mutates)
+
+    def run(self, call: Call, deadline: Deadline, grants: Grants | None = None) -> Step:
+        """Never raises: a failure is a step too."""
+        started, clock = timestamp(), time.monotonic()
+        try:
+            if call.tool not in self.tools:
+                raise InvalidCallError(f"There is no tool {call.tool!r}. {suggest(call.tool, self.tools)}")
+            tool = self.tools[call.tool]
+            call = replace(call, params=(given := bind(tool.params, call.params)))
+            arguments = validate(tool.params, given, self._config.now())
+            observation = self._dispatch(tool, arguments, deadline, grants or Grants())
+        except OpsagentError as error:
+            observation = Observation(str(error), status=_STATUS.get(type(error), "error"))
+        except Exception as error:  # noqa: BLE001 - a user's function may raise anything
+            observation = Observation(f"{type(error).__name__}: {error}", status="error")
+        return replace(
+            self.record(call, observation), started=started, seconds=round(time.monotonic() - clock, 3)
+        )
+
+    def _dispatch(
+        self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants
+    ) -> Observation:
+        if tool.mutates and not grants.approve(Call(tool.name, arguments)):
+            raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
+        deadline = deadline.within(tool.timeout or self._config.settings.tools.timeout)
+        context = Context(self._config, deadline, self._model, grants.readable)
+        runner = import_module(f"opsagent.tools.runners.{tool.runner}")
+        observation: Observation = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
+        return observation
+
+    def record(self, call: Call, observation: Observation) -> Step:
+        """The step for an observation: masked first, so that the cut cannot leave half a secret."""
+        redactor = self._config.redactor
+        params: dict[str, Any] = call.params if isinstance(call.params, dict) else {"input": call.params}
+        limit = self._config.settings.tools.observation_chars
+        return Step(
+            reason=redactor.text(call.reason),
+            tool=redactor.text(call.tool),
+            params=redactor.data(params),
+            status=observation.status,
+            observation=shorten(redactor.text(observation.text), limit, observation.skipped_bytes),
+            values={
+                redactor.text(name): value
+                for name, value in observation.values.items()
+                if (isinstance(value, int) or math.isfinite(value)) and not names_a_secret(name)
+            },
+            subject=redactor.text(observation.subject),
+            warnings=redactor.data(observation.warnings),
+            partial=observation.partial,
+            estimate=call.tool in self.tools and self.tools[call.tool].runner == "prompt",
+            charts=[replace(chart, label=redactor.text(chart.label)) for chart in observation.charts],
+            started=timestamp(),
+        )
