@@ -15,6 +15,11 @@ class UsageError(OpsagentError):
 class ModelError(OpsagentError):
     """The model gave no usable reply. This ends a run."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.wire: dict[str, object] = {}
+        """The exchange that failed, in the form of `Reply.wire`."""
+
 
 class ContextOverflowError(ModelError):
     """The prompt does not fit the model's context. A shorter one may."""

@@ -1,0 +1,123 @@
+"""A Chat Completions server on loopback that replies from a script.
+
+    with ModelServer({"tool": "clock"}, "It is noon.") as server:
+        ...  # server.url is the base_url
+
+A reply is text, a dict or list (sent as its JSON text), a `Raw` response, or a function of the request's
+body that returns one of those. The last reply repeats.
+"""
+
+import json
+import threading
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@dataclass(frozen=True)
+class Raw:
+    status: int = 200
+    body: object = ""
+    """Bytes and text are sent as they are, anything else as JSON."""
+    headers: dict = field(default_factory=dict)
+    delay: float = 0
+    """Seconds before the response starts."""
+    drip: float = 0
+    """Seconds before each byte of the body."""
+    hang_up: bool = False
+    """Close the connection without a response."""
+
+
+def completion(content, finish_reason="stop", usage=None, delay=0, **message):
+    """A 200 whose message has this content and any other fields, such as `tool_calls`."""
+    text = json.dumps(content, ensure_ascii=False) if isinstance(content, dict | list) else content
+    message = {"role": "assistant", "content": text, **message}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+    return Raw(body={"object": "chat.completion", "choices": [choice], "usage": usage}, delay=delay)
+
+
+def refusal(status, message, headers=None, **fields):
+    """An error in OpenAI's form. `fields` are its type, param and code."""
+    error = {"message": message, "type": None, "param": None, "code": None, **fields}
+    return Raw(status, {"error": error}, headers or {})
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, *replies):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = []
+        """The bodies received. `headers` and `paths` are in the same order."""
+        self.headers = []
+        self.paths = []
+        self.closing = threading.Event()
+        self._replies = replies
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def respond(self, path, headers, body):
+        with self._lock:
+            reply = self._replies[min(len(self.requests), len(self._replies) - 1)]
+            self.requests.append(body)
+            self.headers.append(headers)
+            self.paths.append(path)
+        if callable(reply):
+            reply = reply(body)
+        if isinstance(reply, Raw):
+            return reply
+        prompt = "".join(message["content"] for message in body["messages"])
+        usage = {"prompt_tokens": len(prompt) // 4 + 1, "completion_tokens": len(str(reply)) // 4 + 1}
+        return completion(reply, usage=usage)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        raw = self.server.respond(self.path, self.headers, body)
+        if not self.server.closing.wait(raw.delay) and not raw.hang_up:
+            with suppress(ConnectionError):  # the client gave up
+                self._send(raw)
+
+    def _send(self, raw):
+        body = raw.body if isinstance(raw.body, str | bytes) else json.dumps(raw.body)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(raw.status)
+        for name, value in (
+            {"Content-Type": "application/json", "Content-Length": len(body)} | raw.headers
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for piece in (body[n : n + 1] for n in range(len(body))) if raw.drip else [body]:
+            if self.server.closing.wait(raw.drip):
+                return
+            self.wfile.write(piece)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def script(configure):
+    """script(reply, ...) starts a ModelServer and points the config at it. Keywords are `model` settings."""
+    with ExitStack() as servers:
+
+        def script(*replies, **model):
+            server = servers.enter_context(ModelServer(*replies))
+            configure(model={"base_url": server.url, "name": "scripted"} | model)
+            return server
+
+        yield script
