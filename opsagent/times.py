@@ -28,19 +28,19 @@ _COUNTS = {
 }
 
 
-def _either(words: Iterable[str]) -> str:
+def either(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
-_UNIT = rf"(?:{_either(_SECONDS)})(?![a-z])"
-_COUNT = rf"(?:\d{{1,9}}(?:\.\d{{1,9}})?|(?<![a-z])(?:{_either(_COUNTS)})(?![a-z]))"
+_UNIT = rf"(?:{either(_SECONDS)})(?![a-z])"
+_COUNT = rf"(?:\d{{1,9}}(?:\.\d{{1,9}})?|(?<![a-z])(?:{either(_COUNTS)})(?![a-z]))"
 _TERM = re.compile(rf"({_COUNT}) ?({_UNIT})")
 _DURATION = rf"(?:{_COUNT} ?{_UNIT} ?){{1,6}}"
 _RECENT = r"(?:(?:the )?(?:last|past) |最近|过去|近)"
 
-_MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = "january february march april may june july august september october november december".split()
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|sept|{'|'.join(name[:3] for name in _MONTHS)})\.?"
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _DAYS_BACK = {
     "today": 0, "今天": 0, "今日": 0,
@@ -73,7 +73,7 @@ def format_duration(seconds: float) -> str:
 def _calendar_day(match: re.Match[str], today: date) -> date:
     parts = match.groupdict()
     name = parts["month"]
-    month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
+    month = int(name) if name.isdigit() else [full[:3] for full in MONTHS].index(name[:3]) + 1
     day = int(parts["day"])
     if parts.get("year"):
         return date(int(parts["year"]), month, day)
@@ -115,7 +115,7 @@ _DATES: list[tuple[str, Callable[[re.Match[str], date], date]]] = [
     (rf"(?:the )?{_DAY}(?: of |[ -])?{_MONTH}(?:,?[ -](?P<year>\d{{4}}))?", _calendar_day),
     (rf"{_MONTH} ?(?:the )?{_DAY}(?:,? (?P<year>\d{{4}}))?", _calendar_day),
     (r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})", _year_last),
-    (rf"(?:the )?({_either(_DAYS_BACK)})", lambda match, today: today - timedelta(_DAYS_BACK[match[1]])),
+    (rf"(?:the )?({either(_DAYS_BACK)})", lambda match, today: today - timedelta(_DAYS_BACK[match[1]])),
     (rf"({_COUNT} ?(?:days?|d|weeks?|天|周))(?: ago|以?前)", _days_ago),
     (rf"(?:last )?({'|'.join(_WEEKDAYS)})", _weekday),
     (r"(?:(上个?)|本|这个?)?(?:周|星期|礼拜)([一二三四五六日天])", _chinese_weekday),
