@@ -1,0 +1,45 @@
+"""What a model's name refers to, and whether this machine has what it takes to run it."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import quote
+
+from opsagent import paths
+from opsagent.errors import UsageError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+GGUF_FILE = "model.gguf"
+# Raise this when a conversion's output changes, so that older files are not read as the new kind.
+_FORMAT = 1
+_EXTRA = ("filelock", "huggingface_hub", "jinja2", "llguidance", "numpy", "onnx", "onnxruntime", "xllamacpp")
+
+
+def require_extra() -> None:
+    if missing := [module for module in _EXTRA if find_spec(module) is None]:
+        raise UsageError(
+            f"The embedded model needs the `local` extra (missing: {', '.join(missing)}). Either install it, "
+            "with `pip install '.[local]'` in a checkout or `pip install 'opsagent[local] @ git+URL'` with "
+            "the repository's URL, or use a model server: set model.base_url, or OPENAI_API_KEY."
+        )
+
+
+def local_file(name: str) -> Path | None:
+    """The path that `name` gives, or None if it names something on the hub."""
+    path = Path(name).expanduser()
+    is_gguf = name.lower().endswith(".gguf")
+    if name.startswith((".", "~")) or path.is_absolute():
+        return path
+    return path if is_gguf and (len(path.parts) < 3 or path.is_file()) else None
+
+
+def model_folder(name: str) -> Path:
+    """Where a model from the hub is kept. The folder appears only once it is complete."""
+    return paths.cache_home() / "models" / f"{quote(name.replace('/', '--'), safe='')}.v{_FORMAT}"
+
+
+def is_pulled(name: str) -> bool:
+    """Whether a model or an embedder can run without the network."""
+    path = local_file(name)
+    return path.is_file() if path else model_folder(name).is_dir()

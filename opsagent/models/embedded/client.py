@@ -1,0 +1,159 @@
+"""The embedded model as the rest of the program sees it: a handle on a worker process.
+
+Native code that is loading or multiplying can't be interrupted, and aborts an interpreter that exits under
+it. A process can be killed at any moment, which is what makes the deadline hard.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
+from typing import Any
+
+from opsagent.deadline import Deadline
+from opsagent.errors import ContextOverflowError, ModelError, UsageError
+from opsagent.models.base import Prompt, Reply
+from opsagent.models.embedded.catalog import DEFAULT_MODEL, is_pulled, local_file, require_extra
+
+Progress = Callable[[str], None]
+
+_ERRORS = {kind.__name__: kind for kind in (ContextOverflowError, ModelError)}
+_NO_LIMIT = threading.TIMEOUT_MAX
+
+
+class _Worker:
+    def __init__(self, progress: Progress) -> None:
+        require_extra()
+        self._progress = progress
+        resources = ExitStack()
+        self._log = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - closed by `close`
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "opsagent.models.embedded.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            bufsize=0,
+            # Ctrl-C is for this process to handle.
+            start_new_session=True,
+            env={
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(sys.path),
+                # Huge pages save glibc half a million page faults while the weights load.
+                "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+                "HF_HUB_DISABLE_TELEMETRY": "1",
+                "ORT_DISABLE_TELEMETRY": "1",
+            },
+        )
+        resources.enter_context(self._process)
+        resources.callback(self._process.kill)
+        self.close = weakref.finalize(self, resources.close)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, request: dict[str, Any]) -> None:
+        assert self._process.stdin
+        # A worker that has died is reported by `_exchange`, with its last words.
+        with suppress(BrokenPipeError), open(self._process.stdin.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(json.dumps(request).encode() + b"\n")
+
+    def call(self, request: dict[str, Any], deadline: Deadline) -> Any:
+        deadline.check()
+        with ExitStack() as unless_answered:
+            unless_answered.callback(self.close)
+            answer = deadline.run(lambda: self._exchange(request))
+            unless_answered.pop_all()
+        if "error" in answer:
+            raise _ERRORS[answer["error"]](answer["message"])
+        return answer["result"]
+
+    def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._process.stdout
+        with open(os.dup(self._process.stdout.fileno()), "rb") as lines:
+            self.send(request)
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    break
+                answer: dict[str, Any] = json.loads(line)
+                if "progress" not in answer:
+                    return answer
+                self._progress(answer["progress"])
+        status = self._process.wait()
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:500]
+        reason = "It was killed, perhaps for lack of memory." if status == -9 else last_words
+        raise ModelError(f"The embedded model stopped with status {status}. {reason}".strip())
+
+
+class EmbeddedModel:
+    def __init__(
+        self,
+        name: str = DEFAULT_MODEL,
+        *,
+        context_tokens: int | None = None,
+        threads: int | None = None,
+        temperature: float = 0.0,
+        progress: Progress = lambda _: None,
+    ) -> None:
+        self._name = name
+        self._settings = {"name": name, "context_tokens": context_tokens, "threads": threads}
+        self._temperature = temperature
+        self._progress = progress
+        self._turn = threading.Lock()
+        self._worker: _Worker | None = None
+
+    def warm(self) -> None:
+        """Start loading a model that is already pulled, and return at once."""
+        if is_pulled(self._name) and self._turn.acquire(blocking=False):
+            try:
+                self._running().send({"job": "warm", "settings": self._settings})
+            finally:
+                self._turn.release()
+
+    def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
+        deadline.check()
+        if not self._turn.acquire(timeout=min(deadline.remaining, _NO_LIMIT)):
+            raise deadline.error()
+        try:
+            # In a worker of its own, which takes the memory that conversion needs with it.
+            pull(self._name, self._progress, deadline)
+            request = {"settings": self._settings, "prompt": asdict(prompt), "temperature": self._temperature}
+            return Reply(**self._running().call({"job": "complete", **request}, deadline))
+        finally:
+            self._turn.release()
+
+    def close(self) -> None:
+        """Free the model's memory now and not at exit. A later call loads it again."""
+        with self._turn:
+            if self._worker:
+                self._worker.close()
+
+    def _running(self) -> _Worker:
+        if not (self._worker and self._worker.alive):
+            self._worker = _Worker(self._progress)
+        return self._worker
+
+
+def pull(name: str, progress: Progress, deadline: Deadline | None = None) -> None:
+    """Download and prepare a model, unless that is done."""
+    _pull("pull", name, progress, deadline)
+
+
+def pull_embedder(name: str, progress: Progress, deadline: Deadline | None = None) -> None:
+    _pull("pull_embedder", name, progress, deadline)
+
+
+def _pull(job: str, name: str, progress: Progress, deadline: Deadline | None) -> None:
+    if is_pulled(name):
+        return
+    if path := local_file(name):
+        raise UsageError(f"There is no model file at {path}. Name a .gguf file, or owner/repo on the hub.")
+    with closing(_Worker(progress)) as worker:
+        worker.call({"job": job, "name": name}, deadline or Deadline.after(_NO_LIMIT))

@@ -1,0 +1,53 @@
+"""How many threads the model should use."""
+
+import math
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_SHORTEST_SAMPLE = 0.15
+# Memory bandwidth runs out before this many cores do.
+_MOST_THREADS = 8
+
+
+def cpu_quota(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> float:
+    """The tightest limit, in cores, on this process's cgroup and those above it."""
+    groups = [Path("/")]
+    with suppress(OSError):
+        groups += [Path(line[3:]) for line in membership.read_text().splitlines() if line.startswith("0::/")]
+    folders = {root / level.relative_to("/") for group in groups for level in (group, *group.parents)}
+    sources = [[folder / "cpu.max"] for folder in folders]
+    sources.append([root / "cpu/cpu.cfs_quota_us", root / "cpu/cpu.cfs_period_us"])
+    limits = [math.inf]
+    for files in sources:
+        with suppress(OSError):
+            quota, period = " ".join(file.read_text() for file in files).split()
+            if quota.isdigit():
+                limits.append(int(quota) / int(period))
+    return min(limits)
+
+
+class CoreWatch:
+    """Measures what other programs use of our cores, from its creation until `free` is called."""
+
+    def __init__(self) -> None:
+        everything = range(os.cpu_count() or 1)
+        self._cores = set(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else everything)
+        self._started = time.monotonic()
+        self._before = self._available_seconds()
+
+    def free(self) -> int:
+        time.sleep(max(0.0, self._started + _SHORTEST_SAMPLE - time.monotonic()))
+        free = (self._available_seconds() - self._before) / (time.monotonic() - self._started)
+        physical = psutil.cpu_count(logical=False) or len(self._cores)
+        return max(1, round(min(free, cpu_quota(), len(self._cores), physical, _MOST_THREADS)))
+
+    def _available_seconds(self) -> float:
+        cores = [times for index, times in enumerate(psutil.cpu_times(percpu=True)) if index in self._cores]
+        idle = sum(times.idle + getattr(times, "iowait", 0.0) for times in cores)
+        # The parent will be waiting for us by the time the threads are used.
+        ours = [psutil.Process(pid).cpu_times() for pid in (os.getpid(), os.getppid())]
+        return float(idle + sum(times.user + times.system for times in ours))

@@ -1,0 +1,48 @@
+"""Turns sentences into vectors whose dot product says how alike they are in meaning."""
+
+import hashlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from opsagent import paths
+from opsagent.deadline import Deadline
+from opsagent.models.embedded.catalog import DEFAULT_EMBEDDER, model_folder, require_extra
+from opsagent.models.embedded.client import pull_embedder
+
+if TYPE_CHECKING:
+    from opsagent.models.embedded.weights import Floats
+
+# The length that the sentence-transformers models were trained on.
+_MOST_TOKENS = 128
+
+
+class Embedder:
+    def __init__(
+        self, name: str = DEFAULT_EMBEDDER, *, progress: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self._name = name
+        self._progress = progress
+
+    def embed(self, texts: list[str], deadline: Deadline | None = None) -> "Floats":
+        """One unit vector per text, as rows. `deadline` bounds the download, if one is needed."""
+        require_extra()
+        import numpy as np
+
+        from opsagent.models.embedded.bert import Bert
+        from opsagent.models.embedded.unigram import tokenize
+        from opsagent.models.embedded.vector_store import VectorStore
+
+        pull_embedder(self._name, self._progress, deadline)
+        folder = model_folder(self._name)
+        if not texts:
+            return Bert(folder).embed([])
+        store = VectorStore(paths.cache_home() / "vectors.db")
+        keys = [hashlib.sha256(ascii((folder.name, text)).encode()).digest() for text in texts]
+        vectors = store.load(keys)
+        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}:
+            # The weights are mapped only for this call, so they don't stay resident beside the model's.
+            rows = Bert(folder).embed(tokenize(folder, list(missing.values()), _MOST_TOKENS))
+            computed = {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
+            store.save(computed)
+            vectors |= computed
+        return np.stack([np.frombuffer(vectors[key], np.float32) for key in keys])

@@ -1,0 +1,117 @@
+"""Puts a model from the hub into the cache in the form that runs, completely or not at all."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from opsagent.errors import ModelError
+from opsagent.models.embedded import bert, chat, hub, unigram
+from opsagent.models.embedded.catalog import GGUF_FILE, model_folder
+from opsagent.models.embedded.llama_config import LlamaConfig
+from opsagent.models.embedded.llama_graph import LlamaGraph
+from opsagent.models.embedded.weights import map_tensors
+
+Progress = Callable[[str], None]
+
+
+def install_model(name: str, progress: Progress) -> None:
+    def prepare(files: list[Path], target: Path) -> None:
+        if files[0].suffix.lower() == ".gguf":
+            _keep(files[0], target / GGUF_FILE)
+        else:
+            convert_llama(
+                files[0].parent, target, lambda done: progress(f"Converting {name} to 8 bits: {done:.0%}")
+            )
+
+    _install(name, progress, LlamaConfig.read, prepare)
+
+
+def install_embedder(name: str, progress: Progress) -> None:
+    def prepare(files: list[Path], target: Path) -> None:
+        source = files[0].parent
+        bert.read_config(source)
+        progress(f"Preparing {name}")
+        unigram.index_vocabulary(source / "tokenizer.json", target)
+        for file in (source / "config.json", *source.glob("model*.safetensors")):
+            _keep(file, target / file.name)
+
+    _install(name, progress, bert.read_config, prepare)
+
+
+def convert_llama(
+    source: Path, target: Path, report: Callable[[float], None], graph: type[LlamaGraph] = LlamaGraph
+) -> None:
+    config = LlamaConfig.read(source)
+    chat.save_format(source, target)
+    report(0)
+    tensors = map_tensors(source.glob("model*.safetensors"))
+    np.save(target / "embeddings.npy", tensors["model.embed_tokens.weight"])
+
+    def layer_done(count: int) -> None:
+        if count * 4 // config.layers > (count - 1) * 4 // config.layers:
+            report(count / config.layers)
+
+    with (target / "weights.bin").open("wb") as data:
+        (target / "model.onnx").write_bytes(graph(config, tensors, data).build(layer_done))
+    for file in "config.json", "tokenizer.json":
+        shutil.copyfile(source / file, target / file)
+
+
+def _keep(source: Path, target: Path) -> None:
+    """Take a downloaded file, but copy one from the standard cache, which is not ours to change."""
+    if source.is_relative_to(target.parent.parent):
+        source.rename(target)
+    else:
+        shutil.copyfile(source, target)
+
+
+def _install(
+    name: str,
+    progress: Progress,
+    check: Callable[[Path], object],
+    prepare: Callable[[list[Path], Path], None],
+) -> None:
+    folder = model_folder(name)
+    scratch = folder.with_name(f"{folder.name}.partial")
+    staged = scratch / "staged"
+    try:
+        with _exclusive(folder, lambda: progress(f"Waiting for another process that is fetching {name}")):
+            if folder.is_dir():
+                return
+            # Finished downloads of an interrupted attempt are kept. What it made of them is not.
+            shutil.rmtree(staged, ignore_errors=True)
+            for fragment in scratch.rglob("*.incomplete"):
+                fragment.unlink()
+            files = hub.fetch(name, scratch / "download", progress, check)
+            staged.mkdir(parents=True)
+            prepare(files, staged)
+            for file in staged.iterdir():
+                with file.open("rb") as written:
+                    os.fsync(written.fileno())
+            staged.rename(folder)
+            shutil.rmtree(scratch)
+    except OSError as error:
+        raise ModelError(f"Could not store {name}: {error}. Make room, or set XDG_CACHE_HOME.") from error
+    except (KeyError, json.JSONDecodeError) as error:
+        raise ModelError(f"The files of {name} are not as expected ({error!r}). Try a GGUF of it.") from error
+
+
+@contextmanager
+def _exclusive(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,73 @@
+"""Runs the converted graph, and holds the keys and values of the tokens that it has seen."""
+
+import mmap
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from opsagent.models.embedded.llama_config import LlamaConfig
+from opsagent.models.embedded.weights import Floats, widen
+
+# Larger batches are no faster, and need more memory.
+_BATCH = 192
+_CAPACITY_STEP = 1024
+
+
+class Llama:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self.config = LlamaConfig.read(folder)
+        self.tokens: list[int] = []
+        self.cache = self._allocate(0)
+        """Keys and values by layer, indexed [2 * layer + is_value, head, position, channel]."""
+        self.passes = 0
+        self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False
+        # Tools sample the CPU between calls.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self._binding = self._session.io_binding()
+
+    def feed(self, tokens: list[int], keep: int = 1) -> Floats:
+        """Append `tokens`, and return the logits that follow each of the last `keep`."""
+        self.reserve(len(self.tokens) + len(tokens))
+        while len(tokens) > _BATCH + keep:
+            self._run(tokens[:_BATCH], 1)
+            tokens = tokens[_BATCH:]
+        return self._run(tokens, keep)
+
+    def reserve(self, length: int) -> None:
+        if length <= self.cache.shape[2]:
+            return
+        old, used = self.cache, len(self.tokens)
+        self.cache = self._allocate(length + -length % _CAPACITY_STEP)
+        self.cache[:, :, :used] = old[:, :, :used]
+        for index, part in enumerate(self.cache):
+            shared = onnxruntime.OrtValue.ortvalue_from_numpy(part[None])
+            self._binding.bind_ortvalue_input(f"past{index}", shared)
+            self._binding.bind_ortvalue_output(f"present{index}", shared)
+
+    def _allocate(self, capacity: int) -> Floats:
+        shape = (2 * self.config.layers, self.config.kv_heads, capacity, self.config.head_size)
+        # NumPy would ask for huge pages, which make the unused positions of every head resident too.
+        memory = mmap.mmap(-1, max(1, 4 * int(np.prod(shape))), mmap.MAP_PRIVATE)
+        return np.ndarray(shape, np.float32, memory)
+
+    def _run(self, tokens: list[int], keep: int) -> Floats:
+        total = len(self.tokens) + len(tokens)
+        inputs = {
+            "hidden": widen(self._embeddings[tokens])[None],
+            "last": np.array([total - 1], np.int32),
+            "total": np.array([total], np.int32),
+            "first_kept": np.array([len(tokens) - keep], np.int32),
+        }
+        for name, value in inputs.items():
+            self._binding.bind_cpu_input(name, value)
+        logits = np.empty((keep, self.config.vocabulary), np.float32)
+        self._binding.bind_ortvalue_output("logits", onnxruntime.OrtValue.ortvalue_from_numpy(logits[None]))
+        self._session.run_with_iobinding(self._binding)
+        self.tokens += tokens
+        self.passes += 1
+        return logits

@@ -1,0 +1,154 @@
+"""Turns a Llama model's safetensors into an 8-bit ONNX graph.
+
+Inputs: `hidden` (the new tokens' embeddings), `last` and `total` (the last position, and the length with
+the new tokens), `first_kept` (the first row that needs logits), and a `past` buffer for each layer's keys
+and values. Outputs: `logits`, and a `present` for each `past`, meant to be bound to the same memory.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from opsagent.models.embedded.llama_config import LlamaConfig
+from opsagent.models.embedded.weights import Floats, Tensors, widen
+
+_CONTRIB = "com.microsoft"
+_PAGE = 65536
+_ROTATED = 64
+
+
+def _hadamard(size: int) -> Floats:
+    matrix = np.ones((1, 1))
+    while len(matrix) < size:
+        matrix = np.block([[matrix, matrix], [matrix, -matrix]])
+    return np.asarray(matrix / np.sqrt(size), np.float32)
+
+
+class LlamaGraph:
+    def __init__(self, config: LlamaConfig, tensors: Tensors, data: BinaryIO) -> None:
+        """Weights go to `data` as they are made, so that only one layer is in memory at a time."""
+        self._config = config
+        self._tensors = tensors
+        self._data = data
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def build(self, layer_done: Callable[[int], None]) -> bytes:
+        config = self._config
+        angles = np.outer(np.arange(config.context_tokens), config.rotary_frequencies())
+        rotary = [self.stored(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin)]
+        hidden = "hidden"
+        for layer in range(config.layers):
+            hidden = self._layer(layer, hidden, rotary)
+            layer_done(layer + 1)
+        head = self._weight("model.embed_tokens" if config.tied_embeddings else "lm_head")
+        logits = self._normed_linear(hidden, "model.norm", head)
+        self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))
+
+        value, real, whole = helper.make_tensor_value_info, TensorProto.FLOAT, TensorProto.INT32
+        cache: list[int | str] = [1, config.kv_heads, "capacity", config.head_size]
+        inputs = [
+            value("hidden", real, [1, "tokens", config.hidden_size]),
+            value("last", whole, [1]),
+            value("total", whole, [1]),
+            value("first_kept", whole, [1]),
+            *(value(f"past{index}", real, cache) for index in range(2 * config.layers)),
+        ]
+        outputs = [value("logits", real, None)]
+        outputs += [value(f"present{index}", real, cache) for index in range(2 * config.layers)]
+        graph = helper.make_graph(self._nodes, "llama", inputs, outputs, self._constants)
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
+
+    def linear(self, x: str, weight: Floats) -> str:
+        """`x @ weight.T` in 8-bit integers, with one scale for each token and each output.
+
+        A few channels hold huge values, which would leave no precision for the rest. Rotating both sides by
+        the same orthogonal matrix spreads them out and leaves the product as it was.
+        """
+        outputs, inputs = weight.shape
+        rotation = _hadamard(np.gcd(inputs, _ROTATED))
+        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(outputs, inputs)
+        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(127)
+        levels = np.rint(weight / scales[:, None]).astype(np.int8)
+
+        x = self.op("Reshape", x, self.constant([-1, len(rotation)]))
+        x = self.op("Reshape", self.op("MatMul", x, self.constant(rotation)), self.constant([-1, inputs]))
+        peak = self.op("ReduceMax", self.op("Abs", x), self.constant([1]))
+        step = self.op("Mul", peak, self.constant(np.float32(1 / 127)))
+        one, zero = self.constant(np.float32(1)), self.constant(np.uint8(128))
+        x = self.op("QuantizeLinear", self.op("Div", x, step), one, zero)
+        product = self.op(
+            "MatMulIntegerToFloat", x, self.stored(levels.T), one, self.stored(scales), zero, domain=_CONTRIB
+        )
+        return self.op("Reshape", self.op("Mul", product, step), self.constant([1, -1, outputs]))
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def constant(self, values: Any) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(values), name))
+        return name
+
+    def stored(self, values: NDArray[Any]) -> str:
+        """A constant kept in the data file, on a page boundary so that it can be mapped."""
+        offset = self._data.seek(-self._data.tell() % _PAGE, 1)
+        length = self._data.write(values.tobytes())
+        tensor = TensorProto(
+            name=f"c{len(self._constants)}",
+            data_type=helper.np_dtype_to_tensor_dtype(values.dtype),
+            dims=values.shape,
+            data_location=TensorProto.EXTERNAL,
+        )
+        for key, text in ("location", Path(self._data.name).name), ("offset", offset), ("length", length):
+            tensor.external_data.add(key=key, value=str(text))
+        self._constants.append(tensor)
+        return str(tensor.name)
+
+    def _weight(self, *names: str) -> Floats:
+        return np.concatenate([widen(self._tensors[f"{name}.weight"]) for name in names])
+
+    def _normed_linear(self, x: str, norm: str, weight: Floats) -> str:
+        gain = self._weight(norm)
+        # The gain is uneven too. Sharing it between the two sides loses less than leaving it on one.
+        moved = np.sqrt(np.maximum(np.abs(gain), 1e-4))
+        x = self.op(
+            "SimplifiedLayerNormalization", x, self.stored(gain / moved), epsilon=self._config.norm_epsilon
+        )
+        return self.linear(x, weight * moved)
+
+    def _layer(self, layer: int, hidden: str, rotary: list[str]) -> str:
+        config, prefix = self._config, f"model.layers.{layer}"
+        qkv = self._weight(*(f"{prefix}.self_attn.{part}_proj" for part in "qkv"))
+        packed = self._normed_linear(hidden, f"{prefix}.input_layernorm", qkv)
+        attended, keys, values = f"attended{layer}", 2 * layer, 2 * layer + 1
+        self._nodes.append(
+            helper.make_node(
+                "GroupQueryAttention",
+                [packed, "", "", f"past{keys}", f"past{values}", "last", "total", *rotary],
+                [attended, f"present{keys}", f"present{values}"],
+                domain=_CONTRIB,
+                num_heads=config.heads,
+                kv_num_heads=config.kv_heads,
+                do_rotary=1,
+            )
+        )
+        if layer == config.layers - 1:
+            # Past the last attention, a token matters only if its logits are wanted.
+            rows = ["first_kept", "total", self.constant(np.array([1], np.int32))]
+            hidden, attended = self.op("Slice", hidden, *rows), self.op("Slice", attended, *rows)
+        hidden = self.op("Add", hidden, self.linear(attended, self._weight(f"{prefix}.self_attn.o_proj")))
+
+        both = self._weight(f"{prefix}.mlp.gate_proj", f"{prefix}.mlp.up_proj")
+        packed = self._normed_linear(hidden, f"{prefix}.post_attention_layernorm", both)
+        gate, up = f"gate{layer}", f"up{layer}"
+        self._nodes.append(helper.make_node("Split", [packed], [gate, up], axis=2, num_outputs=2))
+        inner = self.op("Mul", self.op("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)
+        return self.op("Add", hidden, self.linear(inner, self._weight(f"{prefix}.mlp.down_proj")))

@@ -1,0 +1,81 @@
+"""Completes prompts with a Llama model that was converted to ONNX."""
+
+import time
+from pathlib import Path
+
+from llguidance import LLTokenizer
+
+from opsagent import paths
+from opsagent.errors import ContextOverflowError
+from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.embedded.chat import ChatFormat
+from opsagent.models.embedded.decode import generate
+from opsagent.models.embedded.grammar import compile_reply
+from opsagent.models.embedded.llama import Llama
+from opsagent.models.embedded.prefix_store import PrefixStore
+from opsagent.models.embedded.reuse import Reuse, common_length
+
+
+class OnnxEngine:
+    def __init__(self, folder: Path, context_tokens: int, threads: int) -> None:
+        self._llama = Llama(folder, threads)
+        config = self._llama.config
+        self._tokenizer = LLTokenizer(str(folder / "tokenizer.json"), config.vocabulary, config.end_tokens)
+        self._chat = ChatFormat(folder)
+        self._context = min(context_tokens, config.context_tokens)
+        self._threads = threads
+        # The time tells apart two conversions under one name, whose weights may differ.
+        identity = f"{folder.name} {(folder / 'model.onnx').stat().st_mtime_ns}"
+        self._reuse = Reuse(self._llama, PrefixStore(paths.cache_home() / "prefixes", identity))
+
+    def complete(self, prompt: Prompt, temperature: float) -> Reply:
+        started, passes = time.monotonic(), self._llama.passes
+        text = self._chat.render(prompt.messages, invite_reply=True)
+        tokens = self._tokenizer.tokenize_str(text, parse_special=True)
+        room = self._context - len(tokens)
+        if room < 1:
+            raise ContextOverflowError(
+                f"The prompt has {len(tokens)} tokens, and the context holds {self._context}."
+            )
+        matcher, warnings = compile_reply(prompt, self._tokenizer)
+        # The last token is always computed, because the first choice needs its logits.
+        cached = self._reuse.prepare(tokens[:-1], self._boundaries(prompt.messages, tokens[:-1]))
+        limit = min(room, prompt.max_tokens or room)
+        written, cut_off = generate(self._llama, tokens, matcher, limit, temperature)
+        visible = [token for token in written if token not in self._llama.config.end_tokens]
+        # A cut can fall inside a character.
+        reply = self._tokenizer.decode_bytes(visible).decode(errors="ignore")
+        usage = {"prompt_tokens": len(tokens), "cached_tokens": cached, "completion_tokens": len(written)}
+        request = {
+            "messages": prompt.messages,
+            "schema": prompt.schema,
+            "opening": prompt.opening,
+            "max_tokens": limit,
+            "temperature": temperature,
+        }
+        response = {
+            "text": reply,
+            "cut_off": cut_off,
+            "usage": usage,
+            "threads": self._threads,
+            "passes": self._llama.passes - passes,
+            "seconds": round(time.monotonic() - started, 3),
+        }
+        return Reply(
+            reply,
+            len(tokens),
+            cached,
+            len(written),
+            cut_off,
+            {"request": request, "response": response},
+            warnings,
+        )
+
+    def _boundaries(self, messages: list[Message], tokens: list[int]) -> list[int]:
+        """Where the system message ends, and where the final message starts."""
+        fixed = messages[:-1]
+        system = [message for message in fixed[:1] if message["role"] == "system"]
+        texts = {self._chat.render(part, invite_reply=False) for part in (system, fixed) if part}
+        return sorted(
+            {common_length(self._tokenizer.tokenize_str(text, parse_special=True), tokens) for text in texts}
+        )
