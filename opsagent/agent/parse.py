@@ -77,7 +77,7 @@ def _intents(sections: list[Section], tools: Collection[str]) -> Iterator[Intent
     """Up to the first result that the model made up for a call: what follows rests on it."""
     called = answering = False
     strict = any(section.label in ("thought", "input", "pause") for section in sections)
-    for section, following in zip(sections, [*sections[1:], Section("", "", 0, [])], strict=True):
+    for section, following in zip(sections, [*sections[1:], Section("", "", 0, [])], strict=False):
         if called and section.label in ("observation", "result", "pause", "answer"):
             return
         answering |= section.label == "answer"

@@ -1,0 +1,110 @@
+"""Reads the many forms of a model server's error: what kind it is, whether to wait, and what to try."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from opsagent.records import as_text
+
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context|maximum (?:prompt|model) length"
+    r"|context (?:length|size|window|limit).{0,40}(?:exceed|overflow)"
+    r"|(?:exceed|overflow|(?:greater|longer|larger) than).{0,60}(?:context (?:length|size|window|limit)|token limit)"
+    r"|(?:prompt|input)(?: is)? too long|range of input length|input token count.{0,40}exceeds"
+    r"|`inputs` tokens \+|reduce the length of the messages|request_too_large",
+    re.IGNORECASE,
+)
+_BILLING = re.compile(
+    r"insufficient_quota|billing_not_active|billing_hard_limit|credit.balance|spend_limit|arrearage"
+    r"|insufficient.balance",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(r"content_filter|content_policy|data_?inspection_?failed", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    message: str
+    kind: str = ""
+    """The error's type and code."""
+    param: str = ""
+    wait: float | None = None
+    """The seconds that the server asks for before another try."""
+    should_retry: str | None = None
+
+    @property
+    def words(self) -> str:
+        return f"{self.kind} {self.message}"
+
+    @property
+    def overflow(self) -> bool:
+        return self.status == 413 or (self.status != 429 and bool(_OVERFLOW.search(self.words)))
+
+    @property
+    def billing(self) -> bool:
+        return self.status == 402 or bool(_BILLING.search(self.words))
+
+    @property
+    def loading(self) -> bool:
+        return self.status == 503 and "loading model" in self.message.lower()
+
+    @property
+    def passing(self) -> bool:
+        """The same request may succeed later."""
+        if self.billing or self.overflow or _FILTERED.search(self.kind):
+            return False
+        if self.should_retry in ("true", "false"):
+            return self.should_retry == "true"
+        return self.status in (200, 408, 409, 429) or (self.status >= 500 and self.status != 501)
+
+    def advice(self, has_key: bool, model: str | None) -> str:
+        if self.overflow:
+            return "Set model.context_tokens to the server's context size, or give the server a larger one."
+        if self.billing:
+            return "Check the account's billing and quota."
+        if _FILTERED.search(self.kind):
+            return "The server's content filter refused the prompt; reword the question."
+        if self.status in (401, 403) and has_key:
+            return "Check model.api_key, and that it may use this model."
+        if self.status in (401, 403):
+            return "No key was sent: set model.api_key, for instance to ${OPENAI_API_KEY}."
+        if self.status == 429:
+            return "Try again later, or raise the account's rate limit."
+        if self.status < 500 and re.search(r"(?i)\b(?:model|deployment)", f"{self.param} {self.words}"):
+            return f"Check model.name, which is {model}." if model else "Set model.name, or OPENAI_MODEL."
+        if self.status in (404, 405):
+            return "Check model.base_url, which for most servers ends in /v1."
+        return "Try again, or see the server's log." if self.passing else "Run with -v to see the prompt."
+
+
+def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
+    """`body` is the JSON, or else the text."""
+    error = body[0] if isinstance(body, list) and body else body
+    if isinstance(error, dict) and isinstance(error.get("error"), dict):
+        error = error["error"]
+    fields = error if isinstance(error, dict) else {"message": error}
+    message = next((fields[key] for key in ("message", "error", "detail") if fields.get(key)), error or "")
+    code = fields.get("code")
+    return Failure(
+        # An error inside a 200 may carry its true status.
+        status=code if status == 200 and isinstance(code, int) and 400 <= code < 600 else status,
+        message=" ".join(as_text(message)[:2000].split()),
+        kind=f"{fields.get('type') or ''} {code or ''}"[:200],
+        param=str(fields.get("param") or ""),
+        wait=_retry_after(headers),
+        should_retry=headers.get("x-should-retry"),
+    )
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?", headers.get(name, "").strip()):
+            return float(headers[name]) / per_second
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    return None

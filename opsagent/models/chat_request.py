@@ -1,0 +1,122 @@
+"""Where a Chat Completions request goes, what it holds, and how it is changed for a server that refuses it."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from opsagent.models.base import Message, Prompt
+from opsagent.models.chat_failure import Failure
+from opsagent.settings import ModelSettings
+
+# Reasoning models refuse `stop`, and the reply is read as one JSON document.
+_NEVER_SENT = ("stop", "stream", "stream_options")
+_AZURE_HOST = re.compile(r"\.(?:openai|cognitiveservices|services\.ai)\.azure\.(?:com|us|cn)$")
+_NO_SYSTEM_ROLE = re.compile(
+    r"system (?:role|message|prompt|instruction)s? (?:is |are )?not (?:supported|allowed)"
+    r"|not support (?:the )?\W?system|roles must alternate|only user and assistant roles"
+    r"|developer instruction is not enabled",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one model on one server differs from the usual request."""
+
+    dropped: frozenset[str] = frozenset()
+    limit_key: str = "max_tokens"
+    system_role: bool = True
+    schemas: bool = True
+    thinking_off: bool = False
+
+
+def chat_url(base_url: str, model: str | None) -> str:
+    parts = urlsplit(base_url)
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    if _is_azure(base_url) and path in ("", "/openai"):
+        by_deployment = model and "api-version=" in parts.query
+        path = f"/openai/deployments/{quote(model or '', safe='')}" if by_deployment else "/openai/v1"
+    return parts._replace(path=f"{path}/chat/completions", fragment="").geturl()
+
+
+def chat_headers(settings: ModelSettings) -> dict[str, str]:
+    headers = {"Content-Type": "application/json"}
+    if settings.api_key and _is_azure(settings.base_url or ""):
+        headers["api-key"] = settings.api_key
+    elif settings.api_key:
+        headers["Authorization"] = f"Bearer {settings.api_key}"
+    return headers | settings.headers
+
+
+def _is_azure(url: str) -> bool:
+    parts = urlsplit(url)
+    classic = "/openai/deployments/" in parts.path or "api-version=" in parts.query
+    return classic or bool(_AZURE_HOST.search(parts.hostname or ""))
+
+
+def chat_body(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict[str, Any]:
+    body = {
+        "model": prompt.model or settings.name,
+        "messages": prompt.messages if dialect.system_role else _without_system_role(prompt.messages),
+        "temperature": settings.temperature,
+        dialect.limit_key: prompt.max_tokens or settings.max_tokens,
+        "response_format": _response_format(prompt, dialect),
+        **settings.extra,
+        **({"enable_thinking": False} if dialect.thinking_off else {}),
+    }
+    unsent = dialect.dropped.union(_NEVER_SENT)
+    return {key: value for key, value in body.items() if value is not None and key not in unsent}
+
+
+def _without_system_role(messages: list[Message]) -> list[Message]:
+    if messages[0]["role"] != "system":
+        return messages
+    system, question, *rest = messages
+    return [{"role": "user", "content": f"{system['content']}\n\n{question['content']}"}, *rest]
+
+
+def _response_format(prompt: Prompt, dialect: Dialect) -> dict[str, Any] | None:
+    if prompt.schema is None:
+        return None
+    if dialect.schemas:
+        # Not `strict`, which OpenAI allows only where every property is required.
+        return {"type": "json_schema", "json_schema": {"name": "reply", "schema": prompt.schema}}
+    # Servers refuse this mode unless a message has the word.
+    asks_for_json = any("json" in message["content"].lower() for message in prompt.messages)
+    return {"type": "json_object"} if asks_for_json else None
+
+
+def adapt(dialect: Dialect, body: dict[str, Any], failure: Failure) -> Dialect:
+    """The dialect that avoids what the server objects to. The same one, where there is nothing to change."""
+    message = failure.message
+    # llama.cpp and some gateways report a refused request as their own error.
+    if failure.status not in (200, 400, 422) and not re.search("support|grammar|schema|role", message):
+        return dialect
+    if _NO_SYSTEM_ROLE.search(message):
+        return replace(dialect, system_role=False)
+    if (
+        "enable_thinking" in message
+        and re.search("false|stream", message)
+        and body.get("enable_thinking") is not False
+    ):
+        return replace(dialect, thinking_off=True)
+    named = _named_parameter(body, failure)
+    if named == dialect.limit_key == "max_tokens" and re.search(
+        "max_completion_tokens|nsupported", failure.words
+    ):
+        return replace(dialect, limit_key="max_completion_tokens")
+    if named == "response_format" and dialect.schemas:
+        return replace(dialect, schemas=False)
+    return replace(dialect, dropped=dialect.dropped | {named}) if named else dialect
+
+
+def _named_parameter(body: dict[str, Any], failure: Failure) -> str | None:
+    optional = body.keys() - {"model", "messages"}
+    for word in re.findall(r"\w+", f"{failure.param} {failure.message}"):
+        if word in optional or word.lower() in optional:
+            return str(word if word in optional else word.lower())
+    about_schema = re.search(
+        r"(?i)schema|grammar|json.(?:mode|object)|response.format|structured", failure.message
+    )
+    return "response_format" if about_schema and "response_format" in optional else None

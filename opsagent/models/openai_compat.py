@@ -1,0 +1,136 @@
+"""A model on any server that speaks OpenAI's Chat Completions."""
+
+import json
+import math
+import random
+import time
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from opsagent import web
+from opsagent.deadline import Deadline
+from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.models.base import Prompt, Reply
+from opsagent.models.chat_failure import Failure, read_failure
+from opsagent.models.chat_reply import NoReplyError, read_reply
+from opsagent.models.chat_request import Dialect, adapt, chat_body, chat_headers, chat_url
+from opsagent.redact import MASK, named_secrets
+from opsagent.settings import Endpoint, ModelSettings
+
+RETRIES = 2
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 60
+MAX_RESPONSE_BYTES = 8 << 20
+
+Attempt = dict[str, Any]
+"""One exchange as `Reply.wire` shows it."""
+
+
+class _RefusedError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class OpenAICompatible:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._base_url = settings.base_url or settings.defaults.base_url
+        self._origin = web.origin(self._base_url)
+        self._dialects: dict[str | None, Dialect] = {}
+        """By model name: the form of request that last worked."""
+
+    def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
+        attempts: list[Attempt] = []
+        limit = deadline.within(self._settings.timeout)
+        try:
+            try:
+                reply = self._persist(prompt, limit, attempts)
+            except DeadlineError:
+                deadline.check()
+                raise ModelError(
+                    f"the model server at {self._origin} gave no reply in {limit.seconds:g} s. "
+                    "Check the server, or raise model.timeout."
+                ) from None
+        except ModelError as error:
+            error.wire = _wire(attempts)
+            raise
+        return replace(reply, wire=_wire(attempts))
+
+    def _persist(self, prompt: Prompt, deadline: Deadline, attempts: list[Attempt]) -> Reply:
+        model = prompt.model or self._settings.name
+        dialect, retries = self._dialects.get(model, Dialect()), 0
+        while True:
+            body = chat_body(prompt, self._settings, dialect)
+            wait = FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.75, 1)
+            try:
+                reply = self._attempt(body, model, deadline, attempts)
+            except _RefusedError as refused:
+                failure = refused.failure
+                error = self._explain(failure, model)
+                if not failure.overflow and (adapted := adapt(dialect, body, failure)) != dialect:
+                    dialect = adapted
+                    continue
+                if not failure.passing:
+                    raise error from None
+                wait = max(wait, failure.wait or 0)
+                retries += not failure.loading
+            except NoReplyError as empty:
+                error, retries = empty, retries + 1
+            except web.UnreachableError as broken:
+                error = ModelError(f"{broken}. Check that the model server is running, and model.base_url.")
+                retries += 1
+            except web.WebError as unusable:
+                raise ModelError(f"{unusable}. Check the model's settings.") from None
+            else:
+                self._dialects[model] = dialect
+                return reply
+            if retries > RETRIES or wait > min(deadline.remaining, LONGEST_WAIT_SECONDS):
+                raise error
+            time.sleep(wait)
+
+    def _attempt(
+        self, body: dict[str, Any], model: str | None, deadline: Deadline, attempts: list[Attempt]
+    ) -> Reply:
+        url, headers = chat_url(self._base_url, model), chat_headers(self._settings)
+        attempt: Attempt = {
+            "url": self._origin + urlsplit(url)._replace(scheme="", netloc="").geturl(),
+            "headers": {name: MASK if any(named_secrets({name: "x"})) else headers[name] for name in headers},
+            "request": body,
+            "status": None,
+            "response": None,
+        }
+        attempts.append(attempt)
+        with web.Session(deadline, Endpoint(headers=headers), MAX_RESPONSE_BYTES) as session:
+            response = session.post(url, json=body)
+        status, received = response.status_code, _json_or_text(web.body_text(response))
+        attempt.update(status=status, response=received)
+        if status != 200 or _is_error(received):
+            raise _RefusedError(read_failure(status, response.headers, received))
+        return read_reply(received, body["messages"])
+
+    def _explain(self, failure: Failure, model: str | None) -> ModelError:
+        said = f": {failure.message[:300].rstrip('.')}" if failure.message else ""
+        wait = f" It asks to wait {math.ceil(failure.wait)} s." if failure.wait else ""
+        advice = failure.advice(bool(self._settings.api_key), model)
+        kind = ContextOverflowError if failure.overflow else ModelError
+        return kind(f"HTTP {failure.status} from the model server at {self._origin}{said}.{wait} {advice}")
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        received = json.loads(text)
+        json.dumps(received, allow_nan=False)
+    except (ValueError, RecursionError):
+        return text
+    return received
+
+
+def _is_error(body: Any) -> bool:
+    first = body[0] if isinstance(body, list) and body else body
+    return isinstance(first, dict) and bool(first.get("error") or first.get("object") == "error")
+
+
+def _wire(attempts: list[Attempt]) -> dict[str, Any]:
+    *earlier, last = attempts
+    return last | {"attempts": earlier} if earlier else last
