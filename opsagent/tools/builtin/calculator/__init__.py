@@ -1,0 +1,54 @@
+"""The calculator tool. An expression is parsed and walked, never run as code."""
+
+from datetime import datetime, time
+from typing import Any
+
+from opsagent.errors import InvalidCallError, ToolError
+from opsagent.records import Observation
+from opsagent.tools.builtin.calculator import quantities
+from opsagent.tools.builtin.calculator.arithmetic import Percent, evaluate
+from opsagent.tools.builtin.calculator.notation import read
+from opsagent.tools.context import Context
+
+MAX_CHARS = 1000
+
+
+def calculate(context: Context, expression: str) -> Observation:
+    if len(expression) > MAX_CHARS:
+        raise InvalidCallError(f"The expression is over the limit of {MAX_CHARS:,} characters.")
+    expression = " ".join(expression.split()).rstrip("=? ")
+    try:
+        formula = read(expression, context.config.now())
+        result = _in_unit(evaluate(formula.tree, formula.operands), formula.target)
+    except ZeroDivisionError:
+        raise ToolError(f"Cannot calculate {expression}: division by zero.") from None
+    except (OverflowError, RecursionError):
+        raise ToolError(f"Cannot calculate {expression}: it is too large.") from None
+    except (ValueError, TypeError) as error:
+        raise ToolError(f"Cannot calculate {expression}: {error}.") from None
+    if isinstance(result, datetime):
+        clock = "" if result.time() == time() else f" {result:%H:%M:%S}"
+        return Observation(f"{expression} = {result.date()}{clock}")
+    value, unit = result
+    return Observation(f"{expression} = {_spelt(value)}{unit}", {"value": value})
+
+
+def _in_unit(result: Any, target: str) -> tuple[float, str] | datetime:
+    if isinstance(result, datetime):
+        return result
+    if isinstance(result, Percent):
+        return result.points, "%"
+    if target == "%":
+        return quantities.plain(result) * 100, "%"
+    if target or quantities.is_quantity(result):
+        return quantities.expressed(result, target)
+    return result, ""
+
+
+def _spelt(value: float) -> str:
+    """In full where it ends within twelve digits; otherwise to six, or two decimals where that is more."""
+    if isinstance(value, int):
+        return str(value)
+    if 1e4 <= abs(value) < 1e15:
+        return f"{value:.{4 if round(value, 4) == value else 2}f}".rstrip("0").rstrip(".")
+    return f"{value + 0:.12g}" if float(f"{value:.12g}") == float(f"{value:.15g}") else f"{value:.6g}"

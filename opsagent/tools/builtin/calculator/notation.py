@@ -1,0 +1,117 @@
+"""Reads an expression as people write it into a syntax tree and its operands."""
+
+import ast
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+from operator import add
+from typing import Any
+
+from opsagent import times
+from opsagent.errors import InvalidCallError, suggest
+from opsagent.tools.builtin.calculator import quantities
+from opsagent.tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Percent
+
+_OPERATORS = {
+    **dict.fromkeys(("×", "·", "x", "of", "times", "multiplied by", "乘以", "乘", "的"), "*"),
+    **dict.fromkeys(("÷", "divided by", "per", "除以"), "/"),
+    **dict.fromkeys(("−", "–", "minus", "减"), "-"),
+    **dict.fromkeys(("plus", "加"), "+"),
+    "^": "**",
+    "mod": "%",
+    **{symbol: symbol for symbol in "** // + - * / % ( ) [ ] ,".split()},
+}
+_MULTIPLIERS = {"k": 3, "thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9, "trillion": 12}
+_REPHRASINGS = [
+    (r"^(\w+) between (.+) and (.+)$", r"abs((\3) - (\2)) to \1"),
+    (r"^(.+) as (?:an? )?(?:%|percent(?:age)?) of (.+)$", r"(\1) / (\2) to %"),
+    (r"(?<![\w.])(\d+)!", r"factorial(\1)"),
+    (r"\bmath\.|[$€£¥]", ""),
+]
+_END = r"(?![A-Za-z])"
+_OPERATOR = times.either(re.escape(name) + (_END if name[0].islower() else "") for name in _OPERATORS)
+_UNIT = rf"(?!{_OPERATOR})(?:[A-Za-z°µμ][A-Za-z_]*+|{times.either(quantities.CHINESE)})(?!\()"
+_UNITS = rf"{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}"
+_NUMBER = rf"(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
+_TOKEN = re.compile(
+    rf" ?(?:(?P<moment>\d{{4}}-\d\d-\d\d(?![\d.])(?:[T ]{_CLOCK}(?:Z|[-+]\d\d:\d\d)?)?|{_CLOCK}|(?:now|today|yesterday){_END})"
+    # A % with an operand after it is the remainder, but a sign after it is read as an operator.
+    rf"|(?P<percent>{_NUMBER} ?(?:%(?! ?[\d(.])|percent{_END}))"
+    rf"|(?P<based>0x[\da-fA-F]{{2,}}|0b[01]+|0o[0-7]+)"
+    rf"|(?P<quantity>(?:{_NUMBER} ?{_UNITS} ?)+)|(?P<number>{_NUMBER})"
+    rf"|(?P<operator>{_OPERATOR})|(?P<name>[A-Za-z_]\w*)|(?P<other>.))"
+)
+
+
+@dataclass(frozen=True)
+class Formula:
+    tree: ast.expr
+    operands: dict[str, Any]
+    """By the names that stand for them in the tree."""
+    target: str
+    """The unit asked for with `to`, if any."""
+
+
+def read(expression: str, now: datetime) -> Formula:
+    text = unicodedata.normalize("NFKC", expression.replace("²", "^2").replace("³", "^3"))
+    for pattern, replacement in _REPHRASINGS:
+        text = re.sub(pattern, replacement, text)
+    # In max(100,200) the comma parts two numbers, unless other commas do that with a space.
+    if ", " in text or not re.search(r"(?i)(?:min|max|sum|mean|avg|average|median|pow|gcd) ?\(", text):
+        text = re.sub(
+            r"(?<![\d.])\d{1,3}(?:[,_]\d{3})+(?!\d)", lambda match: re.sub("[,_]", "", match[0]), text
+        )
+    target = ""
+    if match := re.fullmatch(rf"(.+) (?:to|in|into|as|->) (%|{_UNITS})", text):
+        text, target = match[1], re.sub("^percent(age)?$", "%", match[2])
+    metres = quantities.speaks_of_length(expression)
+    operands: dict[str, Any] = {}
+    words = []
+    for token in _TOKEN.finditer(text):
+        kind = token.lastgroup or ""
+        word = token[kind].strip()
+        if kind == "operator":
+            words.append(_OPERATORS[word])
+        elif word.lower() in FUNCTIONS:
+            words.append(word.lower())
+        else:
+            words.append(f"_{len(operands)}")
+            operands[words[-1]] = _operand(kind, word, now, metres)
+    try:
+        tree = ast.parse(" ".join(words), mode="eval").body
+    except (SyntaxError, MemoryError):
+        raise InvalidCallError(
+            f"Cannot read {expression!r}. Write arithmetic, such as (2 + 3) * 4."
+        ) from None
+    return Formula(tree, operands, target and quantities.spelling(target, metres))
+
+
+def _operand(kind: str, word: str, now: datetime, metres: bool) -> Any:
+    match kind:
+        case "moment":
+            return times.parse_time(f"today {word}" if ":" in word[:3] else word, now)
+        case "based":
+            return int(word, 0)
+        case "number":
+            return _number(*re.findall(_NUMBER, word)[0])
+        case "percent":
+            return Percent(_number(*re.findall(_NUMBER, word)[0]))
+        case "quantity":
+            # Terms side by side, as in 1h30m, are added.
+            terms = re.findall(rf"{_NUMBER} ?({_UNITS})", word)
+            return reduce(add, [quantities.make(_number(*number), unit, metres) for *number, unit in terms])
+    if word.lower() in CONSTANTS:
+        return CONSTANTS[word.lower()]
+    hint = suggest(word, [*FUNCTIONS, *CONSTANTS]) if kind == "name" else ""
+    raise InvalidCallError(f"{word!r} is not a number, an operator or a function. {hint}".strip())
+
+
+def _number(digits: str, exponent: str, multiplier: str) -> float:
+    power = int(exponent or 0) + _MULTIPLIERS.get(multiplier, 0)
+    whole, _, decimals = digits.partition(".")
+    if power >= len(decimals):
+        return int(whole + decimals + "0" * min(power - len(decimals), 3000))
+    return float(f"{digits}e{power}")

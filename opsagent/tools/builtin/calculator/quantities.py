@@ -1,0 +1,129 @@
+"""Numbers with units, through Pint. It takes half a second to load, so that waits for the first unit."""
+
+import re
+from functools import cache
+from typing import Any
+
+from opsagent.errors import InvalidCallError
+
+CHINESE = {"秒": "s", "分钟": "min", "小时": "hour", "天": "day", "周": "week", "公里": "km", "英里": "mile"}
+# What is counted has no unit. Any other unknown word is refused, since it may be a misspelt unit.
+_COUNTED = r"(?:req|request|error|event|message|line|op|core|cpu|host|server|node|pod|user|file|item|disk)s?"
+_ALIASES = CHINESE | {
+    **dict.fromkeys(("qps", "rps", "iops"), "1/second"),
+    **dict.fromkeys(("kph", "kmh"), "km/hour"),
+    "mph": "mile/hour",
+    "w": "week",
+    "y": "year",
+    "C": "degC",
+    "F": "degF",
+}
+_PREFIXES = {"": "", "k": "kilo", "m": "mega", "g": "giga", "t": "tera", "p": "peta"}
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()
+
+
+def speaks_of_length(expression: str) -> bool:
+    """Whether `m` is metres. On call it is minutes."""
+    return bool(
+        re.search(r"(?<![a-z])(?:[kcm]m|miles?|mph|ft|feet|inch(?:es)?|\w*met(?:er|re)s?|m/s)\b", expression)
+    )
+
+
+def spelling(units: str, metres: bool) -> str:
+    """Pint's spelling. Left to itself it reads Mb as megabarns, and does not know KB or Gi."""
+
+    def spell(match: re.Match[str]) -> str:
+        # As `df -h` and Kubernetes write them, 5G and 5Gi are 5 GiB.
+        word = re.sub(r"^([KMGT])i?$", r"\1iB", match[0])
+        if data := re.fullmatch(r"(?i)(?:([kmgtp])(i?))?(b|bps|bits?)", word):
+            prefix = _PREFIXES[(data[1] or "").lower()]
+            unit = "bit" if data[3] == "bps" or data[3].lower().startswith("bit") else "byte"
+            rate = "/second" if data[3].lower() == "bps" else ""
+            return f"({f'{prefix[:2]}bi' if data[2] else prefix}{unit}{rate})"
+        if word == "m" and not metres:
+            return "minute"
+        if re.fullmatch(_COUNTED, word, re.IGNORECASE):
+            return "1"
+        return f"({_ALIASES.get(word, word.lower() if len(word) > 3 and word[:3] != 'deg' else word)})"
+
+    return re.sub(r"[^\d\s/^%]+", spell, units.replace(" per ", "/"))
+
+
+def _parsed(spelt: str) -> Any:
+    from pint import PintError
+
+    try:
+        return _registry().parse_units(spelt)
+    except (PintError, ValueError, TypeError):
+        raise InvalidCallError(f"{re.sub('[()]', '', spelt)!r} is not a known unit.") from None
+
+
+def make(number: float, units: str, metres: bool) -> Any:
+    spelt = spelling(units, metres)
+    return number if spelt == "1" else _registry().Quantity(number, _parsed(spelt))
+
+
+def duration(seconds: float) -> Any:
+    """In the largest unit that it fills."""
+    lengths = (("day", 86400), ("hour", 3600), ("minute", 60))
+    unit = next((unit for unit, length in lengths if abs(seconds) >= length), "second")
+    return _registry().Quantity(seconds, "second").to(unit)
+
+
+def is_quantity(value: object) -> bool:
+    return hasattr(value, "units")
+
+
+def simplified(quantity: Any) -> Any:
+    """With one unit of each kind, so that TB / (MB/s) is in seconds."""
+    registry = _registry()
+    first_of_kind: dict[Any, Any] = {}
+    target = registry.Unit("")
+    for name, power in quantity.unit_items():
+        target *= first_of_kind.setdefault(registry.get_root_units(name)[1], registry.Unit(name)) ** power
+    return quantity.to(target)
+
+
+def plain(value: Any) -> Any:
+    """The number, where all units cancel."""
+    if not is_quantity(value):
+        return value
+    value = simplified(value)
+    if str(value.units) not in ("dimensionless", "degree", "radian"):
+        raise ValueError(f"a plain number is needed, not one in {value.units}")
+    return value.m_as("")
+
+
+def _kind(value: Any) -> str:
+    # Pint gives bytes no dimension, and would add 5 to 2 TB as five bits.
+    return str(value.to_root_units().units) if is_quantity(value) else "dimensionless"
+
+
+def require_alike(left: Any, right: Any) -> None:
+    if _kind(left) != _kind(right):
+        names = [str(value.units) if is_quantity(value) else "a plain number" for value in (left, right)]
+        raise ValueError(f"{names[0]} and {names[1]} do not go together; give both a unit of the same kind")
+
+
+def expressed(result: Any, target: str) -> tuple[float, str]:
+    """The number and its unit, as it follows the number."""
+    if not is_quantity(result):
+        raise ValueError("it has no unit to convert from; write one like 90 minutes to hours")
+    if target:
+        units = _parsed(target)
+        require_alike(result, _registry().Quantity(1, units))
+        result = result.to(units)
+    else:
+        result = simplified(result)
+        if str(result.units) == "second":
+            result = duration(result.magnitude)
+    name = str(result.units)
+    if name in ("second", "minute", "hour", "day", "week", "month", "year", "mile", "byte", "bit"):
+        return result.magnitude, f" {name}{'' if result.magnitude == 1 else 's'}"
+    return result.magnitude, f" {result.units:~C}".replace(" 1/", "/").rstrip()
