@@ -61,7 +61,7 @@ checks:
   timeout: 60           # for one `opsagent check`
 
 history:
-  keep_runs: 10000
+  keep_runs: 5000        # a run that failed or is in doubt is kept twice as long
   keep_days: 90
 
 server:

@@ -32,6 +32,13 @@ def span(seconds: float) -> str:
     return f"{count} {unit}{'' if count == '1' else 's'}"
 
 
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text[: limit * 20].split())
+    if len(line) <= limit:
+        return line
+    return (line[: limit - 3].rpartition(" ")[0] or line[: limit - 4]) + " ..."
+
+
 def shorten(text: str, limit: int, skipped_bytes: int = 0) -> str:
     """At most `limit` characters: the head and the tail, and between them how much is left out."""
     if len(text) <= limit and not skipped_bytes:

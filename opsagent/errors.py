@@ -50,3 +50,12 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
         return "There are none."
     more = f" and {len(names) - 20} more" if len(names) > 20 else ""
     return f"Choose from: {', '.join(names[:20])}{more}."
+
+
+def explain(error: Exception) -> str:
+    """One line for any error that reaches the command line's or the server's edge."""
+    if isinstance(error, OpsagentError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"unexpected {type(error).__name__}: {error}. This is a bug; OPSAGENT_TRACEBACK=1 shows where."

@@ -9,7 +9,8 @@ from typing import Any, Literal
 StepStatus = Literal["ok", "empty", "invalid", "denied", "timeout", "error"]
 RunStatus = Literal["running", "answered", "incomplete", "error"]
 Verdict = Literal["ok", "warning", "critical", "unknown"]
-EventName = Literal["start", "trace", "thought", "action", "observation", "warning", "final", "error"]
+Kind = Literal["ask", "check", "investigate"]
+EventName = Literal["start", "trace", "thought", "action", "observation", "final", "error"]
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ class Step:
         return self.status in ("ok", "empty")
 
     @property
+    def lead(self) -> str:
+        return self.observation.strip().partition("\n\n")[0]
+
+    @property
     def label(self) -> str:
         return call_label(self.tool, self.params)
 
@@ -105,7 +110,7 @@ class Run:
     error: str | None = None
     steps: list[Step] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
-    kind: Literal["ask", "check", "investigate"] = "ask"
+    kind: Kind = "ask"
     model: str = ""
     started: str = field(default_factory=timestamp)
     follows: str | None = None
@@ -132,12 +137,11 @@ class Run:
 class Event:
     """One item of the stream that the terminal draws, the server sends and the history stores.
 
-    start        id, question, model, system
+    start        the run's fields so far, and system
     trace        turn, prompt, reply, wire, and system where it has changed
     thought      turn, text
     action       turn, index, tool, params, reason, mutates; index is the step's place in the run
     observation  index, and the step's fields
-    warning      text
     error        message; a final event still follows
     final        the run's fields; always the last
     """

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -45,6 +46,13 @@ class Toolbox:
 
     def mutates(self, call: Call) -> bool:
         return call.tool in self.tools and bool(self.tools[call.tool].mutates)
+
+    def bound(self, call: Call) -> Call:
+        """The call with a bare input named, where that can be done. `run` refuses it where not."""
+        with suppress(InvalidCallError):
+            if call.tool in self.tools:
+                return replace(call, params=bind(self.tools[call.tool].params, call.params))
+        return call
 
     def run(self, call: Call, deadline: Deadline, grants: Grants | None = None) -> Step:
         """Never raises: a failure is a step too."""

@@ -1,0 +1,109 @@
+"""The loop: reason, call, observe, until there is an answer or no turn is left."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+
+from opsagent.agent import outcome
+from opsagent.agent.act import Actor
+from opsagent.agent.parse import Answer, Calls, Malformed, Unable
+from opsagent.agent.state import Correction, Decision, Harness, State
+from opsagent.deadline import Deadline
+from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.models.base import Model, Prompt
+from opsagent.records import Call, Event
+
+MAX_MALFORMED = 3
+"""Unreadable replies in a row."""
+_MAX_SHORTENINGS = 4
+_CUT_OFF = Malformed("Your reply was cut off at the length limit. Reply again, more briefly.")
+
+
+@dataclass
+class Loop:
+    state: State
+    harness: Harness
+    model: Model
+    actor: Actor
+    deadline: Deadline
+    system: str
+    """The system prompt that the stream last carried."""
+
+    def events(self, first_calls: Sequence[Call] = ()) -> Iterator[Event]:
+        """Everything between a run's `start` and its `final`. The run is updated as they pass."""
+        run = self.state.run
+        try:
+            yield from self.actor.act(first_calls, self.state)
+            yield from self._turns()
+        except DeadlineError as error:
+            outcome.stop(run, "incomplete", f"The run {error}.")
+        except ModelError as error:
+            outcome.stop(run, "error", str(error))
+        outcome.add_warnings(self.state)
+        if run.status == "error":
+            yield Event("error", {"message": run.error})
+
+    def _turns(self) -> Iterator[Event]:
+        state, run = self.state, self.state.run
+        malformed, reflected = 0, False
+        while state.turn < state.last_turn:
+            state.turn += 1
+            decision = yield from self._decide()
+            state.correction = None
+            malformed = malformed + 1 if isinstance(decision, Malformed) else 0
+            if isinstance(decision, Calls | Answer) and decision.thought:
+                yield Event("thought", {"turn": state.turn, "text": decision.thought})
+            match decision:
+                case Calls(calls):
+                    yield from self.actor.act(calls, state)
+                case Answer():
+                    outcome.answer(state, decision)
+                    if reflected or not run.unverified:
+                        return
+                    # The draft stands, marked, unless a later turn replaces it.
+                    reflected = True
+                    state.correction = Correction(decision.text, outcome.reflection(run.unverified))
+                case Unable(why):
+                    outcome.unable(state, why)
+                    return
+                case Malformed(hint):
+                    if malformed == MAX_MALFORMED:
+                        raise ModelError(
+                            f"The model gave {malformed} unreadable replies in a row; -v shows them."
+                        )
+                    state.correction = Correction("(an unreadable reply)", hint)
+        outcome.stop(run, "incomplete", "The model reached no answer within max_steps.")
+
+    def _decide(self, shortenings: int = 0) -> Generator[Event, None, Decision]:
+        state = self.state
+        self.deadline.check()
+        prompt = self.harness.prompt(state)
+        if isinstance(prompt, Unable):
+            return prompt
+        try:
+            reply = self.model.complete(prompt, self.deadline)
+        except ModelError as error:
+            yield self._trace(prompt, "", error.wire)
+            if not isinstance(error, ContextOverflowError) or shortenings == _MAX_SHORTENINGS:
+                raise
+            state.room = sum(len(message["content"].encode()) for message in prompt.messages) * 2 // 3
+            return (yield from self._decide(shortenings + 1))
+        usage = state.run.usage
+        usage.prompt_tokens += reply.prompt_tokens
+        usage.cached_tokens += reply.cached_tokens
+        usage.completion_tokens += reply.completion_tokens
+        state.run.warnings += reply.warnings
+        yield self._trace(prompt, reply.text, reply.wire)
+        decision = self.harness.read(reply.text, state)
+        # Half an answer can end in half a figure. Where we set the limit, the harness has dealt with it.
+        return (
+            _CUT_OFF if reply.cut_off and isinstance(decision, Answer) and not prompt.max_tokens else decision
+        )
+
+    def _trace(self, prompt: Prompt, reply: str, wire: object) -> Event:
+        system, *messages = prompt.messages
+        changed = {"system": system["content"]} if system["content"] != self.system else {}
+        self.system = system["content"]
+        text = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
+        return Event(
+            "trace", {"turn": self.state.turn, **changed, "prompt": text, "reply": reply, "wire": wire}
+        )

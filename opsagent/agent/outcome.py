@@ -1,0 +1,57 @@
+"""How a run ends, and what the program says beside the answer whatever the model wrote."""
+
+from opsagent.agent.act import REPEATED
+from opsagent.agent.evidence import unverified
+from opsagent.agent.parse import Answer
+from opsagent.agent.state import State
+from opsagent.amounts import one_line
+from opsagent.records import Run, RunStatus
+
+
+def answer(state: State, reply: Answer) -> None:
+    run = state.run
+    run.status, run.answer, run.verdict = "answered", reply.text, reply.verdict
+    run.unverified = _unverified(state, reply.text)
+
+
+def unable(state: State, why: str) -> None:
+    run = state.run
+    run.status, run.answer, run.verdict = "incomplete", why, None
+    run.unverified = _unverified(state, why)
+
+
+def _unverified(state: State, text: str) -> list[str]:
+    questions = "\n".join(run.question for run in (*state.earlier, state.run))
+    return unverified(text, questions, state.evidence, state.now.date())
+
+
+def reflection(figures: list[str]) -> str:
+    return (
+        f"No observation supports {', '.join(figures)} in your answer. Get each figure from a tool, "
+        "or answer again with only the figures that the observations show."
+    )
+
+
+def stop(run: Run, status: RunStatus, why: str) -> None:
+    """End a run that has no accepted answer. A draft whose figures are marked is better than nothing."""
+    if run.status == "answered":
+        return
+    run.status, run.error = status, why
+    leads = dict.fromkeys(
+        f"- {step.label}: {one_line(step.lead, 300)}" for step in run.steps if step.succeeded
+    )
+    if leads and status == "incomplete":
+        run.answer = "\n".join(["No conclusion was reached. The tools showed:", *leads])
+
+
+def add_warnings(state: State) -> None:
+    run = state.run
+    for step in run.steps:
+        run.warnings += [f"{step.label}: {warning}" for warning in step.warnings]
+        if not step.succeeded and step.observation != REPEATED:
+            run.warnings.append(f"{step.label} failed ({step.status}): {one_line(step.observation, 300)}")
+        elif step.estimate:
+            run.warnings.append(f"{step.label} is a model's estimate, not a measurement.")
+    if run.status == "answered" and not state.evidence:
+        run.warnings.append("No tool was called, so this answer rests on no evidence.")
+    run.warnings = list(dict.fromkeys(run.warnings))

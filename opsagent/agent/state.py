@@ -1,0 +1,74 @@
+"""What a run is asked to do, and where it stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from opsagent.agent.parse import Answer, Calls, Malformed, Unable
+from opsagent.deadline import Deadline
+from opsagent.models.base import Prompt
+from opsagent.records import Call, Kind, Run, Step
+from opsagent.tools.toolbox import Grants
+
+Decision = Calls | Answer | Unable | Malformed
+
+
+@dataclass(frozen=True)
+class Task:
+    question: str
+    kind: Kind = "ask"
+    """`check` asks for a verdict with the answer, and `investigate` for a cause."""
+    max_steps: int | None = None
+    deadline: Deadline | None = None
+    """Both as configured, where they are None."""
+    grants: Grants = field(default_factory=Grants)
+    calls: Sequence[Call] = ()
+    """Made before the model's first turn."""
+    evidence: Sequence[Step] = ()
+    """Steps that the caller already has, such as piped input."""
+    follows: str | None = None
+    """The id of the run that this question is a follow-up to."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A reply that was not accepted, and why. It is shown to the model for one turn."""
+
+    reply: str
+    hint: str
+
+
+@dataclass
+class State:
+    """Everything that a prompt is built from."""
+
+    run: Run
+    now: datetime
+    earlier: Sequence[Run] = ()
+    """The runs that this one follows, oldest first."""
+    room: int | None = None
+    """Bytes that the prompt may take."""
+    turn: int = 0
+    last_turn: int = 0
+    correction: Correction | None = None
+    repeating: bool = False
+    """The model's newest calls had all been made before."""
+
+    @property
+    def evidence(self) -> list[Step]:
+        return [step for run in (*self.earlier, self.run) for step in run.steps]
+
+
+class Harness(Protocol):
+    """How much the model is led: what it is shown on each turn, and how its reply is read."""
+
+    def system(self, state: State) -> str:
+        """The system prompt that a run opens with."""
+        ...
+
+    def prompt(self, state: State) -> Prompt | Unable:
+        """The next turn's prompt, or that nothing is left to ask the model."""
+        ...
+
+    def read(self, reply: str, state: State) -> Decision: ...

@@ -1,0 +1,121 @@
+"""Draws a run's events as they come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from textwrap import indent
+
+from opsagent.amounts import number, one_line
+from opsagent.cli import screen
+from opsagent.errors import OpsagentError
+from opsagent.records import Chart, Event, Run, Step, call_label
+
+_BARS = "▁▂▃▄▅▆▇█"
+_CHART_WIDTH = 48
+_EVIDENCE_LINES = 8
+
+
+@dataclass(frozen=True)
+class Display:
+    as_json: bool = False
+    quiet: bool = False
+    verbose: bool = False
+    body: Callable[[Run], str] = lambda run: run.answer or ""
+    """The text of the result."""
+
+    def follow(self, events: Iterable[Event]) -> Run:
+        for event in events:
+            if event.name == "final":
+                run = Run.from_json(event.data)
+                self.finish(run)
+                continue
+            if self.verbose:
+                _draw_raw(event)
+            if not self.quiet:
+                _draw_progress(event)
+        return run
+
+    @contextmanager
+    def failing_as(self, run: Run) -> Iterator[None]:
+        """Under --json, a failure before the run begins is printed as a run too."""
+        try:
+            yield
+        except OpsagentError as error:
+            if self.as_json:
+                screen.result_json(
+                    asdict(replace(run, question=run.question[:1000], status="error", error=str(error)))
+                )
+            raise
+
+    def finish(self, run: Run) -> None:
+        if self.as_json:
+            screen.result_json(asdict(run))
+        elif text := self.body(run):
+            if not self.quiet:
+                screen.note("")
+            screen.result(text, run.unverified)
+            if not self.quiet and run.status == "answered":
+                _draw_evidence(run)
+        if run.unverified:
+            screen.warn(f"unverified, as no tool showed it: {', '.join(run.unverified)}")
+        for warning in run.warnings:
+            screen.warn(warning)
+        if run.error:
+            screen.error(run.error)
+
+
+def _draw_raw(event: Event) -> None:
+    for key in ("system", "prompt", "reply"):
+        if event.name in ("start", "trace") and key in event.data:
+            screen.note(f"--- {key} ---", "magenta")
+            screen.note(event.data[key], dim=True)
+
+
+def _draw_progress(event: Event) -> None:
+    data = event.data
+    match event.name:
+        case "start":
+            screen.note(f"Run {data['id']}, with {data['model']}", dim=True)
+        case "thought":
+            screen.note(one_line(data["text"], 300), dim=True)
+        case "action":
+            screen.note(f"> {one_line(call_label(data['tool'], data['params']), 300)}", "cyan")
+        case "observation":
+            step = Step.from_json({key: value for key, value in data.items() if key != "index"})
+            status = "" if step.status == "ok" else f"{step.status}: "
+            lines = [one_line(line, 300) for line in step.lead.splitlines()[:4]]
+            screen.note(
+                indent(status + "\n".join(lines), "  "), None if step.succeeded else "red", dim=step.succeeded
+            )
+            draw_charts(step)
+
+
+def draw_charts(step: Step) -> None:
+    for chart in step.charts[:3]:
+        if len(chart.points) > 1:
+            screen.note(f"  {sparkline(chart)}", "blue")
+
+
+def sparkline(chart: Chart) -> str:
+    """Each column shows its highest value, so that no spike is lost. A gap in time stays a gap."""
+    values = [value for _, value in chart.points]
+    low, high, first, last = min(values), max(values), chart.points[0][0], chart.points[-1][0]
+    width = min(_CHART_WIDTH, len(values))
+    columns = [-1] * width
+    for at, value in chart.points:
+        column = round((at - first) / (last - first or 1) * (width - 1))
+        columns[column] = max(columns[column], round((value - low) / (high - low or 1) * (len(_BARS) - 1)))
+    bars = "".join(_BARS[level] if level >= 0 else " " for level in columns)
+    return f"{bars}  {number(low)} to {number(high)}  {one_line(chart.label, 60)}"
+
+
+def _draw_evidence(run: Run) -> None:
+    from opsagent.agent.evidence import supporting
+
+    cited = supporting(run.answer or "", run.steps)
+    steps = [step for n, step in enumerate(run.steps) if n in cited or (step.succeeded and not cited)]
+    if steps:
+        screen.note("\nEvidence:", dim=True)
+    for step in steps[-_EVIDENCE_LINES:]:
+        about = ["a model's estimate" * step.estimate, "no data" * (step.status == "empty"), step.subject]
+        screen.note(f"  {': '.join(filter(None, [one_line(step.label, 160), *about]))}", dim=True)

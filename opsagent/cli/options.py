@@ -1,0 +1,95 @@
+"""Options that several commands share, and what they open."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from opsagent.cli import screen
+from opsagent.config import Config, load_config
+from opsagent.deadline import Deadline
+from opsagent.errors import UsageError, suggest
+from opsagent.records import Call, call_label
+from opsagent.times import parse_duration
+
+if TYPE_CHECKING:
+    from opsagent.service import Service
+    from opsagent.tools.toolbox import Grants
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    if seconds <= 0:
+        raise typer.BadParameter("must be more than 0")
+    return seconds
+
+
+ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="PATH", help="The config file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer, and any warnings.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show the raw prompts and replies.")]
+MaxSteps = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most turns that the model gets.")]
+Timeout = Annotated[
+    float | None, typer.Option(parser=_seconds, metavar="S", help="The deadline, in seconds.")
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TOOL", help="Let this mutating tool run without asking. Repeatable."),
+]
+
+
+def deadline(timeout: float | None) -> Deadline | None:
+    return Deadline.after(timeout) if timeout else None
+
+
+def config_flag(context: typer.Context, flag: Path | None) -> Path | None:
+    """--config counts after the command or before it."""
+    return flag or context.find_root().params.get("config")
+
+
+def open_config(context: typer.Context, flag: Path | None) -> Config:
+    flag = config_flag(context, flag)
+    config = load_config(Path(flag) if flag else None)
+    screen.mask_with(config.redactor)
+    screen.reserve_stdout()
+    return config
+
+
+def open_service(context: typer.Context, flag: Path | None) -> "Service":
+    from opsagent.service import Service
+
+    return Service(open_config(context, flag), screen.note)
+
+
+def grants(service: "Service", allow: list[str] | None, typed: str = "") -> "Grants":
+    """What the person at this command line allows: tools by --allow or by a yes, and paths that they typed."""
+    from opsagent.tools.toolbox import Grants
+
+    tools = service.catalogue.tools
+    for name in allow or []:
+        if name not in tools:
+            raise UsageError(f"--allow: there is no tool {name!r}. {suggest(name, tools)}")
+
+    def approve(call: Call) -> bool:
+        if call.tool in (allow or []):
+            return True
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            return False
+        return screen.confirm(f"Run {call_label(call.tool, call.params)}? It changes things.")
+
+    return Grants(approve, _paths_in(typed))
+
+
+def _paths_in(text: str) -> tuple[Path, ...]:
+    quoted = [match[2] for match in re.finditer(r"""(["'`])(.+?)\1""", text)]
+    words = re.findall(r"[^\s\"'`,;()<>，。？！：、]+", text) + re.findall(r"[\w~./@+-]+", text, re.ASCII)
+    names = {os.path.expanduser(word.rstrip(".?!:")) for word in quoted + words if "/" in word or "." in word}
+    found = (Path(os.path.realpath(name)) for name in names if name.strip("./") and os.path.exists(name))
+    # "How full is /?" or "... /home?" names a filesystem, and does not open all that is in it.
+    return tuple(path for path in found if not path.is_dir() or (len(path.parts) > 2 and not path.is_mount()))

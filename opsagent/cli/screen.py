@@ -1,0 +1,84 @@
+"""All that the commands print. Text is masked, and control characters are shown, not obeyed."""
+
+import re
+import sys
+from contextlib import redirect_stdout
+from typing import TextIO
+
+import typer
+
+from opsagent.records import to_json
+from opsagent.redact import Redactor
+
+# Control characters, and those that reorder a line, but not the newline and the tab.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+_redactor = Redactor()
+_results: TextIO | None = None
+
+
+def mask_with(redactor: Redactor) -> None:
+    global _redactor
+    _redactor = redactor
+
+
+def reserve_stdout() -> None:
+    """Keep standard output for the result: what a user's Python tool prints goes to standard error."""
+    global _results
+    _results, sys.stdout = _results or sys.stdout, sys.stderr
+
+
+def safe(text: str) -> str:
+    text = _redactor.text(text).replace("\r\n", "\n")
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def result(text: str, marked: list[str] | None = None) -> None:
+    """To standard output. On a terminal, the `marked` pieces stand out."""
+    text = safe(text)
+    if marked:
+        pieces = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
+        text = re.sub(
+            rf"(?<![\d.])(?:{pieces})(?!\.?\d)", lambda m: typer.style(m[0], fg="red", underline=True), text
+        )
+    typer.echo(text, file=_results)
+
+
+def result_json(data: object) -> None:
+    text = to_json(_redactor.data(data), indent=2)
+    typer.echo(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text), file=_results)
+
+
+def note(text: str, colour: str | None = None, *, dim: bool = False) -> None:
+    """To standard error."""
+    typer.secho(safe(text), err=True, fg=colour, dim=dim)
+
+
+def warn(text: str) -> None:
+    note(f"warning: {text}", "yellow")
+
+
+def error(text: str) -> None:
+    note(f"error: {text}", "red")
+
+
+def confirm(question: str) -> bool:
+    # On one line, so that a value cannot push the real call out of sight.
+    typer.secho(safe(question).replace("\n", "\\n") + " [y/N] ", err=True, nl=False, bold=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def read_line(prompt: str) -> str:
+    """Raises EOFError at the end of the input."""
+    if not sys.stdin.isatty():
+        return input()
+    # input() edits lines only when it can draw on the real standard output.
+    with redirect_stdout(_results if _results and _results.isatty() else sys.stderr):
+        return input(prompt)
+
+
+def table(rows: list[list[str]]) -> None:
+    cells = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        result("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

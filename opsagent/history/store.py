@@ -1,0 +1,136 @@
+"""Stores each run's events as they happen, so that a run that is killed can be shown and resumed."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from opsagent.database import transaction
+from opsagent.errors import UsageError
+from opsagent.history.fold import fold
+from opsagent.records import Event, Run, to_json
+from opsagent.settings import HistorySettings
+
+_MIGRATIONS = [
+    [
+        # pid and until say who is writing an unfinished run, and when its deadline is.
+        """CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+           kind TEXT NOT NULL, started REAL NOT NULL, failed INTEGER NOT NULL DEFAULT 1, pid INTEGER, until REAL)""",
+        "CREATE INDEX runs_by_age ON runs (failed, started)",
+        "CREATE INDEX runs_by_number ON runs (failed, number)",
+        "CREATE TABLE events (run INTEGER NOT NULL, name TEXT NOT NULL, data TEXT NOT NULL)",
+        "CREATE INDEX events_by_run ON events (run)",
+    ]
+]
+_PRUNED_AT_ONCE = 500
+
+
+class History:
+    """Raises StorageError where the file cannot be used, and UsageError for an id that it does not have."""
+
+    def __init__(self, folder: Path, settings: HistorySettings) -> None:
+        self.path = folder / "history.db"
+        self._settings = settings
+        # SQLite makes a second writer poll, which starves some of many threads. A lock queues them.
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def _open(self, write: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._lock, transaction(self.path, _MIGRATIONS, write=write, wait=2) as db:
+            yield db
+
+    def add(self, run: Run, event: Event, seconds_left: float) -> None:
+        with self._open() as db:
+            if event.name == "start":
+                db.execute(
+                    "INSERT INTO runs (id, kind, started, pid, until) VALUES (:id, :kind, :now, :pid, :until) "
+                    "ON CONFLICT (id) DO UPDATE SET pid = :pid, until = :until",
+                    {
+                        "id": run.id,
+                        "kind": run.kind,
+                        "now": time.time(),
+                        "pid": os.getpid(),
+                        "until": time.time() + seconds_left,
+                    },
+                )
+            db.execute(
+                "INSERT INTO events SELECT number, ?, ? FROM runs WHERE id = ?",
+                (event.name, to_json(event.data), run.id),
+            )
+            if event.name == "final":
+                db.execute(
+                    "UPDATE runs SET failed = ?, pid = NULL WHERE id = ?", (run.exit_code != 0, run.id)
+                )
+                self._prune(db)
+
+    def _prune(self, db: sqlite3.Connection) -> None:
+        (newest,) = db.execute("SELECT coalesce(max(number), 0) FROM runs").fetchone()
+        for failed, factor in ((False, 1), (True, 2)):
+            old = db.execute(
+                "SELECT number FROM runs WHERE failed = :failed AND number <= :number UNION ALL "
+                "SELECT number FROM runs WHERE failed = :failed AND started < :started LIMIT :limit",
+                {
+                    "failed": failed,
+                    "number": newest - factor * min(self._settings.keep_runs, newest),
+                    "started": time.time() - factor * self._settings.keep_days * 86400.0,
+                    "limit": _PRUNED_AT_ONCE,
+                },
+            ).fetchall()
+            db.executemany("DELETE FROM events WHERE run = ?", old)
+            db.executemany("DELETE FROM runs WHERE number = ?", old)
+
+    def get(self, run_id: str) -> Run:
+        """The run with this id, or the only one whose id starts so."""
+        with self._open(write=False) as db:
+            return _run(db, *_find(db, run_id))
+
+    def events(self, run_id: str) -> list[Event]:
+        with self._open(write=False) as db:
+            return _events(db, _find(db, run_id)[0])
+
+    def recent(self, limit: int, *, with_checks: bool = True) -> list[Run]:
+        """Newest first."""
+        if not os.path.exists(self.path):
+            return []
+        with self._open(write=False) as db:
+            rows = db.execute(
+                "SELECT number, pid, until FROM runs WHERE ? OR kind != 'check' ORDER BY number DESC LIMIT ?",
+                (with_checks, min(limit, 2**62)),
+            )
+            return [_run(db, *row) for row in rows.fetchall()]
+
+
+def _find(db: sqlite3.Connection, run_id: str) -> tuple[int, int | None, float]:
+    prefix = run_id.encode(errors="replace").decode()
+    query = "SELECT number, pid, until FROM runs WHERE id >= ? AND id < ? LIMIT 2"
+    rows: list[tuple[int, int | None, float]] = db.execute(query, (prefix, prefix + "~")).fetchall()
+    if len(rows) != 1 or not run_id:
+        problem = "Several runs have ids that start with" if rows else "There is no run"
+        raise UsageError(f"{problem} {run_id!r}. `opsagent runs list` shows them.")
+    return rows[0]
+
+
+def _events(db: sqlite3.Connection, number: int) -> list[Event]:
+    rows = db.execute("SELECT name, data FROM events WHERE run = ? ORDER BY rowid", (number,))
+    return [Event(name, json.loads(data)) for name, data in rows]
+
+
+def _run(db: sqlite3.Connection, number: int, pid: int | None, until: float) -> Run:
+    name, data = db.execute(
+        "SELECT name, data FROM events WHERE run = ? ORDER BY rowid DESC LIMIT 1", (number,)
+    ).fetchone()
+    events = [Event(name, json.loads(data))] if name == "final" else _events(db, number)
+    return fold(events, stopped=pid is None or time.time() > until or not _alive(pid))
+
+
+def _alive(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,154 @@
+"""The wiring: config, tools, model and history, joined to the loop. The terminal and the server both use it."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cached_property
+
+from opsagent.agent.act import Actor
+from opsagent.agent.free import FreeHarness
+from opsagent.agent.loop import Loop
+from opsagent.agent.state import Harness, State, Task
+from opsagent.config import Config
+from opsagent.database import StorageError
+from opsagent.deadline import Deadline
+from opsagent.errors import UsageError
+from opsagent.history.fold import fold
+from opsagent.history.store import History
+from opsagent.models.backend import Backend
+from opsagent.records import Event, Run
+from opsagent.tools.loader import Catalogue, load_tools
+from opsagent.tools.toolbox import Toolbox
+
+MAX_QUESTION_CHARS = 10_000
+_EARLIER_RUNS = 5
+# Figures and Chinese take more tokens than English prose, which has about four bytes to each.
+_BYTES_PER_TOKEN = 2.8
+
+Events = Generator[Event, None, None]
+
+
+class Service:
+    """Nothing is loaded until it is used. Several threads may run tasks at once."""
+
+    def __init__(self, config: Config, progress: Callable[[str], None] = lambda text: None) -> None:
+        self.config = config
+        self.backend = Backend(config.settings.model, progress)
+        self.history = History(config.state_dir, config.settings.history)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return load_tools(self.config)
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self.catalogue.tools, self.config, self.backend.model)
+
+    def ask(self, task: Task) -> Events:
+        """The run's events, masked and stored. Closing the stream stops the run.
+
+        Raises UsageError at once. Any later failure is told by the events, which end with `final`.
+        """
+        if not task.question.strip():
+            raise UsageError("The question is empty.")
+        if len(task.question) > MAX_QUESTION_CHARS:
+            raise UsageError(
+                f"The question is over the limit of {MAX_QUESTION_CHARS:,} characters. Pipe long text in."
+            )
+        question = self.config.redactor.text(task.question.strip())
+        follows = self.history.get(task.follows).id if task.follows else None
+        return self._start(Run(question=question, kind=task.kind, follows=follows), task)
+
+    def answer(self, task: Task) -> Run:
+        """The finished run, for callers that do not watch."""
+        *_, final = self.ask(task)
+        return Run.from_json(final.data)
+
+    def resume(self, run_id: str, task: Task) -> Events:
+        """Go on with a stored run, under the limits and grants of `task`."""
+        run = self.history.get(run_id)
+        if run.status == "running":
+            raise UsageError(f"Run {run.id} is still under way.")
+        if run.status == "answered":
+            return (event for event in [Event.final(run)])
+        return self._start(
+            replace(run, status="running", answer=None, error=None, unverified=[], warnings=[]), task
+        )
+
+    def _start(self, run: Run, task: Task) -> Events:
+        settings = self.config.settings
+        model = self.backend.model()
+        if task.deadline is None:
+            # A first download may take longer than any run should. A limit given for this run covers it too.
+            self.backend.pull()
+        deadline = task.deadline or Deadline.after(settings.timeout)
+        run.model = self.backend.name
+        run.warnings += self.catalogue.problems
+        turn = max((step.turn for step in run.steps), default=0)
+        state = State(
+            run,
+            self.config.now(),
+            self._earlier(run),
+            self._room(),
+            turn,
+            turn + (task.max_steps or settings.max_steps),
+        )
+        harness = self._harness(deadline)
+        actor = Actor(self.toolbox, task.grants, deadline, settled=len(run.steps))
+        loop = Loop(state, harness, model, actor, deadline, harness.system(state))
+        return self._recorded(run, _events(loop, task), deadline)
+
+    def _harness(self, deadline: Deadline) -> Harness:
+        return FreeHarness(self.catalogue.tools)
+
+    def _room(self) -> int | None:
+        model = self.config.settings.model
+        if not model.context_tokens:
+            return None
+        reply = min(model.max_tokens or 512, model.context_tokens // 4)
+        return int((model.context_tokens - reply) * _BYTES_PER_TOKEN)
+
+    def _earlier(self, run: Run) -> list[Run]:
+        chain = [run]
+        with suppress(UsageError):  # the oldest may have been pruned
+            while chain[0].follows and len(chain) <= _EARLIER_RUNS:
+                chain.insert(0, self.history.get(chain[0].follows))
+        return chain[:-1]
+
+    def _recorded(self, run: Run, events: Iterator[Event], deadline: Deadline) -> Events:
+        """Every event passes here: masked, then stored, then handed on."""
+        seen: list[Event] = []
+        problems: list[str] = []
+
+        def record(event: Event) -> Event:
+            event = Event(event.name, self.config.redactor.data(event.data))
+            seen.append(event)
+            try:
+                if not problems:
+                    self.history.add(run, event, deadline.remaining + 60)
+            except StorageError as error:
+                problems.append(f"This run is not in the history: {error}")
+            if event.name == "final":
+                event.data["warnings"] += problems
+            return event
+
+        try:
+            yield from map(record, events)
+        except BaseException as error:
+            if seen and seen[-1].name != "final":
+                final = record(Event.final(fold(seen, stopped=True)))
+                if isinstance(error, KeyboardInterrupt):
+                    yield final
+            raise
+
+
+def _events(loop: Loop, task: Task) -> Iterator[Event]:
+    run, began = loop.state.run, time.monotonic()
+    yield Event("start", {**asdict(run), "system": loop.system})
+    for step in task.evidence:
+        run.steps.append(step)
+        yield Event("observation", {"index": len(run.steps) - 1, **asdict(step)})
+    yield from loop.events(task.calls)
+    run.usage.seconds = round(run.usage.seconds + time.monotonic() - began, 3)
+    yield Event.final(run)
