@@ -26,13 +26,10 @@ def results(folder):
             trend = summarise(
                 [(epoch(row["timestamp"]), float(row["value"])) for row in csv.DictReader(file)]
             )
-        # A recurring event spans most of a series, and would touch any window for nothing.
-        events = [event for event in trend.events[:TOP_EVENTS] if event.count == 1]
-        yield (
-            name,
-            trend,
-            [any(e.start <= epoch(end) and e.end >= epoch(start) for e in events) for start, end in windows],
-        )
+        # Only the moment that an event names counts: a long one would touch any window for nothing.
+        moments = [event.at for event in trend.events[:TOP_EVENTS] if not event.recurring]
+        hits = [any(epoch(start) <= moment <= epoch(end) for moment in moments) for start, end in windows]
+        yield name, trend, hits
 
 
 def main():

@@ -4,44 +4,44 @@ The series is cut into blocks, and each block's median is the level there. Media
 of level and a departure from it can be told apart.
 """
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from statistics import median
 from typing import Literal
 
 BLOCKS = 40
 MIN_BLOCK = 4
-"""Points. A change that lasts fewer is a spike."""
-SHIFT_STRENGTH = 3.0
-SPIKE_STRENGTH = 5.0
 NOISE_FLOOR = 0.005
 """Of the largest value, so that a flat series does not make an event of its last digit."""
-GAP_STEPS = 3
-RECURRING_COUNT = 4
-RECURRING_RATIO = 0.7
-"""Changes are alike where the smaller is at least this much of the larger."""
+MIN_STRENGTH = 2.5
+HABIT_STRENGTH = 10
+"""Many changes that are weaker than this, and keep no rhythm, are only the tail of the noise."""
+NEAR_STEPS = 3
+"""Spikes this close are one spike, and points further apart have a gap between them."""
+ALIKE_COUNT = 4
+ALIKE_RATIO = 0.75
+HABIT_SHARE = 0.6
+"""Like changes are a habit where they span this much of the series. Otherwise they are a burst."""
 
 
 @dataclass(frozen=True)
 class Change:
     kind: Literal["spike", "dip", "shift", "gap"]
-    start: float
-    end: float
     at: float
-    """The time of a spike's peak, or of the first point on a new level."""
+    """The time of a spike's peak, of the first point on a new level, or of the last point before a gap."""
+    end: float
     before: float
     value: float
     strength: float
-    """Its size in units of the series' noise. For a gap, from the share of the time that is missing."""
+    """Its size in units of the series' noise. For a gap, the percentage of the time that is missing."""
     count: int = 1
-    """Above 1, this stands for as many changes that are alike: a habit of the series, and no incident."""
+    """Above 1, this stands for as many like changes from `at` to `end`, or for the longest of as many gaps."""
+    recurring: bool = False
+    """A habit of the series, and so no incident."""
     period: float | None = None
-    """Seconds between them, where that is regular."""
-
-    @property
-    def size(self) -> float:
-        return abs(self.value - self.before)
+    """Seconds between like changes, where that is regular."""
 
 
 class Levels:
@@ -49,104 +49,95 @@ class Levels:
 
     def __init__(self, times: Sequence[float], values: Sequence[float]) -> None:
         self.times, self.values = times, values
+        self.seconds = times[-1] - times[0]
         count = max(1, min(BLOCKS, len(values) // MIN_BLOCK))
         self.edges = [len(values) * n // count for n in range(count + 1)]
         blocks = [sorted(values[start:end]) for start, end in pairwise(self.edges)]
         self.medians = [(block[len(block) // 2] + block[~(len(block) // 2)]) / 2 for block in blocks]
         self.centres = [(times[start] + times[end - 1]) / 2 for start, end in pairwise(self.edges)]
-        floor = NOISE_FLOOR * max(map(abs, values)) or 1.0
-        # The range of the middle half, which is 1.35 standard deviations of normal noise.
-        self.spreads = [max(floor, block[~(len(block) // 4)] - block[len(block) // 4]) for block in blocks]
-        self.noise = max(floor, _quantile(self.spreads, 0.75))
+        self._near = [self.medians[max(0, n - 1) : n + 2] for n in range(count)]
+        # The range of a block's middle half. Under eight points, that would rest on too few of them.
+        spreads = sorted(block[~(len(block) // 8 * 2)] - block[len(block) // 8 * 2] for block in blocks)
+        self.noise = max(NOISE_FLOOR * max(map(abs, values)), spreads[(count - 1) * 3 // 4]) or 1.0
 
     def changes(self) -> list[Change]:
         """The strongest first, and those that recur last."""
-        found = [*_fold(self._shifts()), *_fold(self._spikes()), *self._gaps()]
-        return sorted(found, key=lambda change: (change.count > 1, -change.strength))
-
-    def _around(self, block: int) -> slice:
-        return slice(max(0, block - 1), block + 2)
+        found = [*self._fold(self._shifts()), *self._fold(self._spikes()), *self._longest_gap()]
+        return sorted(found, key=lambda change: (change.recurring, -change.strength))
 
     def _shifts(self) -> Iterator[Change]:
-        # Each block's two neighbours are compared, since the block itself may hold some of both levels.
-        jumps = [
-            near[-1] - near[0] for near in (self.medians[self._around(n)] for n in range(len(self.medians)))
-        ]
-        usual = median(jumps) if len(jumps) > 5 else 0.0  # a steady climb is no shift
-        seen = set()
-        for block, jump in enumerate(jumps):
-            around = self._around(block)
-            spreads, medians = self.spreads[around], self.medians[around]
-            strength = min(abs(jump), abs(jump - usual)) / max(self.noise, min(spreads[0], spreads[-1]))
-            if strength < SHIFT_STRENGTH or any(other / jump > 1 for other in jumps[around]):
+        # A block's two neighbours are compared, since the block itself may hold some of both levels.
+        jumps = [near[-1] - near[0] for near in self._near]
+        taken = set()
+        for block, (jump, near) in enumerate(zip(jumps, self._near, strict=True)):
+            strength, left = abs(jump) / self.noise, max(0, block - 1)
+            if strength < MIN_STRENGTH or any(other / jump > 1 for other in jumps[left : block + 2]):
                 continue
-            first, last = self.edges[around.start], self.edges[around.start + len(medians)]
-            middle = (medians[0] + medians[-1]) / 2
-            # The new level starts where the fewest points are left on the wrong side of the middle.
-            sides = (1 if (value - middle) / jump > 0 else -1 for value in self.values[first : last - 1])
-            at = self.times[min(zip(accumulate(sides), range(first + 1, last), strict=True))[1]]
-            if at not in seen:
-                seen.add(at)
-                yield Change("shift", at, at, at, medians[0], medians[-1], strength)
+            first, last = self.edges[left], self.edges[left + len(near)]
+            # The new level starts where the fewest points are left on the wrong side of half way.
+            sides = (1 if (value - near[0]) / jump > 0.5 else -1 for value in self.values[first : last - 1])
+            _, index = min(zip(accumulate(sides), range(first + 1, last), strict=True))
+            if index not in taken and self._step(index) / jump > 0.6:  # or else it is a slope
+                taken.add(index)
+                yield Change("shift", self.times[index], self.times[index], near[0], near[-1], strength)
 
-    def _spikes(self) -> Iterator[Change]:
-        reach = SPIKE_STRENGTH * self.noise
-        outside: list[tuple[int, float]] = []
-        for block, (start, end) in enumerate(pairwise(self.edges)):
-            near = self.medians[self._around(block)]
+    def _step(self, index: int) -> float:
+        reach = max(2, self.edges[1] // 4)
+        return median(self.values[index : index + reach]) - median(self.values[max(0, index - reach) : index])
+
+    def _outliers(self) -> Iterator[tuple[int, float]]:
+        """Each point that is far from all the levels around it, and the nearest of those."""
+        reach = MIN_STRENGTH * self.noise
+        for near, (start, end) in zip(self._near, pairwise(self.edges), strict=True):
             low, high = min(near), max(near)
-            outside += [
-                (index, high if value > high else low)
-                for index, value in enumerate(self.values[start:end], start)
-                if not low - reach < value < high + reach
-            ]
-        # Neighbouring points on the same side of the level are one spike.
-        runs = groupby(
-            enumerate(outside), lambda item: (item[1][0] - item[0], self.values[item[1][0]] > item[1][1])
-        )
-        for (_, above), items in runs:
-            run = [point for _, point in items]
-            peak, level = max(run, key=lambda point: abs(self.values[point[0]] - point[1]))
-            start, end, at = self.times[run[0][0]], self.times[run[-1][0]], self.times[peak]
-            value = self.values[peak]
-            yield Change(
-                "spike" if above else "dip", start, end, at, level, value, abs(value - level) / self.noise
-            )
+            for index, value in enumerate(self.values[start:end], start):
+                if value - high > reach or low - value > reach:
+                    yield index, high if value > high else low
 
-    def _gaps(self) -> Iterator[Change]:
+    def _spikes(self) -> list[Change]:
+        spikes: list[Change] = []
+        previous = 0
+        for index, level in self._outliers():
+            time, value = self.times[index], self.values[index]
+            strength = abs(value - level) / self.noise
+            spike = Change("spike" if value > level else "dip", time, time, level, value, strength)
+            if spikes and spikes[-1].kind == spike.kind and index - previous <= NEAR_STEPS:
+                spike = max(spikes.pop(), spike, key=lambda change: change.strength)
+            spikes.append(spike)
+            previous = index
+        return spikes
+
+    def _longest_gap(self) -> Iterator[Change]:
         steps = [later - earlier for earlier, later in pairwise(self.times)]
-        longest = GAP_STEPS * _quantile(steps, 0.5) if steps else 0
-        for index, step in enumerate(steps):
-            if step >= longest:
-                start, end = self.times[index : index + 2]
-                share = step / (self.times[-1] - self.times[0])
-                yield Change(
-                    "gap", start, end, start, self.values[index], self.values[index + 1], 100 * share
-                )
+        limit = NEAR_STEPS * median(steps or [0])
+        if gaps := [step for step in steps if step > limit]:
+            index = steps.index(max(gaps))
+            (start, end), (before, value) = self.times[index : index + 2], self.values[index : index + 2]
+            yield Change("gap", start, end, before, value, 100 * sum(gaps) / self.seconds, len(gaps))
 
+    def _fold(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Keeps each change whose size is rare. In each direction, one stands for those that are common."""
+        ranked = sorted(changes, key=lambda change: change.strength)
+        for rising in (True, False):
+            group = [change for change in ranked if (change.value > change.before) == rising]
+            strengths = [change.strength for change in group]
+            common = range(0)
+            for change in group:
+                first = bisect_left(strengths, change.strength * ALIKE_RATIO)
+                alike = range(first, bisect_right(strengths, change.strength / ALIKE_RATIO))
+                if len(alike) < ALIKE_COUNT:
+                    yield change
+                else:
+                    common = alike
+            if common:
+                yield from self._as_one(group[common.start : common.stop])
 
-def _quantile(values: Sequence[float], share: float) -> float:
-    return sorted(values)[int(share * (len(values) - 1))]
-
-
-def _fold(changes: Iterator[Change]) -> Iterator[Change]:
-    """Keeps the changes that stand out from their like, and folds the rest into one that recurs."""
-    ranked = sorted(changes, key=lambda change: -change.size)
-    for rising in (True, False):
-        group = [change for change in ranked if (change.value > change.before) == rising]
-        for rank, change in enumerate(group):
-            alike = [other for other in group[rank:] if other.size >= RECURRING_RATIO * change.size]
-            if len(alike) >= RECURRING_COUNT:
-                yield _recurring(alike)
-                break
-            yield change
-
-
-def _recurring(alike: list[Change]) -> Change:
-    times = sorted(change.at for change in alike)
-    intervals = [later - earlier for earlier, later in pairwise(times)]
-    period = median(intervals)
-    regular = sum(abs(interval - period) <= 0.1 * period for interval in intervals) >= 0.7 * len(intervals)
-    return replace(
-        alike[0], start=times[0], end=times[-1], count=len(alike), period=period if regular else None
-    )
+    def _as_one(self, alike: list[Change]) -> Iterator[Change]:
+        times = sorted(change.at for change in alike)
+        intervals = [later - earlier for earlier, later in pairwise(times)]
+        period = median(intervals)
+        regular = sum(abs(interval - period) <= 0.1 * period for interval in intervals) > 0.7 * len(intervals)
+        recurring = times[-1] - times[0] >= HABIT_SHARE * self.seconds
+        if regular or not recurring or alike[-1].strength >= HABIT_STRENGTH:
+            folded = replace(alike[-1], at=times[0], end=times[-1], count=len(alike), recurring=recurring)
+            yield replace(folded, period=period) if regular else folded

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from itertools import pairwise
+from itertools import combinations, pairwise
 from statistics import median
 from typing import Literal
 
@@ -13,11 +13,12 @@ from opsagent.sources.changes import Change, Levels
 
 Point = tuple[float, float]
 """Unix time and value."""
+Direction = Literal["rising", "falling", "steady"]
 
 TOP_EVENTS = 3
 CHART_POINTS = 120
-STEADY_SHARE = 0.7
-"""Of the moves from block to block, how many must go one way for a steady rise or fall."""
+STEADY_SHARE = 0.85
+FORECAST_BLOCKS = 5
 FORECAST_SPANS = 100
 """A forecast reaches no further than this many times the time observed."""
 
@@ -32,20 +33,19 @@ class Trend:
     maximum: float = math.nan
     maximum_at: float = math.nan
     last: float = math.nan
-    last_at: float = math.nan
-    direction: Literal["rising", "falling", "steady"] = "steady"
+    direction: Direction = "steady"
     events: list[Change] = field(default_factory=list)
     """The most notable first."""
-    limit: float | None = None
-    """The ceiling that it is heading for, or zero."""
+    ceiling: float | None = None
     seconds_to_limit: float | None = None
+    """Until a steady rise reaches the ceiling. Without a ceiling, until a steady fall reaches zero."""
     score: float = 0.0
-    """How unusual the series is beside its own noise, whatever its unit. 0 where nothing happened."""
+    """How unusual the series is beside its own noise, whatever its unit. Plain noise scores under 3."""
 
     def values(self) -> dict[str, float]:
         figures = {"min": self.minimum, "mean": self.mean, "max": self.maximum, "last": self.last}
         if self.seconds_to_limit is not None:
-            figures["seconds_until_full" if self.limit else "seconds_until_zero"] = self.seconds_to_limit
+            figures["seconds_until_full" if self.ceiling else "seconds_until_zero"] = self.seconds_to_limit
         return {name: value for name, value in figures.items() if math.isfinite(value)}
 
 
@@ -57,8 +57,6 @@ def summarise(points: Sequence[Point], *, ceiling: float | None = None) -> Trend
     times, values = zip(*_usable(points), strict=True)
     levels = Levels(times, values)
     events = levels.changes()
-    drift = _drift(levels)
-    limit, seconds = _forecast(levels, ceiling)
     maximum = max(values)
     return Trend(
         count=len(values),
@@ -68,12 +66,11 @@ def summarise(points: Sequence[Point], *, ceiling: float | None = None) -> Trend
         maximum=maximum,
         maximum_at=times[values.index(maximum)],
         last=values[-1],
-        last_at=times[-1],
-        direction="rising" if drift > 2 else "falling" if drift < -2 else "steady",
+        direction=_direction(levels),
         events=events,
-        limit=limit,
-        seconds_to_limit=seconds,
-        score=max([abs(drift), *(event.strength for event in events if event.count == 1)]),
+        ceiling=ceiling,
+        seconds_to_limit=_seconds_to_limit(levels, ceiling),
+        score=_score(levels, events),
     )
 
 
@@ -81,29 +78,34 @@ def _usable(points: Sequence[Point]) -> list[Point]:
     return sorted({time: value for time, value in points if math.isfinite(value)}.items())
 
 
-def _drift(levels: Levels) -> float:
-    """From the level at the start to the level at the end, in units of noise."""
-    medians = levels.medians
-    part = max(1, len(medians) // 5)
-    return (median(medians[-part:]) - median(medians[:part])) / levels.noise
+def _direction(levels: Levels) -> Direction:
+    line = levels.medians if len(levels.medians) > 1 else levels.values
+    part = max(1, len(line) // 10)
+    drift = (median(line[-part:]) - median(line[:part])) / levels.noise
+    return "rising" if drift >= 1 else "falling" if drift <= -1 else "steady"
 
 
-def _forecast(levels: Levels, ceiling: float | None) -> tuple[float | None, float | None]:
-    """The limit that a steady rise or fall is heading for, and the seconds left at the present rate."""
+def _score(levels: Levels, events: list[Change]) -> float:
+    strengths = [event.strength for event in events if not event.recurring]
+    if not any(event.recurring and event.kind == "shift" for event in events):
+        # A climb or a slow hump is no event, but it is unusual.
+        strengths.append((max(levels.medians) - min(levels.medians)) / levels.noise)
+    return max(strengths, default=0.0)
+
+
+def _seconds_to_limit(levels: Levels, ceiling: float | None) -> float | None:
+    """By the median of the slopes between levels (Theil-Sen), where nearly all of them head for the limit."""
     # The recent half, so that an earlier clean-up does not hide a disk that is filling again.
-    recent = list(zip(levels.centres, levels.medians, strict=True))[len(levels.medians) // 2 :]
-    rates = [(after - before) / (end - start) for (start, before), (end, after) in pairwise(recent)]
-    if len(rates) < 2 or not (rate := median(rates)):
-        return None, None
-    limit = ceiling if rate > 0 else None if ceiling else 0.0
-    if limit is None or sum(other / rate > 0 for other in rates) < STEADY_SHARE * len(rates):
-        return None, None
-    seconds = (limit - levels.values[-1]) / rate
-    return (
-        (limit, seconds)
-        if 0 < seconds < FORECAST_SPANS * (levels.times[-1] - levels.times[0])
-        else (None, None)
-    )
+    blocks = max(FORECAST_BLOCKS, len(levels.medians) // 2)
+    recent = list(zip(levels.centres, levels.medians, strict=True))[-blocks:]
+    if len(recent) < FORECAST_BLOCKS:
+        return None
+    rates = [(after - before) / (end - start) for (start, before), (end, after) in combinations(recent, 2)]
+    heading = sum(rate < 0 if ceiling is None else rate > 0 for rate in rates)
+    if heading < STEADY_SHARE * len(rates):
+        return None
+    seconds = ((ceiling or 0) - levels.values[-1]) / median(rates)
+    return seconds if 0 < seconds < FORECAST_SPANS * levels.seconds else None
 
 
 def describe(trend: Trend, zone: tzinfo) -> str:
@@ -121,7 +123,7 @@ def describe(trend: Trend, zone: tzinfo) -> str:
         ]
     if trend.seconds_to_limit is not None:
         sentences.append(
-            f"{'Full' if trend.limit else 'Zero'} in about {span(trend.seconds_to_limit)} at this rate"
+            f"{'Full' if trend.ceiling else 'Zero'} in about {span(trend.seconds_to_limit)} at this rate"
         )
     sentences += [_event(event, zone) for event in trend.events[:TOP_EVENTS]]
     if trend.not_finite:
@@ -131,11 +133,14 @@ def describe(trend: Trend, zone: tzinfo) -> str:
 
 def _event(event: Change, zone: tzinfo) -> str:
     when, value = _clock(event.at, zone), number(event.value)
-    if event.count > 1:
-        rhythm = f", about every {span(event.period)}" if event.period else ""
-        return f"Recurring {event.kind}s to {value} ({event.count} times{rhythm})"
+    rhythm = f", about every {span(event.period)}" if event.period else ""
     if event.kind == "gap":
-        return f"No data for {span(event.end - event.start)} after {when}"
+        others = f", the longest of {event.count} gaps" if event.count > 1 else ""
+        return f"No data for {span(event.end - event.at)} after {when}{others}"
+    if event.recurring:
+        return f"Recurring {event.kind}s reaching {value} ({event.count} times{rhythm})"
+    if event.count > 1:
+        return f"{event.count} {event.kind}s reaching {value} between {when} and {_clock(event.end, zone)}{rhythm}"
     if event.kind == "shift":
         return f"Level shift from {number(event.before)} to {value} at {when}"
     return f"{event.kind.capitalize()} to {value} at {when}"
