@@ -12,7 +12,7 @@ DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 GGUF_FILE = "model.gguf"
 # Raise this when a conversion's output changes, so that older files are not read as the new kind.
-_FORMAT = 1
+_FORMAT = 2
 _EXTRA = ("filelock", "huggingface_hub", "jinja2", "llguidance", "numpy", "onnx", "onnxruntime", "xllamacpp")
 
 

@@ -44,8 +44,6 @@ class _Worker:
             env={
                 **os.environ,
                 "PYTHONPATH": os.pathsep.join(sys.path),
-                # Huge pages save glibc half a million page faults while the weights load.
-                "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
                 "HF_HUB_DISABLE_TELEMETRY": "1",
                 "ORT_DISABLE_TELEMETRY": "1",
             },

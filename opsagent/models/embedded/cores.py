@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 _SHORTEST_SAMPLE = 0.15
+_LONGEST_SAMPLE = 20
 # Memory bandwidth runs out before this many cores do.
 _MOST_THREADS = 8
 
@@ -31,19 +32,30 @@ def cpu_quota(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/pro
 
 
 class CoreWatch:
-    """Measures what other programs use of our cores, from its creation until `free` is called."""
+    """Measures what other programs use of our cores, from one call of `free` to the next."""
 
     def __init__(self) -> None:
         everything = range(os.cpu_count() or 1)
         self._cores = set(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else everything)
-        self._started = time.monotonic()
-        self._before = self._available_seconds()
+        self._restart()
+        self._free = 0
 
     def free(self) -> int:
+        age = time.monotonic() - self._started
+        if self._free and age < _SHORTEST_SAMPLE:
+            return self._free
+        if age > _LONGEST_SAMPLE:
+            self._restart()
         time.sleep(max(0.0, self._started + _SHORTEST_SAMPLE - time.monotonic()))
-        free = (self._available_seconds() - self._before) / (time.monotonic() - self._started)
+        idle = (self._available_seconds() - self._before) / (time.monotonic() - self._started)
+        self._restart()
         physical = psutil.cpu_count(logical=False) or len(self._cores)
-        return max(1, round(min(free, cpu_quota(), len(self._cores), physical, _MOST_THREADS)))
+        self._free = max(1, round(min(idle, cpu_quota(), len(self._cores), physical, _MOST_THREADS)))
+        return self._free
+
+    def _restart(self) -> None:
+        self._started = time.monotonic()
+        self._before = self._available_seconds()
 
     def _available_seconds(self) -> float:
         cores = [times for index, times in enumerate(psutil.cpu_times(percpu=True)) if index in self._cores]

@@ -12,7 +12,7 @@ from opsagent.models.embedded.llama import Llama
 from opsagent.models.embedded.weights import Floats
 
 # By how many tokens match: the longer the match, the likelier that the model is copying.
-_GUESS_LENGTHS = (0, 3, 6, 8, 11)
+_GUESS_LENGTHS = (0, 3, 7, 11, 15)
 
 
 def guess(tokens: list[int]) -> list[int]:

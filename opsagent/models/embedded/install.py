@@ -25,7 +25,7 @@ def install_model(name: str, progress: Progress) -> None:
         if files[0].suffix.lower() == ".gguf":
             _keep(files[0], target / GGUF_FILE)
         else:
-            convert_llama(
+            _convert_llama(
                 files[0].parent, target, lambda done: progress(f"Converting {name} to 8 bits: {done:.0%}")
             )
 
@@ -44,9 +44,7 @@ def install_embedder(name: str, progress: Progress) -> None:
     _install(name, progress, bert.read_config, prepare)
 
 
-def convert_llama(
-    source: Path, target: Path, report: Callable[[float], None], graph: type[LlamaGraph] = LlamaGraph
-) -> None:
+def _convert_llama(source: Path, target: Path, report: Callable[[float], None]) -> None:
     config = LlamaConfig.read(source)
     chat.save_format(source, target)
     report(0)
@@ -58,7 +56,7 @@ def convert_llama(
             report(count / config.layers)
 
     with (target / "weights.bin").open("wb") as data:
-        (target / "model.onnx").write_bytes(graph(config, tensors, data).build(layer_done))
+        (target / "model.onnx").write_bytes(LlamaGraph(config, tensors, data).build(layer_done))
     for file in "config.json", "tokenizer.json":
         shutil.copyfile(source / file, target / file)
 

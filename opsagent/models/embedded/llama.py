@@ -18,17 +18,24 @@ class Llama:
     def __init__(self, folder: Path, threads: int) -> None:
         self.config = LlamaConfig.read(folder)
         self.tokens: list[int] = []
-        self.cache = self._allocate(0)
+        self.cache = self._allocate(_CAPACITY_STEP)
         """Keys and values by layer, indexed [2 * layer + is_value, head, position, channel]."""
         self.passes = 0
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        self._graph = folder / "model.onnx"
+        self.threads = 0
+        self.use_threads(threads)
+
+    def use_threads(self, threads: int) -> None:
+        if threads == self.threads:
+            return
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = self.threads = threads
         options.enable_mem_pattern = False
         # Tools sample the CPU between calls.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self._binding = self._session.io_binding()
+        self._session = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        self._bind_cache()
 
     def feed(self, tokens: list[int], keep: int = 1) -> Floats:
         """Append `tokens`, and return the logits that follow each of the last `keep`."""
@@ -44,6 +51,10 @@ class Llama:
         old, used = self.cache, len(self.tokens)
         self.cache = self._allocate(length + -length % _CAPACITY_STEP)
         self.cache[:, :, :used] = old[:, :, :used]
+        self._bind_cache()
+
+    def _bind_cache(self) -> None:
+        self._binding = self._session.io_binding()
         for index, part in enumerate(self.cache):
             shared = onnxruntime.OrtValue.ortvalue_from_numpy(part[None])
             self._binding.bind_ortvalue_input(f"past{index}", shared)
@@ -52,7 +63,7 @@ class Llama:
     def _allocate(self, capacity: int) -> Floats:
         shape = (2 * self.config.layers, self.config.kv_heads, capacity, self.config.head_size)
         # NumPy would ask for huge pages, which make the unused positions of every head resident too.
-        memory = mmap.mmap(-1, max(1, 4 * int(np.prod(shape))), mmap.MAP_PRIVATE)
+        memory = mmap.mmap(-1, 4 * int(np.prod(shape)), mmap.MAP_PRIVATE)
         return np.ndarray(shape, np.float32, memory)
 
     def _run(self, tokens: list[int], keep: int) -> Floats:

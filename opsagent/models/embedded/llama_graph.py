@@ -19,6 +19,7 @@ from opsagent.models.embedded.weights import Floats, Tensors, widen
 _CONTRIB = "com.microsoft"
 _PAGE = 65536
 _ROTATED = 64
+_TILE = 128
 
 
 def _hadamard(size: int) -> Floats:
@@ -40,7 +41,7 @@ class LlamaGraph:
     def build(self, layer_done: Callable[[int], None]) -> bytes:
         config = self._config
         angles = np.outer(np.arange(config.context_tokens), config.rotary_frequencies())
-        rotary = [self.stored(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin)]
+        rotary = [self._stored(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin)]
         hidden = "hidden"
         for layer in range(config.layers):
             hidden = self._layer(layer, hidden, rotary)
@@ -64,7 +65,7 @@ class LlamaGraph:
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 
-    def linear(self, x: str, weight: Floats) -> str:
+    def _linear(self, x: str, weight: Floats) -> str:
         """`x @ weight.T` in 8-bit integers, with one scale for each token and each output.
 
         A few channels hold huge values, which would leave no precision for the rest. Rotating both sides by
@@ -75,29 +76,33 @@ class LlamaGraph:
         weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(outputs, inputs)
         scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(127)
         levels = np.rint(weight / scales[:, None]).astype(np.int8)
+        # The runtime would repack a plain matrix into its own memory, for seconds at every start. A stack of
+        # narrow tiles it reads straight from the mapped file, in order.
+        width = np.gcd(outputs, _TILE)
+        levels = levels.reshape(-1, width, inputs).swapaxes(1, 2)
 
-        x = self.op("Reshape", x, self.constant([-1, len(rotation)]))
-        x = self.op("Reshape", self.op("MatMul", x, self.constant(rotation)), self.constant([-1, inputs]))
-        peak = self.op("ReduceMax", self.op("Abs", x), self.constant([1]))
-        step = self.op("Mul", peak, self.constant(np.float32(1 / 127)))
-        one, zero = self.constant(np.float32(1)), self.constant(np.uint8(128))
-        x = self.op("QuantizeLinear", self.op("Div", x, step), one, zero)
-        product = self.op(
-            "MatMulIntegerToFloat", x, self.stored(levels.T), one, self.stored(scales), zero, domain=_CONTRIB
-        )
-        return self.op("Reshape", self.op("Mul", product, step), self.constant([1, -1, outputs]))
+        x = self._op("Reshape", x, self._constant([-1, len(rotation)]))
+        x = self._op("Reshape", self._op("MatMul", x, self._constant(rotation)), self._constant([-1, inputs]))
+        peak = self._op("ReduceMax", self._op("Abs", x), self._constant([1]))
+        step = self._op("Mul", peak, self._constant(np.float32(1 / 127)))
+        one, zero = self._constant(np.float32(1)), self._constant(np.uint8(128))
+        x = self._op("QuantizeLinear", self._op("Div", x, step), one, zero)
+        tiles, tile_scales = self._stored(levels), self._stored(scales.reshape(-1, 1, width))
+        product = self._op("MatMulIntegerToFloat", x, tiles, one, tile_scales, zero, domain=_CONTRIB)
+        product = self._op("Transpose", product, perm=[1, 0, 2])
+        return self._op("Mul", self._op("Reshape", product, self._constant([1, -1, outputs])), step)
 
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+    def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         name = f"n{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
         return name
 
-    def constant(self, values: Any) -> str:
+    def _constant(self, values: Any) -> str:
         name = f"c{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
 
-    def stored(self, values: NDArray[Any]) -> str:
+    def _stored(self, values: NDArray[Any]) -> str:
         """A constant kept in the data file, on a page boundary so that it can be mapped."""
         offset = self._data.seek(-self._data.tell() % _PAGE, 1)
         length = self._data.write(values.tobytes())
@@ -119,10 +124,10 @@ class LlamaGraph:
         gain = self._weight(norm)
         # The gain is uneven too. Sharing it between the two sides loses less than leaving it on one.
         moved = np.sqrt(np.maximum(np.abs(gain), 1e-4))
-        x = self.op(
-            "SimplifiedLayerNormalization", x, self.stored(gain / moved), epsilon=self._config.norm_epsilon
+        x = self._op(
+            "SimplifiedLayerNormalization", x, self._stored(gain / moved), epsilon=self._config.norm_epsilon
         )
-        return self.linear(x, weight * moved)
+        return self._linear(x, weight * moved)
 
     def _layer(self, layer: int, hidden: str, rotary: list[str]) -> str:
         config, prefix = self._config, f"model.layers.{layer}"
@@ -142,13 +147,13 @@ class LlamaGraph:
         )
         if layer == config.layers - 1:
             # Past the last attention, a token matters only if its logits are wanted.
-            rows = ["first_kept", "total", self.constant(np.array([1], np.int32))]
-            hidden, attended = self.op("Slice", hidden, *rows), self.op("Slice", attended, *rows)
-        hidden = self.op("Add", hidden, self.linear(attended, self._weight(f"{prefix}.self_attn.o_proj")))
+            rows = ["first_kept", "total", self._constant(np.array([1], np.int32))]
+            hidden, attended = self._op("Slice", hidden, *rows), self._op("Slice", attended, *rows)
+        hidden = self._op("Add", hidden, self._linear(attended, self._weight(f"{prefix}.self_attn.o_proj")))
 
         both = self._weight(f"{prefix}.mlp.gate_proj", f"{prefix}.mlp.up_proj")
         packed = self._normed_linear(hidden, f"{prefix}.post_attention_layernorm", both)
         gate, up = f"gate{layer}", f"up{layer}"
         self._nodes.append(helper.make_node("Split", [packed], [gate, up], axis=2, num_outputs=2))
-        inner = self.op("Mul", self.op("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)
-        return self.op("Add", hidden, self.linear(inner, self._weight(f"{prefix}.mlp.down_proj")))
+        inner = self._op("Mul", self._op("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)
+        return self._op("Add", hidden, self._linear(inner, self._weight(f"{prefix}.mlp.down_proj")))

@@ -1,6 +1,7 @@
 """Completes prompts with a Llama model that was converted to ONNX."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from llguidance import LLTokenizer
@@ -17,8 +18,8 @@ from opsagent.models.embedded.reuse import Reuse, common_length
 
 
 class OnnxEngine:
-    def __init__(self, folder: Path, context_tokens: int, threads: int) -> None:
-        self._llama = Llama(folder, threads)
+    def __init__(self, folder: Path, context_tokens: int, threads: Callable[[], int]) -> None:
+        self._llama = Llama(folder, threads())
         config = self._llama.config
         self._tokenizer = LLTokenizer(str(folder / "tokenizer.json"), config.vocabulary, config.end_tokens)
         self._chat = ChatFormat(folder)
@@ -38,6 +39,7 @@ class OnnxEngine:
                 f"The prompt has {len(tokens)} tokens, and the context holds {self._context}."
             )
         matcher, warnings = compile_reply(prompt, self._tokenizer)
+        self._llama.use_threads(self._threads())
         # The last token is always computed, because the first choice needs its logits.
         cached = self._reuse.prepare(tokens[:-1], self._boundaries(prompt.messages, tokens[:-1]))
         limit = min(room, prompt.max_tokens or room)
@@ -57,7 +59,7 @@ class OnnxEngine:
             "text": reply,
             "cut_off": cut_off,
             "usage": usage,
-            "threads": self._threads,
+            "threads": self._llama.threads,
             "passes": self._llama.passes - passes,
             "seconds": round(time.monotonic() - started, 3),
         }

@@ -63,7 +63,7 @@ class Jobs:
             else:
                 from opsagent.models.embedded.onnx_engine import OnnxEngine
 
-                self._engine = OnnxEngine(model_folder(name), context, threads or cores.free())
+                self._engine = OnnxEngine(model_folder(name), context, lambda: threads or cores.free())
         return self._engine
 
     def _say(self, **answer: Any) -> None:
