@@ -10,10 +10,13 @@ from opsagent.records import Call, Verdict, as_text
 
 _NAME_KEYS = ("tool", "tool_name", "action", "function", "name")
 _PARAMS_KEYS = ("params", "parameters", "arguments", "args", "action_input", "tool_input", "input")
-_REASON_KEYS = ("reason", "thought", "reasoning")
+_REASON_KEYS = ("reason", "thought", "thoughts", "reasoning", "explanation")
 _ANSWER_KEYS = ("answer", "final_answer")
 _WRAPPER_KEYS = ("tool_calls", "tool_call", "function_call", "calls", "function", "action", "tool")
-_ANSWER_TOOLS = ("final_answer", "finalanswer", "answer", "final", "finish", "respond")
+_PREMATURE_KEYS = (*_ANSWER_KEYS, "verdict", "unable", "observation")
+"""Beside a call, these were written without its result."""
+_ALL_KEYS = {*_PARAMS_KEYS, *_REASON_KEYS, *_WRAPPER_KEYS, *_PREMATURE_KEYS}
+_ENDING_TOOLS = ("final_answer", "finalanswer", "answer", "final", "finish", "respond", "unable")
 NO_TOOL = ("", "none", "null", "n/a")
 
 
@@ -46,7 +49,7 @@ Intent = Call | Answer | Unable
 
 
 def read_value(value: Any, tools: Collection[str], alone: bool) -> list[Intent]:
-    """Nothing, where the value is mere data. One that is not `alone` may be a sample that an answer quotes."""
+    """Nothing, where the value is mere data. Unless it stands `alone`, it may be a sample in an answer."""
     if isinstance(value, list):
         items = [read_value(item, tools, alone) for item in value]
         if any(items) and not all(items):
@@ -59,24 +62,19 @@ def read_value(value: Any, tools: Collection[str], alone: bool) -> list[Intent]:
     for key in _WRAPPER_KEYS:
         if wrapped := read_value(value.get(key), tools, alone):
             return wrapped
-    if any(value.get(key) not in (None, "") for key in _ANSWER_KEYS):
-        return [_answer(value)]
-    if isinstance(why := value.get("unable"), str) and why.strip():
-        return [Unable(why.strip())]
-    return []
+    return _ending(value) if alone or value.keys() <= _ALL_KEYS else []
 
 
 def named_call(name: str, given: Any, tools: Collection[str], reason: str = "") -> Intent:
-    """The call, unless it is an answer dressed as one."""
-    name = name.strip().removeprefix("functions.")
+    """The call, unless it is an ending dressed as one."""
     params = _params(given)
-    word = name.lower().replace(" ", "_")
-    if name in tools or word not in (*_ANSWER_TOOLS, "unable"):
+    if not _is_ending(name, tools):
         return Call(name, params, reason)
     fields = {"answer": params} if isinstance(params, str) else params
+    # Its one text may go by any name.
     texts = [value for key, value in fields.items() if key not in ("verdict", *_REASON_KEYS)]
     fields = {"reason": reason} | ({"answer": texts[0]} if len(texts) == 1 else {}) | fields
-    return Unable(_answer({"answer": _reason(fields)} | fields).text) if word == "unable" else _answer(fields)
+    return Unable(_answer({"answer": _reason(fields)} | fields).text) if name == "unable" else _answer(fields)
 
 
 def read_verdict(value: object) -> Verdict | None:
@@ -84,40 +82,56 @@ def read_verdict(value: object) -> Verdict | None:
     return next((verdict for verdict in get_args(Verdict) if verdict == word), None)
 
 
+def _is_ending(name: str, tools: Collection[str]) -> bool:
+    return name not in tools and name.lower().replace(" ", "_") in _ENDING_TOOLS
+
+
 def _call(fields: dict[str, Any], tools: Collection[str], alone: bool) -> Intent | None:
     key = next((key for key in _NAME_KEYS if isinstance(fields.get(key), str)), None)
-    if key is None or (name := fields[key].strip()).lower() in NO_TOOL:
+    if key is None or (name := fields[key].strip().removeprefix("functions.")).lower() in NO_TOOL:
         return None
     holders = [holder for holder in _PARAMS_KEYS if holder in fields]
     beside = {k: v for k, v in fields.items() if k not in (key, *holders, *_REASON_KEYS)}
-    answers = any(fields.get(answer) for answer in _ANSWER_KEYS)
+    if holders or beside.get("type") in ("function", "tool_call", "tool_use"):
+        beside = {k: v for k, v in beside.items() if k not in ("id", "type", "index")}
     if key.startswith("tool"):
         meant = alone or holders or not beside or name in tools or not tools or _reason(fields)
     elif name in tools:
-        meant = holders or (not answers and (alone or not beside))
-    else:  # these keys are common in other JSON
-        meant = "action_input" in holders or (holders and (alone or _reason(fields) or "_" in name))
+        meant = holders or not beside or (alone and not beside.keys() & _ANSWER_KEYS)
+    else:  # keys such as "name" and "args" are common in other JSON
+        meant = holders and (alone or not (beside or isinstance(fields[holders[0]], list)))
     if not meant:
         return None
     if len(holders) > 1:
         raise UnreadableError(f"The call has both {holders[0]!r} and {holders[1]!r}.")
     given = _params(fields[holders[0]]) if holders else {}
-    return named_call(name, _merge(given, beside, name, tools, bool(holders)), tools, _reason(fields))
+    if _is_ending(name, tools):
+        given = ({"answer": given} if isinstance(given, str) else given) | beside
+    else:
+        given = _with_beside(given, {k: v for k, v in beside.items() if k not in _PREMATURE_KEYS})
+    return named_call(name, given, tools, _reason(fields))
 
 
-def _merge(given: Any, beside: dict[str, Any], name: str, tools: Collection[str], held: bool) -> Any:
-    """Parameters written beside the name count too: without its `host`, a call would read another machine."""
-    envelope = ["id", "type", "index"] if held else []
-    if name.lower().replace(" ", "_") not in _ANSWER_TOOLS or name in tools:
-        envelope += [*_ANSWER_KEYS, "verdict", "unable", "observation"]
-    elif isinstance(given, str):
-        given = {"answer": given}
-    beside = {key: value for key, value in beside.items() if key not in envelope}
+def _with_beside(given: dict[str, Any] | str, beside: dict[str, Any]) -> dict[str, Any] | str:
+    """Parameters beside the name count too: without its `host`, a call would read another machine."""
     if not beside:
         return given
     if isinstance(given, str) or any(given.get(key, value) != value for key, value in beside.items()):
         raise UnreadableError('Give each parameter once, inside "params".')
     return given | beside
+
+
+def _ending(fields: dict[str, Any]) -> list[Intent]:
+    if any(fields.get(key) not in (None, "") for key in _ANSWER_KEYS):
+        return [_answer(fields)]
+    why = _reason(fields) if fields.get("unable") is True else fields.get("unable")
+    if isinstance(why, str) and why.strip():
+        return [Unable(why.strip())]
+    if fields.keys() <= _ALL_KEYS and fields.keys() & {"tool", "unable", "verdict", *_ANSWER_KEYS}:
+        raise UnreadableError("The JSON names no tool and has no answer.")
+    if fields.keys() == {"reason", "params"}:
+        raise UnreadableError("The call names no tool.")
+    return []
 
 
 def _params(given: Any) -> dict[str, Any] | str:

@@ -16,19 +16,21 @@ CUT_OFF = "The JSON ends before it is complete."
 _INVALID = (
     'The JSON is not valid. Inside a string, write each double quote as \\" and each backslash as \\\\.'
 )
-_NOT_FINITE = "The JSON holds a number that is not finite."
 
 _START = re.compile(r"(?:\[\s*+)?\{")
 _TOKEN = re.compile(
     r"""
-    (?: \s | //[^\n]*+ )*+
-    (?: (?P<string> "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' )
+    \s*+
+    (?: (?P<comment> //[^\n]*+ )
+      | (?P<string> "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' )
       | (?P<key> [A-Za-z_]\w*+ ) (?=\s*+:)
       | (?P<other> [{}\[\],:] | -?[0-9][0-9.eE+-]*+ | (?:[Tt]rue|[Ff]alse|null|None|NaN|-?Infinity)\b )
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_LAST_TOKEN = re.compile(r"""\s*+(?:["']|\w*+\s*+\Z)""")
+_END = re.compile(r"\s*+\Z")
+_MORE_FIELDS = re.compile(r"""\s*+,\s*+["']\w++["']\s*+:|["']\s*+[,}]""")
+_UNFINISHED_TOKEN = re.compile(r"""\s*+(?:["']|\w*+\s*+\Z)""")
 _AS_JSON = {"True": "true", "False": "false", "None": "null", "\\'": "'", '"': '\\"'}
 
 
@@ -44,6 +46,11 @@ class Literal:
     value: Any = None
     problem: str = ""
 
+    def check_closed(self, text: str) -> None:
+        """A brace that comes too early leaves a valid call, but without some of its parameters."""
+        if _MORE_FIELDS.match(text, self.end):
+            raise UnreadableError("The JSON goes on after its closing brace.")
+
 
 def find_literals(text: str) -> Iterator[Literal]:
     """The outermost ones. Each search goes on from where the last stopped, which keeps the time linear."""
@@ -58,12 +65,15 @@ def _read(text: str, start: int) -> Literal:
     tokens: list[str] = []
     position, depth = start, 0
     while match := _TOKEN.match(text, position):
-        token, position = _as_json(match), match.end()
+        position = match.end()
+        if match["comment"]:
+            continue
+        token = _as_json(match)
         if token in ("{", "["):
             depth += 1
         elif token in ("}", "]"):
             depth -= 1
-            if tokens[-1] == ",":
+            if tokens[-1] == "," and tokens[-2] not in ("{", "["):
                 tokens.pop()
         tokens.append(token)
         if depth > MAX_DEPTH:
@@ -73,10 +83,8 @@ def _read(text: str, start: int) -> Literal:
                 return Literal(start, position, _decode(" ".join(tokens)))
             except UnreadableError as error:
                 return Literal(start, position, problem=str(error))
-    # Text straight after a string's closing quote shows that the quote was meant as content.
-    ran_out = _LAST_TOKEN.match(text, position) and (
-        tokens[-1][0] != '"' or not text[position : position + 1].strip()
-    )
+    # A word straight after a closing quote shows that the quote was meant as content.
+    ran_out = (_END if tokens[-1][0] == '"' else _UNFINISHED_TOKEN).match(text, position)
     return Literal(start, position, problem=CUT_OFF if ran_out else _INVALID)
 
 
@@ -97,7 +105,7 @@ def _decode(text: str) -> Any:
     except UnicodeError:
         raise UnreadableError("The JSON holds half of a \\u surrogate pair.") from None
     except ValueError:
-        raise UnreadableError(_NOT_FINITE) from None
+        raise UnreadableError("The JSON holds a number that is not finite.") from None
     return value
 
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from opsagent.agent.literals import Literal, find_literals
+from opsagent.agent.literals import Literal, UnreadableError, find_literals
 
 _LABEL = re.compile(
     r"""
     ^[ \t#*]*+
     (?: (?: (?P<thought> thought | 思考 )
           | (?P<input> action[ _]input | 行动输入 )
+          | (?P<params> input | params | parameters | arguments | 参数 )
           | (?P<action> action | 行动 )
           | (?P<observation> observation | 观察(?:结果)? )
           | (?P<result> (?:tool[ ])?(?:result|output|response) | 结果 )
@@ -17,12 +18,14 @@ _LABEL = re.compile(
         ) [ \d*]*+ [:：] (?:\*\*)?
       | (?P<pause> (?-i:PAUSE) ) [*. \t\r]*+$
     )
-    | (?<!`) (?: (?P<tag> (?:<tool_call>\s*+)?<function= | <tool_call> | \[TOOL_CALLS\] | <\|python_tag\|> | <invoke[ ] | <｜tool )
-               | (?P<response> <(?:tool_response|tool_result|observation)> ) )
+    | (?<!`)
+    (?: (?P<tag> <tool_call> | <function= | \[TOOL_CALLS\] | <\|python_tag\|> | <invoke[ ] | <｜tool )
+      | (?P<response> <(?:tool_response|tool_result|observation)> )
+    )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_OPENING = re.compile(r"```(?:\w*+[ \t\r]*+\n|json)?")
+_OPENING = re.compile(r"```(?:\w*+[ \t\r]*+(?:\n|\Z)|json)?")
 _CLOSINGS = ("</tool_call>", "</function>", "```json", "```")
 
 
@@ -32,28 +35,34 @@ class Section:
     """A group's name in _LABEL, or empty for the text before the first label."""
     text: str
     start: int
+    text_start: int
     literals: list[Literal]
     """Placed within `text`."""
 
 
 def split_sections(reply: str) -> list[Section]:
-    # A label inside a JSON string is content.
-    visible = list(reply)
-    for literal in find_literals(reply):
-        if not literal.problem:
-            visible[literal.start : literal.end] = "_" * (literal.end - literal.start)
-    labels = list(_LABEL.finditer("".join(visible)))
+    labels = list(_LABEL.finditer(_without_json(reply)))
     names = ["", *("observation" if label["response"] else str(label.lastgroup) for label in labels)]
-    starts = [0, *(label.end() for label in labels)]
+    spans = [(0, 0), *(label.span() for label in labels)]
     ends = [*(label.start() for label in labels), len(reply)]
-    sections = []
-    for name, start, end in zip(names, starts, ends, strict=True):
-        text = reply[start:end]
+    sections: list[Section] = []
+    for name, (start, text_start), end in zip(names, spans, ends, strict=True):
+        text = reply[text_start:end]
         if name == "tag":
             text = re.sub(r"^([\w.-]++)(?:\[ARGS\]|>)", r"\1 ", text)
+        if name == "input" and not (sections and sections[-1].label == "action"):
+            raise UnreadableError("An Action Input must come straight after its Action.")
         if name or unwrap(text):
-            sections.append(Section(name, text, start, list(find_literals(text))))
+            sections.append(Section(name, text, start, text_start, list(find_literals(text))))
     return sections
+
+
+def _without_json(reply: str) -> str:
+    """Text of the same length. A label inside a JSON string is content."""
+    visible = list(reply)
+    for literal in find_literals(reply):
+        visible[literal.start : literal.end] = "_" * (literal.end - literal.start)
+    return "".join(visible)
 
 
 def unwrap(text: str) -> str:

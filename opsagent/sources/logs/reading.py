@@ -1,0 +1,81 @@
+"""Reads one open file into a search: a plain one from its end, a compressed one from its start."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from io import BufferedIOBase
+from itertools import chain
+from typing import BinaryIO
+
+from opsagent import amounts
+from opsagent.errors import ToolError
+from opsagent.sources.logs import blocks
+from opsagent.sources.logs.search import Search
+
+CHUNK_BYTES = 1 << 16
+# Writers that share a file leave it a little out of order, so the first old line does not end a search.
+_OLD_BYTES = 16 << 20
+_UNPACKERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+class NotTextError(ToolError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is binary, not a text log. Unpack it, or convert it to UTF-8 text.")
+
+
+def is_packed(head: bytes) -> bool:
+    return head.startswith(tuple(_UNPACKERS))
+
+
+def read_file(file: BinaryIO, size: int, name: str, search: Search) -> None:
+    file.seek(0)
+    head = file.read(CHUNK_BYTES)
+    for magic, unpack in _UNPACKERS.items():
+        if head.startswith(magic):
+            file.seek(0)
+            return read_chunks(_unpacked(unpack(file), name, search), name, search)
+    if blocks.is_binary(head):
+        raise NotTextError(name)
+    return _read_backwards(file, size, name, search)
+
+
+def read_chunks(chunks: Iterator[bytes], name: str, search: Search) -> None:
+    head = next(chunks, b"")
+    if blocks.is_binary(head):
+        raise NotTextError(name)
+    for block in blocks.forwards(chain([head], chunks)):
+        search.add(block, name)
+
+
+def _read_backwards(file: BinaryIO, size: int, name: str, search: Search) -> None:
+    old = 0
+    for offset, block in blocks.backwards(file, size):
+        search.add(block, name)
+        old = old + len(block) if search.is_old(block) else 0
+        if old > _OLD_BYTES:
+            return
+        if offset and search.deadline.expired:
+            part = f"the newest {amounts.size(size - offset)} of {amounts.size(size)}"
+            search.missed(f"Time ran out: only {part} in {name} was read.")
+            return
+
+
+def _unpacked(file: BufferedIOBase, name: str, search: Search) -> Iterator[bytes]:
+    done = 0
+    try:
+        while chunk := file.read1(CHUNK_BYTES):
+            yield chunk
+            done += len(chunk)
+            if search.deadline.expired:
+                search.missed(f"Time ran out: only the oldest {amounts.size(done)} in {name} was read.")
+                return
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        if not done:
+            raise ToolError(f"{name} is damaged: {error}.") from None
+        search.missed(f"{name} is damaged after its first {amounts.size(done)}: {error}.")
