@@ -48,6 +48,8 @@ class Http:
 class Example:
     ask: str
     params: dict[str, str] = field(default_factory=dict)
+    given: str | None = None
+    """What another tool has shown, where the parameters are worked out from that."""
 
 
 @dataclass
