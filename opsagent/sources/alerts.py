@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
 from opsagent.deadline import Deadline
-from opsagent.errors import ToolError
+from opsagent.errors import ToolError, UsageError
 from opsagent.settings import Endpoint, Settings
 
 # The worst first. Any other severity, or none, ranks as a warning.
@@ -118,6 +118,15 @@ class Alerts:
     warnings: list[str] = field(default_factory=list)
     """Any of them means that alerts may be missing."""
 
+    def named(self, name: str) -> "Alerts":
+        def only(alerts: list[Alert]) -> list[Alert]:
+            return [alert for alert in alerts if alert.name.casefold() == name.strip().casefold()]
+
+        return replace(self, firing=only(self.firing), muted=only(self.muted), pending=only(self.pending))
+
+    def with_muted(self) -> "Alerts":
+        return replace(self, firing=self.firing + self.muted, muted=[])
+
 
 def fetch(settings: Settings, deadline: Deadline) -> Alerts:
     """An Alertmanager that fails is an error: Prometheus knows neither its silences nor its other senders."""
@@ -125,7 +134,7 @@ def fetch(settings: Settings, deadline: Deadline) -> Alerts:
         return _from_alertmanager(settings.alertmanager, deadline)
     if settings.prometheus.url:
         return _from_prometheus(settings.prometheus, deadline)
-    raise ToolError(
+    raise UsageError(
         "Alerts cannot be read: neither Alertmanager nor Prometheus is configured. "
         "Set alertmanager.url or prometheus.url in config.yaml."
     )

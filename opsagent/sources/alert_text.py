@@ -1,0 +1,90 @@
+"""Alerts in words. Whoever can send an alert chooses its text, so each piece is kept short and on one line."""
+
+from datetime import datetime
+
+from opsagent.amounts import one_line, span
+from opsagent.records import Observation
+from opsagent.sources.alerts import Alert, Alerts, grouped
+
+LEAD_GROUPS = 3
+DETAIL_GROUPS = 30
+DETAIL_ALERTS = 5
+"""Of each name."""
+NAME_CHARS = 100
+
+
+def observe(alerts: Alerts, now: datetime, name: str = "") -> Observation:
+    """`name` says that the alerts were narrowed to it."""
+    groups = grouped(alerts.firing)
+    # With many names, each gets a line, so that none is lost to the labels of another.
+    details = [_group(group, now, in_full=len(groups) <= LEAD_GROUPS) for group in groups[:DETAIL_GROUPS]]
+    if len(groups) > DETAIL_GROUPS:
+        details.append(f"... and {len(groups) - DETAIL_GROUPS} more names")
+    lead = " ".join([_firing(groups, alerts.source, name), *_not_counted(alerts)])
+    return Observation(
+        "\n".join([lead, "", *details]).strip(),
+        values={"firing": len(alerts.firing), "critical": sum(alert.rank == 0 for alert in alerts.firing)},
+        subject=alerts.source,
+        warnings=alerts.warnings,
+        partial=bool(alerts.warnings),
+    )
+
+
+def _firing(groups: list[list[Alert]], source: str, name: str) -> str:
+    if not groups:
+        return (
+            f"{one_line(name, NAME_CHARS)} is not firing in {source}."
+            if name
+            else f"No alerts are firing in {source}."
+        )
+    count = sum(map(len, groups))
+    named = "; ".join(headline(group) for group in groups[:LEAD_GROUPS])
+    more = f"; and {sum(map(len, groups[LEAD_GROUPS:]))} more" if groups[LEAD_GROUPS:] else ""
+    return f"{count} {'alert is' if count == 1 else 'alerts are'} firing: {named}{more}."
+
+
+def _not_counted(alerts: Alerts) -> list[str]:
+    states = {"silenced or inhibited": alerts.muted, "pending, and not yet firing": alerts.pending}
+    return [
+        f"{len(some)} {'is' if len(some) == 1 else 'are'} {state}." for state, some in states.items() if some
+    ]
+
+
+def headline(group: list[Alert]) -> str:
+    """`DiskFull (critical) on db-1, db-2 and 3 more`."""
+    first = group[0]
+    places = list(dict.fromkeys(one_line(alert.instance, NAME_CHARS) for alert in group if alert.instance))
+    text = one_line(first.name, NAME_CHARS)
+    text += f" ({one_line(first.severity, 20)})" if first.severity else ""
+    text += f" on {', '.join(places[:2])}" if places else ""
+    return text + (f" and {len(places) - 2} more" if places[2:] else "")
+
+
+def _group(group: list[Alert], now: datetime, in_full: bool) -> str:
+    if not in_full:
+        return _line(group, now, 100)
+    lines = []
+    for alert in group[:DETAIL_ALERTS]:
+        lines.append(_line([alert], now, 300))
+        if labels := _pairs(alert.labels, "alertname", "severity"):
+            lines.append(f"  labels: {one_line(labels, 300)}")
+        if alert is group[0]:
+            notes = ((key, text) for key, text in alert.annotations.items() if text != alert.summary)
+            lines += [f"  {one_line(key, 40)}: {one_line(text, 300)}" for key, text in list(notes)[:5]]
+    if rest := group[DETAIL_ALERTS:]:
+        lines.append(f"- and {len(rest)} more: {headline(rest)}")
+    return "\n".join(lines)
+
+
+def _line(group: list[Alert], now: datetime, summary_chars: int) -> str:
+    first = group[0]
+    line = f"- {headline(group)}" + (f", {len(group)} alerts" if group[1:] else "")
+    if first.started:
+        seconds = max(0, round((now - first.started).total_seconds()))
+        line += f", since {first.started.astimezone(now.tzinfo):%Y-%m-%d %H:%M} ({span(seconds)})"
+    line += ", silenced or inhibited" if first.muted else ""
+    return line + (f": {one_line(first.summary, summary_chars)}" if first.summary else "")
+
+
+def _pairs(labels: dict[str, str], *shown: str) -> str:
+    return ", ".join(f"{key}={text}" for key, text in sorted(labels.items()) if key not in shown)
