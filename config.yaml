@@ -58,7 +58,10 @@ logs:
 notify: []              # Apprise URLs
 
 checks:
-  timeout: 60           # for one `opsagent check`
+  timeout: 60           # for one `opsagent check`, notifications included. A check can set each key below
+  max_age: 3m           # an older Prometheus sample is stale, and so UNKNOWN
+  notify_after: 1       # failures in a row before a notification
+  remind_every: null    # such as 4h: notify again while a problem lasts
 
 history:
   keep_runs: 5000        # a run that failed or is in doubt is kept twice as long

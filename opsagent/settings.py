@@ -104,6 +104,9 @@ class LogSettings:
 @dataclass(frozen=True)
 class CheckSettings:
     timeout: Seconds
+    max_age: Seconds
+    notify_after: Count
+    remind_every: Seconds | None
 
 
 @dataclass(frozen=True)

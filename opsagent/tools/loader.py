@@ -36,6 +36,9 @@ def load_tools(config: Config) -> Catalogue:
                 if replaced and replaced.path.parent != folder:
                     del catalogue.tools[path.stem]
     known = list(catalogue.tools)
+    notify = catalogue.tools.get("notify")
+    if notify and notify.path.parent == folders[0].resolve() and not config.settings.notify:
+        del catalogue.tools["notify"]  # with nowhere to send, it would only tempt the model
     for name in settings.disabled:
         catalogue.tools.pop(name, None)
         if name not in known:

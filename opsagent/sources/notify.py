@@ -1,0 +1,134 @@
+"""Sends messages to the Apprise URLs in `notify`. Apprise takes a second to load, so only sending loads it."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Literal
+
+from opsagent.config import Config
+from opsagent.deadline import Deadline, in_background
+from opsagent.errors import OpsagentError
+
+MAX_BYTES = 3000
+"""Of a message's body. A service with a lower limit gets less."""
+
+Level = Literal["info", "ok", "warning", "critical", "unknown"]
+_TYPES = {"info": "info", "ok": "success", "warning": "warning", "critical": "failure", "unknown": "warning"}
+
+# The first character of each chat service's mention: @name, <!channel>, <@U123>, <at ...> and <users/all>.
+_MENTION = re.compile(
+    r"(?<![a-z0-9])@(?=\S)|@(?=everyone|here|channel|all\b)|<(?=[!@]|at\b|users/)", re.IGNORECASE
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class NotifyError(OpsagentError):
+    """A destination did not take a message. The text says which and why, without its secrets."""
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    level: Level = "info"
+    incident: str = ""
+    """The same for all messages on one problem, so that PagerDuty resolves on `ok` what it opened."""
+
+
+def send(config: Config, message: Message, deadline: Deadline) -> list[str]:
+    """To every destination, side by side. Returns a line for each that did not take it."""
+    urls = dict.fromkeys(config.settings.notify)
+    sendings = [in_background(partial(deliver, config, url, message, deadline)) for url in urls]
+    return [str(error) for sending in sendings if (error := sending.exception())]
+
+
+def deliver(config: Config, url: str, message: Message, deadline: Deadline) -> None:
+    """To one destination: masked, with mentions disarmed, and cut to fit. Raises NotifyError."""
+    try:
+        deadline.run(lambda: _deliver(config, _service(url), message, deadline))
+    except OpsagentError as error:
+        raise NotifyError(config.redactor.text(f"{destination(config, url)}: {error}")) from None
+
+
+def destination(config: Config, url: str) -> str:
+    """A name that is safe to show, such as `notify[0] (slack)`."""
+    scheme = re.match(r"\w{1,20}(?=://)", url)
+    return f"notify[{config.settings.notify.index(url)}]{f' ({scheme[0]})' if scheme else ''}"
+
+
+def service_name(url: str) -> str:
+    """What Apprise takes the URL for, such as "Slack". Sends nothing. Raises NotifyError."""
+    return str(_service(url).service_name)
+
+
+def tracks_incidents(url: str) -> bool:
+    return url.lower().startswith("pagerduty://")
+
+
+@cache
+def warm() -> None:
+    """Start loading Apprise, for a caller that will have little time left to send."""
+    in_background(lambda: _service("json://localhost"))
+
+
+def _service(url: str) -> Any:
+    from apprise import Apprise
+
+    service = Apprise.instantiate(url.strip())
+    if service is None:
+        raise NotifyError("not a URL that Apprise can use; see https://appriseit.com/services/")
+    return service
+
+
+def _deliver(config: Config, service: Any, message: Message, deadline: Deadline) -> None:
+    title, body = (_disarm(config.redactor.text(text)) for text in (message.title, message.body))
+    title = _cut(" ".join(title.split()), 250)
+    if service.title_maxlen <= 0 or service.secure_protocol == "dingtalk":
+        title, body = "", f"{title}\n{body}".strip()
+    body = _cut(body, min(service.body_maxlen, MAX_BYTES))
+    if service.secure_protocol in ("wecombot", "dingtalk"):
+        return _post_to_robot(service, body, deadline)
+    if service.secure_protocol == "pagerduty" and message.incident and not service.dedup:
+        service.dedup, service.action = message.incident, "map"
+    from apprise import Apprise
+
+    with Apprise(service).notify(body, title, _TYPES[message.level], "text") as result:
+        if not result:
+            reasons = [entry.message for entry in result.logs()]
+            raise NotifyError(" ".join(dict.fromkeys(reasons)) or "the service did not take the message")
+
+
+def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
+    """WeCom and DingTalk refuse a message inside an HTTP 200, which Apprise would count as delivered."""
+    from opsagent import web
+    from opsagent.settings import Endpoint
+
+    payload: dict[str, object] = {"msgtype": "text", "text": {"content": text}}
+    if service.secure_protocol == "wecombot":
+        url = service.api_url
+    else:
+        url = service.notify_url.format(token=service.token)
+        payload["at"] = {"atMobiles": service.targets, "isAtAll": False}
+        if service.secret:
+            url += "&timestamp={}&sign={}".format(*service.get_signature())
+    with web.Session(deadline, Endpoint(verify=service.verify_certificate)) as session:
+        response = session.post(url, json=payload)
+    try:
+        taken = response.ok and response.json()["errcode"] == 0
+    except (ValueError, KeyError, TypeError):
+        taken = False
+    if not taken:
+        raise NotifyError(f"{service.service_name} refused it: {web.failure(response)}")
+
+
+def _disarm(text: str) -> str:
+    # For every service, since a plain webhook often ends in a chat. The space has no width.
+    return _MENTION.sub("\\g<0>\u200b", _CONTROL.sub("", text))
+
+
+def _cut(text: str, limit: int) -> str:
+    """In bytes, as WeCom counts, and between words where there are any: half a figure reads as another."""
+    if len(text.encode()) <= limit:
+        return text
+    head = text.encode()[: limit - 4].decode(errors="ignore")
+    return re.sub(r"[!-~]{1,40}\Z", "", head).rstrip() + " ..."

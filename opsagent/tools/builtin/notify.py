@@ -1,0 +1,21 @@
+"""The notify tool."""
+
+import socket
+
+from opsagent.errors import InvalidCallError, ToolError
+from opsagent.records import Observation
+from opsagent.sources.notify import Message, send
+from opsagent.tools.context import Context
+
+
+def notify(context: Context, message: str) -> Observation:
+    if not message.strip():
+        raise InvalidCallError("The message is empty.")
+    total = len(set(context.config.settings.notify))
+    if not total:
+        raise ToolError("There is nowhere to send it. Add an Apprise URL to `notify` in config.yaml.")
+    failures = send(context.config, Message(f"opsagent on {socket.gethostname()}", message), context.deadline)
+    if failures:
+        lead = f"The message reached {total - len(failures)} of {total} destinations."
+        return Observation("\n".join([lead, "", *failures]), status="error")
+    return Observation(f"The message was sent to {total} destination{'s' * (total > 1)}.")
