@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from opsagent import __version__
-from opsagent.cli import ask, options, screen, tools
+from opsagent.cli import ask, investigate, options, runbook, runs, screen, setup, tools
 from opsagent.errors import UsageError, explain
 
 app = typer.Typer(
@@ -22,7 +22,13 @@ app = typer.Typer(
 )
 app.command()(ask.ask)
 app.command()(ask.chat)
+app.command()(investigate.investigate)
+app.command()(runbook.runbook)
+app.command()(setup.init)
+app.command()(setup.doctor)
 app.add_typer(tools.app, name="tools")
+app.add_typer(runs.app, name="runs")
+app.add_typer(setup.model_app, name="model")
 
 
 def _show_version(wanted: bool) -> None:

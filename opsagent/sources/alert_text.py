@@ -38,9 +38,12 @@ def _firing(groups: list[list[Alert]], source: str, name: str) -> str:
             else f"No alerts are firing in {source}."
         )
     count = sum(map(len, groups))
-    named = "; ".join(headline(group) for group in groups[:LEAD_GROUPS])
+    return f"{count} {'alert is' if count == 1 else 'alerts are'} firing: {headlines(groups)}."
+
+
+def headlines(groups: list[list[Alert]]) -> str:
     more = f"; and {sum(map(len, groups[LEAD_GROUPS:]))} more" if groups[LEAD_GROUPS:] else ""
-    return f"{count} {'alert is' if count == 1 else 'alerts are'} firing: {named}{more}."
+    return "; ".join(map(_headline, groups[:LEAD_GROUPS])) + more
 
 
 def _not_counted(alerts: Alerts) -> list[str]:
@@ -50,7 +53,7 @@ def _not_counted(alerts: Alerts) -> list[str]:
     ]
 
 
-def headline(group: list[Alert]) -> str:
+def _headline(group: list[Alert]) -> str:
     """`DiskFull (critical) on db-1, db-2 and 3 more`."""
     first = group[0]
     places = list(dict.fromkeys(one_line(alert.instance, NAME_CHARS) for alert in group if alert.instance))
@@ -72,13 +75,13 @@ def _group(group: list[Alert], now: datetime, in_full: bool) -> str:
             notes = ((key, text) for key, text in alert.annotations.items() if text != alert.summary)
             lines += [f"  {one_line(key, 40)}: {one_line(text, 300)}" for key, text in list(notes)[:5]]
     if rest := group[DETAIL_ALERTS:]:
-        lines.append(f"- and {len(rest)} more: {headline(rest)}")
+        lines.append(f"- and {len(rest)} more: {_headline(rest)}")
     return "\n".join(lines)
 
 
 def _line(group: list[Alert], now: datetime, summary_chars: int) -> str:
     first = group[0]
-    line = f"- {headline(group)}" + (f", {len(group)} alerts" if group[1:] else "")
+    line = f"- {_headline(group)}" + (f", {len(group)} alerts" if group[1:] else "")
     if first.started:
         seconds = max(0, round((now - first.started).total_seconds()))
         line += f", since {first.started.astimezone(now.tzinfo):%Y-%m-%d %H:%M} ({span(seconds)})"

@@ -63,6 +63,14 @@ class Alert:
         return _RANKS.get(self.severity.lower(), _RANKS["warning"])
 
     @property
+    def heartbeat(self) -> bool:
+        """Such as Watchdog, which always fires to show that alerting works."""
+        return self.rank == _RANKS["none"]
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == name.strip().casefold()
+
+    @property
     def instance(self) -> str:
         """The host that it is about, with any port. Empty where the labels name none."""
         keys = ("instance", "host", "hostname", "node", "nodename")
@@ -120,7 +128,7 @@ class Alerts:
 
     def named(self, name: str) -> "Alerts":
         def only(alerts: list[Alert]) -> list[Alert]:
-            return [alert for alert in alerts if alert.name.casefold() == name.strip().casefold()]
+            return [alert for alert in alerts if alert.is_named(name)]
 
         return replace(self, firing=only(self.firing), muted=only(self.muted), pending=only(self.pending))
 

@@ -28,6 +28,10 @@ class Match:
     heading: str | None = None
     """The alert's own section, in a file that covers several."""
 
+    @property
+    def title(self) -> str:
+        return self.heading or self.runbook.title
+
 
 def search(runbooks: Sequence[Runbook], query: str) -> list[Match]:
     """The best first. An alert's name that no runbook has gets no match, however like another it is."""
@@ -53,6 +57,13 @@ def search(runbooks: Sequence[Runbook], query: str) -> list[Match]:
 def for_alert(runbooks: Sequence[Runbook], name: str, url: str = "") -> Match | None:
     """The alert's own runbook: the one that its `runbook_url` ends in, or else the one with its name."""
     return next(iter(_named(runbooks, [*_names_in(url), name])), None)
+
+
+def general_guide(runbooks: Sequence[Runbook], name: str) -> Match | None:
+    """A bundled runbook on the alert's subject. Those belong to no rule, so they cannot pass for its own."""
+    guides = [runbook for runbook in runbooks if runbook.bundled]
+    wanted = terms(" ".join(humps(name)) or name[:MAX_QUERY_CHARS])
+    return next(iter(_by_symptom(guides, wanted)), None)
 
 
 def _key(name: str) -> str:

@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(r"\W*(TODO|TBD)\b.*|(\[\d+\]\(\S+\))?")
 _FOLDING_TAG = re.compile(r"</?(details|summary)>")
 _HUGO_LINK = re.compile(r'\{\{< *(?:rel)?ref "([^"\n]*)" *>\}\}')
 NOTE_CHARS = 200
+LEFT_OUT = "[Left out: "
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Section:
 
 
 def sections(match: Match) -> list[Section]:
-    found = _parse(match.runbook.text)
+    found = parse(match.runbook.text)
     start = next((n for n, section in enumerate(found) if section.heading == match.heading), None)
     if start is None:
         return found
@@ -79,10 +80,10 @@ def excerpt(parts: list[Section], limit: int) -> str:
         for section, count in zip(parts, kept, strict=True)
         if count < len(section.blocks)
     )
-    return f"{text.rstrip()}\n\n[Left out: {missing[: NOTE_CHARS - 50]}. The file has it all.]".lstrip("\n")
+    return f"{text.rstrip()}\n\n{LEFT_OUT}{missing[: NOTE_CHARS - 50]}. The file has it all.]".lstrip("\n")
 
 
-def _parse(text: str) -> list[Section]:
+def parse(text: str) -> list[Section]:
     found = [Section("", 0, action=False)]
     parents: list[Section] = []
     for tokens, source in _blocks(text):

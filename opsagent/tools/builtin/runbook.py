@@ -2,10 +2,22 @@
 
 import re
 
-from opsagent.records import Observation
-from opsagent.sources.runbook_search import Match, search
-from opsagent.sources.runbook_text import Instruction, excerpt, next_steps, sections
-from opsagent.sources.runbooks import load_library
+from opsagent.amounts import one_line
+from opsagent.config import Config
+from opsagent.deadline import Deadline
+from opsagent.records import Observation, Step
+from opsagent.sources.alerts import Alert
+from opsagent.sources.runbook_search import Match, for_alert, general_guide, search
+from opsagent.sources.runbook_text import (
+    LEFT_OUT,
+    Instruction,
+    excerpt,
+    markdown,
+    next_steps,
+    parse,
+    sections,
+)
+from opsagent.sources.runbooks import Library, load_library
 from opsagent.tools.context import Context
 
 LEAD_PART_CHARS = 240
@@ -16,22 +28,52 @@ MASK_CHARS = 100
 def runbook(context: Context, query: str) -> Observation:
     library = load_library(context.config, context.deadline)
     matches = search(library.runbooks, query)
-    if not matches:
-        text = f"There is no runbook for {' '.join(query.split())[:LEAD_PART_CHARS]}."
-        return Observation(text, status="empty", warnings=library.warnings, partial=bool(library.warnings))
+    return _found(matches, library, context.config) if matches else _none(query, library)
+
+
+def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Observation:
+    """The alert's own runbook, and never one that only shares words with it."""
+    library, url = load_library(config, deadline), alert.annotations.get("runbook_url", "")
+    if match := for_alert(library.runbooks, alert.name, url):
+        return _found([match], library, config)
+    hints = [f"The alert links to {one_line(url, 300)}, which is not fetched."] if url else []
+    if guide := general_guide(library.runbooks, alert.name):
+        hints.append(f'A general guide may help: opsagent runbook "{guide.title}"')
+    return _none(alert.name, library, *hints)
+
+
+def what_to_do(step: Step) -> str:
+    """Of a step of this tool, the runbook's instructions without its background."""
+    if step.status != "ok":
+        return step.observation.replace("\n\n", "\n")
+    file, _, text = step.observation.partition("\n\nFile: ")[2].partition("\n\n")
+    text, opening, left_out = text.partition(LEFT_OUT)
+    parts = parse(text)
+    steps = (
+        markdown([part for part in parts if part.action] or parts)
+        if next_steps(parts)
+        else "It lists no steps."
+    )
+    return f"{step.subject} ({file})\n\n{steps}\n\n{opening}{left_out}".rstrip()
+
+
+def _none(query: str, library: Library, *hints: str) -> Observation:
+    text = "\n".join([f"There is no runbook for {one_line(query, LEAD_PART_CHARS)}.", "", *hints]).strip()
+    return Observation(text, status="empty", warnings=library.warnings, partial=bool(library.warnings))
+
+
+def _found(matches: list[Match], library: Library, config: Config) -> Observation:
     best, *others = matches
     parts = sections(best)
     head = f"{_lead(best, next_steps(parts))}\n\nFile: {best.runbook.path}\n"
     if others:
-        head += f"Other runbooks: {'; '.join(match.runbook.title for match in others)}\n"
-    room = context.config.settings.tools.observation_chars - len(head) - MASK_CHARS
-    return Observation(
-        f"{head}\n{excerpt(parts, room)}", subject=best.runbook.title, warnings=library.warnings
-    )
+        head += f"Other runbooks: {'; '.join(match.title for match in others)}\n"
+    room = config.settings.tools.observation_chars - len(head) - MASK_CHARS
+    return Observation(f"{head}\n{excerpt(parts, room)}", subject=best.title, warnings=library.warnings)
 
 
 def _lead(match: Match, steps: list[Instruction]) -> str:
-    name = f'The {"" if match.exact else "closest "}runbook "{match.heading or match.runbook.title}"'
+    name = f'The {"" if match.exact else "closest "}runbook "{match.title}"'
     if not steps:
         return f"{name} lists no steps."
     # A full stop inside backticks is part of a command.

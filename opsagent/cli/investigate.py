@@ -1,0 +1,47 @@
+"""opsagent investigate."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from opsagent.cli import options
+from opsagent.cli.draw import Display
+from opsagent.records import Run
+
+
+def investigate(
+    context: typer.Context,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[ALERTNAME]", help="By default, the worst of what is firing.", show_default=False
+        ),
+    ] = None,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+    quiet: options.Quiet = False,
+    max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
+    allow: options.Allow = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Report on a firing alert: the evidence, the likely cause and the runbook's next steps.
+
+    Exits 0 when answered or nothing is firing, 1 when incomplete, failed or the named alert is not firing,
+    2 for bad usage, and 3 for an answer in doubt.
+    """
+    from opsagent.investigate import NothingFiringError, plan, report
+
+    name = (name or "").strip() or None
+    display = Display(as_json, quiet, verbose, report)
+    with display.failing_as(Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate")):
+        service = options.open_service(context, config)
+        grants = options.grants(service, allow)
+        try:
+            task = plan(service, name, deadline=options.deadline(timeout))
+        except NothingFiringError as nothing:
+            replace(display, quiet=True).finish(nothing.run)
+            raise typer.Exit(nothing.run.exit_code) from None
+        events = service.ask(replace(task, max_steps=max_steps, grants=grants))
+    raise typer.Exit(display.follow(events).exit_code)

@@ -1,0 +1,45 @@
+"""opsagent runbook."""
+
+from typing import Annotated
+
+import typer
+
+from opsagent.cli import options, screen
+from opsagent.deadline import Deadline
+from opsagent.errors import InvalidCallError, UsageError
+
+
+def runbook(
+    context: typer.Context,
+    query: Annotated[list[str], typer.Argument(help="An alert's name, its runbook_url, or a symptom.")],
+    as_json: options.Json = False,
+    config: options.ConfigFile = None,
+) -> None:
+    """Find a runbook and show it. No model is used. That there is none is a result too, and exits 0."""
+    from opsagent.sources.runbook_search import search
+    from opsagent.sources.runbook_text import markdown, sections
+    from opsagent.sources.runbooks import load_library
+
+    opened, text = options.open_config(context, config), " ".join(query)
+    library = load_library(opened, Deadline.after(opened.settings.tools.timeout))
+    try:
+        matches = search(library.runbooks, text)
+    except InvalidCallError as error:
+        raise UsageError(str(error)) from None
+    for warning in library.warnings:
+        screen.warn(warning)
+    if as_json:
+        found = [
+            {"title": match.title, "path": str(match.runbook.path), "exact": match.exact} for match in matches
+        ]
+        screen.result_json({"matches": found})
+    elif not matches:
+        screen.result(f"There is no runbook for {text}.")
+    else:
+        best, *others = matches
+        screen.result(
+            f"{'Runbook' if best.exact else 'Closest runbook'}: {best.title} ({best.runbook.path})\n"
+        )
+        screen.result(markdown(sections(best)))
+        for match in others:
+            screen.note(f"See also: {match.title} ({match.runbook.path})", dim=True)

@@ -1,0 +1,170 @@
+"""Chooses the alerts to investigate, and what is collected before the model's first turn."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from opsagent.agent.state import Task
+from opsagent.amounts import one_line
+from opsagent.deadline import Deadline, in_background
+from opsagent.errors import DeadlineError, OpsagentError, suggest
+from opsagent.investigate import metrics
+from opsagent.investigate.hosts import locate
+from opsagent.records import Call, Observation, Run, Step
+from opsagent.service import Service
+from opsagent.sources import alert_text
+from opsagent.sources.alerts import Alert, Alerts, fetch, grouped
+from opsagent.tools.builtin.runbook import for_firing
+
+MAX_NAMES = 3
+MAX_HOSTS = 2
+_LOGS_BEFORE = timedelta(minutes=15)
+_LOGS_AT_MOST = timedelta(hours=1)
+
+
+class NothingFiringError(OpsagentError):
+    """There is nothing to ask the model. `run` is the result."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.answer)
+        self.run = run
+
+
+def plan(
+    service: Service,
+    name: str | None = None,
+    alerts: Sequence[Alert] | None = None,
+    deadline: Deadline | None = None,
+) -> Task:
+    """The task for the alert of that name, or for the worst of what is firing. `alerts` saves fetching them.
+
+    This waits for the servers. Failing to read the alerts is an error; any other failure becomes a step.
+    """
+    config = service.config
+    # Half the time at most, so that a server that hangs leaves some for the answer.
+    limit = min(
+        config.settings.tools.timeout, (deadline.seconds if deadline else config.settings.timeout) / 2
+    )
+    if alerts is None:
+        found = fetch(config.settings, Deadline.after(limit))
+    else:
+        found = Alerts("the notification", list(alerts))
+    # An alert that is asked for by name is wanted even if someone has silenced it.
+    chosen = found.with_muted().named(name) if name else found
+    groups = grouped(alert for alert in chosen.firing if name or alerts or not alert.heartbeat)
+    firing = _firing(service, found, chosen, name, len(groups))
+    if not groups:
+        raise NothingFiringError(_nothing(firing, found, name))
+    groups, gathering = groups[:MAX_NAMES], Deadline.after(limit)
+    vital_signs = in_background(partial(_vital_signs, service, groups, gathering))
+    evidence = [in_background(work) for work in _evidence(service, groups, gathering)]
+    return Task(
+        _question(groups),
+        "investigate",
+        deadline=deadline,
+        calls=[call for call in vital_signs.result() if call.tool in service.catalogue.tools],
+        evidence=[firing, *(step.result() for step in evidence)],
+    )
+
+
+def _firing(service: Service, found: Alerts, chosen: Alerts, name: str | None, names: int) -> Step:
+    observation = alert_text.observe(chosen, service.config.now(), name or "")
+    if others := grouped(alert for alert in found.firing if name and not alert.is_named(name)):
+        also = f"Firing besides: {alert_text.headlines(others)}."
+        observation = replace(observation, text=f"{observation.text}\n\n{also}")
+    if names > MAX_NAMES:
+        left_out = f"Evidence is collected for the worst {MAX_NAMES} of {names} alert names. Name another to see its."
+        observation = replace(observation, warnings=[*observation.warnings, left_out])
+    return service.toolbox.record(Call("alerts", {"name": name} if name else {}), observation)
+
+
+def _nothing(firing: Step, found: Alerts, name: str | None) -> Run:
+    run = Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate", steps=[firing])
+    # A misspelt name, or a server that may not know, must not pass for a quiet night.
+    run.status = "incomplete" if name or firing.partial else "answered"
+    run.answer, run.warnings = f"There is nothing to investigate. {firing.lead}", firing.warnings
+    if name and found.firing:
+        run.answer += f" {suggest(name, {one_line(alert.name, 100) for alert in found.firing})}"
+    elif found.firing:
+        run.answer += " The severity none marks a heartbeat, which always fires."
+    return run
+
+
+def _question(groups: list[list[Alert]]) -> str:
+    """The model obeys the question, so a label gets into it only if it is a plain name."""
+
+    def plain(text: str) -> str:
+        return text if re.fullmatch(r"[\w.:\[\]-]{1,100}", text) else ""
+
+    worst = groups[0][0]
+    place = f" on {worst.instance}" if plain(worst.instance) else ""
+    others = ", and do the other alerts share its cause" if groups[1:] else ""
+    return f"Why is {plain(worst.name) or 'this alert'} firing{place}{others}?"
+
+
+def _evidence(service: Service, groups: list[list[Alert]], deadline: Deadline) -> list[Callable[[], Step]]:
+    """Readings that need more of the alert than a tool's parameters can say."""
+    config = service.config
+
+    def step(call: Call, read: Callable[[], Observation]) -> Step:
+        try:
+            return service.toolbox.record(call, read())
+        except OpsagentError as error:
+            return service.toolbox.record(call, _failure(error))
+
+    def rule(group: list[Alert]) -> Step:
+        try:
+            params, observation = metrics.rule_history(group, config, deadline)
+        except OpsagentError as error:
+            params, observation = {}, _failure(error)
+        reason = f"the rule of {one_line(group[0].name, 100)}"
+        return service.toolbox.record(Call("prometheus_query", params, reason), observation)
+
+    work: list[Callable[[], Step]] = []
+    if "prometheus_query" not in config.settings.tools.disabled:
+        work += [partial(rule, group) for group in groups]
+        if config.settings.prometheus.url:
+            call = Call("prometheus_query", {"query": metrics.DOWN}, "targets that are down")
+            work.append(partial(step, call, partial(metrics.targets_down, config, deadline)))
+    if "runbook" not in config.settings.tools.disabled:
+        for alert, *_ in groups:
+            call = Call("runbook", {"query": one_line(alert.name, 100)}, "the alert's runbook")
+            work.append(partial(step, call, partial(for_firing, alert, config, deadline)))
+    return work
+
+
+def _failure(error: OpsagentError) -> Observation:
+    return Observation(str(error), status="timeout" if isinstance(error, DeadlineError) else "error")
+
+
+def _vital_signs(service: Service, groups: list[list[Alert]], deadline: Deadline) -> list[Call]:
+    settings = service.config.settings
+    # The worst of each name, before a second of any.
+    alerts = [group[0] for group in groups] + [alert for group in groups for alert in group[1:]]
+    instances = list(dict.fromkeys(alert.instance for alert in alerts if alert.instance))[:MAX_HOSTS]
+    calls = []
+    for instance in instances or ["all"]:
+        host = locate(instance, settings, deadline) if instances else instance
+        if host and not settings.prometheus.url:
+            continue
+        there = [alert for alert in alerts if alert.instance == instance]
+        where = {"host": host} if host else {}
+        mount = [{"path": path} for alert in there if (path := alert.labels.get("mountpoint"))]
+        calls += [Call("query_cpu_usage", where), Call("query_mem_usage", where)]
+        calls.append(Call("query_disk_usage", where | (mount[0] if mount else {})))
+        if not host:
+            calls += [Call("top_processes", {"sort_by": key}) for key in ("cpu", "memory")]
+            if settings.logs.allow:
+                calls.append(Call("search_logs", {"since": _logs_since(alerts[0], service.config.now())}))
+    return [
+        replace(call, reason="the host's vital signs")
+        for n, call in enumerate(calls)
+        if call not in calls[:n]
+    ]
+
+
+def _logs_since(alert: Alert, now: datetime) -> str:
+    since = max(min(alert.started or now, now) - _LOGS_BEFORE, now - _LOGS_AT_MOST)
+    return since.astimezone(now.tzinfo).isoformat(timespec="minutes")

@@ -1,0 +1,48 @@
+"""The report on an investigation. The program writes all of it, but for the part marked as inferred."""
+
+from textwrap import indent
+
+from opsagent.agent.act import REPEATED
+from opsagent.amounts import one_line
+from opsagent.records import Run, Step
+from opsagent.tools.builtin.runbook import what_to_do
+
+
+def report(run: Run) -> str:
+    """Made from the run alone, so a stored run gives the same report."""
+    firing = next((step for step in run.steps if step.tool == "alerts"), None)
+    if not firing or not run.model:
+        return run.answer or ""
+    runbooks = [step for step in run.steps if step.tool == "runbook" and not step.turn]
+    readings = [
+        step for step in run.steps if step is not firing and step.tool != "runbook" and not step.estimate
+    ]
+    parts = {
+        "Firing": firing.observation.replace("\n\n", "\n"),
+        "Observed (by tools)": _observed(readings),
+        "Inferred (by the model; not measured)": indent(_inferred(run), "  "),
+        "Next steps (quoted from the runbook, not run)": "\n\n".join(map(what_to_do, runbooks)),
+    }
+    return "\n\n".join(f"== {heading} ==\n{text}" for heading, text in parts.items() if text)
+
+
+def _observed(steps: list[Step]) -> str:
+    lines = [_lead(step) for step in steps if step.succeeded]
+    lines += [
+        f"Not collected, {step.reason if step.reason and not step.turn else step.tool}: {step.lead}"
+        for step in steps
+        if not step.succeeded and step.observation != REPEATED
+    ]
+    return "\n".join(dict.fromkeys(f"- {one_line(line, 600)}" for line in lines)) or "Nothing was collected."
+
+
+def _lead(step: Step) -> str:
+    # The output of a user's tool, which the model chose, need not name its subject.
+    return f"{one_line(step.label, 160)}: {step.lead}" if step.turn else step.lead
+
+
+def _inferred(run: Run) -> str:
+    if run.status != "answered":
+        return f"No cause was found. {run.error or run.answer or ''}".strip()
+    doubt = f"\nNo tool showed these figures: {', '.join(run.unverified)}" if run.unverified else ""
+    return f"{run.answer}{doubt}"
