@@ -18,8 +18,13 @@ examples:
     params: {path: /var/log/syslog, since: yesterday}
   - ask: What did the journal log in the past 30 minutes?
     params: {source: journald, since: 30m}
+  - ask: Why does the app keep throwing exceptions? Check its log files
+    params: {}
+  - ask: Any "connection refused" in Loki since 14:00?
+    params: {source: loki, contains: connection refused, since: "14:00"}
   - ask: 日志里最近1小时有什么报错？
     params: {since: 1h}
   - ask: 在 /var/log/app.log 里搜索 timeout
     params: {path: /var/log/app.log, contains: timeout}
 python: opsagent.tools.builtin.logs:search_logs
+timeout: 90

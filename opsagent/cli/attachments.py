@@ -4,40 +4,47 @@ import os
 import select
 import stat
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from opsagent.cli import screen
 from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
+from opsagent.errors import ToolError, UsageError
 from opsagent.records import Call, Step
 
 if TYPE_CHECKING:
     from opsagent.service import Service
 
 PIPE_WAIT_SECONDS = 5
+_STDIN = Path("-")
 
 
 def read(service: "Service", files: list[Path], use_stdin: bool, deadline: Deadline) -> list[Step]:
-    steps = []
-    if Path("-") in files or (use_stdin and _has_input(deadline)):
-        # Unbuffered: a thread left waiting on a buffered sys.stdin would abort the interpreter's exit.
+    """Files first, since a pipe may never end."""
+    paths = [path for path in dict.fromkeys(files) if path != _STDIN]
+    # A share of the time each, so that one huge file does not leave the next unread.
+    steps = [
+        _file(service, path, deadline.within(deadline.remaining / (len(paths) - index)))
+        for index, path in enumerate(paths)
+    ]
+    asked = _STDIN in files
+    if asked and sys.stdin is None:
+        raise UsageError("--file -: standard input is closed.")
+    if asked or (use_stdin and _has_input(deadline)):
         with open(0, "rb", buffering=0, closefd=False) as stream:
             step = _step(service, stream, "piped input", deadline)
-        steps += [step] if step.status != "empty" or Path("-") in files else []
-    for path in files:
-        if path != Path("-"):
-            try:
-                # Without blocking, or opening a named pipe that has no writer would outlast the deadline.
-                with open(
-                    path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
-                ) as stream:
-                    os.set_blocking(stream.fileno(), True)
-                    steps.append(_step(service, stream, str(path), deadline))
-            except OSError as error:
-                raise UsageError(f"--file {path}: {error.strerror}") from None
+        steps += [step] if asked or step.status != "empty" else []
     return steps
+
+
+def _file(service: "Service", path: Path, deadline: Deadline) -> Step:
+    try:
+        # Without blocking, or opening a named pipe that has no writer would outlast the deadline.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as stream:
+            os.set_blocking(stream.fileno(), True)
+            return _step(service, stream, str(path), deadline)
+    except OSError as error:
+        raise UsageError(f"--file {path}: {error.strerror}") from None
 
 
 def _has_input(deadline: Deadline) -> bool:
@@ -55,5 +62,8 @@ def _has_input(deadline: Deadline) -> bool:
 def _step(service: "Service", stream: BinaryIO, label: str, deadline: Deadline) -> Step:
     from opsagent.sources.logs import digest
 
-    observation = digest(stream, label, service.config, deadline)
-    return service.toolbox.record(Call("input", {"from": label}), replace(observation, subject=label))
+    try:
+        observation = digest(stream, label, service.config, deadline)
+    except ToolError as error:
+        raise UsageError(str(error)) from None
+    return service.toolbox.record(Call("input", {"from": label}), observation)

@@ -6,13 +6,15 @@ from typing import BinaryIO
 
 from opsagent.redact import MASK
 
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 1 << 20
+CUT = b""
+"""The last chunk of a stream that was cut short."""
 _LOOKAHEAD = 1 << 14
 """More than the longest private key, and than most stack traces."""
 
 _STAMPED_LINE = re.compile(rb"\n(?=[^\s].{0,60}?\d:\d\d:\d\d)")
-_KEY_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+KEY_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY = re.compile(
     rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # To its end mark, or else over the lines that end in base64.
@@ -22,12 +24,19 @@ _KEY = re.compile(
 )
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[A-Za-z]")
 _CONTROL = re.compile(rb"\0+|[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+_TEXT_LINE = re.compile(rb"^[\t -~]{8,}\r?\n", re.MULTILINE)
 
 
 def is_binary(head: bytes) -> bool:
     """A run of NULs counts once: a crash or a truncation leaves one in a log that is still text."""
     head = head[:4096]
-    return len(_CONTROL.findall(head)) > max(2, len(head.replace(b"\0", b"")) // 20)
+    odd = len(_CONTROL.findall(head)) > max(2, len(head.replace(b"\0", b"")) // 20)
+    return odd and not _TEXT_LINE.search(head)
+
+
+def whole_lines(data: bytes) -> bytes:
+    """Without a line that was cut short: half a secret cannot be recognised, and half a figure misleads."""
+    return data[: data.rfind(b"\n") + 1]
 
 
 def clean(block: bytes) -> bytes:
@@ -46,10 +55,12 @@ def forwards(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Oldest first. A line keeps little more than its first MAX_LINE_BYTES."""
     held = bytearray()
     for chunk in chunks:
-        if len(held) - held.rfind(b"\n") > MAX_LINE_BYTES + 1:
+        if chunk == CUT:
+            held = bytearray(whole_lines(bytes(held)))
+        elif len(held) - held.rfind(b"\n") > MAX_LINE_BYTES + 1:
             chunk = b"".join(chunk.partition(b"\n")[1:])
         held += chunk
-        if len(held) >= BLOCK_BYTES:
+        if chunk and len(held) >= BLOCK_BYTES:
             data = bytes(held)
             cut = _boundary(data, len(data) - 3 * _LOOKAHEAD) or data.rfind(b"\n") + 1
             if cut:
@@ -78,5 +89,5 @@ def _boundary(data: bytes, start: int) -> int:
     """Where an entry begins soon after `start`, or 0."""
     stamped = _STAMPED_LINE.search(data, start, start + _LOOKAHEAD)
     cut = stamped.end() if stamped else data.find(b"\n", start) + 1
-    mark = _KEY_MARK.search(data, cut, cut + _LOOKAHEAD)
+    mark = KEY_MARK.search(data, cut, cut + _LOOKAHEAD)
     return data.find(b"\n", mark.end()) + 1 if cut and mark and mark[1] == b"END" else cut

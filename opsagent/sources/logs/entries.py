@@ -38,7 +38,9 @@ _STATED = re.compile(
 _STATUS = re.compile(r'(?:HTTP/[\d.]+" |\bstatus(?:_?code)?"?[=:] ?"?)([1-5]\d\d)\b')
 _TELLING = {
     Level.FATAL: r"out of memory|outofmemory|oom.?kill|segfault|segmentation fault|\bpanic\b|\bfatal\b|core.dump",
-    Level.ERROR: r"(?<![/=])(?<!\b0 )(?<!\bno )(?:error|exception|\bfailed|\bfailure)\b(?![=:] ?(?:\d+\b(?!\.)|<?nil|null|none))"
+    # Not in a name, such as liberror-perl or error.log, nor in a tally, such as failed=0.
+    Level.ERROR: r"(?<![/=-])(?<!\b0 )(?<!\bno )\b(?:error|exception|failed|failure)\b"
+    r"(?![/-]|\.\w|[=:] ?(?:0\b(?!\.)|<?nil|null|none))|(?-i:[a-zA-Z](?:Error|Exception))\b(?![=(]|\.\w)"
     r"|\b(?:refused|denied|timed out|no space left)\b|错误|失败|异常",
     Level.WARNING: r"\bwarn(?:ing)?\b|警告",
 }
@@ -86,6 +88,14 @@ def read(text: str) -> Entry:
     return Entry((level or Level.ERROR) if trace else level, JOINER.join([head, *cause]), message)
 
 
+def is_level(name: str) -> bool:
+    return re.fullmatch(_NAME, name.lower()) is not None
+
+
+def states_level(entry: bytes) -> bool:
+    return _STATED.search(entry[:200].decode(errors="replace")) is not None
+
+
 def status(line: str) -> str:
     """The HTTP status that a line reports, if any."""
     match = _STATUS.search(line)
@@ -102,9 +112,13 @@ def _json(line: str) -> dict[str, Any]:
 
 
 def _message(line: str) -> str:
-    if stamp := STAMP.search(line, 0, 120):
-        line = line[stamp.end() :].lstrip(' \t]"|:,-') or line
-    return re.sub(rf"^\[?(?:{_NAME.upper()}|(?<=\[)(?:{_NAME}))\b[\]\s:|-]+", "", line).strip()
+    # Twice, since a collector puts its own time before the program's. A time after some words is content.
+    for words_before in (2, 0):
+        stamp = STAMP.search(line, 0, 120)
+        if stamp and len(re.findall(r"[^\W\d]\S*", line[: stamp.start()])) <= words_before:
+            line = line[stamp.end() :].lstrip(' \t]"|:,-') or line
+        line = re.sub(rf"^\[?(?:{_NAME.upper()}|(?<=\[)(?:{_NAME}))\b[\]\s:|-]+", "", line)
+    return line.strip()
 
 
 def _level(line: str, http_status: str) -> Level:
@@ -114,5 +128,5 @@ def _level(line: str, http_status: str) -> Level:
             return level
     if http_status:
         return Level.ERROR if http_status >= "500" else Level.OTHER
-    lowered = line[:1000].lower()
-    return next((level for level, words in _TELLING.items() if re.search(words, lowered)), Level.OTHER)
+    told = (level for level, words in _TELLING.items() if re.search(f"(?i){words}", line[:1000]))
+    return next(told, Level.OTHER)

@@ -37,8 +37,8 @@ class Files:
             )
         return found
 
-    def read(self, places: list[Path]) -> None:
-        """Search the files at these places, newest first."""
+    def read(self, places: list[Path]) -> str:
+        """Search the files at these places, newest first, and return a name for them all."""
         search = self._search
         files = sorted(self._find(places), key=_modified, reverse=True)
         read: list[str] = []
@@ -63,6 +63,10 @@ class Files:
             skipped = f"; skipped {len(failures):,} binary or unreadable" if failures else ""
             names = ", ".join(read[:5]) + (", ..." if len(read) > 5 else "")
             search.notes.append(f"Searched {counted(len(read), 'file')} ({names}){skipped}.")
+        rotated = places[0] in files and len(places) == 1 and len(files) - 1
+        return ", ".join(map(str, places)) + (
+            f" (with {counted(rotated, 'rotated file')})" if rotated else ""
+        )
 
     def _allows(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -94,8 +98,21 @@ class Files:
                 # Behind a link that leads outside, not even a name is told.
                 yield from [match] if self._allows(match.parent) or self._allows(match) else []
             elif self._allows(match):
-                for folder, _, names in os.walk(match, onerror=self._unlisted):
-                    yield from filter(_is_file_or_link, (Path(folder, name) for name in names))
+                yield from self._walk(match)
+            elif self._allows(match.parent):
+                yield match  # a link that leads outside, to be refused by name
+
+    def _walk(self, top: Path) -> Iterator[Path]:
+        seen = {os.path.realpath(top)}
+        for folder, inner, names in os.walk(top, onerror=self._unlisted, followlinks=True):
+            for path in [Path(folder, name) for name in inner]:
+                if not self._allows(path):
+                    yield path
+                if not self._allows(path) or os.path.realpath(path) in seen:
+                    inner.remove(path.name)
+                seen.add(os.path.realpath(path))
+            # systemd links a README into /var/log, which would make every search there a partial one.
+            yield from filter(_is_file_or_link, (Path(folder, name) for name in names if name != "README"))
 
     def _unlisted(self, error: OSError) -> None:
         self._search.missed(f"Cannot list {error.filename}: {error.strerror}.")

@@ -25,9 +25,16 @@ _FAMILY = 5
 # Figures that carry meaning. Apart, because a search for one literal prefix is many times faster.
 _CODES = [
     re.compile(code)
-    for code in (rb'" [345]\d\d ', rb'status\w*"?[=:] ?"?[345]\d\d', rb'level": ?[456]0', rb" 0 [ef]")
+    for code in (
+        rb'" [345]\d\d ',
+        rb'status\w*"?[=:] ?"?[345]\d\d',
+        rb'level": ?[456]0',
+        rb" 0 [ef]",
+        rb"(?:iled|rror)[=:] ?0",
+    )
 ]
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
+_ID = re.compile(rb"\b(?=\w{6})[A-Za-z_]*+\d\w*")
 _WORD = re.compile(r"[^\s=,\"]+")
 _DIGIT = re.compile(r"\d")
 
@@ -72,8 +79,12 @@ class Patterns:
         joined = b"\0".join(batch)
         for code in _CODES:
             joined = code.sub(lambda match: match[0].translate(_DIGITS_AS_LETTERS), joined)
+        shapes = _shapes(joined)
+        if len(set(shapes)) > len(shapes) // 4:
+            # Slower, but ids that are not hexadecimal would make each line a shape of its own.
+            shapes = _shapes(_ID.sub(b"", joined))
         alike = defaultdict(list)
-        for shape, raw in zip(joined.translate(None, b"0123456789abcdef").split(b"\0"), batch, strict=False):
+        for shape, raw in zip(shapes, batch, strict=False):
             alike[shape].append(raw)
         for shape, raws in alike.items():
             if raws := raws if shape.strip() else [raw for raw in raws if raw.strip()]:
@@ -122,3 +133,7 @@ class Patterns:
             group.remove(other)
         self._shapes.clear()
         return family
+
+
+def _shapes(joined: bytes) -> list[bytes]:
+    return joined.translate(None, b"0123456789abcdef").split(b"\0")

@@ -17,29 +17,54 @@ from opsagent.sources.logs import blocks, reading
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
 
+_LINES_PER_PATTERN = 4
+"""With fewer, grouping would only shuffle a text."""
+
 
 def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> Observation:
     """The input whole where it fits one observation, and else its patterns. Raises ToolError for binary."""
     search = Search(config, deadline)
-    limit = config.settings.tools.observation_chars
+    # A character has at most four bytes, so past that the input cannot fit.
+    short = max(reading.CHUNK_BYTES, 4 * config.settings.tools.observation_chars)
     try:
         size = _file_size(stream)
         chunks = _chunks(stream, label, search)
         head = b""
-        # A character has at most four bytes, so past that the input cannot fit.
-        while len(head) <= 4 * limit and (chunk := next(chunks, b"")):
+        while len(head) <= short and (chunk := next(chunks, blocks.CUT)):
             head += chunk
+        if search.partial:
+            head = blocks.whole_lines(head)
         if size and (size > len(head) or reading.is_packed(head)):
             reading.read_file(stream, size, label, search)
         else:
             reading.read_chunks(chain([head], chunks), label, search)
     except OSError as error:
         raise ToolError(f"Cannot read {label}: {error.strerror}.") from None
-    observation = report(search, label)
-    if len(head) > 4 * limit or reading.is_packed(head):
-        return observation
-    whole = config.redactor.text(blocks.clean(head).decode(errors="replace")).rstrip()
-    return replace(observation, text=whole) if 0 < len(whole) <= limit else observation
+    summary = report(search, label)
+    if len(head) > short or reading.is_packed(head) or not head.strip():
+        return summary
+    return _verbatim(blocks.clean(head), summary, search)
+
+
+def _verbatim(data: bytes, summary: Observation, search: Search) -> Observation:
+    """Short input as it stands: a log under its lead, and any other text, such as a table, alone."""
+    limit = search.config.settings.tools.observation_chars
+    text = search.config.redactor.text(data.decode(errors="replace")).rstrip()
+    is_log = search.is_log(data)
+    if is_log and len(led := "\n\n".join([summary.text.partition("\n\n")[0], text])) <= limit:
+        return replace(summary, text=led)
+    if len(text) <= limit:
+        return replace(summary, text=text, values=summary.values if is_log else {"lines": search.lines})
+    if is_log or summary.values["errors"] or search.lines >= _LINES_PER_PATTERN * summary.values["patterns"]:
+        return summary
+    warning = f"{summary.subject} is over {limit:,} characters, so only its start and its end are shown."
+    return replace(
+        summary,
+        text=amounts.shorten(text, limit),
+        values={"lines": search.lines},
+        warnings=[*summary.warnings, warning],
+        partial=True,
+    )
 
 
 def _file_size(stream: BinaryIO) -> int:
@@ -61,3 +86,4 @@ def _chunks(stream: BinaryIO, label: str, search: Search) -> Iterator[bytes]:
             done += len(chunk)
             yield chunk
     search.missed(f"Time ran out before {label} ended: only its first {amounts.size(done)} was read.")
+    yield blocks.CUT

@@ -19,9 +19,10 @@ CHUNK_BYTES = 1 << 16
 _OLD_BYTES = 16 << 20
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
+_OTHER_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"PK\x03\x04")
 
 
 class NotTextError(ToolError):
@@ -40,6 +41,8 @@ def read_file(file: BinaryIO, size: int, name: str, search: Search) -> None:
         if head.startswith(magic):
             file.seek(0)
             return read_chunks(_unpacked(unpack(file), name, search), name, search)
+    if head.startswith(_OTHER_ARCHIVES):
+        raise ToolError(f"{name} is packed with zstd, lz4 or zip, which cannot be read. Unpack it.")
     if blocks.is_binary(head):
         raise NotTextError(name)
     return _read_backwards(file, size, name, search)
@@ -74,8 +77,10 @@ def _unpacked(file: BufferedIOBase, name: str, search: Search) -> Iterator[bytes
             done += len(chunk)
             if search.deadline.expired:
                 search.missed(f"Time ran out: only the oldest {amounts.size(done)} in {name} was read.")
+                yield blocks.CUT
                 return
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         if not done:
             raise ToolError(f"{name} is damaged: {error}.") from None
         search.missed(f"{name} is damaged after its first {amounts.size(done)}: {error}.")
+        yield blocks.CUT

@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
-from opsagent.records import Observation
+from opsagent.records import Observation, StepStatus
 from opsagent.sources.logs.entries import Level
 from opsagent.sources.logs.patterns import SAMPLE_CHARS, Pattern
 from opsagent.sources.logs.search import Search
 
 _LEAD_CHARS = 140
 _MAX_WARNINGS = 5
+_RARE = 5
+"""So many times rarer than the main error."""
 _TAGS = {Level.FATAL: " fatal", Level.ERROR: " error", Level.WARNING: " warning", Level.OTHER: ""}
 
 
@@ -22,7 +24,7 @@ def report(search: Search, label: str) -> Observation:
         "warnings": count[Level.WARNING],
         "patterns": len(patterns),
     }
-    warnings = search.warnings[-_MAX_WARNINGS:]
+    warnings = list(search.warnings)[-_MAX_WARNINGS:]
     if more := len(search.warnings) - len(warnings):
         warnings.append(f"There were {counted(more, 'more warning')}.")
     subject = f"The part of {label} that was read" if search.partial else label
@@ -33,7 +35,7 @@ def report(search: Search, label: str) -> Observation:
     return Observation(
         f"{lead}\n\n{detail}".strip(),
         dict(values),
-        "ok" if search.lines else "empty",
+        _status(search),
         subject=label,
         warnings=warnings,
         partial=search.partial,
@@ -42,6 +44,12 @@ def report(search: Search, label: str) -> Observation:
 
 def counted(count: int, noun: str) -> str:
     return f"{count or 'no':{',' if count else ''}} {noun}{'' if count == 1 else 's'}"
+
+
+def _status(search: Search) -> StepStatus:
+    if search.lines:
+        return "ok"
+    return "timeout" if search.partial and search.deadline.expired else "empty"
 
 
 def _scope(search: Search) -> str:
@@ -61,7 +69,10 @@ def _finding(patterns: list[Pattern], values: dict[str, int], search: Search) ->
         text = (
             f", {errors:,} of them {'an error' if errors == 1 else 'errors'}; the main error {_quote(main)}"
         )
-        return text if main is worst else f"{text}. The most severe {_quote(worst)}"
+        rare = min((p for p in patterns if p.level == worst.level), key=lambda p: p.count)
+        if rare.level > main.level:
+            return f"{text}. The most severe {_quote(rare)}"
+        return f"{text}. The rarest {_quote(rare)}" if rare.count * _RARE <= main.count else text
     if values["warnings"]:
         return (
             f", with no errors and {counted(values['warnings'], 'warning')}; the main warning {_quote(worst)}"

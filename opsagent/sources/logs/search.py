@@ -23,12 +23,11 @@ class Search:
         self.lines = 0
         self.notes: list[str] = []
         """What was searched, beyond what the label says."""
-        self.warnings: list[str] = []
+        self.warnings: dict[str, None] = {}
         self.partial = False
 
     def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+        self.warnings[warning] = None
 
     def missed(self, warning: str) -> None:
         """Say which lines that were asked for were not read."""
@@ -36,7 +35,7 @@ class Search:
         self.warn(warning)
 
     def add(self, block: bytes, origin: str = "") -> None:
-        if not block:
+        if not block.strip(b"\0"):
             return
         if len(block) > blocks.MAX_LINE_BYTES and max(map(len, block.split(b"\n"))) > blocks.MAX_LINE_BYTES:
             report = self.missed if self.contains else self.warn
@@ -54,6 +53,12 @@ class Search:
         elif batch:
             self.lines += b"\n".join(batch).count(b"\n") + 1
         self.patterns.add(batch, origin)
+
+    def is_log(self, block: bytes) -> bool:
+        """Whether most entries state a time or a level."""
+        batch = [entry for entry in entries.split(block)[:200] if entry.strip()]
+        marked = sum(bool(self._clock.time(entry)) or entries.states_level(entry) for entry in batch)
+        return 2 * marked > len(batch)
 
     def is_old(self, block: bytes) -> bool:
         """Whether the block begins and ends before `since`."""

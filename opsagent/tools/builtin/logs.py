@@ -1,13 +1,19 @@
 """The search_logs tool."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
+from importlib import import_module
 
-from opsagent.errors import DeniedError, InvalidCallError
+from opsagent.errors import DeniedError, InvalidCallError, suggest
 from opsagent.records import Observation
+from opsagent.settings import LogSource
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
 from opsagent.tools.context import Context
+
+_READERS = {"journald": "journald", "elasticsearch": "elastic", "opensearch": "elastic", "loki": "loki"}
+_SOURCE_WINDOW = timedelta(days=1)
 
 
 def search_logs(
@@ -15,20 +21,37 @@ def search_logs(
 ) -> Observation:
     if path and source:
         raise InvalidCallError("Give either path or source, not both.")
-    if "\n" in contains.strip("\n"):
+    if "\n" in (contains := contains.strip("\r\n")):
         raise InvalidCallError("Parameter 'contains': must be text from a single line.")
+    config, now = context.config, context.config.now()
     start = datetime.fromisoformat(since) if since else None
-    search = Search(context.config, context.deadline, contains.strip("\n"), start)
-    if source:
-        raise InvalidCallError("There are no log sources.")
-    return report(search, _read_files(path, context, search))
+    if start and start > now:
+        raise InvalidCallError(f"Parameter 'since': {start:%Y-%m-%d %H:%M} is in the future.")
+    # Reading stops a little early, to leave time for the block in hand and for saying what was read.
+    spare = min(1, context.deadline.remaining / 5)
+    deadline = replace(context.deadline, at=context.deadline.at - spare)
+    if not source:
+        search = Search(config, deadline, contains, start)
+        return report(search, _read_files(path, context, search))
+    name, found = _source(source, config.settings.logs.sources)
+    search = Search(config, deadline, contains, start or now.replace(microsecond=0) - _SOURCE_WINDOW)
+    import_module(f"opsagent.sources.logs.{_READERS[found.type]}").read(found, search.since, search)
+    return report(search, name)
+
+
+def _source(asked: str, sources: dict[str, LogSource]) -> tuple[str, LogSource]:
+    """By its name, or else by its type where only one has it: a model is not told the names."""
+    names = [name for name, source in sources.items() if asked.lower() in (name.lower(), source.type)]
+    if asked not in sources and len(names) != 1:
+        raise InvalidCallError(f"There is no log source {asked!r} in logs.sources. {suggest(asked, sources)}")
+    name = asked if asked in sources else names[0]
+    return name, sources[name]
 
 
 def _read_files(path: str, context: Context, search: Search) -> str:
     allow = context.config.settings.logs.allow
     files = Files([*allow, *context.readable], search)
-    places = [files.locate(path)] if path else list(context.readable or allow)
+    places = [files.locate(path)] if path else allow
     if not places:
         raise DeniedError("No logs may be read. Add a folder to logs.allow in the config.")
-    files.read(places)
-    return ", ".join(map(str, places))
+    return files.read(places)

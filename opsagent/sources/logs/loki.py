@@ -1,0 +1,80 @@
+"""Reads the streams of a LogQL query from Loki."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from opsagent import web
+from opsagent.errors import ToolError
+from opsagent.records import to_json
+from opsagent.settings import LogSource
+from opsagent.sources.logs.messages import MAX_FETCHED, Message, feed
+from opsagent.sources.logs.search import Search
+
+_PAGE = 1000
+_LEVEL_LABELS = ("level", "severity", "severity_text")
+_SENDER_LABELS = ("app", "container", "unit", "service_name", "job")
+
+
+class _Line(NamedTuple):
+    nanoseconds: int
+    stream: str
+    text: str
+    level: str
+    sender: str
+
+
+def read(source: LogSource, since: datetime, search: Search) -> None:
+    feed(_messages(source, since, search), search, MAX_FETCHED)
+
+
+def _messages(source: LogSource, since: datetime, search: Search) -> Iterator[Message]:
+    query = source.query or ""
+    if search.contains:
+        query += " |~ " + to_json("(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", search.contains))
+    start, end = (int(moment.timestamp() * 1e6) * 1000 for moment in (since, search.config.now()))
+    url = f"{(source.url or '').rstrip('/')}/loki/api/v1/query_range"
+    seen: set[_Line] = set()
+    with web.Session(search.deadline, source) as session:
+        while start < end:
+            lines, warnings = _page(session, url, {"query": query, "start": start, "end": end})
+            for line in lines:
+                if line not in seen:
+                    yield Message(line.nanoseconds / 1e9, line.level, line.sender, line.text)
+            if warnings:
+                raise ToolError(f"Loki's reply is incomplete: {'; '.join(warnings)[:300]}")
+            if len(lines) < _PAGE:
+                return
+            # Loki has no cursor. The next page takes in this one's oldest moment, which may have more lines.
+            oldest = lines[-1].nanoseconds
+            seen = {line for line in lines if line.nanoseconds == oldest}
+            crowded = lines[0].nanoseconds == oldest
+            if crowded:
+                search.missed(f"Of the lines that share one time, Loki gives only {_PAGE:,}.")
+            end = min(end - 1, oldest + (not crowded))
+
+
+def _page(session: web.Session, url: str, params: dict[str, str | int]) -> tuple[list[_Line], list[str]]:
+    """Lines, newest first over all streams, and the server's warnings."""
+    response = session.get(url, params={**params, "limit": _PAGE, "direction": "backward"})
+    if not response.ok:
+        raise ToolError(web.failure(response))
+    try:
+        reply = response.json()
+        if reply["data"]["resultType"] != "streams":
+            raise ToolError(
+                'The source\'s query must select lines, such as {job="api"}, not compute a metric.'
+            )
+        lines = []
+        for result in reply["data"]["result"]:
+            labels = result["stream"]
+            level, sender = (
+                next((labels[name] for name in names if name in labels), "")
+                for names in (_LEVEL_LABELS, _SENDER_LABELS)
+            )
+            stream = repr(sorted(labels.items()))
+            lines += [_Line(int(time), stream, text, level, sender) for time, text, *_ in result["values"]]
+        return sorted(lines, key=lambda line: -line.nanoseconds), list(reply.get("warnings") or [])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ToolError(f"{web.origin(url)} did not reply as Loki does. Check its url.") from None
