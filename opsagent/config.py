@@ -128,11 +128,15 @@ def _resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> M
     if not key and not model.base_url:
         # Only here: the environment's key was not issued for a server that the file names.
         key = next((env[name] for name in _KEY_VARIABLES if env.get(name)), None)
-    if model.provider == "embedded" or (model.provider == "auto" and not base_url and not key):
+    # Whoever names a GGUF file means it to run here, whatever key the environment holds.
+    gguf = (model.name or "").lower().endswith(".gguf")
+    if model.provider == "embedded" or (model.provider == "auto" and not base_url and (gguf or not key)):
         name = model.name or model.defaults.embedded
         file = folder / os.path.expanduser(name)
         harness = "guided" if model.harness == "auto" else model.harness
-        name = str(file) if os.path.isfile(file) or name.startswith((".", "~")) else name
+        # On the hub, a file is owner/repo/file.gguf.
+        local = os.path.isfile(file) or name.startswith((".", "~")) or (gguf and name.count("/") < 2)
+        name = str(file) if local else name
         return replace(model, provider="embedded", name=name, harness=harness)
     return replace(
         model,

@@ -138,7 +138,7 @@ class Event:
     """One item of the stream that the terminal draws, the server sends and the history stores.
 
     start        the run's fields so far, and system
-    trace        turn, prompt, reply, wire, and system where it has changed
+    trace        turn, prompt, reply, wire, usage so far, and system where it has changed
     thought      turn, text
     action       turn, index, tool, params, reason, mutates; index is the step's place in the run
     observation  index, and the step's fields

@@ -13,7 +13,7 @@ from opsagent.agent.state import Harness, State, Task
 from opsagent.config import Config
 from opsagent.database import StorageError
 from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
+from opsagent.errors import ApprovalInterrupt, UsageError, explain
 from opsagent.history.fold import fold
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
@@ -57,7 +57,8 @@ class Service:
                 f"The question is over the limit of {MAX_QUESTION_CHARS:,} characters. Pipe long text in."
             )
         question = self.config.redactor.text(task.question.strip())
-        follows = self.history.get(task.follows).id if task.follows else None
+        before = [self.history.get(task.follows)] if task.follows else task.earlier
+        follows = before[-1].id if before else None
         return self._start(Run(question=question, kind=task.kind, follows=follows), task)
 
     def answer(self, task: Task) -> Run:
@@ -89,7 +90,7 @@ class Service:
         state = State(
             run,
             self.config.now(),
-            self._earlier(run),
+            task.earlier[-_EARLIER_RUNS:] or self.earlier(run.follows),
             self._room(),
             turn,
             turn + (task.max_steps or settings.max_steps),
@@ -109,36 +110,44 @@ class Service:
         reply = min(model.max_tokens or 512, model.context_tokens // 4)
         return int((model.context_tokens - reply) * _BYTES_PER_TOKEN)
 
-    def _earlier(self, run: Run) -> list[Run]:
-        chain = [run]
+    def earlier(self, run_id: str | None) -> list[Run]:
+        """A stored run and the last few that it follows, oldest first."""
+        chain: list[Run] = []
         with suppress(UsageError):  # the oldest may have been pruned
-            while chain[0].follows and len(chain) <= _EARLIER_RUNS:
-                chain.insert(0, self.history.get(chain[0].follows))
-        return chain[:-1]
+            while run_id and len(chain) < _EARLIER_RUNS:
+                chain.insert(0, self.history.get(run_id))
+                run_id = chain[0].follows
+        return chain
 
     def _recorded(self, run: Run, events: Iterator[Event], deadline: Deadline) -> Events:
         """Every event passes here: masked, then stored, then handed on."""
         seen: list[Event] = []
-        problems: list[str] = []
+        storing = True
 
         def record(event: Event) -> Event:
+            nonlocal storing
             event = Event(event.name, self.config.redactor.data(event.data))
             seen.append(event)
-            try:
-                if not problems:
-                    self.history.add(run, event, deadline.remaining + 60)
-            except StorageError as error:
-                problems.append(f"This run is not in the history: {error}")
-            if event.name == "final":
-                event.data["warnings"] += problems
+            # A locked file would hold up each event. The last one holds the whole run, so it is worth a try.
+            if storing or event.name == "final":
+                try:
+                    self.history.add(run.id, event, deadline.remaining + 60)
+                except StorageError as error:
+                    storing = False
+                    if event.name == "final":
+                        event.data["warnings"].append(f"This run is not in the history: {error}")
             return event
 
         try:
             yield from map(record, events)
         except BaseException as error:
             if seen and seen[-1].name != "final":
-                final = record(Event.final(fold(seen, stopped=True)))
-                if isinstance(error, KeyboardInterrupt):
+                unstarted = isinstance(error, ApprovalInterrupt | GeneratorExit) and seen[-1].name == "action"
+                stopped = fold(seen[:-1] if unstarted else seen, stopped=True)
+                if isinstance(error, Exception):
+                    stopped.status, stopped.error = "error", explain(error)
+                final = record(Event.final(stopped))
+                if not isinstance(error, GeneratorExit):
                     yield final
             raise
 

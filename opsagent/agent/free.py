@@ -44,13 +44,16 @@ class FreeHarness:
         return _SYSTEM.format(today=today, aim=_AIMS[state.run.kind], tools=self._catalogue(state))
 
     def prompt(self, state: State) -> Prompt:
-        """The whole run, or as much as fits: earlier runs go first, then the oldest observations shrink."""
+        """The whole run, or as much as fits: earlier runs go first, then the oldest observations shrink,
+        and then the oldest turns go.
+        """
         system = Message(role="system", content=self.system(state))
         observations = [step.observation for step in state.run.steps]
         earlier = [message for run in state.earlier for message in _exchange(run)]
+        first_turn = 0
 
         def messages() -> list[Message]:
-            return _alternating([system, *earlier, *_turns(state, observations)])
+            return _alternating([system, *earlier, *_turns(state, observations, first_turn)])
 
         def excess() -> int:
             size = sum(len(message["content"].encode()) for message in messages())
@@ -62,6 +65,8 @@ class FreeHarness:
             if (over := excess()) > 0:
                 share = 1 - over / max(1, len(text.encode()))
                 observations[index] = shorten(text, max(_SHORTEST_OBSERVATION, int(len(text) * share) - 20))
+        while excess() > 0 and state.run.steps and first_turn < state.run.steps[-1].turn:
+            first_turn += 1
         return Prompt(messages())
 
     def read(self, reply: str, state: State) -> Decision:
@@ -106,10 +111,13 @@ def _exchange(run: Run) -> list[Message]:
     return [question, Message(role="assistant", content=run.answer or "(no answer)")]
 
 
-def _turns(state: State, observations: list[str]) -> list[Message]:
+def _turns(state: State, observations: list[str], first_turn: int) -> list[Message]:
     """The clean form of each call, never the model's own text: a model copies what it sees."""
     messages = [Message(role="user", content=state.run.question)]
-    for turn, group in groupby(zip(state.run.steps, observations, strict=True), lambda pair: pair[0].turn):
+    shown = [pair for pair in zip(state.run.steps, observations, strict=True) if pair[0].turn >= first_turn]
+    if left_out := len(observations) - len(shown):
+        messages.append(Message(role="user", content=f"({left_out} earlier calls no longer fit here.)"))
+    for turn, group in groupby(shown, lambda pair: pair[0].turn):
         pairs = list(group)
         if turn:
             calls = [{"reason": step.reason, "tool": step.tool, "params": step.params} for step, _ in pairs]

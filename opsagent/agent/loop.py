@@ -1,14 +1,14 @@
 """The loop: reason, call, observe, until there is an answer or no turn is left."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from opsagent.agent import outcome
 from opsagent.agent.act import Actor
 from opsagent.agent.parse import Answer, Calls, Malformed, Unable
 from opsagent.agent.state import Correction, Decision, Harness, State
 from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.errors import ContextOverflowError, DeadlineError, ModelError, OpsagentError
 from opsagent.models.base import Model, Prompt
 from opsagent.records import Call, Event
 
@@ -36,7 +36,7 @@ class Loop:
             yield from self._turns()
         except DeadlineError as error:
             outcome.stop(run, "incomplete", f"The run {error}.")
-        except ModelError as error:
+        except OpsagentError as error:
             outcome.stop(run, "error", str(error))
         outcome.add_warnings(self.state)
         if run.status == "error":
@@ -104,6 +104,5 @@ class Loop:
         changed = {"system": system["content"]} if system["content"] != self.system else {}
         self.system = system["content"]
         text = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
-        return Event(
-            "trace", {"turn": self.state.turn, **changed, "prompt": text, "reply": reply, "wire": wire}
-        )
+        exchange = {"prompt": text, "reply": reply, "wire": wire, "usage": asdict(self.state.run.usage)}
+        return Event("trace", {"turn": self.state.turn, **changed, **exchange})

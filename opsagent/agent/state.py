@@ -29,6 +29,8 @@ class Task:
     """Steps that the caller already has, such as piped input."""
     follows: str | None = None
     """The id of the run that this question is a follow-up to."""
+    earlier: Sequence[Run] = ()
+    """Or the runs themselves, oldest first, from a caller that can do without the history."""
 
 
 @dataclass(frozen=True)

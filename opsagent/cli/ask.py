@@ -39,7 +39,10 @@ def ask(
     follow_up: Annotated[
         bool, typer.Option("--continue", "-c", help="Ask a follow-up to the last run.")
     ] = False,
-    resume: Annotated[str | None, typer.Option(metavar="ID", help="Go on with an interrupted run.")] = None,
+    resume: Annotated[
+        str | None,
+        typer.Option(metavar="ID", autocompletion=options.run_ids, help="Go on with an interrupted run."),
+    ] = None,
     config: options.ConfigFile = None,
 ) -> None:
     """Answer a question from what the tools show.
@@ -88,19 +91,25 @@ def chat(
     follow_up: Annotated[bool, typer.Option("--continue", "-c", help="Start from the last run.")] = False,
     config: options.ConfigFile = None,
 ) -> None:
-    """Ask questions one after another, each knowing those before. End with exit or Ctrl-D."""
+    """Ask questions one after another, each knowing those before. End with exit or Ctrl-D.
+
+    Exits 1 if none of them was answered.
+    """
     from opsagent.agent.state import Task
 
     service, display = options.open_service(context, config), Display(False, quiet, verbose)
-    follows, typed = _last_run(service) if follow_up else None, ""
+    earlier = service.earlier(_last_run(service)) if follow_up else []
+    grants, outcomes = options.grants(service, allow), []
     for question in _questions():
-        typed += f"\n{question}"
-        grants = options.grants(service, allow, typed)
-        task = Task(question, "ask", max_steps, options.deadline(timeout), grants, follows=follows)
+        grants = replace(grants, readable=grants.readable + options.grants(service, allow, question).readable)
+        task = Task(question, "ask", max_steps, options.deadline(timeout), grants, earlier=earlier)
         try:
-            follows = display.follow(service.ask(task)).id
+            earlier.append(display.follow(service.ask(task)))
+            outcomes.append(earlier[-1].status)
         except OpsagentError as error:
             screen.error(str(error))
+            outcomes.append("error")
+    raise typer.Exit(1 if outcomes and "answered" not in outcomes else 0)
 
 
 def _questions() -> Iterator[str]:

@@ -7,7 +7,7 @@ from textwrap import indent
 
 from opsagent.amounts import number, one_line
 from opsagent.cli import screen
-from opsagent.errors import OpsagentError
+from opsagent.errors import explain
 from opsagent.records import Chart, Event, Run, Step, call_label
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -24,15 +24,16 @@ class Display:
     """The text of the result."""
 
     def follow(self, events: Iterable[Event]) -> Run:
+        previous = None
         for event in events:
             if event.name == "final":
                 run = Run.from_json(event.data)
                 self.finish(run)
-                continue
             if self.verbose:
-                _draw_raw(event)
+                draw_raw(event)
             if not self.quiet:
-                _draw_progress(event)
+                _draw_progress(event, previous)
+            previous = event
         return run
 
     @contextmanager
@@ -40,10 +41,11 @@ class Display:
         """Under --json, a failure before the run begins is printed as a run too."""
         try:
             yield
-        except OpsagentError as error:
+        except (Exception, KeyboardInterrupt) as error:
             if self.as_json:
+                why = explain(error) if isinstance(error, Exception) else "Interrupted before the run began."
                 screen.result_json(
-                    asdict(replace(run, question=run.question[:1000], status="error", error=str(error)))
+                    asdict(replace(run, question=run.question[:1000], status="error", error=why))
                 )
             raise
 
@@ -64,14 +66,14 @@ class Display:
             screen.error(run.error)
 
 
-def _draw_raw(event: Event) -> None:
+def draw_raw(event: Event) -> None:
     for key in ("system", "prompt", "reply"):
         if event.name in ("start", "trace") and key in event.data:
             screen.note(f"--- {key} ---", "magenta")
             screen.note(event.data[key], dim=True)
 
 
-def _draw_progress(event: Event) -> None:
+def _draw_progress(event: Event, previous: Event | None) -> None:
     data = event.data
     match event.name:
         case "start":
@@ -83,6 +85,8 @@ def _draw_progress(event: Event) -> None:
         case "observation":
             step = Step.from_json({key: value for key, value in data.items() if key != "index"})
             status = "" if step.status == "ok" else f"{step.status}: "
+            if not (previous and previous.name == "action" and previous.data["index"] == data["index"]):
+                status = f"{one_line(step.label, 80)}: {status}"  # it is not under its own call
             lines = [one_line(line, 300) for line in step.lead.splitlines()[:4]]
             screen.note(
                 indent(status + "\n".join(lines), "  "), None if step.succeeded else "red", dim=step.succeeded

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ import typer
 from opsagent.cli import screen
 from opsagent.config import Config, load_config
 from opsagent.deadline import Deadline
-from opsagent.errors import UsageError, suggest
+from opsagent.errors import OpsagentError, UsageError, suggest
 from opsagent.records import Call, call_label
 from opsagent.times import parse_duration
 
@@ -30,6 +31,27 @@ def _seconds(text: str) -> float:
     return seconds
 
 
+def _completing(context: typer.Context) -> "Service":
+    from opsagent.service import Service
+
+    return Service(load_config(config_flag(context, context.params.get("config"))))
+
+
+def tool_names(context: typer.Context, incomplete: str) -> list[str]:
+    """For the shell's completion, where an error has no place."""
+    with suppress(OpsagentError):
+        return sorted(_completing(context).catalogue.tools)
+    return []
+
+
+def run_ids(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
+    """Likewise. The question goes with each id as its description, less what a shell might act on."""
+    with suppress(OpsagentError):
+        runs = _completing(context).history.recent(20)
+        return [(run.id, re.sub(r"[^\w.?]+", " ", run.question)[:60]) for run in runs]
+    return []
+
+
 ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="PATH", help="The config file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer, and any warnings.")]
@@ -40,7 +62,11 @@ Timeout = Annotated[
 ]
 Allow = Annotated[
     list[str] | None,
-    typer.Option(metavar="TOOL", help="Let this mutating tool run without asking. Repeatable."),
+    typer.Option(
+        metavar="TOOL",
+        autocompletion=tool_names,
+        help="Let this mutating tool run without asking. Repeatable.",
+    ),
 ]
 
 

@@ -7,6 +7,7 @@ from typing import TextIO
 
 import typer
 
+from opsagent.errors import ApprovalInterrupt
 from opsagent.records import to_json
 from opsagent.redact import Redactor
 
@@ -64,8 +65,11 @@ def error(text: str) -> None:
 
 def confirm(question: str) -> bool:
     # On one line, so that a value cannot push the real call out of sight.
-    typer.secho(safe(question).replace("\n", "\\n") + " [y/N] ", err=True, nl=False, bold=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    try:
+        typer.secho(safe(question).replace("\n", "\\n") + " [y/N] ", err=True, nl=False, bold=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    except KeyboardInterrupt:
+        raise ApprovalInterrupt from None
 
 
 def read_line(prompt: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from opsagent.records import Event, Run, Step
+from opsagent.records import Event, Run, Step, Usage
 
 UNKNOWN_OUTCOME = (
     "The run was interrupted during this call, so its outcome is unknown. Check before trying it again."
@@ -14,28 +14,32 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
     """`stopped` says that no more events will come."""
     if events[-1].name == "final":
         return Run.from_json(events[-1].data)
-    pending: dict[int, dict[str, Any]] = {}
+    actions: dict[int, dict[str, Any]] = {}
+    steps: dict[int, Step] = {}
     for event in events:
         data = dict(event.data)
         if event.name == "start":
             # A resumed run starts again, with its steps so far.
             del data["system"]
-            run, pending = Run.from_json(data), {}
+            run, actions, steps = Run.from_json(data), {}, {}
+        elif event.name == "trace":
+            run.usage = Usage(**data["usage"])
         elif event.name == "action":
-            pending[data["index"]] = data
+            actions[data["index"]] = data
         elif event.name == "observation":
-            pending.pop(data.pop("index"), None)
-            run.steps.append(Step.from_json(data))
+            index = data.pop("index")
+            steps[index] = Step.from_json(data)
     if stopped:
-        run.status, run.error = (
-            "incomplete",
-            f"The run was interrupted. Go on with: opsagent ask --resume {run.id}",
-        )
-        for call in pending.values():
-            if call["mutates"]:
-                params = call["params"] if isinstance(call["params"], dict) else {"input": call["params"]}
-                run.steps.append(
-                    Step(call["reason"], call["tool"], params, "error", UNKNOWN_OUTCOME, turn=call["turn"])
-                )
-                run.warnings.append(f"{run.steps[-1].label}: {UNKNOWN_OUTCOME}")
+        run.status = "incomplete"
+        run.error = f"The run was interrupted. Go on with: opsagent ask --resume {run.id}"
+        for index, action in actions.items():
+            if action["mutates"] and index not in steps:
+                steps[index] = _unknown(action)
+                run.warnings.append(f"{steps[index].label}: {UNKNOWN_OUTCOME}")
+    run.steps += [steps[index] for index in sorted(steps)]
     return run
+
+
+def _unknown(action: dict[str, Any]) -> Step:
+    params = action["params"] if isinstance(action["params"], dict) else {"input": action["params"]}
+    return Step(action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, turn=action["turn"])

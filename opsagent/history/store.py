@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from opsagent.database import transaction
@@ -18,7 +18,7 @@ from opsagent.settings import HistorySettings
 _MIGRATIONS = [
     [
         # pid and until say who is writing an unfinished run, and when its deadline is.
-        """CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+        """CREATE TABLE runs (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
            kind TEXT NOT NULL, started REAL NOT NULL, failed INTEGER NOT NULL DEFAULT 1, pid INTEGER, until REAL)""",
         "CREATE INDEX runs_by_age ON runs (failed, started)",
         "CREATE INDEX runs_by_number ON runs (failed, number)",
@@ -40,31 +40,34 @@ class History:
 
     @contextmanager
     def _open(self, write: bool = True) -> Iterator[sqlite3.Connection]:
+        if not write and not os.path.lexists(self.path):
+            raise UsageError(f"There is no run yet in {self.path.parent}.")
         with self._lock, transaction(self.path, _MIGRATIONS, write=write, wait=2) as db:
             yield db
 
-    def add(self, run: Run, event: Event, seconds_left: float) -> None:
+    def check_writable(self) -> None:
         with self._open() as db:
-            if event.name == "start":
+            db.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+
+    def add(self, run_id: str, event: Event, seconds_left: float) -> None:
+        """A run that is still unfinished after `seconds_left` counts as interrupted."""
+        with self._open() as db:
+            if event.name in ("start", "final"):
+                ended, now = event.name == "final", time.time()
                 db.execute(
-                    "INSERT INTO runs (id, kind, started, pid, until) VALUES (:id, :kind, :now, :pid, :until) "
-                    "ON CONFLICT (id) DO UPDATE SET pid = :pid, until = :until",
-                    {
-                        "id": run.id,
-                        "kind": run.kind,
-                        "now": time.time(),
-                        "pid": os.getpid(),
-                        "until": time.time() + seconds_left,
-                    },
+                    "INSERT INTO runs (id, kind, started) VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING",
+                    (run_id, event.data["kind"], now),
+                )
+                failed = not ended or Run.from_json(event.data).exit_code != 0
+                db.execute(
+                    "UPDATE runs SET failed = ?, pid = ?, until = ? WHERE id = ?",
+                    (failed, None if ended else os.getpid(), now + seconds_left, run_id),
                 )
             db.execute(
                 "INSERT INTO events SELECT number, ?, ? FROM runs WHERE id = ?",
-                (event.name, to_json(event.data), run.id),
+                (event.name, to_json(event.data), run_id),
             )
             if event.name == "final":
-                db.execute(
-                    "UPDATE runs SET failed = ?, pid = NULL WHERE id = ?", (run.exit_code != 0, run.id)
-                )
                 self._prune(db)
 
     def _prune(self, db: sqlite3.Connection) -> None:
@@ -94,14 +97,13 @@ class History:
 
     def recent(self, limit: int, *, with_checks: bool = True) -> list[Run]:
         """Newest first."""
-        if not os.path.exists(self.path):
-            return []
-        with self._open(write=False) as db:
+        with suppress(UsageError), self._open(write=False) as db:
             rows = db.execute(
                 "SELECT number, pid, until FROM runs WHERE ? OR kind != 'check' ORDER BY number DESC LIMIT ?",
                 (with_checks, min(limit, 2**62)),
             )
             return [_run(db, *row) for row in rows.fetchall()]
+        return []
 
 
 def _find(db: sqlite3.Connection, run_id: str) -> tuple[int, int | None, float]:

@@ -1,0 +1,94 @@
+"""opsagent runs: list and show."""
+
+from dataclasses import asdict
+from datetime import tzinfo
+from textwrap import indent
+from typing import Annotated
+
+import typer
+
+from opsagent.amounts import one_line
+from opsagent.cli import options, screen
+from opsagent.cli.draw import draw_raw, sparkline
+from opsagent.errors import UsageError
+from opsagent.history.timeline import local_time, standing, timeline
+from opsagent.records import Run
+
+app = typer.Typer(help="List and show past runs.", no_args_is_help=True)
+
+Markdown = Annotated[bool, typer.Option("--markdown", help="Print an incident timeline, for a post-mortem.")]
+
+
+@app.command("list")
+def list_runs(
+    context: typer.Context,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many.")] = 20,
+    as_json: options.Json = False,
+    markdown: Markdown = False,
+    config: options.ConfigFile = None,
+) -> None:
+    """Show the latest runs, newest first."""
+    _one_format(as_json, markdown)
+    service = options.open_service(context, config)
+    runs, zone = service.history.recent(limit), service.config.zone
+    if as_json:
+        screen.result_json([asdict(run) for run in runs])
+    elif not runs:
+        screen.note("There are no runs yet.")
+    elif markdown:
+        screen.result("\n\n".join(timeline([run], zone) for run in runs))
+    else:
+        screen.table([_row(run, zone) for run in runs])
+
+
+def _row(run: Run, zone: tzinfo) -> list[str]:
+    started = f"{local_time(run.started, zone):%Y-%m-%d %H:%M}"
+    return [run.id, started, run.kind, standing(run), one_line(run.question, 80)]
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    run_id: Annotated[
+        str, typer.Argument(metavar="ID", help="A run's id, or its start.", autocompletion=options.run_ids)
+    ],
+    as_json: options.Json = False,
+    markdown: Markdown = False,
+    verbose: options.Verbose = False,
+    config: options.ConfigFile = None,
+) -> None:
+    """Show one run: its calls, what they observed, and the answer."""
+    _one_format(as_json, markdown)
+    service = options.open_service(context, config)
+    run = service.history.get(run_id)
+    for event in service.history.events(run.id) if verbose else []:
+        draw_raw(event)
+    if as_json:
+        screen.result_json(asdict(run))
+    elif markdown:
+        screen.result(timeline([*service.earlier(run.follows), run], service.config.zone))
+    else:
+        screen.result(_text(run, service.config.zone))
+
+
+def _one_format(as_json: bool, markdown: bool) -> None:
+    if as_json and markdown:
+        raise UsageError("Give either --json or --markdown.")
+
+
+def _text(run: Run, zone: tzinfo) -> str:
+    follows = f", following {run.follows}" if run.follows else ""
+    started = f"{local_time(run.started, zone):%Y-%m-%d %H:%M:%S %Z}"
+    parts = [f"Run {run.id}{follows}, {started}, with {run.model}: {standing(run)}\n{run.question}"]
+    for step in run.steps:
+        charts = [sparkline(chart) for chart in step.charts[:3] if len(chart.points) > 1]
+        parts.append(
+            f"> {step.label}: {step.status}\n" + indent("\n".join([step.observation, *charts]), "  ")
+        )
+    notes = [
+        *([f"verdict: {run.verdict}"] if run.verdict else []),
+        *([f"unverified: {', '.join(run.unverified)}"] if run.unverified else []),
+        *(f"warning: {warning}" for warning in run.warnings),
+        *([f"error: {run.error}"] if run.error else []),
+    ]
+    return "\n\n".join(part.rstrip() for part in [*parts, run.answer, "\n".join(notes)] if part)

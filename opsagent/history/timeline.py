@@ -1,0 +1,88 @@
+"""A run as a Markdown timeline, for a post-mortem. What people, models and tools wrote stays literal text."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from opsagent.amounts import one_line, span
+from opsagent.records import Run, Step
+
+# What Markdown or HTML could act on. An underscore inside a word is inert.
+_MARKUP = re.compile(
+    r"[\\`*<\[\]#|~$@]|&\w+;|(?<!\w)_|://|www\.|^\s*(?:[-+>=]|\d+[.)]\s)|^[ \t]", re.MULTILINE
+)
+
+
+def timeline(runs: Sequence[Run], zone: tzinfo) -> str:
+    """The last of `runs`, after those that it follows."""
+    run = runs[-1]
+    facts = {
+        "Run": run.id,
+        "Started": f"{local_time(run.started, zone):%Y-%m-%d %H:%M:%S %Z}",
+        "Took": span(run.usage.seconds) if run.usage.seconds else None,
+        "Status": standing(run),
+        "Verdict": run.verdict,
+        "Model": run.model,
+    }
+    parts = [
+        f"# {_inline(one_line(run.question, 200))}",
+        "\n".join(f"- **{name}:** {_inline(fact)}" for name, fact in facts.items() if fact),
+        "## Timeline",
+    ]
+    for one in runs:
+        parts += [f"### {_when(one.started, zone)} Asked", _block(one.question)]
+        for step in one.steps:
+            parts += _step(step, zone)
+        if one is not run:
+            parts += [f"### Outcome: {standing(one)}", *_outcome(one)]
+    return "\n\n".join([*parts, "## Conclusion", *_outcome(run)])
+
+
+def standing(run: Run) -> str:
+    return "answered, in doubt" if run.status == "answered" and run.in_doubt else run.status
+
+
+def local_time(timestamp: str, zone: tzinfo) -> datetime:
+    return datetime.fromisoformat(timestamp).astimezone(zone)
+
+
+def _when(timestamp: str, zone: tzinfo) -> str:
+    return f"{local_time(timestamp, zone):%Y-%m-%d %H:%M:%S}" if timestamp else "Time unknown:"
+
+
+def _step(step: Step, zone: tzinfo) -> list[str]:
+    parts = [f"### {_when(step.started, zone)} {_code(step.label)}: {step.status}"]
+    if step.reason:
+        parts.append(f"The model's reason: {_inline(step.reason)}")
+    return [*parts, _fenced(step.observation)]
+
+
+def _outcome(run: Run) -> list[str]:
+    notes = [f"- **Warning:** {_inline(warning)}" for warning in run.warnings]
+    if run.unverified:
+        notes.insert(0, f"- **Unverified, as no tool showed it:** {_inline(', '.join(run.unverified))}")
+    if run.error:
+        notes.insert(0, f"- **Error:** {_inline(run.error)}")
+    return [_block(run.answer or "There is no answer."), *(["\n".join(notes)] if notes else [])]
+
+
+def _inline(text: str) -> str:
+    return _code(text) if _MARKUP.search(text) else " ".join(text.split())
+
+
+def _block(text: str) -> str:
+    return _fenced(text) if _MARKUP.search(text) or "\n" in text else text
+
+
+def _code(text: str) -> str:
+    ticks, pad = _ticks(text, 1), " " if "`" in text else ""
+    return f"{ticks}{pad}{' '.join(text.split())}{pad}{ticks}"
+
+
+def _fenced(text: str) -> str:
+    ticks = _ticks(text, 3)
+    return f"{ticks}text\n{text.strip()}\n{ticks}"
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
