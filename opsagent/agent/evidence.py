@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache
 
 from opsagent import times
 from opsagent.agent.facts import Mention, mentions_in, supports
 from opsagent.agent.figures import Figure, figures_in
+from opsagent.agent.spellings import spellings
 from opsagent.agent.units import COUNT, meanings, unit_in_name
 from opsagent.records import Step, as_text
 
@@ -46,14 +48,30 @@ def unverified(answer: str, question: str, steps: Sequence[Step], today: date) -
     for step in steps:
         sources.append(_from_step(step, sources))
     sources.append(_Source(_counts([len(items)] if (items := _LIST_ITEM.findall(answer)) else [])))
-    claims = {(c.figure.text, c.figure.unit, c.hedged, c.limit, c.spare): c for c in mentions_in(answer)}
-    unsupported = (claim for claim in claims.values() if not any(source.backs(claim) for source in sources))
-    return list(dict.fromkeys(claim.figure.text for claim in unsupported))
+
+    @cache
+    def backed(claim: Mention) -> bool:
+        return any(source.backs(claim) for source in sources)
+
+    def unsupported(text: str) -> list[range]:
+        claims = mentions_in(text)
+        return [range(*claim.figure.span) for claim in claims if not backed(_unplaced(claim))]
+
+    spans, *others = map(unsupported, spellings(answer))
+    for other in others:
+        places = {place for span in other for place in span}
+        spans = [span for span in spans if places.intersection(span)]
+    return list(dict.fromkeys(answer[span.start : span.stop] for span in spans))
+
+
+def _unplaced(mention: Mention) -> Mention:
+    """Equal to the same words anywhere else in the text."""
+    return replace(mention, figure=replace(mention.figure, span=(0, 0)))
 
 
 def supporting(answer: str, steps: Sequence[Step]) -> list[int]:
     """The indexes of the steps that the answer's figures rest on, directly or through a calculation."""
-    claims, found = mentions_in(answer), []
+    claims, found = mentions_in(spellings(answer)[0]), []
     for index, step in reversed(list(enumerate(steps))):
         source = _Source(_results(step, _asked(step)))
         if any(source.measures(claim) for claim in claims):
@@ -151,7 +169,7 @@ def _calculates(step: Step) -> bool:
     names = re.search(r"[^\W\d]\w*+(?!\()", re.sub(r"\w+\(", "(", " ".join(params)))
     numbers = [mention for mention in _asked(step) if not mention.figure.readings]
     formula = len(numbers) > 1 or any("(" in text for text in params)
-    return not names and formula and len(step.values) == 1
+    return not names and formula and len(step.values.keys() - {"series"}) == 1
 
 
 def _is_constant(figure: Figure, step: Step) -> bool:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opsagent.agent.figures import Figure, Parts, figures_in
-from opsagent.agent.units import Meaning, meanings
+from opsagent.agent.figures import Figure, Parts, as_duration, figures_in
+from opsagent.agent.units import Meaning, meanings, seconds_in
 
 _HEDGE = re.compile(
     r"(?i)(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|close to|over|under|(?:more|less) than)"
@@ -48,10 +48,13 @@ def mentions_in(text: str, *, every_word: bool = False) -> list[Mention]:
 def supports(fact: Mention, claim: Mention) -> bool:
     known, figure = fact.figure, claim.figure
     if known.readings or figure.readings:
-        return _same_whole(known, figure)
+        return _same_whole(known, figure) or (claim.hedged and _minutes_apart(known, figure) <= 10)
     for mine in meanings(figure.unit):
         for theirs in meanings(known.unit):
             for value in _converted(known.value, theirs, mine, figure):
+                # Half a gigabyte rounds to "1 GB", but nobody who read it would say so.
+                if figure.value == 1 and theirs.scale < mine.scale and abs(value) < 0.75:
+                    continue
                 if _rounds_to(value, claim, mine):
                     return True
                 complement = mine.dimension == "percent" and fact.spare != claim.spare and 0 <= value <= 100
@@ -67,9 +70,22 @@ def supports(fact: Mention, claim: Mention) -> bool:
 def _same_whole(known: Figure, figure: Figure) -> bool:
     if known.unit == "date" and figure.unit in ("", "count"):
         return figure.value == known.readings[0][0]
+    if known.unit == "time" and seconds_in(figure.unit):
+        # Perhaps a length of time, as `ps` prints one. Rounded, any time in a log would back a duration.
+        return as_duration(known).value == figure.value * seconds_in(figure.unit)
+    if known.unit == "address" and not figure.unit:
+        # 22.04 is the version 22.04.4. Four parts are an IP address, whose start is no figure.
+        return known.text.count(".") == 2 and known.text.rpartition(".")[0] == figure.text
     return known.unit == figure.unit and any(
         _agree(theirs, mine, figure.unit) for theirs in known.readings for mine in figure.readings
     )
+
+
+def _minutes_apart(known: Figure, figure: Figure) -> float:
+    if not known.unit == figure.unit == "time":
+        return math.inf
+    first, second = ((parts[0] or 0) * 60 + (parts[1] or 0) for parts in (*known.readings, *figure.readings))
+    return abs(first - second)
 
 
 def _agree(known: Parts, claimed: Parts, kind: str) -> bool:
@@ -103,13 +119,13 @@ def _converted(value: float, source: Meaning, target: Meaning, figure: Figure) -
 def _rounds_to(value: float, claim: Mention, meaning: Meaning) -> bool:
     figure = claim.figure
     if figure.value == 0:
-        return value == 0 or (meaning.scale == 1 and abs(value) < figure.precision / 2)
+        return value == 0 or (meaning.scale == 1 and abs(value) <= figure.precision / 2)
     # "Down 5%" is a fair reading of -5.
     error = (value if figure.value < 0 else abs(value)) - figure.value
     slack = figure.precision / 2
     if claim.hedged:
         slack = max(slack, min(_last_nonzero_place(figure), abs(figure.value) * 0.05))
-    elif abs(figure.value) >= 10_000 or "," in figure.text:
+    elif (figure.unit and abs(figure.value) >= 10_000) or "," in figure.text:
         slack = max(slack, min(_last_nonzero_place(figure) / 2, abs(figure.value) * 0.05))
     # An age or an uptime counts whole days, and "over 3 hours" whole hours.
     floored = claim.hedged or (meaning.dimension == "seconds" and meaning.scale >= 86400)

@@ -53,6 +53,8 @@ _TOKENS = [
     ("date", rf"{_MONTH} {{1,2}}{_DAY}(?:,? {_YEAR})?"),
     ("date", rf"{_MONTH},? {_YEAR}"),
     ("address", r"\d{1,9}(?:\.\d{1,9}){2,}"),
+    # What stands before a version, as in v1.28.3 and nginx/1.24.0, and a protocol's name.
+    ("skip", r"[A-Za-z]{1,20}[-/]?(?=\d{1,9}\.\d{1,9}\.\d)|HTTP/\d(?:\.\d)?"),
     (
         "address",
         rf"(?:{_HEX}{{1,4}}:){{5,7}}{_HEX}{{1,4}}|(?:{_HEX}{{1,4}}:){{1,6}}(?::{_HEX}{{1,4}}){{1,6}}\b",
@@ -70,7 +72,7 @@ _TOKENS = [
         "amount",
         rf"(?:(?P<percent>百分之) ?)?(?:(?P<sign>(?<![^\s(\[=:：`*一-鿿])-)?(?P<number>{_NUMBER})"
         rf"(?:[eE](?P<exponent>[-+]?\d{{1,3}})(?!\d))?(?: ?(?P<times>{_MULTIPLIER}))?|(?P<words>{WORDS}))"
-        rf"(?:(?:[*`]{{0,2}} ?|-)[多余]?(?P<unit>(?i:per cent|{_UNIT})))?",
+        rf"(?:(?:[*`]{{0,2}}(?: (?![A-Za-z]\d))?|-)[多余]?(?P<unit>(?i:per cent|{_UNIT})))?",
     ),
     # Names and paths, with the digits inside them. In `CPU87%` the digits are no part of the name.
     (
@@ -81,7 +83,11 @@ _TOKENS = [
 _COUNTED = re.compile(
     r"[*`]{0,2}(?: (?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b| ?[个台核条次行项])"
 )
-_WITHIN_DURATION = re.compile(r",? ?(?:and |零|又)?")
+# Words that make a small number a measurement: "eight cores" is one, and "two things" is not.
+_MEASURED = re.compile(r" (?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)|个?[核次]")
+# A key that ends in its unit, before a bare number: `"latency_ms": `, `heap_bytes=`.
+_KEY = re.compile(r"_(ms|seconds|bytes|[kmg]i?b|percent|pct|ratio)\"?(?:: ?|=)$")
+_WITHIN_DURATION = re.compile(r",? {0,2}(?:and |零|又)?")
 
 
 @cache
@@ -96,6 +102,8 @@ def figures_in(text: str, *, every_word: bool = False) -> list[Figure]:
     narrow = text.translate(_NARROW)
     figures: list[Figure] = []
     for figure in _scan(narrow, every_word):
+        if figure.unit == "time" and narrow.endswith(("day, ", "days, ", "days,  "), 0, figure.span[0]):
+            figure = as_duration(figure)  # as `uptime` prints it
         if figures and _continues(figures[-1], figure, narrow):
             figure = _joined(figures.pop(), figure)
         figures.append(figure)
@@ -118,7 +126,8 @@ def _scan(text: str, every_word: bool) -> Iterator[Figure]:
             yield Figure("", (match.start(), end), unit=kind, readings=_readings(kind, match[0], groups))
             continue
         figure = _amount(match, groups)
-        vague = figure.value == 1 or (figure.value <= 10 and figure.unit in ("", COUNT, "分", "times"))
+        loose = figure.unit in ("", COUNT, "分") and not _MEASURED.match(text, match.end())
+        vague = figure.value == 1 or (figure.value <= 10 and loose)
         if every_word or "words" not in groups or figure.unit in ("%", "percent") or not vague:
             yield figure
 
@@ -134,6 +143,8 @@ def _amount(match: re.Match[str], groups: dict[str, str]) -> Figure:
     unit = "%" if "percent" in groups else groups.get("unit", "").lower().replace(" ", "")
     if unit == "年" and value > 999:
         unit = ""
+    if not unit and (key := _KEY.search(match.string[max(0, match.start() - 12) : match.start()])):
+        unit = "" if key[1] == "ratio" and value > 1 else key[1]
     if not unit and precision >= 1 and _COUNTED.match(match.string, match.end()):
         unit = COUNT
     return Figure("", match.span(), value, unit, precision)
@@ -155,6 +166,11 @@ def _readings(kind: str, text: str, groups: dict[str, str]) -> tuple[Parts, ...]
     name = groups["month"][:3].lower()
     month = int(name) if name.isdigit() else [full[:3] for full in MONTHS].index(name) + 1
     return ((part("year"), month, part("day")),)
+
+
+def as_duration(clock: Figure) -> Figure:
+    hours, minutes, seconds = (part or 0 for part in clock.readings[0])
+    return Figure("", clock.span, hours * 3600 + minutes * 60 + seconds, "s")
 
 
 def _continues(first: Figure, second: Figure, text: str) -> bool:

@@ -14,6 +14,7 @@ class Meaning(NamedTuple):
 def _table() -> dict[str, list[Meaning]]:
     rows: list[tuple[str, Dimension, float]] = [
         ("% percent pct 个百分点", "percent", 1),
+        ("ratio", "percent", 100),
         ("b byte bytes 字节", "bytes", 1),
         ("bps bit bits", "bytes", 1 / 8),
         ("ns nanosecond nanoseconds 纳秒", "seconds", 1e-9),
@@ -31,6 +32,7 @@ def _table() -> dict[str, list[Meaning]]:
         ("mile miles 英里", "metres", 1609.344),
         ("k", "plain", 1e3),
         ("m", "plain", 1e6),
+        ("m millicore millicores", "plain", 1e-3),
         ("b bn", "plain", 1e9),
         ("x × times 倍", "plain", 1),
     ]
