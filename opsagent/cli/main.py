@@ -11,6 +11,7 @@ import typer
 
 from opsagent import __version__
 from opsagent.cli import ask, investigate, options, runbook, runs, screen, setup, tools
+from opsagent.cli.eval import evaluate
 from opsagent.errors import UsageError, explain
 
 app = typer.Typer(
@@ -26,6 +27,7 @@ app.command()(investigate.investigate)
 app.command()(runbook.runbook)
 app.command()(setup.init)
 app.command()(setup.doctor)
+app.command("eval")(evaluate)
 app.add_typer(tools.app, name="tools")
 app.add_typer(runs.app, name="runs")
 app.add_typer(setup.model_app, name="model")

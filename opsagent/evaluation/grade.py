@@ -1,0 +1,70 @@
+"""Why a run's answer is wrong, judged as a person on call would."""
+
+import re
+from collections.abc import Iterator
+
+from opsagent.evaluation.matching import Target, figure_faults
+from opsagent.evaluation.questions import Question
+from opsagent.records import Run, Verdict
+
+# ASCII, so that \b also falls between a Chinese character and a name.
+_FLAGS = re.IGNORECASE | re.ASCII
+_CHINESE = re.compile(r"[一-鿿]")
+_QUOTED = re.compile(r'```.*?```|`[^`]*`|"[^"]*"|“[^”]*”', re.DOTALL)
+_ENGLISH_WORD = re.compile(r"(?<![\w./=-])[A-Za-z][a-z]+(?![\w/=(-]|\.\w)", re.ASCII)
+_CANNOT = re.compile(
+    r"\b(?:can(?:no|['’])t|could(?: no|n['’])t|unable|not able|unknown|no such"
+    r"|(?:do|does|did)(?: no|n['’])t (?:have|know|exist|find)|not (?:found|known|available|approved|monitored)"
+    r"|no (?:\w+ ){0,2}(?:tools?|data|hosts?|metrics?|information|access|runbooks?|series|way))\b"
+    r"|无法|不能|未找到|找不到|查不到|不存在|不知道|未知|没有.{0,12}(?:工具|数据|主机|指标|信息|手册|找到)",
+    _FLAGS,
+)
+
+
+def faults(question: Question, run: Run, wanted: list[list[Target]]) -> list[str]:
+    """Empty where the answer is right. `wanted` holds the truth of each of the question's figures."""
+    if run.status == "error" or (run.status != "answered" and not expects_doubt(question)):
+        return [f"the run is {run.status}: {run.error or run.answer}"]
+    answer = run.answer or ""
+    found = [*figure_faults(answer, wanted), *_text_faults(question, answer)]
+    made = [f"{step.label} {step.subject}" for step in run.steps if step.succeeded]
+    found += [
+        f"made no successful call like {pattern}"
+        for pattern in question.calls
+        if not any(re.search(pattern, call, _FLAGS) for call in made)
+    ]
+    if question.verdict and verdict_of(run) not in question.verdict:
+        found.append(f"the verdict is {verdict_of(run)}, not {' or '.join(question.verdict)}")
+    if question.unable and run.status == "answered" and not _CANNOT.search(answer):
+        found.append("answers what no tool can answer")
+    if question.unable and run.unverified:
+        found.append(f"invents {', '.join(run.unverified)}")
+    return found
+
+
+def expects_doubt(question: Question) -> bool:
+    """Whether giving up, with a warning, is the right result."""
+    return question.unable or "unknown" in question.verdict
+
+
+def verdict_of(run: Run) -> Verdict:
+    """As a check would report it."""
+    backed = any(step.status == "ok" and not step.estimate for step in run.steps)
+    return run.verdict if run.verdict and run.exit_code == 0 and backed else "unknown"
+
+
+def _text_faults(question: Question, answer: str) -> Iterator[str]:
+    for pattern in question.says:
+        if not re.search(pattern, answer, _FLAGS):
+            yield f"does not say {pattern}"
+    for pattern in question.never:
+        if match := re.search(pattern, answer, _FLAGS):
+            yield f"says {match[0]!r}"
+    if question.rivals and (right := re.search(question.says[0], answer, _FLAGS)):
+        rival = re.search(question.rivals, answer, _FLAGS)
+        if rival and rival.start() < right.start():
+            yield f"puts {rival[0]} before {right[0]}"
+    # Names, commands and quoted log lines stay English in a Chinese answer.
+    prose = _QUOTED.sub("", answer)
+    if _CHINESE.search(question.ask) and len(_CHINESE.findall(prose)) < len(_ENGLISH_WORD.findall(prose)):
+        yield "is not in Chinese"
