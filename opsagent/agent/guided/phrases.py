@@ -1,0 +1,74 @@
+"""A question, or a piece of one, reduced to what it asks for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from opsagent.agent.guided.entities import Entity, Kind, entities_in
+from opsagent.agent.words import terms
+
+HERE = re.compile(
+    r"(?i)\b(?:this|my|local) (?:machine|box|host|server|system|laptop|computer|vm|node|thing|one)\b"
+    r"|\b(?:here|locally|localhost)\b|本机|本地|这台|当前(?:机器|主机|服务器)|这个(?:机器|主机|服务器)"
+)
+_LEADING_WORD = re.compile(r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$")
+_CUES = {
+    "<who>": r"(?i)\bwho(?:m|se)?\b|谁",
+    "<when>": r"(?i)\bwhen\b|什么时候|哪一?年",
+    "<why>": r"(?i)\bwhy\b|为什么|为啥",
+    "<ours>": r"(?i)\b(?:our|my|we)\b|我们|我的",
+    "<sum>": r"[\d)%] ?[*×x/÷+^] ?[\d(]|\d - \d|\d\*\*\d",
+    "<proper>": r"(?<=[a-z,] )[A-Z][a-z]{2,}\b(?![-\d])",
+    "<percent>": r"\d ?%",
+}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    entities: tuple[Entity, ...]
+
+    @classmethod
+    def of(cls, text: str, hosts: Iterable[str] = ()) -> "Phrase":
+        return cls(text, tuple(entities_in(text, hosts)))
+
+    def named(self, *kinds: Kind) -> list[str]:
+        return list(dict.fromkeys(entity.text for entity in self.entities if entity.kind in kinds))
+
+    @cached_property
+    def gist(self) -> str:
+        """Without its hosts and days, which say nothing about the tool and would blur the comparison."""
+        return self._replaced({"host": "", "date": "", "query": "PromQL query"}) or self.text
+
+    @cached_property
+    def prose(self) -> str:
+        """The words that are no part of any entity."""
+        return self._replaced(dict.fromkeys((entity.kind for entity in self.entities), ""))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Its words, and marks for what else it holds, such as a query or two numbers."""
+        marks = {mark for mark, pattern in _CUES.items() if re.search(pattern, HERE.sub("", self.gist))}
+        numbers = self.named("number", "duration")
+        marks |= {"<numbers>"} if len(numbers) > 1 else set()
+        marks |= {_mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")}
+        return frozenset([*terms(HERE.sub(" ", self.prose)), *marks])
+
+    def _replaced(self, replacements: dict[Kind, str]) -> str:
+        text = self.text
+        for entity in reversed(self.entities):
+            if (replacement := replacements.get(entity.kind)) is not None:
+                before, after = text[: entity.start], text[entity.end :].removeprefix("'s")
+                if not replacement:
+                    before = before[:-30] + _LEADING_WORD.sub("", before[-30:], 1)
+                text = f"{before} {replacement} {after}"
+        return re.sub(r" (?=[?？.,])", "", " ".join(text.split()))
+
+
+def _mark(entity: Entity) -> str:
+    if entity.kind == "path":
+        return "<file>" if re.search(r"\.\w+$|log/.|\*", entity.text) else "<folder>"
+    if entity.kind == "name":
+        return "<snake_name>" if "_" in entity.text else "<CamelName>"
+    return f"<{entity.kind}>"

@@ -1,0 +1,130 @@
+"""What a tool's declaration teaches: the words that call for it, and where its parameters come from."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from opsagent.agent.guided.entities import Kind, entities_in
+from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.words import terms
+from opsagent.tools.params import Param
+from opsagent.tools.spec import Example, Tool
+
+_KINDS_BY_TYPE: dict[str, set[Kind]] = {
+    "date": {"date"},
+    "time": {"date", "duration", "clock"},
+    "duration": {"duration"},
+    "integer": {"number", "duration"},
+    "number": {"number", "duration"},
+}
+_KINDS_BY_NAME: dict[str, set[Kind]] = {
+    r"(?:host|server|node|machine)_?(?:name)?|instance|ip": {"host"},
+    r"(?:\w+_)?(?:path|file|dir|directory|folder|mount|mountpoint)": {"path"},
+    r"url": {"url"},
+}
+_NAME_WEIGHT, _DESCRIPTION_WEIGHT = 4.0, 2.0
+
+
+@dataclass
+class Habit:
+    """How one parameter gets its value."""
+
+    kinds: set[Kind] = field(default_factory=set)
+    """Entities that are copied into it."""
+    words: bool = False
+    """It takes a run of the question's own words."""
+    composed: bool = False
+    """The model writes it, as with a formula."""
+    constants: set[str] = field(default_factory=set)
+    """Values that examples use without naming them, such as `all`."""
+
+
+@dataclass
+class Profile:
+    tool: Tool
+
+    @cached_property
+    def habits(self) -> dict[str, Habit]:
+        return {name: _habit(name, param, self.tool.examples) for name, param in self.tool.params.items()}
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        """One for each example."""
+        return [Phrase.of(example.ask, self._hosts_in(example)) for example in self.tool.examples]
+
+    @cached_property
+    def title(self) -> set[str]:
+        return set(terms(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", self.tool.name)))
+
+    @cached_property
+    def vocabulary(self) -> dict[str, float]:
+        """How strongly each term belongs to the tool, below 1. An example's own values are left out."""
+        counts: dict[str, float] = Counter()
+        notes = [" ".join([name, *(param.enum or [])]) for name, param in self.tool.params.items()]
+        for text, weight in ((self.tool.description, _DESCRIPTION_WEIGHT), (" ".join(notes), 1.0)):
+            for term in set(terms(text)):
+                counts[term] += weight
+        for term in self.title:
+            counts[term] += _NAME_WEIGHT
+        for example, phrase in zip(self.tool.examples, self.phrases, strict=True):
+            values = [value for name, value in example.params.items() if self.habits[name].words]
+            for term in phrase.terms.difference(terms(" ".join(values))):
+                counts[term] += 1
+        return {term: count / (count + 1) for term, count in counts.items()}
+
+    @cached_property
+    def takes(self) -> set[Kind]:
+        return {kind for habit in self.habits.values() for kind in habit.kinds}
+
+    @property
+    def computes(self) -> bool:
+        """It works on figures that it is given."""
+        return any(
+            "number" in self.habits[name].kinds for name, param in self.tool.params.items() if param.is_required
+        )
+
+    @property
+    def is_local(self) -> bool:
+        """It looks at this machine and can look at no other."""
+        says_so = re.search(r"(?i)\bthis (?:machine|host|server|box)|\blocal\b|本机", self.tool.description)
+        return bool(says_so) and "host" not in self.takes
+
+    def _hosts_in(self, example: Example) -> list[str]:
+        habits = self.habits
+        return [
+            value
+            for name, value in example.params.items()
+            if "host" in habits[name].kinds and not habits[name].words and value not in habits[name].constants
+        ]
+
+
+def _habit(name: str, param: Param, examples: list[Example]) -> Habit:
+    if param.enum or param.type == "boolean":
+        return Habit()
+    shown = [(example, example.params[name]) for example in examples if name in example.params]
+    if param.type != "string":
+        unnamed = {value for example, value in shown if not entities_in(f"{example.ask} {example.given or ''}")}
+        return Habit(set(_KINDS_BY_TYPE[param.type]), constants=unnamed)
+    by_name = [kinds for pattern, kinds in _KINDS_BY_NAME.items() if re.fullmatch(pattern, name.lower())]
+    habit = Habit(set().union(*by_name))
+    written = 0
+    for example, value in shown:
+        source = f"{example.ask}\n{example.given or ''}"
+        entities = entities_in(source)
+        if kinds := {entity.kind for entity in entities if entity.text == value}:
+            habit.kinds |= kinds
+        elif re.search(r"[(\[{*/+^]|\d - \d|\d.* to |_", value) and not by_name:
+            written += 1
+            habit.kinds |= {"number"} & {entity.kind for entity in entities_in(value)}
+        elif set(terms(value) or [value]) <= {*terms(source), *source.split()} or " " in value:
+            habit.words = not by_name
+        else:
+            habit.constants.add(value)
+    habit.composed = written * 4 > len(shown)
+    if not habit.composed:
+        habit.kinds.discard("number")
+    elif "query" in habit.kinds:
+        habit.kinds -= {"number"}
+    habit.words = not habit.composed and not by_name and (habit.words or param.is_required or not shown)
+    return habit

@@ -1,0 +1,176 @@
+"""Ranks the tools for a phrase, by meaning and by shared words."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.guided.profiles import Profile
+from opsagent.agent.words import CHINESE, stem, terms
+from opsagent.tools.spec import Example, Tool
+
+Embed = Callable[[list[str]], Any]
+"""Gives one unit vector for each text, as the rows of a NumPy array."""
+
+_WORDS = 0.75
+"""The weight of shared words, beside 1 for likeness of meaning."""
+_UNKNOWN_WORD = 0.45
+"""The weight of a word that no tool uses, beside 1 for one that a single tool does."""
+_DESCRIPTION_BONUS = 0.08
+_MISFIT = 0.12
+
+
+@dataclass(frozen=True)
+class Match:
+    profile: Profile
+    score: float
+    shared: frozenset[str]
+    """The phrase's terms that the tool uses."""
+    examples: list[Example]
+    """The likest first."""
+
+    @property
+    def tool(self) -> Tool:
+        return self.profile.tool
+
+
+class Shortlist:
+    """Without `embed`, likeness of meaning is stood in for by the words that two phrases share."""
+
+    def __init__(self, tools: Mapping[str, Tool], embed: Embed | None) -> None:
+        self.profiles = [Profile(tool) for tool in tools.values()]
+        self._embed = embed
+        self._likeness: dict[str, list[float]] = {}
+
+    @cached_property
+    def beyond(self) -> Profile:
+        """Stands for the questions that nothing answers. One that names a tool's subject is left out."""
+        lines = files(__package__).joinpath("beyond.txt").read_text(encoding="utf-8").splitlines()
+        subjects = [profile.title - _GENERIC for profile in self.profiles]
+        asks = [line for line in lines if line and not line.startswith("#")]
+        kept = [ask for ask in asks if not any(subject & set(terms(ask)) for subject in subjects)]
+        return Profile(Tool("_", "-", examples=[Example(ask) for ask in kept], prompt="-"))
+
+    @cached_property
+    def _users(self) -> dict[str, dict[str, float]]:
+        users: dict[str, dict[str, float]] = defaultdict(dict)
+        for profile in [*self.profiles, self.beyond]:
+            for term, strength in profile.vocabulary.items():
+                users[term][profile.tool.name] = strength
+        return dict(users)
+
+    @cached_property
+    def _references(self) -> list[Phrase]:
+        """For each tool in turn: its name with its description, then its examples."""
+        return [
+            phrase
+            for profile in [*self.profiles, self.beyond]
+            for phrase in [Phrase(_heading(profile.tool), ()), *profile.phrases]
+        ]
+
+    def knows(self, term: str) -> bool:
+        return term in self._users
+
+    def owner(self, term: str) -> Profile | None:
+        """The one tool that is named after this term."""
+        named = [profile for profile in self.profiles if term in profile.title - _GENERIC]
+        return named[0] if len(named) == 1 else None
+
+    def respell(self, text: str) -> str:
+        """With slips of one letter mended, in words that a tool relies on."""
+        wanted = {
+            word
+            for profile in self.profiles
+            for phrase in [Phrase(_heading(profile.tool), ()), *profile.phrases]
+            for word in re.findall(r"[a-z]{3,}", phrase.prose.lower())
+            if profile.vocabulary.get(stem(word), 0) > 0.7
+        }
+
+        def mend(match: re.Match[str]) -> str:
+            word = match[0]
+            if not terms(word) or self.knows(stem(word)):
+                return word
+            return min((right for right in wanted if _is_slip(word, right)), default=word)
+
+        return re.sub(r"""(?<![\w./"'`-])[a-z]{3,}(?![\w/"`-]|\.\w)""", mend, text)
+
+    def prepare(self, phrases: Iterable[Phrase]) -> None:
+        """Compare many phrases at the price of one."""
+        new = {phrase.gist: phrase for phrase in phrases if phrase.gist not in self._likeness}
+        if new and self._embed:
+            rows = (self._embed(list(new)) @ self._vectors.T).tolist()
+        else:
+            rows = [[self._alike(one, other) for other in self._references] for one in new.values()]
+        self._likeness |= zip(new, rows, strict=True)
+
+    @cached_property
+    def _vectors(self) -> Any:
+        assert self._embed
+        return self._embed([phrase.gist for phrase in self._references])
+
+    def rank(self, phrase: Phrase) -> list[Match]:
+        """Every tool and `beyond`, the best first."""
+        self.prepare([phrase])
+        row, at = self._likeness[phrase.gist], 0
+        total = sum(map(self._weight, phrase.terms)) + _UNKNOWN_WORD
+        matches = []
+        for profile in [*self.profiles, self.beyond]:
+            heading, *likeness = row[at : at + 1 + len(profile.phrases)]
+            at += 1 + len(likeness)
+            shared = phrase.terms.intersection(profile.vocabulary)
+            words = sum(self._weight(term) * self._claim(term, profile) for term in shared) / total
+            best = max([*likeness, 0 if profile is self.beyond else heading + _DESCRIPTION_BONUS])
+            examples = self._by_likeness(phrase, profile, likeness)
+            matches.append(Match(profile, best + _WORDS * words - _misfit(phrase, profile), shared, examples))
+        return sorted(matches, key=lambda match: -match.score)
+
+    def _by_likeness(self, phrase: Phrase, profile: Profile, likeness: Sequence[float]) -> list[Example]:
+        def key(n: int) -> float:
+            other = profile.phrases[n]
+            same_hosts = bool(phrase.named("host")) == bool(other.named("host"))
+            return -(likeness[n] + _WORDS * self._alike(phrase, other) + 0.1 * same_hosts)
+
+        return [profile.tool.examples[n] for n in sorted(range(len(likeness)), key=key)]
+
+    def _weight(self, term: str) -> float:
+        if term not in self._users:
+            # Most pairs of Chinese characters straddle two words.
+            return _UNKNOWN_WORD / (3 if CHINESE.match(term) else 1)
+        strengths = self._users[term].values()
+        return max(strengths) / math.sqrt(sum(strengths) / max(strengths))
+
+    def _claim(self, term: str, profile: Profile) -> float:
+        return profile.vocabulary[term] / max(self._users[term].values())
+
+    def _alike(self, one: Phrase, other: Phrase) -> float:
+        sizes = [sum(map(self._weight, some)) for some in (one.terms & other.terms, one.terms, other.terms)]
+        return sizes[0] / (math.sqrt(sizes[1] * sizes[2]) or 1)
+
+
+_GENERIC = set(terms("query usage status info search list lookup top host service calculate run last up"))
+"""Words in tools' names that tell no subject."""
+
+
+def _heading(tool: Tool) -> str:
+    return f"{re.sub('[_-]', ' ', tool.name)}: {tool.description}"
+
+
+def _misfit(phrase: Phrase, profile: Profile) -> float:
+    """A tool that has no use for what the phrase names is less likely to be meant."""
+    if any(habit.words for habit in profile.habits.values()) or not profile.tool.name.strip("_"):
+        return 0
+    named = {entity.kind for entity in phrase.entities} & {"query", "path", "url"}
+    return _MISFIT * len(named - profile.takes)
+
+
+def _is_slip(typed: str, right: str) -> bool:
+    """Two letters swapped or, in a longer word, one left out or doubled."""
+    swaps = (right[:n] + right[n + 1] + right[n] + right[n + 2 :] for n in range(len(right) - 1))
+    drops = (right[:n] + right[n + 1 :] for n in range(1, len(right)) if len(right) > 5)
+    doubles = (right[: n + 1] + right[n:] for n in range(len(right)))
+    return abs(len(typed) - len(right)) < 2 and typed in {*swaps, *drops, *doubles}
