@@ -1,5 +1,6 @@
 """opsagent investigate."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from opsagent.cli import options
 from opsagent.cli.draw import Display
-from opsagent.records import Run
+from opsagent.records import Event, Run
 
 
 def investigate(
@@ -38,10 +39,10 @@ def investigate(
     with display.failing_as(Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate")):
         service = options.open_service(context, config)
         grants = options.grants(service, allow)
+        events: Iterable[Event]
         try:
             task = plan(service, name, deadline=options.deadline(timeout))
+            events = service.ask(replace(task, max_steps=max_steps, grants=grants))
         except NothingFiringError as nothing:
-            replace(display, quiet=True).finish(nothing.run)
-            raise typer.Exit(nothing.run.exit_code) from None
-        events = service.ask(replace(task, max_steps=max_steps, grants=grants))
+            display, events = replace(display, quiet=True), [Event.final(nothing.run)]
     raise typer.Exit(display.follow(events).exit_code)

@@ -53,7 +53,8 @@ class Levels:
         count = max(1, min(BLOCKS, len(values) // MIN_BLOCK))
         self.edges = [len(values) * n // count for n in range(count + 1)]
         blocks = [sorted(values[start:end]) for start, end in pairwise(self.edges)]
-        self.medians = [(block[len(block) // 2] + block[~(len(block) // 2)]) / 2 for block in blocks]
+        # Halved first, since the sum of two huge values would be infinite.
+        self.medians = [block[len(block) // 2] / 2 + block[~(len(block) // 2)] / 2 for block in blocks]
         self.centres = [(times[start] + times[end - 1]) / 2 for start, end in pairwise(self.edges)]
         self._near = [self.medians[max(0, n - 1) : n + 2] for n in range(count)]
         # The range of a block's middle half. Under eight points, that would rest on too few of them.

@@ -16,6 +16,8 @@ MAX_QUERY_CHARS = 2000
 MAX_MATCHES = 5
 SUBJECT_WEIGHT = 3
 VAGUE_WEIGHT = 0.5
+RARE_SHARE = 0.03
+"""A word that so few runbooks have, such as conntrack, says enough by itself."""
 NEAR_BEST = 0.65
 """A match with less than this share of the best score is dropped."""
 
@@ -44,7 +46,11 @@ def search(runbooks: Sequence[Runbook], query: str) -> list[Match]:
     words = re.findall(r"\w+", text, re.ASCII)
     names = [word for word in words if len(humps(word)) > 1 and not word[-1].isdigit()]
     if matches := _named(runbooks, [*(name for url in urls for name in _names_in(url)), text, *names]):
-        return matches
+        if not matches[0].runbook.bundled or names or len(words) < 2:
+            return matches
+        # A symptom that happens to be a bundled runbook's title must not hide the user's own.
+        own = _by_symptom([runbook for runbook in runbooks if not runbook.bundled], terms(text))
+        return own[: MAX_MATCHES - 1] + matches[:1]
     # Two humps may be a product, as in MySQL. Searched as one word, an alert's name still finds no other.
     if any(len(humps(name)) > 2 for name in names):
         return []
@@ -61,9 +67,8 @@ def for_alert(runbooks: Sequence[Runbook], name: str, url: str = "") -> Match | 
 
 def general_guide(runbooks: Sequence[Runbook], name: str) -> Match | None:
     """A bundled runbook on the alert's subject. Those belong to no rule, so they cannot pass for its own."""
-    guides = [runbook for runbook in runbooks if runbook.bundled]
-    wanted = terms(" ".join(humps(name)) or name[:MAX_QUERY_CHARS])
-    return next(iter(_by_symptom(guides, wanted)), None)
+    subjects = {term for term in terms(" ".join(humps(name)) or name[:MAX_QUERY_CHARS]) if not term.vague}
+    return next((Match(page) for page in runbooks if page.bundled and subjects & {*terms(page.title)}), None)
 
 
 def _key(name: str) -> str:
@@ -108,7 +113,9 @@ class _Hits:
 def _by_symptom(runbooks: Sequence[Runbook], wanted: list[Term]) -> list[Match]:
     hits = _look_up(runbooks, wanted)
     scores = {
-        place: _score(place, hits, len(runbooks)) for place in range(len(runbooks)) if _fits(place, hits)
+        place: _score(place, hits, len(runbooks))
+        for place in range(len(runbooks))
+        if _fits(place, hits, len(runbooks))
     }
     least = NEAR_BEST * max(scores.values(), default=0)
     # Of two with the same score, the one with the shorter title is about less besides.
@@ -140,12 +147,15 @@ def _look_up(runbooks: Sequence[Runbook], wanted: list[Term]) -> list[_Hits]:
         return [_Hits(term, having(term, "subject"), having(term, "pages")) for term in wanted]
 
 
-def _fits(place: int, hits: list[_Hits]) -> bool:
+def _fits(place: int, hits: list[_Hits], total: int) -> bool:
     """Whether the runbook is about the symptom, and does not just share a word with it."""
     specific = [hit for hit in hits if not hit.term.vague]
     found = sum(place in hit.anywhere for hit in hits)
     if not any(place in hit.in_subject for hit in specific):
         return bool(specific) and found == len(hits)
+    rare = [hit for hit in specific if place in hit.in_subject and len(hit.anywhere) <= RARE_SHARE * total]
+    if 2 * len(rare) >= len(specific):
+        return True
     return sum(place in hit.in_subject for hit in hits) > 1 or 2 * found > len(hits)
 
 

@@ -50,8 +50,12 @@ def sections(match: Match) -> list[Section]:
 
 def next_steps(parts: list[Section]) -> list[Instruction]:
     """What the runbook says to do, in its own order and words."""
-    steps = [step for section in parts if section.action for step in section.instructions]
-    return steps or [step for section in parts for step in section.instructions]
+    return [step for section in without_background(parts) for step in section.instructions]
+
+
+def without_background(parts: list[Section]) -> list[Section]:
+    """The sections that say what to do. Where no heading tells, all of them."""
+    return [section for section in parts if section.action] or parts
 
 
 def markdown(parts: list[Section]) -> str:

@@ -49,7 +49,7 @@ _FILLER = """
 a about after again alert alerts all almost already also am an and any anyone are as at be because been before
 being but by can cant could did do does doesn doing don dont fire fired fires firing fix follow for from get gets
 getting give go going got guide had handle happening has have hello help here hey hi how i idea if im in into is
-isn issue it its just keep keeps know like look looks lot me my nearly need next no not now of off ok on one or our
+isn issue it its just keep keeps know like look looks lot many me my nearly need next no not now of off ok on one or our
 out over paged playbook please pls plz problem procedure quickly re really right run runbook runbooks s say says
 see seem seems should show since so some something step steps still super t tell than thanks that the their them
 then there these they think this to today too troubleshoot up us ve very want was way we were what whats when where

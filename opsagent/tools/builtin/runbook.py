@@ -16,6 +16,7 @@ from opsagent.sources.runbook_text import (
     next_steps,
     parse,
     sections,
+    without_background,
 )
 from opsagent.sources.runbooks import Library, load_library
 from opsagent.tools.context import Context
@@ -49,11 +50,7 @@ def what_to_do(step: Step) -> str:
     file, _, text = step.observation.partition("\n\nFile: ")[2].partition("\n\n")
     text, opening, left_out = text.partition(LEFT_OUT)
     parts = parse(text)
-    steps = (
-        markdown([part for part in parts if part.action] or parts)
-        if next_steps(parts)
-        else "It lists no steps."
-    )
+    steps = markdown(without_background(parts)) if next_steps(parts) else "It lists no steps."
     return f"{step.subject} ({file})\n\n{steps}\n\n{opening}{left_out}".rstrip()
 
 
@@ -82,9 +79,9 @@ def _lead(match: Match, steps: list[Instruction]) -> str:
     )
     opening = sentence[0] if sentence and len(sentence[0]) <= LEAD_PART_CHARS else ""
     lead = f"{name} says first: {opening}" if opening else f"{name} applies."
-    # A blank line would end the lead.
-    code = re.sub(r"\n\s*\n", "\n", next((step.code for step in steps if step.code), ""))
-    if not code or len(code) > LEAD_PART_CHARS or (not steps[0].code and "`" in opening):
+    code = next((step.code for step in steps if step.code), "")
+    # Code is never cut or changed to fit, and a blank line would end the lead.
+    if not code or len(code) > LEAD_PART_CHARS or "\n\n" in code or (not steps[0].code and "`" in opening):
         return lead
     joint = "" if steps[0].code and opening == steps[0].text != "" else " Its first command:"
     return lead + joint + (f"\n```\n{code}\n```" if "\n" in code or "`" in code else f" `{code}`")
