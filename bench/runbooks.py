@@ -82,9 +82,7 @@ def main():
             print(f"  wrong: {query} gave {first}")
     for query in ("TargetDown", "disk filling up"):
         few, many = (seconds(data, size, query) for size in SIZES)
-        print(
-            f"{query!r}: {SIZES[1]} runbooks take {many / few:.1f} times as long as {SIZES[0]} ({many * 1000:.0f} ms, {few * 1000:.0f} ms)"
-        )
+        print(f"{query!r}: {SIZES[1]} runbooks take {many / few:.1f} times as long as {SIZES[0]}")
 
 
 if __name__ == "__main__":

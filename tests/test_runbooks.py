@@ -148,12 +148,13 @@ def test_files_that_cannot_be_read_are_named_and_hide_nothing(call, write, confi
     (folder / "wide.md").write_text(QUEUE, encoding="utf-16")
     (folder / "huge.md").write_text("x" * (2 << 20))
     (folder / "front.md").write_text("---\na: [\n---\ntext")
+    (folder / "blank.md").touch()
     os.mkfifo(folder / "pipe.md")
     (folder / "loop").symlink_to(folder)
     configure(runbooks_dirs=["gone"])
     step = call("runbook", query="QueueBacklog")
     assert step.status == "ok"
-    for name in ("wide.md", "huge.md", "front.md", "pipe.md", "gone"):
+    for name in ("wide.md", "huge.md", "front.md", "blank.md", "pipe.md", "gone"):
         assert sum(name in warning for warning in step.warnings) == 1
     assert call("runbook", query="BrokerDown").partial
 

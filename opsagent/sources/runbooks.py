@@ -94,9 +94,12 @@ def _markdown_files(folder: Path, seen: set[str], warnings: list[str]) -> Iterat
 
 def _read(path: Path, warnings: list[str]) -> Runbook | None:
     try:
-        if path.stat().st_size <= MAX_BYTES and path.is_file():
-            return _parse(path, path.read_text(encoding="utf-8-sig"), warnings)
-        problem = f"it must be a regular file of at most {MAX_BYTES >> 20} MiB"
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
+            problem = f"it must be a regular file of at most {MAX_BYTES >> 20} MiB"
+        elif (text := path.read_text(encoding="utf-8-sig")).strip():
+            return _parse(path, text, warnings)
+        else:
+            problem = "it is empty"
     except OSError as error:
         problem = str(error.strerror)
     except UnicodeDecodeError:
