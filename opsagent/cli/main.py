@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from opsagent import __version__
-from opsagent.cli import ask, investigate, options, runbook, runs, screen, setup, tools
+from opsagent.cli import ask, check, investigate, options, runbook, runs, screen, setup, tools
 from opsagent.cli.eval import evaluate
 from opsagent.errors import UsageError, explain
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(ask.ask)
 app.command()(ask.chat)
+app.command()(check.check)
 app.command()(investigate.investigate)
 app.command()(runbook.runbook)
 app.command()(setup.init)
@@ -62,6 +63,8 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, interrupt)
+    if check.is_named(sys.argv[1:]):
+        check.main(app)
     try:
         app(prog_name="opsagent")
     except SystemExit as exit:

@@ -87,7 +87,8 @@ def _deliver(config: Config, service: Any, message: Message, deadline: Deadline)
         title, body = "", f"{title}\n{body}".strip()
     body = _cut(body, min(service.body_maxlen, MAX_BYTES))
     if service.secure_protocol in ("wecombot", "dingtalk"):
-        return _post_to_robot(service, body, deadline)
+        _post_to_robot(service, body, deadline)
+        return
     if service.secure_protocol == "pagerduty" and message.incident and not service.dedup:
         service.dedup, service.action = message.incident, "map"
     from apprise import Apprise

@@ -1,0 +1,67 @@
+"""Judges checks side by side, each inside its deadline. Whatever goes wrong makes that one check UNKNOWN."""
+
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import replace
+
+from opsagent.amounts import one_line
+from opsagent.checks import questions, thresholds
+from opsagent.checks.result import Result
+from opsagent.checks.spec import Broken, Check
+from opsagent.config import Config
+from opsagent.deadline import Deadline, in_background
+from opsagent.errors import explain
+from opsagent.tools.toolbox import Toolbox
+
+_THRESHOLDS_AT_ONCE = 128
+_QUESTIONS_AT_ONCE = 8
+# A little more than a tool gets to hand over what it has.
+_GRACE_SECONDS = 0.6
+
+
+class Judge:
+    def __init__(self, config: Config, toolbox: Toolbox, agent: questions.Agent, deadline: Deadline) -> None:
+        self._config = config
+        self._toolbox = toolbox
+        self._agent = agent
+        self._deadline = deadline
+        self._thresholds = threading.Semaphore(_THRESHOLDS_AT_ONCE)
+        # The embedded model has one turn at a time. Taking turns, all questions would run out of time together.
+        embedded = config.settings.model.provider == "embedded"
+        self._questions = threading.Semaphore(1 if embedded else _QUESTIONS_AT_ONCE)
+
+    def start(self, check: Check | Broken) -> Future[Result]:
+        return in_background(lambda: self._judge(check))
+
+    def _judge(self, check: Check | Broken) -> Result:
+        if isinstance(check, Broken):
+            return self._masked(Result(check.name, "unknown", check.problem))
+        with self._questions if check.question else self._thresholds:
+            began = time.monotonic()
+            deadline = self._deadline.within(check.timeout) if check.timeout else self._deadline
+            try:
+                result = deadline.run(lambda: self._measure(check, deadline), _GRACE_SECONDS)
+            except Exception as error:  # noqa: BLE001 - like tool dispatch: one check must not end the others
+                result = Result(check.name, "unknown", f"No result: {explain(error)}")
+        return self._masked(replace(result, seconds=round(time.monotonic() - began, 3)))
+
+    def _measure(self, check: Check, deadline: Deadline) -> Result:
+        if check.question:
+            return questions.judge_question(check, self._agent, deadline)
+        if check.promql:
+            return thresholds.judge_query(check, self._config, self._toolbox, deadline)
+        return thresholds.judge_tool(check, self._toolbox, deadline)
+
+    def explain(self, check: Check, result: Result) -> Result:
+        tools, deadline = list(self._toolbox.tools), self._deadline
+        try:
+            return deadline.run(
+                lambda: questions.explain(check, result, self._agent, tools, deadline), _GRACE_SECONDS
+            )
+        except Exception as error:  # noqa: BLE001 - the notification must go out whatever became of the agent
+            why = self._config.redactor.text(explain(error))
+            return replace(result, explanation=f"No cause was found: {one_line(why, 300)}")
+
+    def _masked(self, result: Result) -> Result:
+        return replace(result, summary=one_line(self._config.redactor.text(result.summary), 1000))

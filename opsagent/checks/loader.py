@@ -1,0 +1,101 @@
+"""Reads the user's checks.d, or else the bundled checks, and picks those that were asked for."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from opsagent import yamlfile
+from opsagent.amounts import one_line
+from opsagent.checks.spec import MAX_NAME_CHARS, Broken, Check
+from opsagent.config import Config
+from opsagent.errors import InvalidCallError, UsageError, suggest
+from opsagent.tools.loader import Catalogue
+from opsagent.tools.params import validate
+from opsagent.yamlfile import FieldError
+
+MAX_CHECKS = 5000
+_BUNDLED = Path(__file__).with_name("bundled")
+
+Checks = dict[str, Check | Broken]
+
+
+def load_checks(config: Config, catalogue: Catalogue) -> Checks:
+    folder = config.folder / "checks.d"
+    if os.path.islink(folder) and not os.path.exists(folder):
+        raise UsageError(f"{folder}: the link leads nowhere")
+
+    class Runnable(Check):
+        # Refused while the file is read, so that the error has its line.
+        def __post_init__(self) -> None:
+            super().__post_init__()
+            _check_call(self, config, catalogue)
+
+    checks: Checks = {}
+    files: dict[str, Path] = {}
+    for path in yamlfile.files_in(folder) or yamlfile.files_in(_BUNDLED):
+        for check in _read(path, Runnable, config):
+            name = check.name
+            twice = f"{path}: name: {name} is also declared in {files.get(name)}; rename one"
+            checks[name], files[name] = Broken(name, twice) if name in checks else check, path
+        if len(checks) > MAX_CHECKS:
+            raise UsageError(f"{folder}: over the limit of {MAX_CHECKS:,} checks")
+    return checks
+
+
+def choose(checks: Checks, names: Sequence[str], questions: Sequence[str]) -> Checks:
+    """The named checks and one for each question, or else all."""
+    for name in names:
+        if name not in checks:
+            broken = [check.problem for check in checks.values() if isinstance(check, Broken)]
+            also = f" A check file is broken: {broken[0]}" if broken else ""
+            raise UsageError(f"There is no check {name!r}. {suggest(name, checks)}{also}")
+    chosen = {name: checks[name] for name in names}
+    for question in questions:
+        if not question.strip():
+            raise UsageError("--ask: the question is empty.")
+        chosen[_as_name(question)] = Check(_as_name(question), question=question)
+    return chosen or checks
+
+
+def _read(path: Path, shape: type[Check], config: Config) -> Sequence[Check | Broken]:
+    try:
+        checks = yamlfile.load_all(path, shape, config.env)
+    except UsageError as error:
+        return [Broken(name, str(error)) for name in _names_in(path)]
+    for check in checks:
+        check.name = check.name or _as_name(path.stem)
+    return checks
+
+
+def _names_in(path: Path) -> list[str]:
+    """What a broken file calls its checks, so that their state and their metrics go on under those names."""
+    names = []
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = re.findall(r"^name: (.*)", file.read(yamlfile.MAX_BYTES), re.MULTILINE)
+        names = [_as_name(line.partition(" #")[0].strip().strip("'\"")) for line in lines]
+    return list(dict.fromkeys(filter(None, names))) or [_as_name(path.stem)]
+
+
+def _as_name(text: str) -> str:
+    return one_line("".join(c if c.isprintable() else " " for c in text), MAX_NAME_CHARS)
+
+
+def _check_call(check: Check, config: Config, catalogue: Catalogue) -> None:
+    if not check.tool:
+        return
+    tool = catalogue.tools.get(check.tool)
+    if not tool:
+        why = next((problem for problem in catalogue.problems if check.tool in problem), None)
+        raise FieldError(
+            "tool", f"there is no tool {check.tool!r}. {why or suggest(check.tool, catalogue.tools)}"
+        )
+    if tool.mutates:
+        raise FieldError("tool", f"{tool.name} changes things, and a check only reads")
+    if tool.prompt:
+        raise FieldError("tool", f"{tool.name} gives a model's estimate, which cannot decide a check")
+    try:
+        validate(tool.params, check.params, config.now())
+    except InvalidCallError as error:
+        raise FieldError("params", str(error)) from None

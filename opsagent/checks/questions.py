@@ -1,0 +1,95 @@
+"""The agent's part in checks: a verdict on a question, and the cause of a check that got worse."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from opsagent.amounts import one_line
+from opsagent.checks.result import Result
+from opsagent.checks.spec import Check
+from opsagent.deadline import Deadline
+from opsagent.records import Call, Kind, Run, Step
+
+_VITAL_SIGNS = ("query_cpu_usage", "query_mem_usage", "query_disk_usage")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The fields of the agent's task that a check sets."""
+
+    question: str
+    kind: Kind
+    deadline: Deadline
+    calls: Sequence[Call] = ()
+    evidence: Sequence[Step] = ()
+
+
+Agent = Callable[[Request], Run]
+
+
+def judge_question(check: Check, agent: Agent, deadline: Deadline) -> Result:
+    run = agent(Request(check.question or "", "check", deadline))
+    host = next((str(step.params["host"]) for step in run.steps if step.params.get("host")), "")
+    result = Result(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
+    answer = one_line(run.answer or "", 400)
+    if run.status != "answered":
+        return replace(result, summary=f"No verdict: {one_line(run.error or answer, 400)}")
+    if doubt := _doubt(run):
+        return replace(result, summary=f"No verdict: {doubt}. The model said: {answer}")
+    return replace(result, status=run.verdict or "unknown", summary=answer)
+
+
+def _doubt(run: Run) -> str | None:
+    measured = [step for step in run.steps if not step.estimate]
+    if not any(step.succeeded for step in measured):
+        return "no successful call stands behind the answer"
+    if run.unverified:
+        return f"no tool gave {', '.join(run.unverified)}"
+    if not run.verdict:
+        return "the answer came without one"
+    gaps = [step for step in measured if not _whole(step) and not _made_good(step, measured)]
+    if run.verdict == "ok" and gaps:
+        outcome = {"ok": "gave only part of the data", "empty": "found no data"}
+        return f"{one_line(gaps[0].label, 200)} {outcome.get(gaps[0].status, f'failed ({gaps[0].status})')}"
+    return None
+
+
+def _whole(step: Step) -> bool:
+    return step.status == "ok" and not step.partial
+
+
+def _made_good(step: Step, steps: list[Step]) -> bool:
+    """The same call worked another time. Or this one was refused as written, and a corrected one worked."""
+    for other in filter(_whole, steps):
+        same = other.tool == step.tool and other.params == step.params
+        subject = all(other.params.get(key) == step.params.get(key) for key in ("host", "path"))
+        if same or (step.status == "invalid" and other.tool == step.tool and subject):
+            return True
+    return False
+
+
+def explain(check: Check, result: Result, agent: Agent, tools: Sequence[str], deadline: Deadline) -> Result:
+    """The result with the agent's finding. Its status and summary stay as they are."""
+    where = f" on {result.host}" if result.host and result.host != "all" else ""
+    question = f"Why is the check {check.name} {result.status}{where}? {check.description} {result.summary}"
+    made = [(step.tool, step.params) for step in result.steps]
+    calls = [c for c in _first_calls(result) if c.tool in tools and (c.tool, c.params) not in made]
+    run = agent(Request(" ".join(question.split()), "investigate", deadline, calls, result.steps))
+    if run.status != "answered":
+        finding = f"No cause was found: {one_line(run.error or run.answer or '', 300)}"
+    elif run.unverified:
+        # First, since a message is cut from its end.
+        finding = f"(Unverified: no tool gave {', '.join(run.unverified)}.) {run.answer}"
+    else:
+        finding = run.answer or ""
+    return replace(result, explanation=one_line(finding, 1200), run=run.id)
+
+
+def _first_calls(result: Result) -> list[Call]:
+    reason = "The host's vital signs."
+    if result.host is None:
+        return []
+    if result.host:
+        # This machine's processes say nothing about another host.
+        return [Call(tool, {"host": result.host}, reason) for tool in _VITAL_SIGNS]
+    top = [Call("top_processes", {"sort_by": key}, "What uses the most.") for key in ("cpu", "memory")]
+    return [*(Call(tool, {}, reason) for tool in _VITAL_SIGNS), *top]

@@ -1,0 +1,48 @@
+"""Writes results for node_exporter's textfile collector."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from opsagent.checks.result import EXIT_CODES, Result
+
+# Every series has the check's name, so that files with different checks can lie side by side.
+_METRICS: dict[str, tuple[str, Callable[[Result], float | None]]] = {
+    "status": ("0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.", lambda result: EXIT_CODES[result.status]),
+    "value": ("What was compared with the thresholds.", lambda result: result.value),
+    "duration_seconds": ("How long the check took.", lambda result: result.seconds),
+    "last_run_timestamp_seconds": ("When the check last ran.", lambda result: int(time.time())),
+}
+
+
+def write(path: Path, results: Sequence[Result]) -> None:
+    """Replaces the file in one move, or leaves it as it was. Raises OSError."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError("not a regular file; name one that ends in .prom")
+    handle, draft = tempfile.mkstemp(prefix=f".{target.name}.", suffix=".tmp", dir=target.parent)
+    try:
+        with open(handle, "w", encoding="utf-8") as file:
+            os.fchmod(handle, 0o644)  # the exporter runs as another user
+            file.write(_render(results))
+            file.flush()
+            os.fsync(handle)
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _render(results: Sequence[Result]) -> str:
+    lines = []
+    for suffix, (meaning, read) in _METRICS.items():
+        metric = f"opsagent_check_{suffix}"
+        lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} gauge"]
+        for result in results:
+            name = result.name.replace("\\", "\\\\").replace('"', '\\"')
+            if (value := read(result)) is not None:
+                lines.append(f'{metric}{{check="{name}"}} {value}')
+    return "\n".join(lines) + "\n"
