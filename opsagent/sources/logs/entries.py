@@ -40,7 +40,8 @@ _TELLING = {
     Level.FATAL: r"out of memory|outofmemory|oom.?kill|segfault|segmentation fault|\bpanic\b|\bfatal\b|core.dump",
     # Not in a name, such as liberror-perl or error.log, nor in a tally, such as failed=0.
     Level.ERROR: r"(?<![/=-])(?<!\b0 )(?<!\bno )\b(?:error|exception|failed|failure)\b"
-    r"(?![/-]|\.\w|[=:] ?(?:0\b(?!\.)|<?nil|null|none))|(?-i:[a-zA-Z](?:Error|Exception))\b(?![=(]|\.\w)"
+    r'(?![/-]|\.\w|"?[=:] ?(?:0\b(?!\.)|<?nil|null|none|false|""))'
+    r'|(?-i:[a-zA-Z](?:Error|Exception))\b(?![=("]|\.\w)'
     r"|\b(?:refused|denied|timed out|no space left)\b|错误|失败|异常",
     Level.WARNING: r"\bwarn(?:ing)?\b|警告",
 }

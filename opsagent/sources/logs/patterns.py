@@ -17,7 +17,8 @@ from opsagent.sources.logs.stamps import Clock
 SAMPLE_CHARS = 240
 _MAX_WORDS = 40
 _MAX_PER_GROUP = 64
-"""Patterns with one level and one number of words."""
+"""Patterns with one level and one number of words. Errors get four times the room, and a burst twice that."""
+_BURST = 10
 _MAX_SHAPES = 50_000
 _FAMILY = 5
 """So many patterns that differ in a word or two are one message with a name in it."""
@@ -30,7 +31,8 @@ _CODES = [
         rb'status\w*"?[=:] ?"?[345]\d\d',
         rb'level": ?[456]0',
         rb" 0 [ef]",
-        rb"(?:iled|rror)[=:] ?0",
+        rb'iled"?[=:] ?0',
+        rb'rror"?[=:] ?0',
     )
 ]
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
@@ -88,7 +90,7 @@ class Patterns:
             alike[shape].append(raw)
         for shape, raws in alike.items():
             if raws := raws if shape.strip() else [raw for raw in raws if raw.strip()]:
-                self._count(self._pattern(hash(shape), raws[-1], origin), raws)
+                self._count(self._pattern(hash(shape), raws, origin), raws)
 
     def _count(self, pattern: Pattern, raws: list[bytes]) -> None:
         pattern.seen(len(raws), *map(self._clock.time, {raws[0], raws[-1], min(raws), max(raws)}))
@@ -96,14 +98,15 @@ class Patterns:
             parts = pattern.message.encode().split(JOINER.encode())
             pattern.uniform = all(part in raw for part in parts for raw in raws)
 
-    def _pattern(self, shape: int, raw: bytes, origin: str) -> Pattern:
-        if shape not in self._shapes:
+    def _pattern(self, shape: int, raws: list[bytes], origin: str) -> Pattern:
+        known, burst = self._shapes.get(shape), len(raws) >= _BURST
+        if not known or (burst and known is self._rest.get(known.level)):
             if len(self._shapes) >= _MAX_SHAPES:
                 self._shapes.clear()
-            self._shapes[shape] = self._place(raw.decode(errors="replace"), origin)
+            self._shapes[shape] = self._place(raws[-1].decode(errors="replace"), origin, burst)
         return self._shapes[shape]
 
-    def _place(self, text: str, origin: str) -> Pattern:
+    def _place(self, text: str, origin: str, burst: bool) -> Pattern:
         entry = entries.read(text)
         found = [word for word in _WORD.findall(entry.message[:1000]) if not _DIGIT.search(word)]
         words = frozenset(found[:_MAX_WORDS])
@@ -114,7 +117,7 @@ class Patterns:
             return known[0]
         if len(near) + 1 >= _FAMILY:
             return self._merge(group, near)
-        if len(group) >= _MAX_PER_GROUP:
+        if len(group) >= _MAX_PER_GROUP * (4 if entry.level >= Level.ERROR else 1) * (2 if burst else 1):
             return self._rest.setdefault(entry.level, Pattern(entry.level, frozenset(), "", "", ""))
         # Masked here, once a pattern, and before the cut, which could leave half a secret.
         masked = entries.read(self._redactor.text(text))

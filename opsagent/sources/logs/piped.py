@@ -17,8 +17,8 @@ from opsagent.sources.logs import blocks, reading
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
 
-_LINES_PER_PATTERN = 4
-"""With fewer, grouping would only shuffle a text."""
+_REPEATS = 4
+"""Where most lines are in smaller patterns than this, grouping would only shuffle a text."""
 
 
 def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> Observation:
@@ -55,7 +55,8 @@ def _verbatim(data: bytes, summary: Observation, search: Search) -> Observation:
         return replace(summary, text=led)
     if len(text) <= limit:
         return replace(summary, text=text, values=summary.values if is_log else {"lines": search.lines})
-    if is_log or summary.values["errors"] or search.lines >= _LINES_PER_PATTERN * summary.values["patterns"]:
+    repeated = sum(pattern.count for pattern in search.patterns if pattern.count >= _REPEATS)
+    if is_log or summary.values["errors"] or 2 * repeated > search.lines:
         return summary
     warning = f"{summary.subject} is over {limit:,} characters, so only its start and its end are shown."
     return replace(
