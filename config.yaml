@@ -72,6 +72,9 @@ history:
 
 server:
   token: null           # needed to listen on any address but loopback
+  hosts: []             # other names that it is reached by, such as a reverse proxy's: [ops.example.com]
+  max_runs: 64          # under way or queued
+  investigations_per_hour: 30  # of alerts from Alertmanager's webhook; one alert name gets half at most
 
 redact:
   patterns: []          # regular expressions for more secrets; a named group masks just that part

@@ -16,6 +16,14 @@ def parse_url(text: str) -> str:
     return text.strip()
 
 
+def parse_host(text: str) -> str:
+    """The name alone, also where a port or a whole URL was given."""
+    name = urlsplit(text.strip() if "://" in text else f"//{text.strip()}").hostname
+    if not name or set(name) & set("*, "):
+        raise ValueError(f"must be one host name, such as ops.example.com, not {text!r}")
+    return name.rstrip(".")
+
+
 def parse_zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -133,6 +141,9 @@ class HistorySettings:
 @dataclass(frozen=True)
 class ServerSettings:
     token: str | None
+    hosts: list[Annotated[str, parse_host]]
+    max_runs: Count
+    investigations_per_hour: Count
 
 
 @dataclass(frozen=True)
