@@ -53,8 +53,8 @@ runbooks_dirs: []       # folders of Markdown, besides the runbooks folder besid
 
 logs:
   allow: [/var/log]     # where search_logs may read, links resolved
-  sources:              # by name; yours replace these. A url takes the same keys beside it as in prometheus
-    journald: {type: journald}  # also units and directory
+  sources: {}           # by name. A url takes the same keys beside it as in prometheus. For example:
+    # web: {type: journald, units: [nginx]}
     # search: {type: opensearch, url: ..., index: logs-*, time_field: "@timestamp", message_field: message}
     # loki: {type: loki, url: ..., query: '{job="api"}'}
 

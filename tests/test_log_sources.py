@@ -72,8 +72,15 @@ def test_a_source_is_checked_when_the_config_loads(source, keys, message):
 
 def test_an_unknown_source_lists_the_known(source, call):
     source(type="loki", url=URL, query="{}")
-    step = call("search_logs", source="journald")
-    assert (step.status, "Choose from: main" in step.observation) == ("invalid", True)
+    step = call("search_logs", source="splunk")
+    assert (step.status, "Choose from: journald, main" in step.observation) == ("invalid", True)
+
+
+def test_the_journal_needs_no_source_only_where_its_folder_is_allowed(configure, call, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "journalctl was not found" in call("search_logs", source="journald").observation
+    configure(logs={"allow": [str(tmp_path)]})
+    assert call("search_logs", source="journald").status == "invalid"
 
 
 def test_the_journal_is_judged_by_priority_and_by_text(journal, call):

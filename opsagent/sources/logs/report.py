@@ -77,7 +77,10 @@ def _finding(patterns: list[Pattern], values: dict[str, int], search: Search) ->
         return (
             f", with no errors and {counted(values['warnings'], 'warning')}; the main warning {_quote(worst)}"
         )
-    return f"{'' if search.contains else ', none marked as an error'}; the most common {_quote(worst)}"
+    clean = "" if search.contains else ", none marked as an error"
+    return (
+        f"{clean}; {'the most common' if worst.count > 1 else 'one'} {_quote(worst).removeprefix('(once) ')}"
+    )
 
 
 def _quote(pattern: Pattern) -> str:
@@ -100,7 +103,7 @@ def _table(patterns: list[Pattern], total: int, search: Search, room: int) -> li
             break
         rows[index] = row
     rest = total - sum(patterns[index].count for index in rows)
-    closing = [f"Not shown: {counted(rest, 'line')} of other patterns; narrow with contains or since."]
+    closing = [f"Not shown: {counted(rest, 'line')} of other patterns."]
     return [heading, *(rows[index] for index in sorted(rows)), *(closing if rest else [])]
 
 

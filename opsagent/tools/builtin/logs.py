@@ -3,10 +3,11 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib import import_module
+from pathlib import Path
 
 from opsagent.errors import DeniedError, InvalidCallError, suggest
 from opsagent.records import Observation
-from opsagent.settings import LogSource
+from opsagent.settings import LogSettings, LogSource
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
@@ -14,6 +15,8 @@ from opsagent.tools.context import Context
 
 _READERS = {"journald": "journald", "elasticsearch": "elastic", "opensearch": "elastic", "loki": "loki"}
 _SOURCE_WINDOW = timedelta(days=1)
+_JOURNAL = Path("/var/log/journal")
+"""Where logs.allow covers this, the journal may be read without a source of its own."""
 
 
 def search_logs(
@@ -33,14 +36,18 @@ def search_logs(
     if not source:
         search = Search(config, deadline, contains, start)
         return report(search, _read_files(path, context, search))
-    name, found = _source(source, config.settings.logs.sources)
+    name, found = _source(source, config.settings.logs)
     search = Search(config, deadline, contains, start or now.replace(microsecond=0) - _SOURCE_WINDOW)
     import_module(f"opsagent.sources.logs.{_READERS[found.type]}").read(found, search.since, search)
     return report(search, name)
 
 
-def _source(asked: str, sources: dict[str, LogSource]) -> tuple[str, LogSource]:
+def _source(asked: str, settings: LogSettings) -> tuple[str, LogSource]:
     """By its name, or else by its type where only one has it: a model is not told the names."""
+    sources = settings.sources
+    configured = any(source.type == "journald" for source in sources.values())
+    if not configured and any(map(_JOURNAL.is_relative_to, settings.allow)):
+        sources = {"journald": LogSource(type="journald"), **sources}
     names = [name for name, source in sources.items() if asked.lower() in (name.lower(), source.type)]
     if asked not in sources and len(names) != 1:
         raise InvalidCallError(f"There is no log source {asked!r} in logs.sources. {suggest(asked, sources)}")
