@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from opsagent import __version__
-from opsagent.cli import ask, check, investigate, options, runbook, runs, screen, setup, tools
+from opsagent.cli import ask, check, investigate, options, runbook, runs, screen, serve, setup, tools
 from opsagent.cli.eval import evaluate
 from opsagent.errors import UsageError, explain
 
@@ -26,6 +26,7 @@ app.command()(ask.chat)
 app.command()(check.check)
 app.command()(investigate.investigate)
 app.command()(runbook.runbook)
+app.command()(serve.serve)
 app.command()(setup.init)
 app.command()(setup.doctor)
 app.command("eval")(evaluate)

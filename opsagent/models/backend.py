@@ -54,3 +54,12 @@ class Backend:
             embedded.require_extra()
             if not embedded.is_pulled(self._settings.name or ""):
                 embedded.pull(self._settings.name or "", self._progress)
+
+    def warm(self) -> None:
+        """Start loading the embedded model, and return at once. Raises UsageError."""
+        if self._settings.provider == "embedded":
+            from opsagent.models.embedded import EmbeddedModel
+
+            model = self.model()
+            assert isinstance(model, EmbeddedModel)
+            model.warm()

@@ -1,0 +1,111 @@
+"""Puts the server together, and runs it under uvicorn."""
+
+import asyncio
+import socket
+from pathlib import Path
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from opsagent.errors import OpsagentError, UsageError, explain
+from opsagent.server.api import Api
+from opsagent.server.guards import Guards, is_loopback
+from opsagent.server.metrics import Metrics
+from opsagent.server.runner import BusyError, Runner
+from opsagent.server.stream import Streams
+from opsagent.server.webhook import Webhook
+from opsagent.service import Service
+
+STATIC = Path(__file__).parent / "static"
+# Docker kills a container 10 s after asking it to stop.
+_PARTING_SECONDS = 3
+
+
+class Server(uvicorn.Server):
+    """Listens from its creation on. Raises UsageError where it may not, or cannot."""
+
+    def __init__(self, service: Service, host: str, port: int) -> None:
+        settings = service.config.settings.server
+        if not is_loopback(host) and not settings.token:
+            raise UsageError(
+                f"Listening on {host or 'every address'} would let anyone who reaches it run tools. "
+                "Set server.token in config.yaml, or stay on 127.0.0.1."
+            )
+        self._service = service
+        self._metrics = Metrics(service.catalogue.tools)
+        self._runner = Runner(service, self._metrics)
+        self._streams = Streams(self._runner, service.config)
+        self._webhook = Webhook(service, self._runner, self._metrics)
+        own = [host] if is_loopback(host) else [host, socket.gethostname()]
+        app = Guards(self._app(), settings.token, own, settings.hosts)
+        super().__init__(
+            uvicorn.Config(
+                app,
+                lifespan="off",
+                ws="none",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_graceful_shutdown=_PARTING_SECONDS,
+            )
+        )
+        self._socket = _listen(host, port)
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+
+    def _app(self) -> Starlette:
+        metrics = self._metrics.registry
+        routes = [
+            Route("/api/alertmanager", self._webhook.receive, methods=["POST"]),
+            Mount("/api", routes=Api(self._service, self._streams).routes()),
+            Mount("/static", StaticFiles(directory=STATIC)),
+            Route("/", lambda _: FileResponse(STATIC / "index.html")),
+            Route("/healthz", _health),
+            Route("/metrics", lambda _: Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)),
+        ]
+        failures = dict.fromkeys((HTTPException, OpsagentError, Exception), self._failure)
+        return Starlette(routes=routes, exception_handlers=failures)
+
+    async def _failure(self, _: Request, error: Exception) -> Response:
+        status, message, headers = 500, explain(error), None
+        if isinstance(error, HTTPException):
+            status, message, headers = error.status_code, error.detail, error.headers
+        elif isinstance(error, BusyError):
+            status, headers = 429, {"Retry-After": "5"}
+        return JSONResponse({"error": self._service.config.redactor.text(message)}, status, headers)
+
+    def serve_until_stopped(self) -> None:
+        self._webhook.start()
+        self.run([self._socket])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._webhook.close()
+        self._streams.end_all("The server is shutting down, so the run was stopped.")
+        await asyncio.gather(
+            asyncio.to_thread(self._runner.close, _PARTING_SECONDS), super().shutdown(sockets)
+        )
+
+
+async def _health(_: Request) -> Response:
+    """Async, so that it answers while every worker thread waits on a slow service."""
+    return JSONResponse({"status": "ok"})
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise UsageError(
+            f"Cannot listen on {host} port {port}: {cause}. Try another --host or --port."
+        ) from None
+    # Each event is to leave at once. asyncio sets this only on sockets that it has made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

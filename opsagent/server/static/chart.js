@@ -1,0 +1,70 @@
+// A step's series. Each has its own scale, since one step's series may be in different units.
+
+import { h, svg } from "./dom.js";
+import { number, when } from "./format.js";
+
+const extent = (values) => [Math.min(...values), Math.max(...values)];
+
+export const charts = (all) => {
+  const drawn = all.filter(({ points }) => points.length > 1).map(chart);
+  return drawn.length > 0 && h("div.charts", drawn);
+};
+
+/** The points in stretches, split where data is missing: a line across a gap would invent it. */
+function stretches(points) {
+  const steps = points.slice(1).map(([at], n) => at - points[n][0]).sort((a, b) => a - b);
+  const longest = 4 * steps[Math.floor((steps.length - 1) * 0.75)];
+  const found = [];
+  points.forEach((point, n) => {
+    if (n === 0 || point[0] - points[n - 1][0] > longest) found.push([]);
+    found.at(-1).push(point);
+  });
+  return found;
+}
+
+function chart({ label, points }) {
+  const [first, last] = extent(points.map(([at]) => at));
+  const [low, high] = extent(points.map(([, value]) => value));
+  // Rounding noise in a steady series must not be blown up into a saw.
+  const flat = number(low) === number(high);
+  const x = (at) => (100 * (at - first)) / (last - first || 1);
+  const y = (value) => (flat ? 50 : 90 - (80 * (value - low)) / (high - low));
+  const lines = stretches(points).flatMap((stretch) => {
+    const path = stretch.map(([at, value]) => `${x(at)},${y(value)}`).join(" ");
+    return [
+      svg("path.area", { d: `M${x(stretch[0][0])},100 ${path} V100z` }),
+      svg("path.line", { d: `M${path} h0` }),
+    ];
+  });
+  const grid = svg("path.grid", { d: flat ? "" : "M0,10H100M0,90H100" });
+  const [marker, readout] = [h("i.marker"), h("span.readout")];
+  let current;
+
+  function point(n) {
+    current = Math.max(0, Math.min(points.length - 1, n));
+    const [at, value] = points[current];
+    readout.replaceChildren(h("b", number(value)), ` ${when(at * 1000)}`);
+    Object.assign(marker.style, { left: `${x(at)}%`, top: `${y(value)}%` });
+  }
+
+  function hover(event) {
+    const box = event.currentTarget.getBoundingClientRect();
+    const distances = points.map(([at]) => Math.abs(x(at) - (100 * (event.clientX - box.left)) / box.width));
+    point(distances.indexOf(Math.min(...distances)));
+  }
+
+  const toPeak = () => point(points.findLastIndex(([, value]) => number(value) === number(high)));
+  const plot = h("div.plot",
+    {
+      tabindex: 0, role: "img", "aria-label": `${label}: between ${number(low)} and ${number(high)}`,
+      pointermove: hover, pointerleave: toPeak,
+      keydown: ({ key }) => point(current + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0)),
+    },
+    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, grid, lines), marker);
+  toPeak();
+  return h("figure.chart",
+    h("figcaption", h("span.series", { title: label }, label), readout),
+    h("div.scale", { "aria-hidden": true }, h("span", number(high)), !flat && h("span", number(low))),
+    plot,
+    h("div.times", h("span", when(first * 1000)), h("span", when(last * 1000))));
+}

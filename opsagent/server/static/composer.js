@@ -1,0 +1,54 @@
+// The question box, its stop button and its keys.
+
+import { byId } from "./dom.js";
+
+const [form, box, send, stop] = ["composer", "question", "send", "stop"].map(byId);
+let thread = null;
+
+function fit() {
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight}px`;
+}
+
+export function suggest(question) {
+  box.value = question;
+  fit();
+  box.focus();
+}
+
+/** `shown` is the thread on the page, or null where a question would start a new one. */
+export function composeFor(shown) {
+  thread = shown;
+  const stoppable = Boolean(thread?.stoppable);
+  if (!stoppable && document.activeElement === stop) box.focus();
+  [send.hidden, stop.hidden, send.disabled] = [stoppable, !stoppable, Boolean(thread?.busy)];
+  box.placeholder = thread?.id ? "Ask a follow-up" : "Ask about a host, a metric or an alert";
+}
+
+export function onQuestion(ask) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const question = box.value.trim();
+    if (!question || thread?.busy) return;
+    suggest("");
+    ask(question);
+  });
+}
+
+box.addEventListener("input", fit);
+box.addEventListener("keydown", (event) => {
+  // In an input method, as for Chinese, Enter picks a word.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
+stop.addEventListener("click", () => thread.stop());
+byId("skip").addEventListener("click", () => box.focus());
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || byId("sign-in").open) return;
+  if (event.key === "Escape") thread?.stop();
+  if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    box.focus();
+  }
+});

@@ -1,0 +1,55 @@
+// The lists that several views show. Each is fetched once for all of them, and kept fresh.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { failure, skeleton } from "./widgets.js";
+
+class Feed {
+  #path;
+  #state = {};
+  #seen;
+  #watchers = new Map();
+
+  constructor(path) {
+    this.#path = path;
+  }
+
+  refresh = async () => {
+    // Old data is dropped on an error: a list that cannot be read must not look quiet.
+    this.#state = await get(this.#path).then((data) => ({ data }), (error) => ({ error }));
+    // Drawing again takes the keyboard's focus away, so wait for news, or for "5m ago" to change.
+    const seen = JSON.stringify([this.#state.data ?? this.#state.error.message, Math.floor(Date.now() / 60_000)]);
+    if (seen === this.#seen) return;
+    this.#seen = seen;
+    for (const [element, draw] of this.#watchers) {
+      if (element.isConnected) draw(this.#state);
+      else this.#watchers.delete(element);
+    }
+  };
+
+  /** Calls `draw({data, error})` now and on each change, for as long as the element is on the page. */
+  watch(element, draw) {
+    this.#watchers.set(element, draw);
+    draw(this.#state);
+    return element;
+  }
+
+  /** An element that shows `render(data)`, or else that the data is loading or has failed. */
+  view(render) {
+    const element = h("div.feed");
+    return this.watch(element, ({ data, error }) =>
+      element.replaceChildren(data ? render(data) : error ? failure(error, this.refresh) : skeleton()));
+  }
+}
+
+export const feeds = {
+  info: new Feed("info"),
+  tools: new Feed("tools"),
+  alerts: new Feed("alerts"),
+  checks: new Feed("checks"),
+  runs: new Feed("runs?limit=40&checks=false"),
+};
+
+export function refreshAll() {
+  if (!document.hidden) for (const feed of Object.values(feeds)) feed.refresh();
+}

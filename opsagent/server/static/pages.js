@@ -1,0 +1,34 @@
+// The pages other than a run's.
+
+import { h } from "./dom.js";
+import { feeds } from "./feeds.js";
+import { alertList, checkList, example, runList, toolList } from "./lists.js";
+import { notice } from "./widgets.js";
+
+const ROWS_AT_HOME = 3;
+const SUGGESTED = ["query_mem_usage", "query_cpu_usage", "query_disk_usage", "top_processes"];
+
+const page = (title, about, ...content) => h("div.page", h("header", h("h1", title), h("p.muted", about)), ...content);
+
+function suggestions(tools) {
+  const usual = tools.filter(({ name }) => SUGGESTED.includes(name));
+  return h("div.chips", (usual.length ? usual : tools).flatMap(({ examples }) => examples.slice(0, 1)).slice(0, 4).map(example));
+}
+
+function problems() {
+  const element = h("div.stack");
+  return feeds.info.watch(element, ({ data }) =>
+    element.replaceChildren(...(data?.problems ?? []).map((problem) => notice("bad", problem))));
+}
+
+export const pages = (investigate) => ({
+  "": () =>
+    page("What do you want to know?", "Every figure comes from a tool, and every step is shown.",
+      feeds.tools.view(suggestions),
+      h("section", h("h2.label", "Firing alerts"), feeds.alerts.view((data) => alertList(data, investigate, ROWS_AT_HOME))),
+      h("section", h("h2.label", "Checks"), feeds.checks.view((data) => checkList(data, ROWS_AT_HOME)))),
+  alerts: () => page("Alerts", "What is firing now, worst first.", feeds.alerts.view((data) => alertList(data, investigate))),
+  checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view(checkList)),
+  tools: () => page("Tools", "All that the model can call. A ? marks an optional parameter.", problems(), feeds.tools.view(toolList)),
+  runs: () => page("Past runs", "From this page, the API and the command line.", feeds.runs.view(runList)),
+});

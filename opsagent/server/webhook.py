@@ -1,0 +1,145 @@
+"""Alertmanager's webhook: stores what fires, investigates it in the background, and notifies."""
+
+import fcntl
+import logging
+import threading
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from opsagent.amounts import one_line
+from opsagent.deadline import Deadline
+from opsagent.errors import explain
+from opsagent.investigate import plan, report
+from opsagent.records import Run
+from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required
+from opsagent.server.inbox import Inbox, Receipt, Work
+from opsagent.server.metrics import Metrics
+from opsagent.server.runner import Job, Runner
+from opsagent.service import Service
+from opsagent.sources import notify
+from opsagent.sources.alerts import Alert
+
+MAX_ATTEMPTS = 5
+"""So that an alert whose investigation kills the process cannot do so for ever."""
+RETRY_SECONDS = 60
+_POLL_SECONDS = 5
+_SENDING_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+class Webhook:
+    def __init__(self, service: Service, runner: Runner, metrics: Metrics) -> None:
+        self._service = service
+        self._runner = runner
+        self._metrics = metrics
+        self._inbox = Inbox(service.config)
+        self._news = threading.Event()
+        self._closed = False
+
+    async def receive(self, request: Request) -> Response:
+        """A failure to store is a 500, which Alertmanager retries."""
+        receipt = await run_in_threadpool(self._store, await read_object(request, MAX_WEBHOOK_BYTES))
+        return JSONResponse(asdict(receipt), 202)
+
+    def _store(self, body: dict[str, Any]) -> Receipt:
+        firing = []
+        for n, item in enumerate(required(body, "alerts", list)):
+            try:
+                alert = Alert.from_json(item)
+            except ValueError as error:
+                raise HTTPException(400, f"alerts[{n}]: {error}.") from None
+            if item.get("status", body.get("status")) != "resolved" and not alert.heartbeat:
+                firing.append(alert)
+        receipt = self._inbox.add(firing)
+        for outcome, count in asdict(receipt).items():
+            self._metrics.alerts.labels(outcome).inc(count)
+        self._news.set()
+        return receipt
+
+    def start(self) -> None:
+        threading.Thread(target=self._keep_working, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        self._news.set()
+
+    def _keep_working(self) -> None:
+        while not self._closed:
+            try:
+                if self._inbox.path.exists():
+                    self._work()
+                self._pause(_POLL_SECONDS)
+            except Exception as error:  # noqa: BLE001 - the work stays stored, and falls due again
+                log.error("Investigating alerts: %s", explain(error))
+                self._pause(RETRY_SECONDS)
+
+    def _pause(self, seconds: float) -> None:
+        self._news.wait(seconds)
+        self._news.clear()
+
+    def _work(self) -> None:
+        """One investigation at a time, so that a storm leaves room for people's questions."""
+        with self._inbox.path.with_suffix(".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # two servers may share the state folder
+            self._inbox.reopen()
+            while not self._closed:
+                if work := self._inbox.take(RETRY_SECONDS):
+                    self._attempt(work)
+                else:
+                    self._pause(_POLL_SECONDS)
+
+    def _attempt(self, work: Work) -> None:
+        if work.attempts > MAX_ATTEMPTS:
+            log.error("Gave up reporting on %s after %d attempts.", work.alerts[0].name, MAX_ATTEMPTS)
+        elif not work.name:
+            if not self._send(self._storm_notice(work)):
+                return
+        elif not ((run := self._investigate(work)) and self._send(_message(work, run))):
+            return
+        self._inbox.settle(work)
+
+    def _investigate(self, work: Work) -> Run | None:
+        """None if the server stopped it."""
+        if work.run:
+            return work.run
+        outline = Run(question=f"Why is {work.name} firing?", kind="investigate")
+        run = self._runner.run(Job(partial(plan, self._service, alerts=work.alerts), outline))
+        if run:
+            self._inbox.investigated(work, run)
+        return run
+
+    def _send(self, message: notify.Message) -> bool:
+        """False where no destination took it. Trying again after one did would repeat it there."""
+        config = self._service.config
+        failures = notify.send(config, message, Deadline.after(_SENDING_SECONDS))
+        for failure in failures:
+            log.warning("Not notified: %s", failure)
+            self._metrics.undelivered.inc()
+        return not failures or len(failures) < len(set(config.settings.notify))
+
+    def _storm_notice(self, work: Work) -> notify.Message:
+        budget = self._service.config.settings.server.investigations_per_hour
+        text = (
+            f"Some alerts are not being investigated, starting with {work.alerts[0].name}. "
+            f"server.investigations_per_hour allows {budget}, and half of that for one alert name. "
+            "This notice is not repeated for an hour."
+        )
+        log.warning("%s", text)
+        return notify.Message("opsagent: too many alerts", text, "warning")
+
+
+def _message(work: Work, run: Run) -> notify.Message:
+    # The conclusion leads, since chat services cut a long message.
+    if run.status == "answered":
+        lead = f"The model infers{' (in doubt)' * run.in_doubt}: {one_line(run.answer or '', 400)}"
+    else:
+        lead = f"No cause was found. {run.error or run.answer}"
+    body = f"{lead}\nIn full: opsagent runs show {run.id}\n\n{text}" if (text := report(run)) else lead
+    return notify.Message(run.question, body, "critical" if work.alerts[0].rank == 0 else "warning")
