@@ -53,9 +53,12 @@ class Config:
     @property
     def child_env(self) -> dict[str, str]:
         """What a program that we start inherits: everything but the model's key."""
-        key = self.settings.model.api_key
+        model = self.settings.model
+        keys = {model.api_key, *named_secrets(model.headers)} - {""}
         return {
-            name: value for name, value in self.env.items() if name not in _KEY_VARIABLES and value != key
+            name: value
+            for name, value in self.env.items()
+            if name not in _KEY_VARIABLES and value.strip() not in keys
         }
 
     def _secrets(self) -> Iterator[str]:

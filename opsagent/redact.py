@@ -10,40 +10,71 @@ from urllib.parse import quote
 MASK = "***"
 
 _NAME = (
-    r"(?:pass(?:word|phrase|wd)|secret|token|credentials?|[_-](?:pass|pwd)|(?<=;)pwd|requirepass"
+    r"(?:pass(?:word|phrase|wd)|secret|token|credentials?|[_-](?:pass|pwd)|(?<=;)pwd|requirepass|key-data"
     r"|(?:api|access|secret|private|account|signing|encryption|license|routing)[_-]?key|secret_key_base|密码|口令)"
 )
+_NAME_HINTS = "pass pwd secret token credential key 密码 口令"
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization|cookie)$", re.IGNORECASE)
+_WORD_END = r"(?![^\s,;.)}])"
+_NO_VALUE = rf"(?:true|false|null|none|nil|yes|no|\(null\)|\{{\}}|\[\]){_WORD_END}"
 # What follows "token:" in an ordinary log line, as opposed to a dump of settings.
 _PROSE = (
-    r"(?:true|false|null|none|nil|yes|no|not|is|was|has|the|an?|expired|invalid|incorrect|missing|required|ok"
-    r"|failed|unexpected|permission|authentication|password|token|signature|context|connection|\(null\))(?![^\s,;.)}])"
+    r"(?:not|is|was|has|the|an?|expired|invalid|incorrect|missing|required|ok|denied|failed|unexpected"
+    rf"|permission|authentication|signature|context|connection|(?:password|token)(?= \w)){_WORD_END}"
 )
-_VALUE = (
-    r"""(?:\\"(?P<escaped>[^"\n]+?)\\"|"(?P<double>(?:[^"\\\n]|\\.)+)"|'(?P<single>[^'\n]+)'|(?P<bare>%s))"""
+# As in "failed to refresh token: dial tcp".
+_IN_A_SENTENCE = r"(?<=[a-z] )(?:token|secret|credentials?): (?-i:[a-z]{1,12}) "
+_COLOUR = r"(?:\x1b\[[\d;]{0,12}m){0,2}"
+_GETS = rf"""\\?["']?{_COLOUR}(?:=>?|[ \t]{{1,40}}=>?[ \t]*+|[ \t]?[:：]=?[ \t]*+(?!{_PROSE})){_COLOUR}"""
+_QUOTED = r"""\\"(?P<escaped>[^"\n]+?)\\"|"(?P<double>(?:[^"\\\n]|\\.)++)"|'(?P<single>[^'\n]++)'"""
+# Also a quoted value that was cut off, but not the start of a list or an object.
+_BARE = (
+    r"""(?!\\"|["'](?!\w)|[\[{](?:\\?["'\s]|$))[^\s&=}][^\s"&]*?"""
+    r"""(?=[,;)}']?(?:[\s"&]|$)|;\w[\w ]{0,30}=)"""
 )
+_SCHEME = r"(?:(?:bearer|basic|token|api-?key|negotiate|ntlm|oauth|splunk|ssws|geniekey|bot) )"
+_ARGUMENTS = r"\b(?: [^\s|;&]{1,200}){0,12}?"
 
-# Each pattern masks its one matching named group, or else its whole match.
-_PATTERNS = [
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?P<v>(?s:.*?))(?:-----END [A-Z ]{1,40}-----|\Z)",
-    r"://[^\s:/@]{0,200}:(?P<v>[^\s/]{1,500})@",
-    r"https?://(?P<v>[\w-]{20,200})@",
-    r"""(?i)(?:authorization|cookie)\\?["']?[ \t]?[:=][ \t]*\\?["']?(?:(?:bearer|basic|token) )?"""
-    rf"""(?!{_PROSE})(?P<v>[^\s"'\\;,]+(?:[;,] ?\w+=[^\s"'\\;,]+)*)""",
-    r"(?i)\bbearer (?P<v>(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{8,})",
-    rf"""(?i)(?<![/(]){_NAME}\\?["']?[ \t]?(?:=>|[:=：])[ \t]*(?!{_PROSE})"""
-    + _VALUE % r"""[^\s"'&\[{\\=][^\s"&]*?(?=[,;)}]?(?:[\s"&]|$)|;\w[\w ]{0,30}=)""",
-    rf"(?i)(?<!\S)--?[\w-]{{0,30}}?{_NAME}[ \t]+(?!-|{_PROSE})" + _VALUE % r"\S+",
-    r"(?i)[?&](?:key|sig|signature|x-amz-signature|auth)=(?P<v>[^\s&\"']+)",
-    r"\b(?:mysql\w{0,8}|mariadb)\b[^\n]{0,200}? -p(?P<v>[^\s-]\S*)",
-    r"\b(?:sshpass -p|redis-cli\b[^\n]{0,200}? -a) ?(?P<v>\S+)",
-    r"\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[^\s:]{1,100}:(?P<v>[^\s\"']+)",
-    r"hooks\.slack\.com/\w+/(?P<v>[\w/]+)",
-    r"\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*",
-    r"\b(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|hvs\.)(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-]
-_BUILT_IN = [re.compile(pattern) for pattern in _PATTERNS]
+# Each pattern masks its one matching named group, or else its whole match. It is compiled and tried only
+# where the text holds one of the words before it, which saves most of the time.
+_BUILT_IN = [
+    ("private", r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?P<v>(?s:.*?))(?:-----END [A-Z ]{1,40}-----|\Z)"),
+    ("@", r"""://[^\s:/@"]{0,200}:(?!\d{1,5}[/?#"',])(?P<v>[^\s/"]{1,500}|[^\s@"]{1,100})@"""),
+    ("@", r"https?://(?P<v>[\w-]{20,200})@"),
+    ("@tcp(", r"(?<![\w.-])[\w.-]{1,100}:(?P<v>\S{1,100})@tcp\("),
+    ("digest", r'(?i)\bdigest [^\n]{0,500}?\bresponse="(?P<v>\w+)'),
+    (
+        "authorization cookie",
+        rf"""(?i)(?:authorization|cookie){_GETS}\[?\\?["']?{_SCHEME}?+(?!{_NO_VALUE}|digest |token=|\[)"""
+        r"""(?P<v>[^\s"'\\;,\]]+(?:[;,] ?\w+=[^\s"'\\;,]+)*)""",
+    ),
+    ("bearer", r"(?i)\bbearer (?P<v>(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{8,})"),
+    (
+        _NAME_HINTS,
+        rf"(?i)(?<!/)(?!{_IN_A_SENTENCE}|passwd:chauthtok){_NAME}{_GETS}(?!{_NO_VALUE})(?:{_QUOTED}|(?P<bare>{_BARE}))",
+    ),
+    ("_key= pass= pwd=", rf"(?:[A-Z]_KEY|\bpass(?!=\d+\b)|\bpwd(?!=/))=(?:{_QUOTED}|(?P<bare>{_BARE}))"),
+    (
+        _NAME_HINTS,
+        rf"(?i)(?<!\S)(?:--?(?!-|no-)[\w-]{{0,30}}?{_NAME}|requirepass|masterauth)[ \t]++"
+        rf"(?!-|{_NO_VALUE}|{_PROSE})(?:{_QUOTED}|(?P<bare>\S+))",
+    ),
+    ("</", rf"(?i){_NAME}>(?P<v>[^<\n]{{1,500}})</"),
+    ("password identified", r"(?:PASSWORD|(?i:with password|identified (?:with \w+ )?by)) '(?P<v>[^'\n]+)'"),
+    ('"auth"', r'"auth": ?"(?P<v>[\w+/=]{12,})"'),
+    ("key= sig auth=", r"(?i)[?&](?:key|sig|signature|x-amz-signature|auth)=(?P<v>[^\s&\"']+)"),
+    ("mysql mariadb", r"\b(?:mysql\w{0,8}|mariadb)(?:-\w+)?(?: -[^\s|;]+(?: [^\s|;-]\S*)?| \w+){0,8}? -p(?P<v>\S+)"),
+    ("sshpass redis-cli login", rf"\b(?:sshpass -p|redis-cli{_ARGUMENTS} -a|(?:docker|podman|registry) login{_ARGUMENTS} -p) ?(?P<v>[^\s-]\S*)"),
+    ("curl", r"""\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[^\s:]{1,100}:(?P<v>[^\s"']+)"""),
+    ("hooks.slack", r"hooks\.slack\.com/\w+/(?P<v>[\w/]+)"),
+    ("eyj", r"(?<![A-Za-z\d_-])eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}+\.[\w-]*"),
+    (
+        "sk- k_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glsa_ xox hf_ aiza hvs.",
+        r"(?<![A-Za-z\d])(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|glsa_|xox[abprs]-|hf_|AIza|hvs\.)"
+        r"(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}",
+    ),
+    ("akia asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+]  # fmt: skip
 
 # A shorter value would match ordinary words and figures all over the text.
 _SHORTEST_SECRET = 6
@@ -64,7 +95,7 @@ def named_secrets(values: Mapping[str, str]) -> Iterator[str]:
 class Redactor:
     def __init__(self, secrets: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
-        self._patterns = [re.compile(pattern) for pattern in patterns] + _BUILT_IN
+        self._patterns = [re.compile(pattern) for pattern in patterns]
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
@@ -82,6 +113,10 @@ class Redactor:
             text = text.replace(secret, MASK)
         for pattern in self._patterns:
             text = pattern.sub(_mask, text)
+        lower = text.lower()
+        for hints, source in _BUILT_IN:
+            if any(hint in lower for hint in hints.split()):
+                text = re.sub(source, _mask, text)
         # Lone surrogates, from undecodable arguments or JSON escapes, could be neither printed nor stored.
         return text.encode("utf-8", "replace").decode()
 

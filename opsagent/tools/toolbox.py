@@ -22,6 +22,8 @@ from opsagent.tools.spec import Tool
 
 # Time for a runner that met its deadline to hand over what it has.
 _GRACE_SECONDS = 0.5
+# Masking reads this far past what can be shown: more than any secret, and far less than a large reply.
+_MARGIN_CHARS = 50_000
 _STATUS: dict[type, StepStatus] = {
     InvalidCallError: "invalid",
     DeniedError: "denied",
@@ -88,12 +90,13 @@ class Toolbox:
         redactor = self._config.redactor
         params: dict[str, Any] = call.params if isinstance(call.params, dict) else {"input": call.params}
         limit = self._config.settings.tools.observation_chars
+        text, skipped = _ends(observation.text, limit + _MARGIN_CHARS)
         return Step(
             reason=redactor.text(call.reason),
             tool=redactor.text(call.tool),
             params=redactor.data(params),
             status=observation.status,
-            observation=shorten(redactor.text(observation.text), limit, observation.skipped_bytes),
+            observation=shorten(redactor.text(text), limit, observation.skipped_bytes + skipped),
             values={
                 redactor.text(name): value
                 for name, value in observation.values.items()
@@ -106,3 +109,10 @@ class Toolbox:
             charts=[replace(chart, label=redactor.text(chart.label)) for chart in observation.charts],
             started=timestamp(),
         )
+
+
+def _ends(text: str, chars: int) -> tuple[str, int]:
+    """The first and the last `chars` characters, and how many bytes lay between."""
+    if len(text) <= 2 * chars:
+        return text, 0
+    return text[:chars] + text[-chars:], len(text[chars:-chars].encode(errors="replace"))

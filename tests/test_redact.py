@@ -1,0 +1,172 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from opsagent.redact import MASK, Redactor
+
+KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7"
+# «...» marks what must be masked. All else must stay. Made-up tokens are split so that scanners pass them by.
+SECRETS = [
+    "password=«hunter2» user=bob",
+    "DB_PASSWORD=«p@ss;w0rd!»",
+    "password=«abc,def)ghi» next",
+    "export PGPASSWORD='«two words»'",
+    "MYSQL_PWD=«x1»",
+    'SECRET_KEY = "«dj$ango»"',
+    "AWS_SECRET_ACCESS_KEY=«wJalrXUtnFEMI/K7MDENG/bPxRfiCY»",
+    "STRIPE_KEY=«a1b2c3d4e5f6»",
+    "password: «hunter2»",
+    "  client_secret:   «abc123»",
+    "password : «hunter2»",
+    "password    = «hunter2»",
+    "password=«[x9]{a»",
+    "password=«password»",
+    'password=«"cut-of»',
+    "(password=«hunter2»)",
+    "login ok, token=«abc123», took 3ms",
+    "pass=«hunter2» pwd=«hunter3»",
+    '{"user": "bob", "password": "«a \\"b\\" c»", "n": 1}',
+    '{"apiKey":"«abc123»","accessToken":"«def456»"}',
+    '{"msg": "{\\"password\\": \\"«hunter2»\\"}"}',
+    "{'secret': '«abc»'}",
+    ':password => "«hunter2»"',
+    "<password>«hunter2»</password>",
+    "密码：«hunter2»",
+    "Server=db;User Id=sa;Password=«hunter2»;Encrypt=true",
+    "Server=db;Uid=sa;Pwd=«hunter2»;",
+    "postgres://app:«s3cret»@db-1:5432/orders",
+    "redis://:«s3cret»@cache:6379/0",
+    "amqp://app:«p@ss»@mq/vhost",
+    "postgres://app:«ab/cd+ef»@db-1/orders",
+    "https://«0123456789abcdef0123456789»@git.example.com/a.git",
+    "app:«s3cret»@tcp(db-1:3306)/orders",
+    "GET /v1/items?api_key=«abc123»&page=2 HTTP/1.1",
+    "GET /blob?sv=2024&sig=«a%2Fb» HTTP/1.1",
+    "Authorization: Bearer «abc.def-ghi»",
+    "authorization: Basic «dXNlcjpwYXNz»",
+    "Authorization: ApiKey «dXNlcjpwYXNz»",
+    "Proxy-Authorization: Negotiate «YIIabc==»",
+    "Authorization: Token token=«abc123»",
+    'Authorization: Digest username="bob", response="«6629fae49393a05397450978507c4ef1»"',
+    '{"Authorization": "Bearer «abcdef»"}',
+    '{"Authorization":["Bearer «abcdef»"]}',
+    "map[Authorization:[Bearer «abcdef»] Accept:[*/*]]",
+    "curl -H 'X-Api-Key: «abc123»' https://example.com",
+    "X-Auth-Token: «abc123»",
+    "Cookie: «session=abc; csrf=def»",
+    "sent Bearer «a1b2c3d4e5f6» upstream",
+    '{"auths": {"registry": {"auth": "«dXNlcjpwYXNzd29yZA==»"}}}',
+    "client-key-data: «LS0tLS1CRUdJTiBSU0E=»",
+    "app --password «hunter2» --port 80",
+    "app --db-password=«hunter2» --api-key «abc123»",
+    "java -Djavax.net.ssl.keyStorePassword=«changeit» -jar a.jar",
+    "mysql -u root -p«hunter2» orders",
+    "redis-cli -h cache -a «hunter2» ping",
+    "redis-server --requirepass «hunter2»",
+    "requirepass «hunter2»",
+    "sshpass -p «hunter2» ssh db-1",
+    "docker login -u bob -p «hunter2» registry.example.com",
+    "curl -u bob:«hunter2» https://example.com",
+    "ALTER USER app WITH PASSWORD '«hunter2»';",
+    "CREATE USER app IDENTIFIED BY '«hunter2»';",
+    f"-----BEGIN RSA PRIVATE KEY-----«\n{KEY_BODY}\n»-----END RSA PRIVATE KEY-----\nnext line",
+    f"-----BEGIN OPENSSH PRIVATE KEY-----«\n{KEY_BODY}»",
+    "https://hooks.slack.com/services/«T000/B000/XXXXXXXX»",
+    "«eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJl» was refused",
+    "Incorrect API key provided: «sk-" + "proj-Ab1Cd2Ef3Gh4Ij5Kl6Mn7Op8».",
+    "«ghp_" + "Ab1Cd2Ef3Gh4Ij5Kl6Mn7Op8Qr9St0Uv1Wx2» and «xoxb-" + "1234567890-1234567890-abcdef»",
+    "id «AKIA" + "IOSFODNN7EXAMPLE»",
+    "\x1b[34mpassword\x1b[0m=«hunter2»",
+]
+ORDINARY = [
+    "Failed password for invalid user admin from 10.0.0.7 port 52144 ssh2",
+    "Accepted publickey for deploy from 10.0.0.7 port 52144 ssh2: RSA SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8",
+    "sudo: bob : TTY=pts/0 ; PWD=/home/bob ; USER=root ; COMMAND=/usr/bin/passwd alice",
+    'FATAL: password authentication failed for user "app"',
+    "Access denied for user 'app'@'10.0.0.7' (using password: YES)",
+    "passwd: password updated successfully",
+    "pam_unix(passwd:chauthtok): password changed for bob",
+    "open /etc/passwd: permission denied",
+    "invalid token: expired at 12:00",
+    "failed to refresh token: dial tcp 10.0.0.7:443: i/o timeout",
+    'error reading secret: secrets "db" not found',
+    "failed to load credentials: open /root/.aws/credentials: no such file",
+    "SyntaxError: Unexpected token: }",
+    "prompt_tokens=1523 max_tokens: 4096 token_count=12 tokens=7",
+    "PasswordAuthentication no",
+    "password_file: /etc/app/password",
+    "app --password-file /etc/app/password --token-ttl 30m",
+    "psql --no-password orders",
+    "secretName: db-credentials",
+    "cache miss key=user:1742 sort_key=created partition_key=7",
+    "tests: pass=41 fail=2 bypass=true",
+    "proxy_pass http://backend:8080;",
+    "authorization: denied for user bob",
+    "Authorization failed; the bearer token is missing",
+    "auth: user bob logged in",
+    "password= user=bob",
+    '{"password": null, "token": "", "secret": {"name": "db"}, "credentials": ["a"]}',
+    "https://example.com:8443/users/bob@example.com?page=2",
+    "https://example.com:8443?mail=bob@example.com",
+    '{"url":"http://api:8080","owner":"bob@example.com"}',
+    "ssh://git@example.com:22/a.git",
+    "registry.example.com:5000/app@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "request_id=550e8400-e29b-41d4-a716-446655440000 commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+    "pod task-scheduler-7d9f8b6c5-x2k4q-canary on disk-pressure-node-0123456789abcdef",
+    "mysqld --port=3306 --pid-file=/run/mysqld.pid",
+    "mysql is down, so run mkdir -pv /var/lib/mysql",
+    "mysql -P3306 -p orders",
+    "docker run -p 8080:80 nginx",
+    "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+    "密码错误，请重试",
+]
+
+
+@pytest.mark.parametrize("marked", SECRETS)
+def test_secrets_are_masked(marked):
+    masked = Redactor().text(re.sub("[«»]", "", marked))
+    assert masked == re.sub("(?s)«.*?»", MASK, marked)
+    assert Redactor().text(masked) == masked
+
+
+@pytest.mark.parametrize("line", ORDINARY)
+def test_ordinary_logs_are_left_alone(line):
+    assert Redactor().text(line) == line
+
+
+def test_a_known_secret_is_masked_in_any_spelling():
+    redactor = Redactor(['a/b "c" é'])
+    assert redactor.text('a/b "c" é, a%2Fb%20%22c%22%20%C3%A9, a/b \\"c\\" \\u00e9') == "***, ***, ***"
+
+
+def test_users_add_patterns(configure):
+    redactor = configure(redact={"patterns": [r"ACME-\d+", r"card (?P<number>\d{16})", "x*"]}).redactor
+    assert redactor.text("ACME-12 paid by card 4111111111111111") == "*** paid by card ***"
+
+
+def test_data_is_masked_by_key_and_stays_strict_json():
+    data = {"password": "x", "rows": [{"note": "token=abc", "load": float("nan")}], "max_tokens": 5}
+    expected = {"password": "***", "rows": [{"note": "token=***", "load": None}], "max_tokens": 5}
+    assert Redactor().data(data) == expected
+
+
+@given(st.text(min_size=1), st.sampled_from(["password", "api_key", "clientSecret"]))
+def test_any_json_string_under_a_secret_name_is_masked(secret, name):
+    masked = Redactor().text(json.dumps({name: secret, "user": "bob"}))
+    assert json.loads(masked) == {name: MASK, "user": "bob"}
+
+
+def test_no_secret_reaches_the_model_the_screen_or_the_history(cli, script, write, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "canary-variable")
+    write(".env", "BILLING_SECRET=canary-dotenv")
+    shown = "echo $SHOP_TOKEN $BILLING_SECRET password=canary-output; echo db://u:canary-error@h >&2; exit 1"
+    write("tools.d/leak.yaml", {"name": "leak", "description": "Leaks.", "command": ["sh", "-c", shown]})
+    server = script({"tool": "leak"}, "It printed token=canary-answer.", api_key="canary-key")
+    result = cli("ask", "-v", "--json", "Is password=canary-question right?", input="api_key: canary-piped\n")
+    assert json.loads(result.stdout)["answer"] == "It printed token=***"
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "state").rglob("*") if path.is_file())
+    assert b"It printed" in stored
+    assert "canary" not in f"{result.stdout}{result.stderr}{server.requests}{stored}"
