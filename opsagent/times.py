@@ -36,6 +36,7 @@ _UNIT = rf"(?:{either(_SECONDS)})(?![a-z])"
 _COUNT = rf"(?:\d{{1,9}}(?:\.\d{{1,9}})?|(?<![a-z])(?:{either(_COUNTS)})(?![a-z]))"
 _TERM = re.compile(rf"({_COUNT}) ?({_UNIT})")
 _DURATION = rf"(?:{_COUNT} ?{_UNIT} ?){{1,6}}"
+_CLOCK = r"([01]?\d|2[0-3])(?=:| ?[ap]m)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?"
 _RECENT = r"(?:(?:the )?(?:last|past) |最近|过去|近)"
 
 MONTHS = "january february march april may june july august september october november december".split()
@@ -156,8 +157,9 @@ def _moment(typed: str, now: datetime) -> datetime:
     with suppress(ValueError):
         moment = datetime.fromisoformat(typed.upper().replace(" UTC", "Z"))
         return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
-    if match := re.fullmatch(r"(?:(.+?),? (?:at )?)?(\d{1,2}):(\d\d)(?::(\d\d))?", typed):
-        clock = time(int(match[2]), int(match[3]), int(match[4] or 0))
+    if match := re.fullmatch(r"(?:(.+?),? (?:at )?)??" + _CLOCK, typed):
+        hour = int(match[2]) % 12 + 12 * (match[5] == "pm") if match[5] else int(match[2])
+        clock = time(hour, int(match[3] or 0), int(match[4] or 0))
         moment = datetime.combine(parse_date(match[1] or "today", now.date()), clock, now.tzinfo)
         return moment - timedelta(1) if moment > now and not match[1] else moment
     return datetime.combine(parse_date(typed, now.date()), time(), now.tzinfo)

@@ -86,7 +86,10 @@ def _given(question: str, today: date) -> _Source:
     for match in times.find_dates(question):
         with suppress(ValueError):
             days.append(times.parse_date(match[0], today))
-    spans = [f"{times.parse_duration(match[0])} seconds" for match in times.find_durations(question)]
+    spans = []
+    for match in times.find_durations(question):
+        with suppress(ValueError):
+            spans.append(f"{times.parse_duration(match[0])} seconds")
     text = "; ".join([question, *implied, *spans, *map(str, days)])
     return _Source(mentions_in(text, every_word=True))
 

@@ -13,7 +13,8 @@ _HEDGE = re.compile(
     r"|[~≈约近]|超过|不到|大概)[ *`为]*$"
 )
 _LIMIT = re.compile(
-    r"(?i)(?:\b(?:above|below|over|under|than|exceed\w*|least|most|threshold(?: of)?)(?: the)?|[<>≥≤]=?|[超高低大小][过于])[ *`]*$"
+    r"(?i)(?:\b(?:above|below|over|under|than|exceed\w*|least|most|threshold(?: of)?)(?: the)?"
+    r"|[<>≥≤]=?|[超高低大小][过于])[ *`]*$"
 )
 _SPARE = re.compile(
     r"(?i)free|idle|avail|left|leav|remain|unused|spare|headroom|succe|空闲|闲置|剩|余|可用|还有|成功"

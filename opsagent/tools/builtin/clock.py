@@ -2,9 +2,10 @@
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
 
-from opsagent.errors import InvalidCallError, suggest
+from opsagent.errors import InvalidCallError
 from opsagent.records import Observation
 from opsagent.tools.context import Context
 
@@ -51,8 +52,7 @@ def _zone(typed: str) -> tzinfo:
     zones |= {place: name for name, places in _ALSO_CALLED.items() for place in places.split(", ")}
     name = zones.get(wanted) or zones.get(wanted.split("/")[-1])
     if not name:
-        hint = suggest(wanted, zones)
-        near = f" {hint}" if hint.startswith("Did") else ""
+        near = "".join(f" Did you mean {zones[one]}?" for one in get_close_matches(wanted, zones, 1, 0.8))
         raise InvalidCallError(
             f"{typed!r} is not a known time zone. Give one like Asia/Tokyo or UTC+9.{near}"
         )

@@ -30,6 +30,8 @@ def calculate(context: Context, expression: str) -> Observation:
         clock = "" if result.time() == time() else f" {result:%H:%M:%S}"
         return Observation(f"{expression} = {result.date()}{clock}")
     value, unit = result
+    if isinstance(value, float):
+        value = float(f"{value:.15g}")  # without binary noise: 0.1 + 0.2 is 0.3
     return Observation(f"{expression} = {_spelt(value)}{unit}", {"value": value})
 
 

@@ -29,12 +29,15 @@ _REPHRASINGS = [
     (r"^(.+) as (?:an? )?(?:%|percent(?:age)?) of (.+)$", r"(\1) / (\2) to %"),
     (r"(?<![\w.])(\d+)!", r"factorial(\1)"),
     (r"\bmath\.|[$€£¥]", ""),
+    (r"((?<![\w.])[\d.]+|\)) ?(?=\(|pi\b|π)", r"\1 * "),
+    (r" % -(?=\d)", " mod -"),
 ]
 _END = r"(?![A-Za-z])"
 _OPERATOR = times.either(re.escape(name) + (_END if name[0].islower() else "") for name in _OPERATORS)
 _UNIT = rf"(?!{_OPERATOR})(?:[A-Za-z°µμ][A-Za-z_]*+|{times.either(quantities.CHINESE)})(?!\()"
 _UNITS = rf"{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}"
-_NUMBER = rf"(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?"
+# Atomic, or the e of 1e6 and the k of 5k would be given back to be read as units.
+_NUMBER = rf"(?>(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _TOKEN = re.compile(
     rf" ?(?:(?P<moment>\d{{4}}-\d\d-\d\d(?![\d.])(?:[T ]{_CLOCK}(?:Z|[-+]\d\d:\d\d)?)?|{_CLOCK}|(?:now|today|yesterday){_END})"

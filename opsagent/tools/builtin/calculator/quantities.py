@@ -43,7 +43,9 @@ def spelling(units: str, metres: bool) -> str:
         word = re.sub(r"^([KMGT])i?$", r"\1iB", match[0])
         if data := re.fullmatch(r"(?i)(?:([kmgtp])(i?))?(b|bps|bits?)", word):
             prefix = _PREFIXES[(data[1] or "").lower()]
-            unit = "bit" if data[3] == "bps" or data[3].lower().startswith("bit") else "byte"
+            # People write Gb for a gigabyte of memory, but a link's Gb/s is in bits.
+            link = word in ("Kb", "Mb", "Gb") and units.endswith("/s")
+            unit = "bit" if link or data[3] == "bps" or data[3].lower().startswith("bit") else "byte"
             rate = "/second" if data[3].lower() == "bps" else ""
             return f"({f'{prefix[:2]}bi' if data[2] else prefix}{unit}{rate})"
         if word == "m" and not metres:
