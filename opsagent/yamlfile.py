@@ -172,7 +172,8 @@ class _Reader:
         return f"{self.path}:{line + 1}: not valid YAML: {error.problem}{start}. {hint}"
 
     def _enter(self, node: yaml.Node) -> None:
-        self.nodes += 1
+        # Long text counts for more, or a few aliases of it would cost as much as gigabytes of file.
+        self.nodes += 1 + (len(node.value) // 100 if isinstance(node, yaml.ScalarNode) else 0)
         self.depth += 1
         if self.nodes > MAX_NODES or self.depth > 2 * MAX_DEPTH:
             self.fail(

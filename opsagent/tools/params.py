@@ -95,9 +95,9 @@ class Param:
 
     def _check_range(self, value: Value) -> None:
         if self.minimum is not None and float(value) < self.minimum:
-            raise ValueError(f"must be at least {self.minimum:g}, not {value}")
+            raise ValueError(f"must be at least {self.minimum:.15g}, not {value}")
         if self.maximum is not None and float(value) > self.maximum:
-            raise ValueError(f"must be at most {self.maximum:g}, not {value}")
+            raise ValueError(f"must be at most {self.maximum:.15g}, not {value}")
 
 
 def bind(params: Mapping[str, Param], given: dict[str, Any] | str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from opsagent.records import Observation
 from opsagent.settings import Endpoint
 from opsagent.tools.context import Context
 from opsagent.tools.params import Value
-from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out
+from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
 from opsagent.tools.runners.output import observe
 from opsagent.tools.spec import Tool
 
@@ -27,13 +27,16 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observatio
         return {key: fill(text, tool.params, arguments) for key, text in given.items()}
 
     url = fill(http.url, tool.params, arguments, lambda value: quote(value, safe=""))
-    if re.search(r"/\.\.?(/|$)", url.partition("?")[0]):
-        raise InvalidCallError("A value of . or .. would lead to another path.")
+    for name in names_in(http.url.partition("?")[0], tool.params):
+        if arguments.get(name) in (".", "..") or (
+            arguments.get(name) == "" and tool.params[name].is_required
+        ):
+            raise InvalidCallError(f"Parameter {name!r}: {arguments[name]!r} would lead to another path.")
     with web.Session(context.deadline, Endpoint(headers=filled(http.headers)), _MAX_BYTES) as session:
         response = session.request(
             http.method, url, params=filled(http.query), json=_body(http.json, tool, arguments)
         )
-    if not response.ok:
+    if response.status_code >= 300:
         raise ToolError(web.failure(response))
     text = web.body_text(response)
     try:

@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -22,10 +22,16 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observatio
     try:
         function = resolve(tool)
         result = function(*_leading(function, context), **arguments)
+        if inspect.iscoroutine(result):
+            import asyncio
+
+            result = asyncio.run(result)
     except SystemExit as error:
         raise ToolError(f"{tool.python} tried to exit, with {error.code!r}") from None
     if isinstance(result, Observation):
         return result
+    if isinstance(result, Iterator):
+        result = list(result)
     if result is None or (isinstance(result, dict | list | str) and not result):
         return Observation("The function returned nothing.", status="empty")
     return observe(result)
