@@ -114,7 +114,9 @@ def _read_dotenv(path: Path) -> dict[str, str]:
         raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     for line in lines:
         if line.error or "\0" in line.original.string:
-            raise UsageError(f"{path}:{line.original.line}: write NAME=value, and close any quotes")
+            text = line.original.string  # with the blank lines before it
+            number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
+            raise UsageError(f"{path}:{number}: write NAME=value, and close any quotes")
     return {line.key: line.value for line in lines if line.key and line.value is not None}
 
 

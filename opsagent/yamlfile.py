@@ -290,5 +290,8 @@ class _Reader:
         try:
             return cls(**values)
         except FieldError as error:
-            place = pairs.get(re.split(r"[.\[]", error.key)[0], (node,))[0]
+            name, _, rest = error.key.replace("[", ".").partition(".")
+            place, inner = pairs.get(name, (node, node))
+            if index := re.match(r"(\d+)\]", rest):
+                place = inner.value[int(index[1])]
             self.fail(place, _join(key, error.key), str(error))

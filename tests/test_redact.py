@@ -83,7 +83,7 @@ SECRETS = [
 ]
 ORDINARY = [
     "Failed password for invalid user admin from 10.0.0.7 port 52144 ssh2",
-    "Accepted publickey for deploy from 10.0.0.7 port 52144 ssh2: RSA SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8",
+    "Accepted publickey for deploy from 10.0.0.7 ssh2: RSA SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8",
     "sudo: bob : TTY=pts/0 ; PWD=/home/bob ; USER=root ; COMMAND=/usr/bin/passwd alice",
     'FATAL: password authentication failed for user "app"',
     "Access denied for user 'app'@'10.0.0.7' (using password: YES)",

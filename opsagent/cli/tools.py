@@ -83,11 +83,11 @@ def _installed(program: str, tool: "Tool", config: "Config") -> bool:
 
 
 def _unloadable(tool: "Tool") -> str | None:
-    from opsagent.tools.runners.python import resolve
+    from opsagent.tools.runners.python import check_signature
 
     try:
         if tool.python:
-            resolve(tool)
+            check_signature(tool)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - importing a user's module may raise anything
         return f"{tool.path}: python: {error}"
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +42,9 @@ class Http:
             raise FieldError("url", "must start with http:// or https:// and a host")
         if "{{" in host[1]:
             raise FieldError("url", "a parameter may not choose the host; put it after the first /")
+        for name, value in self.headers.items():
+            if name.lower() == "host" and "{{" in value:
+                raise FieldError(f"headers.{name}", "a parameter may not choose the host")
 
 
 @dataclass(frozen=True)
@@ -129,9 +132,12 @@ class Tool:
     def _check_command(self, command: list[str]) -> None:
         if names_in(command[0], self.params):
             raise FieldError("command", "a parameter may not choose the program; name it in the first item")
-        if not re.fullmatch(r"(ba|da|z|k|a)?sh", Path(command[0]).name):
-            return
-        for flag, script in pairwise(command):
+        if re.match(r"[\w.-]+ ", command[0]):
+            items = ", ".join(command[0].split())
+            raise FieldError("command", f"give each argument its own item, such as [{items}]")
+        # The shell may come after sudo, timeout or docker exec.
+        from_shell = dropwhile(lambda item: not re.fullmatch(r"(.*/)?(ba|da|z|k|a)?sh", item), command)
+        for flag, script in pairwise(from_shell):
             if re.fullmatch(r"-[a-z]*c[a-z]*", flag):
                 for name in names_in(script, self.params):
                     param = self.params[name]

@@ -21,7 +21,7 @@ _importing = threading.RLock()
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
     try:
         function = resolve(tool)
-        result = function(*_leading(function, context), **arguments)
+        result = function(*[context] * _takes_context(function), **arguments)
         if inspect.iscoroutine(result):
             import asyncio
 
@@ -52,9 +52,24 @@ def resolve(tool: Tool) -> Callable[..., object]:
     return function
 
 
-def _leading(function: Callable[..., object], context: Context) -> list[Context]:
+def check_signature(tool: Tool) -> None:
+    """Raises ToolError unless the function takes both the fewest and the most arguments that a call can give."""
+    function = resolve(tool)
+    if not inspect.isfunction(function):
+        return
+    signature = inspect.signature(function)
+    always = [name for name, param in tool.params.items() if param.is_required or param.default is not None]
+    try:
+        for names in (always, tool.params):
+            signature.bind(*[None] * _takes_context(function), **dict.fromkeys(names))
+    except TypeError as error:
+        takes = ", ".join(signature.parameters)
+        raise ToolError(f"the params do not fit {function.__name__}({takes}): {error}") from None
+
+
+def _takes_context(function: Callable[..., object]) -> bool:
     parameters = inspect.signature(function).parameters.values() if inspect.isfunction(function) else []
-    return [context for parameter in parameters if parameter.annotation is Context]
+    return any(parameter.annotation is Context for parameter in parameters)
 
 
 def _import_file(file: Path) -> ModuleType:

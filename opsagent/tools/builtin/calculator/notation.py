@@ -40,7 +40,8 @@ _UNITS = rf"{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}"
 _NUMBER = rf"(?>(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _TOKEN = re.compile(
-    rf" ?(?:(?P<moment>\d{{4}}-\d\d-\d\d(?![\d.])(?:[T ]{_CLOCK}(?:Z|[-+]\d\d:\d\d)?)?|{_CLOCK}|(?:now|today|yesterday){_END})"
+    rf" ?(?:(?P<moment>\d{{4}}-\d\d-\d\d(?![\d.])(?:[T ]{_CLOCK}(?:Z|[-+]\d\d:\d\d)?)?"
+    rf"|{_CLOCK}|(?:now|today|yesterday){_END})"
     # A % with an operand after it is the remainder, but a sign after it is read as an operator.
     rf"|(?P<percent>{_NUMBER} ?(?:%(?! ?[\d(.])|percent{_END}))"
     rf"|(?P<based>0x[\da-fA-F]{{2,}}|0b[01]+|0o[0-7]+)"
