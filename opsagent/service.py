@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from opsagent.agent.act import Actor
 from opsagent.agent.free import FreeHarness
@@ -12,17 +13,22 @@ from opsagent.agent.loop import Loop
 from opsagent.agent.state import Harness, State, Task
 from opsagent.config import Config
 from opsagent.database import StorageError
-from opsagent.deadline import Deadline
-from opsagent.errors import ApprovalInterrupt, UsageError, explain
+from opsagent.deadline import Deadline, in_background
+from opsagent.errors import ApprovalInterrupt, OpsagentError, UsageError, explain
 from opsagent.history.fold import fold
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.records import Event, Run
+from opsagent.tools.context import Context
 from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
 
+if TYPE_CHECKING:
+    from opsagent.agent.guided.plan import Planner
+
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
+_HOSTS_SECONDS = 2
 # Figures and Chinese take more tokens than English prose, which has about four bytes to each.
 _BYTES_PER_TOKEN = 2.8
 
@@ -101,7 +107,32 @@ class Service:
         return self._recorded(run, _events(loop, task), deadline)
 
     def _harness(self, deadline: Deadline) -> Harness:
-        return FreeHarness(self.catalogue.tools)
+        if not self.backend.is_guided:
+            return FreeHarness(self.catalogue.tools)
+        from opsagent.agent.guided.harness import GuidedHarness
+
+        self.backend.warm()
+        return GuidedHarness(self.catalogue.tools, lambda: deadline.run(lambda: self._planner(deadline)))
+
+    def _planner(self, deadline: Deadline) -> "Planner":
+        from opsagent.agent.guided.plan import Planner
+        from opsagent.agent.guided.shortlist import Shortlist
+
+        self.backend.pull(deadline)
+        hosts = in_background(lambda: self._known_hosts(deadline))
+        embedder = self.backend.embedder()
+        shortlist = Shortlist(self.catalogue.tools, embedder.embed if embedder else None)
+        shortlist.prepare([])
+        return Planner(shortlist, hosts.result())
+
+    def _known_hosts(self, deadline: Deadline) -> list[str]:
+        if self.config.settings.prometheus.url:
+            from opsagent.tools.builtin.hosts import known_hosts
+
+            # A host's name is still told by its shape or place, and its call reports the failure.
+            with suppress(OpsagentError):
+                return known_hosts(Context(self.config, deadline.within(_HOSTS_SECONDS), self.backend.model))
+        return []
 
     def _room(self) -> int | None:
         model = self.config.settings.model

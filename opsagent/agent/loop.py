@@ -77,7 +77,7 @@ class Loop:
         state = self.state
         self.deadline.check()
         prompt = self.harness.prompt(state)
-        if isinstance(prompt, Unable):
+        if not isinstance(prompt, Prompt):
             return prompt
         try:
             reply = self.model.complete(prompt, self.deadline)

@@ -69,8 +69,8 @@ class Harness(Protocol):
         """The system prompt that a run opens with."""
         ...
 
-    def prompt(self, state: State) -> Prompt | Unable:
-        """The next turn's prompt, or that nothing is left to ask the model."""
+    def prompt(self, state: State) -> Prompt | Answer | Unable:
+        """The next turn's prompt, or the ending where nothing is left to ask the model."""
         ...
 
     def read(self, reply: str, state: State) -> Decision: ...

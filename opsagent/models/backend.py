@@ -2,10 +2,15 @@
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from opsagent.deadline import Deadline
 from opsagent.models.base import Model
 from opsagent.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from opsagent.models.embedded import Embedder
 
 
 class Backend:
@@ -46,20 +51,35 @@ class Backend:
             progress=self._progress,
         )
 
-    def pull(self) -> None:
+    @property
+    def is_guided(self) -> bool:
+        settings = self._settings
+        return settings.harness == "guided" or (
+            settings.harness == "auto" and settings.provider == "embedded"
+        )
+
+    def embedder(self) -> "Embedder | None":
+        """None where there is to be none, or a model server is used without the `local` extra."""
+        from opsagent.models import embedded
+
+        name = self._settings.defaults.embedder
+        usable = name and self.is_guided and not embedded.missing_libraries()
+        return embedded.Embedder(name, self._progress) if name and usable else None
+
+    def pull(self, deadline: Deadline | None = None) -> None:
         """Fetch what the embedded model needs and does not have yet."""
         if self._settings.provider == "embedded":
             from opsagent.models import embedded
 
             embedded.require_extra()
-            if not embedded.is_pulled(self._settings.name or ""):
-                embedded.pull(self._settings.name or "", self._progress)
+            embedded.pull(self._settings.name or "", self._progress, deadline)
+        if self.is_guided and (embedder := self.embedder()):
+            embedder.pull(deadline)
 
     def warm(self) -> None:
-        """Start loading the embedded model, and return at once. Raises UsageError."""
+        """Start loading the embedded model, if it is the one in use and is here, and return at once."""
         if self._settings.provider == "embedded":
             from opsagent.models.embedded import EmbeddedModel
 
-            model = self.model()
-            assert isinstance(model, EmbeddedModel)
-            model.warm()
+            if isinstance(model := self.model(), EmbeddedModel):
+                model.warm()

@@ -29,12 +29,8 @@ class Param:
     maximum: float | None = None
     default: str | None = None
     required: bool | None = None
-    choices: str | None = None
-    """module:function that lists the names which a question may use for it, such as the known hosts."""
 
     def __post_init__(self) -> None:
-        if self.choices and not re.fullmatch(r"[\w.-]+:\w+", self.choices):
-            raise FieldError("choices", "write it as module:function; for a fixed list, use enum")
         for key in ("minimum", "maximum"):
             if getattr(self, key) is not None and self.type not in ("integer", "number", "duration"):
                 raise FieldError(key, f"does not apply to the type {self.type}; set type: integer or number")

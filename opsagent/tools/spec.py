@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from opsagent.errors import InvalidCallError, suggest
+from opsagent.limits import Limit
 from opsagent.tools.params import Param, validate
 from opsagent.tools.placeholders import PLACEHOLDER, names_in
 from opsagent.yamlfile import FieldError, Seconds
@@ -55,12 +56,21 @@ class Example:
     """What another tool has shown, where the parameters are worked out from that."""
 
 
+@dataclass(frozen=True)
+class Health:
+    """When one of a tool's values is unhealthy. A small model's verdict is held to it."""
+
+    warning: Limit | None = None
+    critical: Limit | None = None
+
+
 @dataclass
 class Tool:
     name: str
     description: str
     params: dict[str, Param] = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)
+    health: dict[str, Health] = field(default_factory=dict)
     command: list[str] | None = None
     http: Http | None = None
     promql: str | None = None

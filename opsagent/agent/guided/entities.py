@@ -77,7 +77,9 @@ def _candidates(text: str, known: dict[str, str]) -> Iterator[Entity]:
             yield Entity("host", name, *match.span())
         elif re.fullmatch(rf"{_METRIC}\w*|[A-Z]+[a-z\d]*(?:[A-Z]+[a-z\d]+)+[A-Z]*|[A-Z]+-\d{{3,}}", word):
             yield Entity("name", word, *match.span())
-        elif re.fullmatch(r"[A-Za-z]+-[\w.:-]*\d[\w.:-]*|[A-Za-z]{2,}\d+|[\w-]{2,}(?:\.[\w-]{2,})+(?::\d+)?", word):
+        elif re.fullmatch(
+            r"[A-Za-z]+-[\w.:-]*\d[\w.:-]*|[A-Za-z]{2,}\d+|[\w-]{2,}(?:\.[\w-]{2,})+(?::\d+)?", word
+        ):
             yield Entity("host", word, *match.span())
     for figure in figures_in(text, every_word=True):
         if not figure.readings and figure.text.lower() not in ("one", "一"):

@@ -12,7 +12,9 @@ HERE = re.compile(
     r"(?i)\b(?:this|my|local) (?:machine|box|host|server|system|laptop|computer|vm|node|thing|one)\b"
     r"|\b(?:here|locally|localhost)\b|本机|本地|这台|当前(?:机器|主机|服务器)|这个(?:机器|主机|服务器)"
 )
-_LEADING_WORD = re.compile(r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$")
+_LEADING_WORD = re.compile(
+    r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
+)
 _CUES = {
     "<who>": r"(?i)\bwho(?:m|se)?\b|谁",
     "<when>": r"(?i)\bwhen\b|什么时候|哪一?年",
@@ -21,6 +23,9 @@ _CUES = {
     "<sum>": r"[\d)%] ?[*×x/÷+^] ?[\d(]|\d - \d|\d\*\*\d",
     "<proper>": r"(?<=[a-z,] )[A-Z][a-z]{2,}\b(?![-\d])",
     "<percent>": r"\d ?%",
+    "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
+    r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
+    r"|(?:any|every)where|who(?:'s| is| has))\b|哪[台些]|(?:哪个|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
 }
 
 
@@ -52,7 +57,9 @@ class Phrase:
         marks = {mark for mark, pattern in _CUES.items() if re.search(pattern, HERE.sub("", self.gist))}
         numbers = self.named("number", "duration")
         marks |= {"<numbers>"} if len(numbers) > 1 else set()
-        marks |= {_mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")}
+        marks |= {
+            _mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")
+        }
         return frozenset([*terms(HERE.sub(" ", self.prose)), *marks])
 
     def _replaced(self, replacements: dict[Kind, str]) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opsagent.agent.guided.entities import Kind, entities_in
+from opsagent.agent.guided.entities import Entity, Kind, entities_in
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.words import terms
 from opsagent.tools.params import Param
@@ -81,7 +81,9 @@ class Profile:
     def computes(self) -> bool:
         """It works on figures that it is given."""
         return any(
-            "number" in self.habits[name].kinds for name, param in self.tool.params.items() if param.is_required
+            "number" in self.habits[name].kinds
+            for name, param in self.tool.params.items()
+            if param.is_required
         )
 
     @property
@@ -89,6 +91,26 @@ class Profile:
         """It looks at this machine and can look at no other."""
         says_so = re.search(r"(?i)\bthis (?:machine|host|server|box)|\blocal\b|本机", self.tool.description)
         return bool(says_so) and "host" not in self.takes
+
+    def is_filler(self, term: str) -> bool:
+        """Whether a word only says which tool is meant, and so is no value for it."""
+        return term in self.vocabulary
+
+    def moments(self, name: str, phrase: Phrase) -> list[str]:
+        """Which of a phrase's times go to this parameter: as in an example that has times of the same kinds."""
+
+        def times_in(one: Phrase) -> list[Entity]:
+            return [entity for entity in one.entities if entity.kind in self.habits[name].kinds]
+
+        asked = times_in(phrase)
+        rivals = [other for other, habit in self.habits.items() if habit.kinds == self.habits[name].kinds]
+        if len(rivals) == 1:
+            return [entity.text for entity in asked]
+        examples = [(one, times_in(its)) for one, its in zip(self.tool.examples, self.phrases, strict=True)]
+        examples = [(one, its) for one, its in examples if len(its) == len(asked)]
+        examples.sort(key=lambda pair: [one.kind for one in pair[1]] != [one.kind for one in asked])
+        used = [other for other in rivals if not examples or other in examples[0][0].params]
+        return [entity.text for other, entity in zip(used, asked, strict=False) if other == name]
 
     def _hosts_in(self, example: Example) -> list[str]:
         habits = self.habits
@@ -104,7 +126,9 @@ def _habit(name: str, param: Param, examples: list[Example]) -> Habit:
         return Habit()
     shown = [(example, example.params[name]) for example in examples if name in example.params]
     if param.type != "string":
-        unnamed = {value for example, value in shown if not entities_in(f"{example.ask} {example.given or ''}")}
+        unnamed = {
+            value for example, value in shown if not entities_in(f"{example.ask} {example.given or ''}")
+        }
         return Habit(set(_KINDS_BY_TYPE[param.type]), constants=unnamed)
     by_name = [kinds for pattern, kinds in _KINDS_BY_NAME.items() if re.fullmatch(pattern, name.lower())]
     habit = Habit(set().union(*by_name))

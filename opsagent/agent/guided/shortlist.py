@@ -31,6 +31,8 @@ class Match:
     score: float
     shared: frozenset[str]
     """The phrase's terms that the tool uses."""
+    named: frozenset[str]
+    """Those of them that tell its subject, as "ram" does for a tool about memory."""
     examples: list[Example]
     """The likest first."""
 
@@ -76,10 +78,32 @@ class Shortlist:
     def knows(self, term: str) -> bool:
         return term in self._users
 
-    def owner(self, term: str) -> Profile | None:
-        """The one tool that is named after this term."""
-        named = [profile for profile in self.profiles if term in profile.title - _GENERIC]
-        return named[0] if len(named) == 1 else None
+    def is_cued(self, match: Match) -> bool:
+        """Whether the phrase has a word that only this tool's chained examples use."""
+        profile = match.profile
+        chained = [its for one, its in zip(profile.tool.examples, profile.phrases, strict=True) if one.given]
+        cues = {term for phrase in chained for term in phrase.terms if not term.startswith("<")}
+        return any(set(self._users[term]) <= {profile.tool.name, "_"} for term in cues & match.shared)
+
+    def taught(self, profile: Profile, name: str, phrase: Phrase) -> list[str]:
+        """A parameter's values that a word of the phrase stands for, in two examples and with no exception.
+
+        Tools that have a parameter of the same name teach it together.
+        """
+        seen: dict[str, list[str | None]] = defaultdict(list)
+        for other in self.profiles:
+            if name in other.tool.params:
+                for example, its in zip(other.tool.examples, other.phrases, strict=True):
+                    for term in its.terms & phrase.terms:
+                        seen[term].append(example.params.get(name))
+        habit, own_word = profile.habits[name], set(terms(name))
+        values = [
+            found[0]
+            for term, found in seen.items()
+            if len(set(found)) == 1 and (len(found) > 1 or term in own_word)
+        ]
+        allowed = habit.constants if habit.kinds or habit.words else values
+        return [value for value in dict.fromkeys(values) if value and value in allowed]
 
     def respell(self, text: str) -> str:
         """With slips of one letter mended, in words that a tool relies on."""
@@ -126,7 +150,9 @@ class Shortlist:
             words = sum(self._weight(term) * self._claim(term, profile) for term in shared) / total
             best = max([*likeness, 0 if profile is self.beyond else heading + _DESCRIPTION_BONUS])
             examples = self._by_likeness(phrase, profile, likeness)
-            matches.append(Match(profile, best + _WORDS * words - _misfit(phrase, profile), shared, examples))
+            named = frozenset(term for term in shared if self._is_subject(term, profile))
+            score = best + _WORDS * words - _misfit(phrase, profile)
+            matches.append(Match(profile, score, shared, named, examples))
         return sorted(matches, key=lambda match: -match.score)
 
     def _by_likeness(self, phrase: Phrase, profile: Profile, likeness: Sequence[float]) -> list[Example]:
@@ -136,6 +162,13 @@ class Shortlist:
             return -(likeness[n] + _WORDS * self._alike(phrase, other) + 0.1 * same_hosts)
 
         return [profile.tool.examples[n] for n in sorted(range(len(likeness)), key=key)]
+
+    def _is_subject(self, term: str, profile: Profile) -> bool:
+        if term in profile.title - _GENERIC:
+            return True
+        strength = profile.vocabulary[term]
+        rivals = [other for name, other in self._users[term].items() if name not in (profile.tool.name, "_")]
+        return strength > 0.6 and len(rivals) < 3 and all(other <= strength for other in rivals)
 
     def _weight(self, term: str) -> float:
         if term not in self._users:

@@ -7,17 +7,18 @@ from urllib.parse import quote
 from opsagent import paths
 from opsagent.errors import UsageError
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
 GGUF_FILE = "model.gguf"
 # Raise this when a conversion's output changes, so that older files are not read as the new kind.
 _FORMAT = 2
 _EXTRA = ("filelock", "huggingface_hub", "jinja2", "llguidance", "numpy", "onnx", "onnxruntime", "xllamacpp")
 
 
+def missing_libraries() -> list[str]:
+    return [module for module in _EXTRA if find_spec(module) is None]
+
+
 def require_extra() -> None:
-    if missing := [module for module in _EXTRA if find_spec(module) is None]:
+    if missing := missing_libraries():
         raise UsageError(
             f"The embedded model needs the `local` extra (missing: {', '.join(missing)}). Either install it, "
             "with `pip install '.[local]'` in a checkout or `pip install 'opsagent[local] @ git+URL'` with "

@@ -19,7 +19,7 @@ from typing import Any
 from opsagent.deadline import Deadline
 from opsagent.errors import ContextOverflowError, ModelError, UsageError
 from opsagent.models.base import Prompt, Reply
-from opsagent.models.embedded.catalog import DEFAULT_MODEL, is_pulled, local_file, require_extra
+from opsagent.models.embedded.catalog import is_pulled, local_file, require_extra
 
 Progress = Callable[[str], None]
 
@@ -93,7 +93,7 @@ class _Worker:
 class EmbeddedModel:
     def __init__(
         self,
-        name: str = DEFAULT_MODEL,
+        name: str,
         *,
         context_tokens: int | None = None,
         threads: int | None = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from opsagent import paths
 from opsagent.deadline import Deadline
-from opsagent.models.embedded.catalog import DEFAULT_EMBEDDER, model_folder, require_extra
+from opsagent.models.embedded.catalog import model_folder
 from opsagent.models.embedded.client import pull_embedder
 
 if TYPE_CHECKING:
@@ -17,22 +17,21 @@ _MOST_TOKENS = 128
 
 
 class Embedder:
-    def __init__(
-        self, name: str = DEFAULT_EMBEDDER, *, progress: Callable[[str], None] = lambda _: None
-    ) -> None:
+    def __init__(self, name: str, progress: Callable[[str], None]) -> None:
         self._name = name
         self._progress = progress
 
-    def embed(self, texts: list[str], deadline: Deadline | None = None) -> "Floats":
-        """One unit vector per text, as rows. `deadline` bounds the download, if one is needed."""
-        require_extra()
+    def pull(self, deadline: Deadline | None = None) -> None:
+        pull_embedder(self._name, self._progress, deadline)
+
+    def embed(self, texts: list[str]) -> "Floats":
+        """One unit vector per text, as rows. The model must have been pulled."""
         import numpy as np
 
         from opsagent.models.embedded.bert import Bert
         from opsagent.models.embedded.unigram import tokenize
         from opsagent.models.embedded.vector_store import VectorStore
 
-        pull_embedder(self._name, self._progress, deadline)
         folder = model_folder(self._name)
         if not texts:
             return Bert(folder).embed([])

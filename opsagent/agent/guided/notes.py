@@ -1,0 +1,70 @@
+"""What a small model is shown of a step: its lead, and the lines of detail that the question points at."""
+
+import re
+
+from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.words import terms
+from opsagent.amounts import one_line
+from opsagent.records import Step, as_text
+from opsagent.tools.spec import Tool
+
+_ROOM = 700
+_LINE = 240
+_EXTRA_LINES = 3
+_BARE = 40
+
+
+def note(step: Step, tool: Tool | None, question: Phrase, room: int = _ROOM) -> str:
+    lead, _, detail = step.observation.strip().partition("\n\n")
+    if not speaks_for_itself(step, tool):
+        text = _likest(step.observation, question, room)
+        if tool is None:
+            return f"{step.subject}:\n{text}"
+        about = ", ".join(f"{name} {as_text(value)}" for name, value in step.params.items())
+        return f"{tool.description.rstrip('.')}{f' ({about})' if about else ''}: {text}"
+    # Words that the question has and the lead lacks, such as "swap" or "inodes".
+    missing = _words(question.text) - _words(f"{lead} {step.label}")
+    lines = [line for line in _sentences(detail) if missing & _words(line)]
+    lines.sort(key=lambda line: -len(missing & _words(line)))
+    wanted = [int(text) for text in question.named("number") if text.isdigit() and 1 < int(text) <= 10]
+    if wanted and re.search(r"(?i)\btop\b|前|最|est\b", question.text):
+        lines = [line for line in detail.splitlines() if re.search(r"\d", line)][: wanted[0]]
+    else:
+        lines = lines[:_EXTRA_LINES]
+    return "\n".join([_likest(lead, question, room), *(one_line(line, _LINE) for line in lines)])
+
+
+def speaks_for_itself(step: Step, tool: Tool | None) -> bool:
+    """Whether the observation opens with a sentence, as those of the built-in tools do."""
+    if tool is None:
+        return "\n\n" in step.observation and step.lead.endswith(".")
+    return (tool.python or "").startswith("opsagent.")
+
+
+def _words(text: str) -> set[str]:
+    return {*terms(text), *re.findall(r"\b\d{2,}\b|\b[a-z]+-\d+\b|(?<!\w)/[\w/.-]+", text.lower())}
+
+
+def _sentences(text: str) -> list[str]:
+    return [
+        part for line in text.splitlines() for part in re.split(r"(?<=[a-z\d)]{2}\.) (?=[A-Z])", line) if part
+    ]
+
+
+def _likest(text: str, question: Phrase, room: int) -> str:
+    """All of a short text. Of a long one, its heading and the lines that share most with the question."""
+    if len(text) <= room:
+        return text.strip()
+    lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) == 1:
+        lines = re.split(r'(?<=[,.}]) (?=["{A-Z])', text)
+    asked = _words(question.text)
+    order = sorted(range(len(lines)), key=lambda n: (n > 0, -len(asked & _words(lines[n]))))
+    kept: dict[int, str] = {}
+    for n in order:
+        line = one_line(lines[n], _LINE if kept else 2 * _LINE)
+        if kept and sum(map(len, kept.values())) + len(line) > room:
+            break
+        kept[n] = line
+    left_out = ["(other lines are left out)"] if len(kept) < len(lines) else []
+    return "\n".join([*(kept[n] for n in sorted(kept)), *left_out])

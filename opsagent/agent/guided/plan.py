@@ -1,0 +1,226 @@
+"""Divides a question into parts, each with the tools that fit it, in the order that they can be called."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from opsagent.agent.guided.phrases import HERE, Phrase
+from opsagent.agent.guided.pieces import Piece, cut, described_host
+from opsagent.agent.guided.shortlist import Match, Shortlist
+from opsagent.agent.words import terms
+
+_FLOOR = 0.55
+"""Below this score, no tool is called."""
+_SURE = 1.0
+_FEEDER_FLOOR = 0.2
+_MARGIN = 0.04
+"""Tools this close to the best are left to the model to choose from."""
+_MOST_OPTIONS = 3
+_MOST_PIECES = 24
+PRONOUN = re.compile(
+    r"(?i)\b(?:it|its|it's|there|that (?:one|host|server|machine|box|node|alert))\b|它|那台|该"
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    phrase: Phrase
+    matches: list[Match]
+    """To choose from. None, where no tool can answer."""
+    opens: bool = True
+    follows: bool = False
+    """It takes values from what the calls before it showed."""
+    borrowed: list[Phrase] = field(default_factory=list)
+    """Other parts of the question, whose hosts and days hold for this one if it names none."""
+
+
+@dataclass
+class Planner:
+    shortlist: Shortlist
+    hosts: Sequence[str] = ()
+    """The names that are known to be hosts."""
+
+    def phrase(self, text: str) -> Phrase:
+        return Phrase.of(text.strip(), self.hosts)
+
+    def parts(self, question: str) -> list[Part]:
+        whole = self.phrase(self.shortlist.respell(question))
+        pieces = cut(whole)[:_MOST_PIECES]
+        self.shortlist.prepare([whole, *(self.phrase(whole.text[one.start : one.end]) for one in pieces)])
+        best = self.shortlist.rank(whole)[0]
+        if best.tool.mutates and self._options(whole):
+            return [Part(whole, self._options(whole))]
+        if best.profile.computes and not self._wants_figures(whole, best):
+            return self._beside_a_calculation(whole, pieces)
+        parts = [found for part in self._grouped(whole, pieces) for found in self._unfolded(part)]
+        return [*_linked(parts), *self._calculation(whole, parts)]
+
+    def _options(self, phrase: Phrase, floor: float = _FLOOR, *, looking: bool = False) -> list[Match]:
+        """`looking` leaves out the tools that only work on what others found."""
+        ranked = self.shortlist.rank(phrase)
+        ranked = [one for one in ranked if not (looking and _is_second(one)) and _may_run(one)]
+        if (
+            not ranked
+            or ranked[0].score < floor
+            or (floor >= _FLOOR and ranked[0].profile is self.shortlist.beyond)
+        ):
+            return []
+        ranked = [one for one in ranked if one.profile is not self.shortlist.beyond]
+        return [one for one in ranked[:_MOST_OPTIONS] if one.score >= ranked[0].score - _MARGIN]
+
+    def _stands(self, phrase: Phrase) -> list[Match]:
+        """The tools for a piece, if it is a request by itself."""
+        options = self._options(phrase)
+        return options if options and (options[0].named or options[0].score > _SURE) else []
+
+    def _wants_figures(self, phrase: Phrase, match: Match) -> bool:
+        """Whether a calculation needs something looked up first."""
+        required = [name for name, param in match.tool.params.items() if param.is_required]
+        stated = len([one for one in phrase.entities if one.kind in ("number", "duration", "date", "clock")])
+        if phrase.named("host", "path", "query") or stated < len(required):
+            return True
+        others = [one for one in self.shortlist.rank(phrase) if not one.profile.computes]
+        chained = bool(match.examples and match.examples[0].given)
+        return stated < 2 and bool(others) and (chained or bool(others[0].named))
+
+    def _beside_a_calculation(self, whole: Phrase, pieces: list[Piece]) -> list[Part]:
+        """A sum in words runs across commas. Only a piece that names another tool's subject is apart."""
+        others, sums = [], [""]
+        for piece, after in zip(pieces, [*(one.start for one in pieces[1:]), len(whole.text)], strict=True):
+            phrase = self.phrase(whole.text[piece.start : piece.end])
+            options, numbers = self._stands(phrase), phrase.named("number", "duration")
+            if options and not numbers and not options[0].profile.computes and piece.opens:
+                if options[0].named and (options[0].score > 1 or not sums[0]):
+                    others.append(Part(phrase, options))
+                    continue
+            if "<sum>" in phrase.terms and "<sum>" in self.phrase(sums[-1]).terms:
+                sums.append("")
+            sums[-1] += whole.text[piece.start : after]
+        return [*others, *(Part(self.phrase(text), self._options(whole)) for text in sums if text)]
+
+    def _grouped(self, whole: Phrase, pieces: list[Piece]) -> Iterator[Part]:
+        """Each piece that stands, with the pieces beside it that do not."""
+        phrases = [self.phrase(whole.text[piece.start : piece.end]) for piece in pieces]
+        options = [[one for one in self._stands(phrase) if not one.profile.computes] for phrase in phrases]
+        heads = [n for n, found in enumerate(options) if found]
+        if not heads or len(pieces) == 1:
+            computing = self.shortlist.rank(whole)[0].profile.computes
+            fallback = (
+                self._options(whole, _FEEDER_FLOOR, looking=True) if computing else self._options(whole)
+            )
+            if not fallback or len(pieces) == 1:
+                yield Part(whole, fallback)
+                return
+            heads = [max(range(len(pieces)), key=lambda n: len(phrases[n].terms))]
+            options[heads[0]] = fallback
+        groups: list[tuple[int, int, list[Match]]] = []
+        for n, phrase in enumerate(phrases):
+            near = options[max((head for head in heads if head <= n), default=heads[0])]
+            if n and pieces[n].opens and n not in heads and self._is_beyond(phrase):
+                groups.append((n, n, []))
+            elif (
+                groups
+                and groups[-1][2]
+                and self._joins(phrases[groups[-1][0] : n], groups[-1][2], phrase, near)
+            ):
+                groups[-1] = (groups[-1][0], n, groups[-1][2])
+            else:
+                groups.append((n, n, near))
+        for first, last, found in groups:
+            phrase = self.phrase(whole.text[pieces[first].start : pieces[last].end])
+            again = [one for one in self.shortlist.rank(phrase) if any(one.tool is m.tool for m in found)]
+            yield Part(phrase, again, pieces[first].opens)
+
+    def _is_beyond(self, phrase: Phrase) -> bool:
+        best = self.shortlist.rank(phrase)[0]
+        return best.profile is self.shortlist.beyond and best.score > _FLOOR + 0.2 and len(phrase.terms) > 1
+
+    def _joins(self, group: list[Phrase], found: list[Match], phrase: Phrase, near: list[Match]) -> bool:
+        """Pieces for one tool make one part, unless each has values of its own for it."""
+        profile = near[0].profile
+        if found[0].profile is not profile:
+            return False
+
+        def has_values(one: Phrase) -> bool:
+            if one.named("query", "quoted", "name") or (one.named("host") and one.named("date", "path")):
+                return True
+            if any(
+                set(terms(" ".join(param.enum or []))) & one.terms for param in profile.tool.params.values()
+            ):
+                return True
+            new = [term for term in terms(one.prose) if not self.shortlist.knows(term)]
+            is_item = len(one.text.split()) <= 2 and len(new) == len(terms(one.prose))
+            worded = any(habit.words for habit in profile.habits.values())
+            return worded and bool(new) and (is_item or bool(self._stands(one)) or one is group[0])
+
+        return not (has_values(phrase) and any(map(has_values, group)))
+
+    def _unfolded(self, part: Part) -> Iterator[Part]:
+        """One part may need several tools: "cpu mem disk", or one tool's result for another."""
+        if not part.matches:
+            yield part
+            return
+        best, phrase = part.matches[0], part.phrase
+        if halves := described_host(phrase.text):
+            clause, rest = map(self.phrase, halves)
+            finders, users = self._stands(clause), self._stands(rest)
+            if finders and users and "host" in users[0].profile.takes:
+                yield from (Part(clause, finders), Part(rest, users, follows=True))
+                return
+        if _is_second(best) and not best.profile.computes and not phrase.named("name", "quoted", "query"):
+            if feeders := self._options(phrase, _FEEDER_FLOOR, looking=True):
+                yield from (Part(phrase, feeders), replace(part, matches=[best], follows=True))
+                return
+        ranked = self.shortlist.rank(phrase)
+        named = [one for one in ranked if _is_named_beside(one, best)]
+        if not named and best.examples and not best.named:
+            # The same example in several tools means that such a question needs them all.
+            asked = best.examples[0].ask
+            named = [one for one in ranked if one is not best and asked in (e.ask for e in one.tool.examples)]
+            named = [one for one in named if one.tool is not best.tool]
+        yield replace(part, matches=[best]) if named else part
+        yield from (replace(part, matches=[one], opens=False) for one in named)
+
+    def _calculation(self, whole: Phrase, parts: list[Part]) -> Iterator[Part]:
+        """A last step that works on what the others found, where the question's words call for one."""
+        if not any(part.matches for part in parts) or any(
+            m.profile.computes for p in parts for m in p.matches
+        ):
+            return
+        ranked = self.shortlist.rank(whole)
+        for match in ranked:
+            if match.profile.computes and (match is ranked[0] or self.shortlist.is_cued(match)):
+                yield Part(whole, [match], follows=True)
+                return
+
+
+def _is_second(match: Match) -> bool:
+    return match.profile.computes or bool(match.examples and match.examples[0].given)
+
+
+def _may_run(match: Match) -> bool:
+    """A tool that changes things is offered only when asked for in its own words."""
+    return not match.tool.mutates or bool(match.shared & match.profile.title) or match.score > 0.9
+
+
+def _is_named_beside(other: Match, best: Match) -> bool:
+    """Whether the phrase names the subject of a tool of the same family, which the best knows nothing of."""
+    family = set(other.tool.params) & set(best.tool.params)
+    named = other.named - best.shared
+    return bool(family and named and best.named) and not other.tool.mutates
+
+
+def _linked(parts: list[Part]) -> list[Part]:
+    """Lets each part borrow from those before it, and from those after it in the same sentence."""
+    linked = []
+    for n, part in enumerate(parts):
+        before, after = parts[:n][::-1], []
+        for other in parts[n + 1 :]:
+            if other.opens:
+                break
+            after.append(other)
+        unnamed = not any(one.phrase.named("host") or HERE.search(one.phrase.text) for one in [*before, part])
+        follows = part.follows or (bool(before) and unnamed and bool(PRONOUN.search(part.phrase.text)))
+        order = [*after, *before] if part.opens else [*before, *after]
+        linked.append(replace(part, follows=follows, borrowed=[one.phrase for one in order]))
+    return linked
