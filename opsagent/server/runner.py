@@ -114,7 +114,7 @@ class Runner:
                         break
         except NothingFiringError as nothing:
             return nothing.run, True
-        except Exception as error:  # noqa: BLE001 - the client is told, and the server goes on
+        except Exception as error:  # the client is told, and the server goes on
             message = self._service.config.redactor.text(explain(error))
             log.error("%s", message, exc_info=not isinstance(error, OpsagentError))
             job.emit(Event("error", {"message": message}))
