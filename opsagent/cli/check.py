@@ -28,7 +28,7 @@ def check(
     context: typer.Context,
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="The checks to run; by default all.", show_default=False),
+        typer.Argument(metavar="NAME", help="The checks to run; by default all.", show_default=False),
     ] = None,
     ask: Annotated[
         list[str] | None, typer.Option(metavar="QUESTION", help="Let the agent judge this. Repeatable.")
@@ -55,7 +55,7 @@ def check(
         deadline = deadline or Deadline.after(service.config.settings.checks.timeout)
         declared = loader.load_checks(service.config, service.catalogue)
         chosen = loader.choose(declared, names or [], list(map(service.config.redactor.text, ask or [])))
-        agent = partial(_answer, service, quiet)
+        agent = partial(answer, service, quiet)
         report = run.run_checks(service.config, service.toolbox, agent, declared, chosen, deadline)
     except Exception:
         # The exporter would go on serving the last good results.
@@ -107,7 +107,7 @@ def main(app: Callable[..., int | None]) -> NoReturn:
     sys.exit(UNKNOWN)
 
 
-def _answer(service: "Service", quiet: bool, request: "Request") -> Run:
+def answer(service: "Service", quiet: bool, request: "Request") -> Run:
     from opsagent.agent.state import Task
 
     model = service.config.settings.model
