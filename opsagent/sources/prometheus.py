@@ -65,10 +65,10 @@ class Prometheus:
             )
         self.warnings: list[str] = []
         """From every reply so far. Any of them means that data may be missing."""
-        self._url = endpoint.url.rstrip("/")
+        self.url = endpoint.url.rstrip("/")
         self._session = web.Session(deadline, endpoint)
         # No retries: a query that timed out would run again, and the server's explanation would be lost.
-        self._client = PrometheusConnect(self._url, session=self._session, retry=0)
+        self._client = PrometheusConnect(self.url, session=self._session, retry=0)
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +101,7 @@ class Prometheus:
 
     def get(self, path: str, params: Mapping[str, str | list[str]] | None = None) -> Any:
         """The `data` of any other endpoint under /api/v1, such as `alerts`, `rules` or `metadata`."""
-        return self._data(lambda: self._session.get(f"{self._url}/api/v1/{path}", params=params))
+        return self._data(lambda: self._session.get(f"{self.url}/api/v1/{path}", params=params))
 
     def _limits(self) -> dict[str, str]:
         """So that the server stops working when we stop waiting."""
@@ -124,7 +124,7 @@ class Prometheus:
             hint = _HINTS.get(response.status_code, "")
             raise ToolError(f"Prometheus: {web.failure(response).rstrip('.')}. {hint}".strip())
         if not isinstance(reply, dict) or "data" not in reply:
-            raise ToolError(f"{web.origin(self._url)} does not answer as Prometheus does. {_HINTS[404]}")
+            raise ToolError(f"{web.origin(self.url)} does not answer as Prometheus does. {_HINTS[404]}")
         for warning in reply.get("warnings") or []:
             self._warn(f"Prometheus warns: {warning}")
         if reply.get("isPartial"):
@@ -141,8 +141,14 @@ class Prometheus:
         items: Any = [{"value": data["result"]}] if data["resultType"] == "scalar" else data["result"] or []
         found = []
         for item in items:
+            labels = item.get("metric", {})
             if samples := [item["value"]] if "value" in item else item.get("values"):
-                found.append(Series(item.get("metric", {}), [(t, float(value)) for t, value in samples]))
-            else:
-                self._warn("Native histograms are left out; read them with histogram_quantile().")
+                found.append(Series(labels, [(t, float(value)) for t, value in samples]))
+            elif samples := [item["histogram"]] if "histogram" in item else item.get("histograms"):
+                self._warn(
+                    "Native histograms are shown by count and sum; histogram_quantile() reads the rest."
+                )
+                for part in ("count", "sum"):
+                    points = [(t, float(histogram[part])) for t, histogram in samples]
+                    found.append(Series(labels | {"histogram": part}, points))
         return found

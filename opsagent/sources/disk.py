@@ -1,0 +1,26 @@
+"""One filesystem's figures, from this machine or from Prometheus."""
+
+from dataclasses import dataclass
+
+NEVER_FILLS = (
+    "squashfs",
+    "iso9660",
+    "udf",
+    "erofs",
+    "cramfs",
+    "fuse.snapfuse",
+    "fuse.squashfuse",
+    "devtmpfs",
+)
+"""Images, which are always 100% full, and the kernel's list of devices."""
+IN_MEMORY = ("tmpfs", "ramfs")
+
+
+@dataclass(frozen=True)
+class Disk:
+    mount: str
+    used_percent: float
+    """As df counts it: root's reserve is neither used nor free."""
+    free_bytes: float
+    total_bytes: float | None = None
+    inodes_used_percent: float | None = None

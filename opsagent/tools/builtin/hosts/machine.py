@@ -1,0 +1,93 @@
+"""The top_processes and host_info tools, which know only this machine."""
+
+import platform
+import time
+from contextlib import suppress
+
+import psutil
+
+from opsagent.amounts import number, percent, size, span
+from opsagent.records import Observation
+from opsagent.sources.machine import cgroup, load, machine_name
+from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation, this_machine
+
+_LEAD_PROCESSES = 3
+_LEAD_PORTS = 12
+
+
+def top_processes(sort_by: str, limit: int) -> Observation:
+    processes, denied = load.sample_processes()
+    by_cpu = sort_by == "cpu"
+    processes.sort(key=lambda one: (one.cpu_percent if by_cpu else 0, one.memory_bytes), reverse=True)
+    gaps = [f"{denied} processes deny access and are left out."] if denied else []
+    if not processes:
+        text = " ".join([f"{this_machine()} shows no process but opsagent's own.", *gaps])
+        return Observation(text, status="empty", subject=machine_name(), warnings=gaps, partial=bool(gaps))
+    shown = {f"{load.process_name(one.pid)} (pid {one.pid})": one for one in processes[:limit]}
+    leaders = [
+        f"{name} at {percent(one.cpu_percent)}" if by_cpu else f"{name} with {size(one.memory_bytes)}"
+        for name, one in list(shown.items())[:_LEAD_PROCESSES]
+        if one.cpu_percent or not by_cpu
+    ]
+    if leaders:
+        lead = (
+            f"{this_machine()}: the most {'CPU' if by_cpu else 'memory'} goes to {', then '.join(leaders)}."
+        )
+    else:
+        lead = f"{this_machine()}: no process is using measurable CPU."
+    total = psutil.virtual_memory().total
+    rows = [
+        f"{name}: CPU {percent(one.cpu_percent)}, memory {size(one.memory_bytes)} "
+        f"({percent(100 * one.memory_bytes / total)})"
+        for name, one in shown.items()
+    ]
+    note = f"{len(processes):,} processes, without opsagent's own. 100% CPU is one core."
+    top = processes[0]
+    values = {
+        "processes": len(processes),
+        "top_cpu_percent": top.cpu_percent,
+        "top_memory_bytes": top.memory_bytes,
+    }
+    return observation(lead, [*rows, note], values, machine_name(), gaps)
+
+
+def host_info() -> Observation:
+    uptime, count = round(time.time() - psutil.boot_time()), load.core_count()
+    load1, load5, load15 = (round(one, 2) for one in psutil.getloadavg())
+    lead = f"{this_machine()} has been up {span(uptime)}, has a load of {number(load1)} on {cores(count)}, "
+    lead += f"and runs {_system()}."
+    details = [
+        f"Load average over 1, 5 and 15 minutes: {number(load1)}, {number(load5)}, {number(load15)}.",
+        f"Kernel: {platform.system()} {platform.release()} on {platform.machine()}.",
+    ]
+    values = {"uptime_seconds": uptime, "load1": load1, "load5": load5, "load15": load15, "cores": count}
+    if limit := cgroup.cpu_limit(count):
+        lead += f" This container is limited to {cores(limit.cores)}."
+        values["container_limit_cores"] = limit.cores
+    try:
+        ports = load.listening_ports()
+    except psutil.AccessDenied:
+        return observation(f"{lead} Only root may list its listening ports.", details, values, machine_name())
+    listed = ", ".join(map(str, list(ports)[:_LEAD_PORTS]))
+    more = f" and {len(ports) - _LEAD_PORTS} more" if len(ports) > _LEAD_PORTS else ""
+    lead += (
+        f" It listens on TCP port{'s' * (len(ports) > 1)} {listed}{more}."
+        if ports
+        else " It listens on no TCP port."
+    )
+    owners: dict[int | None, list[str]] = {}
+    for port, pid in ports.items():
+        owners.setdefault(pid, []).append(str(port))
+    rows = [
+        f"{f'{load.process_name(pid)} (pid {pid})' if pid else 'Other users'}: port {', '.join(its_ports)}"
+        for pid, its_ports in owners.items()
+    ]
+    return observation(
+        lead, [*details, *first_rows(rows)], values | {"listening_ports": len(ports)}, machine_name()
+    )
+
+
+def _system() -> str:
+    with suppress(OSError):
+        return platform.freedesktop_os_release()["PRETTY_NAME"]
+    return platform.platform(terse=True)

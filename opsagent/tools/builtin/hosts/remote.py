@@ -1,0 +1,147 @@
+"""CPU and memory from Prometheus: of one host or all, now or on a day."""
+
+import datetime as dt
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from opsagent.amounts import number, percent, size
+from opsagent.errors import ToolError
+from opsagent.records import Chart, Observation
+from opsagent.sources.fleet import measures
+from opsagent.sources.fleet.view import Day, Key, View
+from opsagent.sources.prometheus import Prometheus
+from opsagent.sources.trends import describe, summarise, thin
+from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
+from opsagent.tools.context import Context
+
+
+def observe(look: Callable[[View], Observation], context: Context, host: str, date: str) -> Observation:
+    endpoint, now = context.config.settings.prometheus, context.config.now()
+    if not endpoint.url:
+        asked = " on ".join(filter(None, [host or "this machine", date]))
+        raise ToolError(
+            f"There are no figures for {asked}: other hosts and past days come from Prometheus, and none is "
+            "configured. Set prometheus.url in config.yaml, or PROMETHEUS_URL."
+        )
+    day = Day.of(dt.date.fromisoformat(date), now) if date else None
+    with Prometheus(endpoint, context.deadline) as prometheus:
+        return look(View(prometheus, host, day, now))
+
+
+def report(
+    view: View,
+    lead: str,
+    details: Sequence[str],
+    values: Mapping[str, float | None],
+    charts: Sequence[Chart] = (),
+) -> Observation:
+    return observation(lead, details, values, view.subject, view.missing, charts)
+
+
+def nothing(view: View, what: str) -> Observation:
+    when = f"on {view.day.date}" if view.day else "in the last 5 minutes"
+    lead = f"Prometheus has no {what} data for {'any host' if view.is_fleet else view.host} {when}."
+    text = " ".join([lead, *view.missing])
+    return Observation(text, {}, "empty", view.subject, view.missing, partial=bool(view.missing))
+
+
+def cpu(view: View) -> Observation:
+    used = measures.cpu_used(view.where)
+    if not view.day:
+        view.check_freshness(measures.CPU_METRIC)
+    if view.is_fleet:
+        return _ranking(view, "CPU", used)
+    if view.day:
+        return one_day(view, "CPU", used, f"{view.host} used {{}} of its CPU")
+    if (share := view.read_one(used)) is None:
+        return nothing(view, "CPU")
+    count, load = view.read_one(measures.cores(view.where)), view.read_one(measures.load1(view.where))
+    lead = f"{view.host} is using {percent(share)} of its CPU{f' ({cores(count)})' if count else ''}, "
+    lead += f"with {percent(100 - share)} idle."
+    details = [
+        "The mean of the last 5 minutes.",
+        *([] if load is None else [f"Load average: {number(load)}."]),
+    ]
+    return report(view, lead, details, {"used_percent": share, "cores": count, "load1": load})
+
+
+def memory(view: View) -> Observation:
+    used, free = measures.memory_used(view.where), measures.memory_free(view.where)
+    if not view.day:
+        view.check_freshness(measures.MEMORY_METRIC)
+    if view.is_fleet:
+        return _ranking(view, "memory", used, free)
+    left = view.read_one(view.typical(free))
+    if view.day:
+        return one_day(
+            view, "memory", used, f"{view.host} used {{}} of its memory", {"available_bytes": left}
+        )
+    total = view.read_one(measures.memory_total(view.where))
+    if left is None or not total:
+        return nothing(view, "memory")
+    share = 100 * (1 - left / total)
+    lead = f"{view.host} is using {percent(share)} of its memory, with {size(left)} free of {size(total)}."
+    values = {
+        "used_percent": share,
+        "used_bytes": total - left,
+        "available_bytes": left,
+        "total_bytes": total,
+    }
+    return report(view, lead, [f"In use: {size(total - left)}."], values)
+
+
+def one_day(
+    view: View, what: str, query: str, opening: str, more: Mapping[str, float | None] | None = None
+) -> Observation:
+    """`opening` has `{}` where the mean goes. `more` are further values, the free bytes first."""
+    if not (points := view.day_points(query)):
+        return nothing(view, what)
+    mean, peak = fmean(value for _, value in points), max(value for _, value in points)
+    lead = f"{percent(mean).join(opening.rsplit('{}', 1))} on average {view.when}, and {percent(peak)} at the peak."
+    if (left := next(iter((more or {}).values()), None)) is not None:
+        lead += f" On average {size(left)} was free."
+    trend = summarise([(at, round(value, 1)) for at, value in points], ceiling=100)
+    # A forecast made from a day that is over would read as one made now.
+    details = [f"Percent used: {describe(replace(trend, seconds_to_limit=None), view.zone)}"]
+    values = {"used_percent": mean, "peak_percent": peak, **(more or {})}
+    return report(view, lead, details, values, [Chart(f"{what} % of {view.subject}", thin(points))])
+
+
+def _ranking(view: View, what: str, used: str, free: str = "") -> Observation:
+    shares = view.read(view.typical(used))
+    if not shares:
+        return nothing(view, what)
+    left = view.read(view.typical(free)) if free else {}
+    peaks = day_peaks(view, used)
+    ranked = sorted(shares, key=lambda key: -shares[key])
+
+    def named(key: Key, figure: str) -> str:
+        return f"{view.name(key[0])} ({figure})"
+
+    worst, best = (named(key, percent(shares[key])) for key in (ranked[0], ranked[-1]))
+    lead = f"{among(view, len(ranked))}, {what} use is highest on {worst} and lowest on {best}."
+    if left:
+        least, most = (named(key := pick(left, key=left.__getitem__), size(left[key])) for pick in (min, max))
+        lead += f" The least is free on {least}, and the most on {most}."
+    rows = [fleet_row(view.name(key[0]), shares[key], left.get(key), peaks.get(key)) for key in ranked]
+    values = {"used_percent": shares[ranked[0]], "peak_percent": max(peaks.values(), default=None)}
+    return report(
+        view, lead, first_rows(rows), values | {"available_bytes": left.get(ranked[0]), "hosts": len(ranked)}
+    )
+
+
+def day_peaks(view: View, used: str) -> dict[Key, float]:
+    if not view.day:
+        return {}
+    view.check_coverage(used)
+    return view.read(view.over_day("max", used))
+
+
+def among(view: View, hosts: int) -> str:
+    return f"Of {hosts:,} host{'s' * (hosts != 1)}" + (f", on average {view.when}" if view.day else "")
+
+
+def fleet_row(name: str, share: float, left: float | None, peak: float | None) -> str:
+    free = "" if left is None else f", {size(left)} free"
+    return f"{name}: {percent(share)} used{free}" + ("" if peak is None else f", peak {percent(peak)}")

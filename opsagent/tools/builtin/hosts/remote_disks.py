@@ -1,0 +1,102 @@
+"""Disks from Prometheus: of one host or all, now or on a day."""
+
+import posixpath
+from datetime import timedelta
+
+from opsagent.amounts import percent, size, span
+from opsagent.errors import InvalidCallError
+from opsagent.records import Chart, Observation
+from opsagent.sources.disk import Disk
+from opsagent.sources.fleet import measures
+from opsagent.sources.fleet.view import Key, View, key_of
+from opsagent.sources.prometheus import quote
+from opsagent.sources.ranges import fetch_range
+from opsagent.sources.trends import summarise, thin
+from opsagent.tools.builtin.hosts.remote import among, day_peaks, fleet_row, nothing, one_day, report
+from opsagent.tools.builtin.hosts.wording import describe_disks, disk_place, first_rows
+
+FORECAST_FROM = timedelta(hours=6)
+_FILLING_SECONDS = 30 * 86400
+
+
+def disk(view: View, path: str) -> Observation:
+    if path and not path.startswith("/"):
+        raise InvalidCallError(f"Give the path in full, such as /var/log, not {path!r}.")
+    path = path and posixpath.normpath(path)
+    where = f"{view.where},{measures.filesystems(path)}"
+    if not view.day:
+        view.check_freshness(measures.DISK_METRIC)
+    if view.is_fleet:
+        return _ranking(view, where, path)
+    shares = _holding(view.read(view.typical(measures.disk_used(where))), path)
+    left = view.read(view.typical(measures.disk_free(where)))
+    if not (keys := [key for key in shares if key in left]):
+        return nothing(view, "disk")
+    inodes = view.read(view.typical(measures.inodes_used(where)))
+    fullest = max(keys, key=shares.__getitem__)
+    history = measures.disk_used(f"{view.where},mountpoint={quote(fullest[1])}")
+    if view.day:
+        more = {"free_bytes": left[fullest], "inodes_used_percent": inodes.get(fullest)}
+        return one_day(
+            view, "disk", history, f"{disk_place(fullest[1], view.host, path)} was {{}} full", more
+        )
+    totals = view.read(measures.disk_total(where))
+    disks = [Disk(key[1], shares[key], left[key], totals.get(key), inodes.get(key)) for key in keys]
+    lead, details, values = describe_disks(disks, view.host, path)
+    forecasts, charts = [], []
+    # Of each disk, since the fullest is not always the first to fill.
+    for series in fetch_range(
+        view.prometheus, measures.disk_used(where), view.now - FORECAST_FROM, view.now
+    ).series:
+        if (key := key_of(series)) in shares:
+            seconds = summarise(series.points, ceiling=100).seconds_to_limit
+            if seconds and seconds < _FILLING_SECONDS:
+                forecasts.append((seconds, key[1], series.points))
+    if forecasts:
+        seconds, mount, points = min(forecasts)
+        lead += f" At its recent rate {mount} will be full in about {span(seconds)}."
+        values["seconds_until_full"] = seconds
+        charts.append(Chart(f"disk % of {mount} on {view.host}", thin(points)))
+    return report(view, lead, details, values, charts)
+
+
+def _holding(shares: dict[Key, float], path: str) -> dict[Key, float]:
+    """Of the mounts above a path, the deepest on each host holds it."""
+    if not path:
+        return shares
+    deepest = dict(sorted(shares, key=lambda key: len(key[1])))
+    return {key: shares[key] for key in deepest.items()}
+
+
+def _ranking(view: View, where: str, path: str) -> Observation:
+    used, free = view.typical(measures.disk_used(where)), view.typical(measures.disk_free(where))
+    # A boot partition is small by design, and would always have the least left.
+    data_free = view.typical(measures.disk_free(f'{where},mountpoint!~"/boot(/.*)?"'))
+    shares = _holding(view.read(used if path else f"topk by (instance) (1, {used})"), path)
+    if not shares:
+        return nothing(view, "disk")
+    left = view.read(free if path else f"{free} and topk by (instance) (1, {used})")
+    tightest = {} if path else view.read(f"bottomk by (instance) (1, {data_free} and {used})")
+    tightest = tightest or {key: left[key] for key in shares if key in left}
+    peaks = day_peaks(view, measures.disk_used(where))
+    ranked = sorted(shares, key=lambda key: -shares[key])
+
+    def place(key: Key) -> str:
+        return f"{view.name(key[0])} {key[1]}"
+
+    def named(key: Key) -> str:
+        room = f", {size(left[key])} free" if key in left else ""
+        return f"{view.name(key[0])} ({key[1]}, {percent(shares[key])} used{room})"
+
+    lead = f"{among(view, len(ranked))}, the fullest disk is on {named(ranked[0])}."
+    if tightest:
+        least = min(tightest, key=tightest.__getitem__)
+        lead += (
+            f" The least space left is on {view.name(least[0])} ({least[1]}, {size(tightest[least])} free)."
+        )
+    if len(ranked) > 1:
+        lead += f" The least full is {named(ranked[-1])}."
+    rows = [fleet_row(place(key), shares[key], left.get(key), peaks.get(key)) for key in ranked]
+    values = {"used_percent": shares[ranked[0]], "free_bytes": left.get(ranked[0]), "hosts": len(ranked)}
+    values |= {"least_free_bytes": min(tightest.values(), default=None), "peak_percent": peaks.get(ranked[0])}
+    return report(view, lead, first_rows(rows), values)

@@ -1,0 +1,72 @@
+"""The tools' entry points, and what they say of this machine now."""
+
+import psutil
+
+from opsagent.amounts import number, percent, size
+from opsagent.errors import ToolError
+from opsagent.records import Observation
+from opsagent.sources.machine import cgroup, is_this_machine, machine_name
+from opsagent.sources.machine.disks import all_disks, disk_holding
+from opsagent.sources.machine.load import SAMPLE_SECONDS, sample_cpu
+from opsagent.tools.builtin.hosts.wording import cores, describe_disks, observation, this_machine
+from opsagent.tools.context import Context
+
+# `remote` is imported where it is needed, since its HTTP client takes longer to load than a reading here.
+
+
+def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Observation:
+    if date or not is_this_machine(host):
+        from opsagent.tools.builtin.hosts import remote
+
+        return remote.observe(remote.cpu, context, host, date)
+    cpu, load = sample_cpu(), psutil.getloadavg()
+    lead = f"{this_machine()} is using {percent(cpu.used_percent)} of its CPU ({cores(cpu.cores)}), "
+    lead += f"with {percent(100 - cpu.used_percent)} idle."
+    values = {"used_percent": cpu.used_percent, "cores": cpu.cores, "load1": load[0]}
+    values |= {"iowait_percent": cpu.iowait_percent, "steal_percent": cpu.steal_percent}
+    if cpu.limit_cores:
+        lead += f" This container is using {percent(cpu.limit_used_percent)} of its limit of {cores(cpu.limit_cores)}."
+        values |= {"container_used_percent": cpu.limit_used_percent, "container_limit_cores": cpu.limit_cores}
+    details = [
+        f"Load average: {', '.join(number(round(one, 2)) for one in load)}.",
+        f"Waiting for I/O: {percent(cpu.iowait_percent)}. Taken by the hypervisor: {percent(cpu.steal_percent)}.",
+        f"Measured over {SAMPLE_SECONDS} s, without opsagent's own use.",
+    ]
+    return observation(lead, details, values, machine_name())
+
+
+def query_mem_usage(context: Context, host: str = "", date: str = "") -> Observation:
+    if date or not is_this_machine(host):
+        from opsagent.tools.builtin.hosts import remote
+
+        return remote.observe(remote.memory, context, host, date)
+    memory, swap = psutil.virtual_memory(), psutil.swap_memory()
+    used = memory.total - memory.available
+    values = {"used_percent": 100 * used / memory.total, "used_bytes": used}
+    values |= {"available_bytes": memory.available, "total_bytes": memory.total}
+    lead = f"{this_machine()} is using {percent(values['used_percent'])} of its memory, "
+    lead += f"with {size(memory.available)} free of {size(memory.total)}."
+    if group := cgroup.memory_limit(memory.total):
+        share, left = 100 * group.used / group.limit, min(memory.available, max(0, group.limit - group.used))
+        lead += f" This container is using {percent(share)} of its {size(group.limit)} limit, with {size(left)} free."
+        values |= {"container_used_percent": share, "container_limit_bytes": group.limit}
+        values |= {"container_available_bytes": left}
+    details = [f"In use: {size(used)}. Free memory includes cache that programs can take."]
+    if swap.total:
+        values["swap_used_percent"] = swap.percent
+        details.append(f"Swap: {size(swap.used)} used of {size(swap.total)} ({percent(swap.percent)}).")
+    else:
+        details.append("There is no swap.")
+    return observation(lead, details, values, machine_name())
+
+
+def query_disk_usage(context: Context, path: str = "", host: str = "", date: str = "") -> Observation:
+    if date or not is_this_machine(host):
+        from opsagent.tools.builtin.hosts import remote, remote_disks
+
+        return remote.observe(lambda view: remote_disks.disk(view, path), context, host, date)
+    disks, silent = ([disk_holding(path, context.deadline)], []) if path else all_disks(context.deadline)
+    gaps = [f"No answer from {', '.join(silent)}; the mount may be hung."] if silent else []
+    if not disks:
+        raise ToolError(" ".join(["No filesystem of this machine could be read.", *gaps]))
+    return observation(*describe_disks(disks, f"this machine ({machine_name()})", path), machine_name(), gaps)

@@ -1,0 +1,104 @@
+"""The prometheus_metrics tool: finds metrics by the words of their names and help texts."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from opsagent.amounts import one_line
+from opsagent.errors import ToolError
+from opsagent.records import Observation
+from opsagent.sources.prometheus import Prometheus
+from opsagent.tools.builtin.prometheus_query import with_warnings
+from opsagent.tools.context import Context
+
+_LEAD_NAMES, _ROWS = 5, 18
+_FILLER = "a about all and any are for in is metric of on or related the there to what which with".split()
+# What people say, and what exporters call it.
+_ALSO = {
+    "disk": "filesystem", "ram": "memory", "latency": "duration", "postgre": "pg", "postgresql": "pg",
+    "磁盘": "disk filesystem", "内存": "memory", "网络": "network", "请求": "request", "延迟": "latency duration lag",
+    "队列": "queue", "错误": "error", "负载": "load", "连接": "connection", "复制": "replication",
+}  # fmt: skip
+
+
+def _words(text: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    return [re.sub(r"(?<=\w{3})s$", "", word) for word in re.findall(r"[a-z\d]+", spaced)]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    kind: str
+    help: str
+
+    @cached_property
+    def _name_words(self) -> list[str]:
+        return _words(self.name)
+
+    def fit(self, spellings: list[str]) -> float:
+        """A word of the name counts most, then a part of the name, then a word of the help text."""
+        name, help_text = self.name.lower(), self.help.lower()
+        if parts := [word for word in spellings if word in name]:
+            if any(word in self._name_words for word in parts):
+                return 1
+            if any(len(word) > 2 for word in parts):
+                return 0.7
+        return 0.4 * any(
+            word in help_text and re.search(rf"\b{word}", help_text) is not None for word in spellings
+        )
+
+
+def prometheus_metrics(context: Context, search: str) -> Observation:
+    with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
+        metrics = _metrics(prometheus)
+    ranked = _ranked(metrics, search)
+    subject, values = one_line(search, 80), {"metrics": float(len(ranked))}
+    if not ranked:
+        text = f"None of the {len(metrics):,} metrics in Prometheus matches {subject!r}."
+        return with_warnings(Observation(text, values, "empty", subject), prometheus)
+    names = ", ".join(metric.name for metric in ranked[:_LEAD_NAMES])
+    count = "1 metric matches" if len(ranked) == 1 else f"{len(ranked):,} metrics match"
+    lead = f"{count} {subject!r}{'. The best' if len(ranked) > _LEAD_NAMES else ''}: {names}."
+    rows = [
+        metric.name
+        + f" ({metric.kind})" * bool(metric.kind)
+        + f": {one_line(metric.help, 80)}" * bool(metric.help)
+        for metric in ranked[:_ROWS]
+    ]
+    return with_warnings(Observation("\n".join([lead, "", *rows]), values, subject=subject), prometheus)
+
+
+def _metrics(prometheus: Prometheus) -> list[Metric]:
+    names, described = prometheus.get("label/__name__/values") or [], {}
+    with suppress(ToolError):  # not every store keeps help texts
+        described = prometheus.get("metadata") or {}
+    metrics = []
+    for name in names:
+        family = re.sub(r"_(bucket|sum|count|total)$", "", name)
+        about = (described.get(name) or described.get(family) or [{}])[0]
+        metrics.append(Metric(name, about.get("type", "").replace("unknown", ""), about.get("help", "")))
+    return metrics
+
+
+def _ranked(metrics: list[Metric], search: str) -> list[Metric]:
+    terms = [
+        [word, *_ALSO.get(word, "").split()] for word in dict.fromkeys(_words(search)) if word not in _FILLER
+    ]
+    terms += [english.split() for word, english in _ALSO.items() if not word.isascii() and word in search]
+    if not terms:
+        return metrics if search.isascii() else []
+    scores = dict.fromkeys(metrics, 0.0)
+    for spellings in terms[:20]:
+        fits = {metric: fit for metric in metrics if (fit := metric.fit(spellings))}
+        for metric, fit in fits.items():
+            # A rare word tells more than one such as "total".
+            scores[metric] += fit * (1 + math.log(len(metrics) / len(fits)))
+    found = [metric for metric in metrics if scores[metric]]
+    # Every Go exporter has dozens of metrics on its own runtime, which are seldom what is meant.
+    return sorted(
+        found,
+        key=lambda one: (one.name != search.strip(), -scores[one], one.name.startswith("go_"), len(one.name)),
+    )

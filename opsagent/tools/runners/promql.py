@@ -1,0 +1,50 @@
+"""Runs a PromQL template. A value can fill a string or stand as one word, but never adds to the query."""
+
+import re
+
+from opsagent.errors import InvalidCallError
+from opsagent.records import Observation, as_text
+from opsagent.sources.prometheus import quote
+from opsagent.tools.builtin.prometheus_query import prometheus_query
+from opsagent.tools.context import Context
+from opsagent.tools.params import Value
+from opsagent.tools.placeholders import PLACEHOLDER, fill
+from opsagent.tools.spec import Tool
+
+_PART = re.compile(
+    rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?P<comment>#.*)"""
+    rf"""|(?P<matcher>(?<![=<>])(?:=~|!~|!=|=)\s*+)?(?P<bare>{PLACEHOLDER.pattern})"""
+)
+_WORD = re.compile(r"-?[\d.]+(e[-+]?\d+)?|[A-Za-z\d_:]*")
+
+
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+    return prometheus_query(context, render(tool, arguments))
+
+
+def render(tool: Tool, arguments: dict[str, Value]) -> str:
+    def part(match: re.Match[str]) -> str:
+        if match["comment"]:
+            return ""
+        if text := match["string"]:
+            return fill(text, tool.params, arguments, lambda value: _inside(text[0], value))
+        name = match["bare"].strip("{}").strip()
+        if name not in tool.params:
+            return match[0]
+        param, value = tool.params[name], as_text(arguments.get(name, ""))
+        if match["matcher"] and param.type == "string":
+            return match["matcher"] + quote(value)
+        if not (param.enum or _WORD.fullmatch(value)):
+            raise InvalidCallError(f"Parameter {name!r} must be one name, number or duration, not {value!r}.")
+        return (match["matcher"] or "") + value
+
+    return _PART.sub(part, tool.promql or "").strip()
+
+
+def _inside(mark: str, value: str) -> str:
+    if mark == "`":
+        if "`" in value:
+            raise InvalidCallError("This tool's query cannot take a value with a backtick.")
+        return value
+    escaped = quote(value)[1:-1]
+    return escaped if mark == '"' else escaped.replace('\\"', '"').replace("'", "\\'")

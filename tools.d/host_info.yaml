@@ -1,0 +1,16 @@
+name: host_info
+description: This machine's name, uptime, load, cores, OS and listening ports.
+examples:
+  - {ask: "How long has this server been running?"}
+  - {ask: "uptime"}
+  - {ask: "When was the last reboot?"}
+  - {ask: "What's the load average?"}
+  - {ask: "How many cores do we have here?"}
+  - {ask: "Which Linux distribution and kernel is this?"}
+  - {ask: "What is this machine's hostname?"}
+  - {ask: "Which ports are open?"}
+  - {ask: "Is anything listening on 5432?"}
+  - {ask: "这台机器运行多久了？"}
+  - {ask: "系统负载和操作系统版本是什么？"}
+  - {ask: "本机监听了哪些端口？"}
+python: opsagent.tools.builtin.hosts.machine:host_info

@@ -1,0 +1,18 @@
+name: query_cpu_usage
+description: CPU usage of a host, now or on a date.
+params:
+  host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
+  date: {type: date, required: false}
+examples:
+  - {ask: "How busy is the CPU?"}
+  - {ask: "cpu usage right now"}
+  - {ask: "Is the processor maxed out on app-3?", params: {host: app-3}}
+  - {ask: "check cpu on 172.16.4.20", params: {host: 172.16.4.20}}
+  - {ask: "What was the CPU utilisation of mail-2 on 2025-03-14?", params: {host: mail-2, date: 2025-03-14}}
+  - {ask: "How high did CPU peak on worker-5 yesterday?", params: {host: worker-5, date: yesterday}}
+  - {ask: "Which server has the highest CPU?", params: {host: all}}
+  - {ask: "Which of our hosts is the most idle?", params: {host: all}}
+  - {ask: "现在CPU使用率是多少？"}
+  - {ask: "查一下172.16.4.20在2025-03-14的CPU占用", params: {host: 172.16.4.20, date: 2025-03-14}}
+  - {ask: "哪台机器的CPU最忙？", params: {host: all}}
+python: opsagent.tools.builtin.hosts.usage:query_cpu_usage

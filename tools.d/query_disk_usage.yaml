@@ -1,0 +1,20 @@
+name: query_disk_usage
+description: Disk space and inodes of a host, now or on a date.
+params:
+  path: {type: string, description: Omit for the fullest disk, required: false}
+  host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
+  date: {type: date, required: false}
+examples:
+  - {ask: "Are we running out of disk space?"}
+  - {ask: "How full is /var?", params: {path: /var}}
+  - {ask: "space left on the root partition", params: {path: /}}
+  - {ask: "Do we have enough inodes?"}
+  - {ask: "How much storage is free in /srv on app-3?", params: {path: /srv, host: app-3}}
+  - {ask: "When will the disk on mail-2 fill up?", params: {host: mail-2}}
+  - {ask: "Disk usage of 172.16.4.20 on 2025-03-14", params: {host: 172.16.4.20, date: 2025-03-14}}
+  - {ask: "Which server has the fullest filesystem?", params: {host: all}}
+  - {ask: "Which of our machines is lowest on disk space?", params: {host: all}}
+  - {ask: "磁盘还有多少空间？"}
+  - {ask: "app-3的 /srv 分区满了吗？", params: {path: /srv, host: app-3}}
+  - {ask: "哪台机器的硬盘快满了？", params: {host: all}}
+python: opsagent.tools.builtin.hosts.usage:query_disk_usage

@@ -1,0 +1,19 @@
+name: query_mem_usage
+description: Memory used and free on a host, now or on a date.
+params:
+  host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
+  date: {type: date, required: false}
+examples:
+  - {ask: "How much RAM is available?"}
+  - {ask: "memory usage on this box"}
+  - {ask: "Are we swapping, or short of memory?"}
+  - {ask: "How much memory does app-3 have in total?", params: {host: app-3}}
+  - {ask: "mem on 172.16.4.20", params: {host: 172.16.4.20}}
+  - {ask: "What was the memory usage of mail-2 on 2025-03-14?", params: {host: mail-2, date: 2025-03-14}}
+  - {ask: "Peak RAM use on worker-5 yesterday", params: {host: worker-5, date: yesterday}}
+  - {ask: "Which server is closest to running out of memory?", params: {host: all}}
+  - {ask: "Which of our hosts has the most RAM to spare?", params: {host: all}}
+  - {ask: "内存还剩多少？"}
+  - {ask: "mail-2昨天的内存使用率是多少？", params: {host: mail-2, date: 昨天}}
+  - {ask: "哪台服务器内存占用最高？", params: {host: all}}
+python: opsagent.tools.builtin.hosts.usage:query_mem_usage
