@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from opsagent.amounts import one_line
+from opsagent.checks.loader import load_checks
+from opsagent.checks.spec import Broken
 from opsagent.deadline import Deadline, in_background
 from opsagent.errors import explain
 from opsagent.models.base import Message, Prompt
@@ -37,6 +39,7 @@ def examine(service: Service, deadline: Deadline) -> list[Finding]:
     probes: dict[str, Probe] = {
         "config": _config,
         "tools": _tools,
+        "checks": _checks,
         "model": _model,
         "prometheus": _prometheus,
         "alertmanager": _alertmanager,
@@ -67,6 +70,13 @@ def _tools(service: Service, _deadline: Deadline) -> Result:
     if problems := service.catalogue.problems:
         return "failed", " ".join(problems)
     return "ok", f"{len(service.catalogue.tools)} loaded"
+
+
+def _checks(service: Service, _deadline: Deadline) -> Result:
+    checks = load_checks(service.config, service.catalogue).values()
+    if problems := dict.fromkeys(check.problem for check in checks if isinstance(check, Broken)):
+        return "failed", " ".join(problems)
+    return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
 
 
 def _model(service: Service, deadline: Deadline) -> Result:

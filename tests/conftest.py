@@ -14,6 +14,7 @@ from opsagent.records import Call
 from opsagent.tools.loader import load_tools
 from opsagent.tools.toolbox import Toolbox
 
+pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{path.stem}" for path in Path(__file__).parent.glob("support/[!_]*.py")]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)

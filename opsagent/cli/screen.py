@@ -1,5 +1,6 @@
 """All that the commands print. Text is masked, and control characters are shown, not obeyed."""
 
+import os
 import re
 import sys
 from contextlib import redirect_stdout
@@ -52,7 +53,11 @@ def result_json(data: object) -> None:
 
 def note(text: str, colour: str | None = None, *, dim: bool = False) -> None:
     """To standard error."""
-    typer.secho(safe(text), err=True, fg=colour, dim=dim)
+    try:
+        typer.secho(safe(text), err=True, fg=colour, dim=dim)
+    except OSError:
+        # Nobody is watching the progress any more, but the result may still be wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def warn(text: str) -> None:

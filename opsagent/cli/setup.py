@@ -76,9 +76,9 @@ def doctor(
 def pull(context: typer.Context, config: options.ConfigFile = None) -> None:
     """Fetch the embedded model now, so that no question waits for it or needs the network."""
     service = options.open_service(context, config)
-    if service.config.settings.model.provider != "embedded":
-        screen.result(f"There is nothing to fetch: questions go to {service.backend.name}.")
-        screen.note("For the embedded model, set model.provider to embedded.")
-        return
     service.backend.pull()
-    screen.result(f"{service.backend.name} is ready.")
+    if service.config.settings.model.provider == "embedded":
+        screen.result(f"{service.backend.name} is ready.")
+    else:
+        screen.result(f"No model was fetched, since questions go to {service.backend.name}.")
+        screen.note("For the embedded model, set model.provider to embedded.")

@@ -71,7 +71,7 @@ def _inline(text: str) -> str:
 
 
 def _block(text: str) -> str:
-    return _fenced(text) if _MARKUP.search(text) or "\n" in text else text
+    return _fenced(text) if _MARKUP.search(text) or not text.isprintable() else text
 
 
 def _code(text: str) -> str:

@@ -1,0 +1,270 @@
+"""The Chat Completions client, against the ways in which real servers answer."""
+
+import time
+from email.utils import formatdate
+
+import pytest
+
+from opsagent.config import load_config
+from opsagent.deadline import Deadline
+from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.models import openai_compat
+from opsagent.models.base import Prompt
+from opsagent.models.chat_request import chat_url
+from opsagent.models.openai_compat import OpenAICompatible
+from tests.support.model_server import ModelServer, Raw, completion, refusal
+from tests.support.needs import free_port
+
+MESSAGES = [{"role": "system", "content": "Reply in JSON."}, {"role": "user", "content": "Hello"}]
+KEY = "sk-canary0123456789abcdefghij"
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(openai_compat, "FIRST_WAIT_SECONDS", 0.001)
+
+
+def client():
+    return OpenAICompatible(load_config().settings.model)
+
+
+def complete(model=None, seconds=20, **prompt):
+    return (model or client()).complete(Prompt(**({"messages": MESSAGES} | prompt)), Deadline.after(seconds))
+
+
+def test_a_reasoning_models_refusals_are_learnt_once(script):
+    def gpt5(body):
+        if "max_tokens" in body:
+            message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            return refusal(400, message, param="max_tokens", code="unsupported_parameter")
+        if "temperature" in body:
+            return refusal(400, "Only the default (1) value is supported.", param="temperature")
+        return "Hi"
+
+    server = script(gpt5, max_tokens=900, extra={"stop": ["Observation:"]})
+    model = client()
+    assert [complete(model).text, complete(model).text] == ["Hi", "Hi"]
+    assert len(server.requests) == 4
+    assert server.requests[-1] == {"model": "scripted", "messages": MESSAGES, "max_completion_tokens": 900}
+    assert not any("stop" in body for body in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("refused", "adapted"),
+    [
+        (
+            refusal(400, "This response_format type is unavailable now"),
+            lambda body: body["response_format"] == {"type": "json_object"},
+        ),
+        (
+            refusal(400, "parameter.enable_thinking must be set to false for non-streaming calls"),
+            lambda body: body["enable_thinking"] is False,
+        ),
+        (
+            refusal(500, "System role not supported"),
+            lambda body: body["messages"] == [{"role": "user", "content": "Reply in JSON.\n\nHello"}],
+        ),
+        (
+            Raw(422, {"detail": [{"loc": ["body", "temperature"], "msg": "Extra inputs are not permitted"}]}),
+            lambda body: "temperature" not in body,
+        ),
+    ],
+    ids=["deepseek", "dashscope", "gemma-template", "pydantic"],
+)
+def test_a_refused_form_is_changed_and_resent(script, refused, adapted):
+    server = script(refused, "{}")
+    assert complete(schema={"type": "object"}).text == "{}"
+    assert [body.get("messages") is not None for body in server.requests] == [True, True]
+    assert adapted(server.requests[1])
+
+
+@pytest.mark.parametrize(
+    "passing",
+    [
+        *(refusal(status, "try later") for status in (408, 409, 429, 500, 502, 503)),
+        Raw(502, "<html>Bad Gateway</html>"),
+        Raw(hang_up=True),
+        Raw(200, {"error": {"message": "upstream failed"}}),
+        refusal(400, "try later", {"x-should-retry": "true"}),
+        completion(None),
+        completion(" \n"),
+        completion("Half", "insufficient_system_resource"),
+    ],
+)
+def test_a_passing_failure_is_tried_twice_more(script, passing):
+    script(passing, passing, "Hi")
+    reply = complete()
+    assert (reply.text, len(reply.wire["attempts"])) == ("Hi", 2)
+    server = script(passing)
+    with pytest.raises(ModelError):
+        complete()
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("lasting", "said"),
+    [
+        (refusal(429, "Slow down", {"Retry-After": "3600"}), "3600 s"),
+        (refusal(429, "Slow down", {"Retry-After": formatdate(time.time() + 86400, usegmt=True)}), "wait 8"),
+        (refusal(429, "No credit", type="insufficient_quota", code="credit_balance_exhausted"), "billing"),
+        (refusal(429, "Inactive", type="billing_not_active"), "billing"),
+        (refusal(402, "Insufficient Balance"), "billing"),
+        (refusal(500, "Broken", {"x-should-retry": "false"}), "Broken"),
+        (refusal(401, "Who are you?"), "model.api_key"),
+        (refusal(404, "model 'scripted' not found"), "model.name"),
+        (Raw(404, "404 page not found"), "model.base_url"),
+        (refusal(400, "Filtered", code="content_filter"), "content filter"),
+        (Raw(400, [{"error": {"code": 400, "message": "Wrapped in an array"}}]), "Wrapped in an array"),
+        (completion("Par", "content_filter"), "content filter"),
+        (completion(None, refusal="I cannot help."), "I cannot help."),
+        (Raw(200, b" " * (9 << 20)), "8 MiB"),
+        (Raw(307, headers={"Location": "http://localhost:1/v1/chat/completions"}), "not followed"),
+    ],
+)
+def test_a_lasting_failure_is_named_at_once_in_one_line(script, lasting, said):
+    server = script(lasting)
+    with pytest.raises(ModelError, match=said) as error:
+        complete()
+    assert (len(server.requests), "\n" in str(error.value)) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("empty", "said"),
+    [
+        (completion(None), "empty"),
+        (completion("", "length", reasoning_content="Let me think"), "model.max_tokens"),
+        (Raw(200, "<html>Welcome</html>"), "model.base_url"),
+        (Raw(200, {"choices": []}), "not a chat completion"),
+    ],
+)
+def test_a_success_with_nothing_in_it_is_named(script, empty, said):
+    script(empty)
+    with pytest.raises(ModelError, match=said):
+        complete()
+
+
+@pytest.mark.parametrize(
+    "overflow",
+    [
+        refusal(400, "Too long", code="context_length_exceeded"),
+        Raw(400, {"object": "error", "code": 400, "message": "This model's maximum context length is 4096"}),
+        *(refusal(status, "Too long", type="exceed_context_size_error") for status in (200, 400, 500)),
+    ],
+)
+def test_overflows_are_told_from_other_errors(script, overflow):
+    server = script(overflow)
+    with pytest.raises(ContextOverflowError):
+        complete()
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Retry-After": "0.3"}, {"retry-after-ms": "300", "Retry-After": "3600"}]
+)
+def test_the_wait_that_a_server_asks_for_is_kept(script, headers):
+    arrivals = []
+
+    def limited(_):
+        arrivals.append(time.monotonic())
+        return "Hi" if arrivals[1:] else refusal(429, "Slow down", headers)
+
+    script(limited)
+    assert complete().text == "Hi"
+    assert arrivals[1] - arrivals[0] >= 0.3
+
+
+def test_a_server_that_is_loading_is_waited_for(script):
+    script(*[refusal(503, "Loading model", type="unavailable_error")] * 6, "Hi")
+    assert complete().text == "Hi"
+
+
+@pytest.mark.parametrize("slow", [Raw(delay=600), Raw(body="x" * 6000, drip=0.1)], ids=["silent", "dripping"])
+def test_a_slow_server_meets_a_wall_clock_deadline(script, slow):
+    script(slow)
+    with pytest.raises(DeadlineError):
+        complete(seconds=0.3)
+    script(slow, timeout=0.3)
+    with pytest.raises(ModelError, match=r"model\.timeout"):
+        complete()
+
+
+def test_a_server_that_is_down_is_named(configure):
+    configure(model={"base_url": f"http://127.0.0.1:{free_port()}/v1"})
+    with pytest.raises(ModelError, match=r"cannot reach http://127\.0\.0\.1:\d+: Connection refused"):
+        complete()
+
+
+def test_text_and_usage_are_read_in_their_other_forms(script):
+    usage = {"prompt_tokens": 9, "completion_tokens": None, "prompt_tokens_details": {"cached_tokens": 4}}
+    parts = [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "内存"}]
+    script(Raw(body={"choices": [{"message": {"content": parts, "reasoning": "Hm"}}], "usage": usage}))
+    reply = complete()
+    assert (reply.text, reply.prompt_tokens, reply.cached_tokens, reply.completion_tokens) == (
+        "内存",
+        9,
+        4,
+        0,
+    )
+
+
+@pytest.mark.parametrize(("tokens", "warned"), [(4096, True), (6200, False)])
+def test_a_silently_cut_prompt_is_warned_about(script, tokens, warned):
+    script(completion("Hi", usage={"prompt_tokens": tokens}))
+    assert bool(complete(messages=[{"role": "user", "content": "word " * 5000}]).warnings) == warned
+
+
+@pytest.mark.parametrize(
+    ("base", "url"),
+    [
+        ("http://h:11434/v1/", "http://h:11434/v1/chat/completions"),
+        ("http://h/v1/chat/completions", "http://h/v1/chat/completions"),
+        ("https://x.openai.azure.com", "https://x.openai.azure.com/openai/v1/chat/completions"),
+        (
+            "https://x.openai.azure.com/?api-version=1",
+            "https://x.openai.azure.com/openai/deployments/m/chat/completions?api-version=1",
+        ),
+    ],
+)
+def test_urls_as_people_write_them(base, url):
+    assert chat_url(base, "m") == url
+
+
+def test_azure_gets_its_own_header_and_the_captured_exchange_has_no_key(configure):
+    with ModelServer("Hi") as server:
+        base = server.url.replace("/v1", "/openai/deployments/d?api-version=1")
+        configure(model={"base_url": base, "api_key": KEY})
+        wire = complete().wire
+    assert server.paths == ["/openai/deployments/d/chat/completions?api-version=1"]
+    assert (server.headers[0]["api-key"], server.headers[0]["Authorization"]) == (KEY, None)
+    assert wire["request"] == server.requests[0]
+    assert KEY not in str(wire)
+
+
+def test_the_environments_key_goes_only_where_it_was_meant_for(script, configure, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server = script("Hi")
+    complete()
+    configure(model={"base_url": server.url, "api_key": "${OPENAI_API_KEY}"})
+    complete()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_MODEL", "other")
+    configure(model={})
+    complete()
+    assert [headers["Authorization"] for headers in server.headers] == [None, *[f"Bearer {KEY}"] * 2]
+    assert server.requests[-1]["model"] == "other"
+
+
+def test_the_command_waits_out_a_short_rate_limit_and_fails_on_a_long_one(script, cli):
+    script(refusal(429, "Slow down", {"Retry-After": "1"}), "Hi")
+    assert cli("ask", "-q", "Hello").stdout == "Hi\n"
+    script(refusal(429, f"Slow down, {KEY}", {"Retry-After": "3600"}), api_key=KEY)
+    done = cli("ask", "-q", "Hello")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert KEY not in done.stderr
+
+
+def test_the_command_ends_at_its_deadline_with_what_it_has(script, ask_json):
+    script({"tool": "clock"}, Raw(body="x" * 600, drip=1))
+    code, run = ask_json("What time is it?", "--timeout", 3, timeout=30)
+    assert (code, run["status"], run["error"]) == (1, "incomplete", "The run timed out after 3 s.")
+    assert run["steps"][0]["observation"] in run["answer"]
