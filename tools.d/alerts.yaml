@@ -24,4 +24,8 @@ examples:
     params: {}
   - ask: 有没有正在触发的严重报警
     params: {}
+  - {ask: "Is anything alerting, broken or on fire? Any warnings or incidents?"}
+health:
+  firing: {warning: {above: 0}}
+  critical: {critical: {above: 0}}
 python: opsagent.tools.builtin.alerts:alerts

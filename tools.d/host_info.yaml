@@ -13,4 +13,9 @@ examples:
   - {ask: "这台机器运行多久了？"}
   - {ask: "系统负载和操作系统版本是什么？"}
   - {ask: "本机监听了哪些端口？"}
+  - {ask: "How long has it been up since boot?"}
+  - {ask: "How many CPUs are there?"}
+  - {ask: "OS version and system load"}
+  - {ask: "有几个 CPU 核心？内核版本和主机名是什么？"}
+  - {ask: "开机多长时间了？上次重启是什么时候？"}
 python: opsagent.tools.builtin.hosts.machine:host_info

@@ -26,4 +26,8 @@ examples:
     params: {query: max(redis_memory_used_bytes)}
   - ask: jobs_pending 最近1小时的趋势怎么样？
     params: {query: jobs_pending, start: 1h}
+  - {ask: "How many targets are up?", params: {query: count(up == 1)}}
+  - {ask: "Per-second rate of smtp_sent_total by job", params: {query: "sum by (job) (rate(smtp_sent_total[5m]))"}}
+  - {ask: "highest jobs_pending", params: {query: "topk(1, jobs_pending)"}}
+  - {ask: "total of jobs_pending", params: {query: sum(jobs_pending)}}
 python: opsagent.tools.builtin.prometheus_query:prometheus_query

@@ -15,4 +15,12 @@ examples:
   - {ask: "现在CPU使用率是多少？"}
   - {ask: "查一下172.16.4.20在2025-03-14的CPU占用", params: {host: 172.16.4.20, date: 2025-03-14}}
   - {ask: "哪台机器的CPU最忙？", params: {host: all}}
+  - {ask: "Is the processor overloaded, or mostly idle?"}
+  - {ask: "Rank the fleet by average CPU load", params: {host: all}}
+  - {ask: "Why is app-3 slow?", params: {host: app-3}}
+  - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
+  - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
+  - {ask: "Why is this machine slow?"}
+health:
+  used_percent: {warning: {above: 85}, critical: {above: 98}}
 python: opsagent.tools.builtin.hosts.usage:query_cpu_usage

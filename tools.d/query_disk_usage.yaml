@@ -17,4 +17,13 @@ examples:
   - {ask: "磁盘还有多少空间？"}
   - {ask: "app-3的 /srv 分区满了吗？", params: {path: /srv, host: app-3}}
   - {ask: "哪台机器的硬盘快满了？", params: {host: all}}
+  - {ask: "df: how much room is there on each drive, volume or mount?"}
+  - {ask: "根分区的存储容量还剩多少？", params: {path: /}}
+  - {ask: "Why is app-3 slow?", params: {host: app-3}}
+  - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
+  - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
+  - {ask: "Why is this machine slow?"}
+health:
+  used_percent: {warning: {above: 85}, critical: {above: 95}}
+  inodes_used_percent: {warning: {above: 85}, critical: {above: 95}}
 python: opsagent.tools.builtin.hosts.usage:query_disk_usage

@@ -16,4 +16,13 @@ examples:
   - {ask: "内存还剩多少？"}
   - {ask: "mail-2昨天的内存使用率是多少？", params: {host: mail-2, date: 昨天}}
   - {ask: "哪台服务器内存占用最高？", params: {host: all}}
+  - {ask: "How much swap is left?"}
+  - {ask: "Rank the fleet by average memory use", params: {host: all}}
+  - {ask: "Why is app-3 slow?", params: {host: app-3}}
+  - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
+  - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
+  - {ask: "Why is this machine slow?"}
+health:
+  used_percent: {warning: {above: 85}, critical: {above: 95}}
+  container_used_percent: {warning: {above: 90}, critical: {above: 95}}
 python: opsagent.tools.builtin.hosts.usage:query_mem_usage

@@ -19,4 +19,7 @@ examples:
     params: {query: 磁盘满了}
   - ask: 有没有内存不足的运维手册
     params: {query: 内存不足}
+  - {ask: "How do I fix a full disk? What do I do first?", params: {query: full disk}}
+  - {ask: "TargetDown 怎么办，处理步骤是什么", params: {query: TargetDown}}
+  - {ask: "Get the runbook of the alert that is firing", given: "1 alert is firing: TargetDown.", params: {query: TargetDown}}
 python: opsagent.tools.builtin.runbook:runbook

@@ -26,5 +26,10 @@ examples:
     params: {since: 1h}
   - ask: 在 /var/log/app.log 里搜索 timeout
     params: {path: /var/log/app.log, contains: timeout}
+  - {ask: "Count the errors and warnings in app.log", params: {path: app.log}}
+  - {ask: "How many timeouts does app.log have?", params: {path: app.log, contains: timeout}}
+health:
+  errors: {warning: {above: 0}}
+  fatal: {critical: {above: 0}}
 python: opsagent.tools.builtin.logs:search_logs
 timeout: 90

@@ -13,4 +13,9 @@ examples:
   - {ask: "What is making this box slow?", params: {sort_by: cpu}}
   - {ask: "哪个进程最占CPU？", params: {sort_by: cpu}}
   - {ask: "列出内存占用最多的5个进程", params: {sort_by: memory, limit: 5}}
+  - {ask: "What's using up all the RAM?", params: {sort_by: memory}}
+  - {ask: "Which apps are the heaviest consumers, by RSS?", params: {sort_by: memory}}
+  - {ask: "What is hogging or burning the processor?", params: {sort_by: cpu}}
+  - {ask: "什么程序吃掉了内存？", params: {sort_by: memory}}
+  - {ask: "Why is this machine slow?", params: {sort_by: cpu}}
 python: opsagent.tools.builtin.hosts.machine:top_processes

@@ -11,4 +11,12 @@ examples:
   - {ask: "What is the capital of Mongolia?", params: {query: Mongolia}}
   - {ask: "Linux 是谁发明的？", params: {query: Linux}}
   - {ask: "在维基百科上查一下 Kubernetes", params: {query: Kubernetes}}
+  - {ask: "Who wrote or invented Unix?", params: {query: Unix}}
+  - {ask: "When was Perl first released?", params: {query: Perl}}
+  - {ask: "How high is the Matterhorn?", params: {query: Matterhorn}}
+  - {ask: "Tell me about Byzantine fault tolerance", params: {query: Byzantine fault tolerance}}
+  - {ask: "What is the population of Peru?", params: {query: Peru}}
+  - {ask: "When was Alan Turing born?", params: {query: Alan Turing}}
+  - {ask: "什么是一致性哈希？", params: {query: 一致性哈希}}
+  - {ask: "Debian 是哪一年首次发布的？", params: {query: Debian}}
 python: opsagent.tools.builtin.wikipedia:look_up
