@@ -29,6 +29,13 @@ T = TypeVar("T")
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 
+_SLIPS = {
+    r" *\t": "a tab is used to indent; YAML needs spaces",
+    r"[ \w-]*:?[\u00a0\u3000]": "a no-break or full-width space, as from a web page; type a plain space",
+    r" *[\w-]+：": "a full-width colon; type : and a space",
+    r"```": "a Markdown fence; remove the ``` lines",
+}
+
 
 class FieldError(ValueError):
     """Raised by a dataclass's `__post_init__` to refuse one of its keys."""
@@ -165,8 +172,12 @@ class _Reader:
 
     def _syntax_error(self, error: yaml.MarkedYAMLError, data: bytes) -> str:
         line = error.problem_mark.line if error.problem_mark else 0
-        if re.match(rb" *\t", b"".join(data.splitlines()[line : line + 1])):
-            return f"{self.path}:{line + 1}: a tab is used to indent; YAML needs spaces"
+        lines = data.decode(errors="replace").split("\n")
+        # A slip often shows only on the line after it.
+        for n in (line, max(0, line - 1)):
+            for pattern, slip in _SLIPS.items():
+                if re.match(pattern, "".join(lines[n : n + 1])):
+                    return f"{self.path}:{n + 1}: {slip}"
         start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         hint = "Check the indentation, and put single quotes round text with : # { or \\ in it."
         return f"{self.path}:{line + 1}: not valid YAML: {error.problem}{start}. {hint}"

@@ -50,9 +50,9 @@ def test_nothing_is_loaded_from_the_working_directory(cli, write, home):
         ({}, {"OPENAI_API_KEY": "env\n"}, ("openai", OPENAI, "gpt-5", "env")),
         ({}, {"OPEN_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "m", "env")),
         ({}, {"OPENAI_API_KEY": "env", "OPENAI_BASE_URL": LOCAL}, ("openai", LOCAL, None, "env")),
-        ({"api_key": "file", "name": "f"}, {"OPENAI_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "f", "file")),
+        ({"api_key": "k", "name": "f"}, {"OPENAI_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "f", "k")),
         ({"base_url": LOCAL}, {"OPENAI_API_KEY": "env", "OPENAI_BASE_URL": OPENAI}, ("openai", LOCAL, None, None)),
-        ({"base_url": LOCAL, "api_key": "${OPENAI_API_KEY}"}, {"OPENAI_API_KEY": "env"}, ("openai", LOCAL, None, "env")),
+        ({"base_url": LOCAL, "api_key": "${OPENAI_API_KEY}"}, {"OPENAI_API_KEY": "e"}, ("openai", LOCAL, None, "e")),
         ({"provider": "embedded", "name": "a/b"}, {"OPENAI_API_KEY": "env"}, ("embedded", None, "a/b", None)),
     ],
 )  # fmt: skip
@@ -92,7 +92,8 @@ def test_relative_paths_start_at_the_file(configure, home):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_people_save_it(home, encoding):
     (home / "config.yaml").unlink()
-    text = "---\n# 配置\nmodel:\n  # name: x\nprometheus:\n  username: no\n  password: 0755\n  headers: {At: 12:30, On: on}\n...\n"
+    text = "---\n# 配置\nmodel:\n  # name: x\nprometheus:\n  username: no\n  password: 0755\n"
+    text += "  headers: {At: 12:30, On: on}\n...\n"
     (home / "config.yml").write_text(text, encoding, newline="\r\n")
     settings = load_config().settings
     found = settings.prometheus
@@ -111,6 +112,9 @@ BROKEN = {
     "max_steps: 3\ntimeout: 5\nmax_steps: 4": ":3: max_steps: repeats the key on line 1",
     "model:\n\tname: x": ":2: a tab is used to indent",
     "model:\n  name: x\n   timeout: 5": ":3: not valid YAML",
+    "model:\n  name:\u00a0x\n  timeout: 5": ":2: a no-break or full-width space",
+    "timeout：5\nmax_steps: 3": ":1: a full-width colon",
+    "```yaml\nmax_steps: 3\n```": ":1: a Markdown fence",
     "max_steps: many": ":1: max_steps: must be a whole number, not 'many'",
     "max_steps: 0": ":1: max_steps: must be more than 0",
     "timeout: soon": ":1: timeout: 'soon' is not a duration",
