@@ -61,6 +61,7 @@ export class Thread extends EventTarget {
       const view = new RunView(run.question);
       this.element.replaceChildren(...earlier, view.element);
       this.#set(true, run.id);
+      view.say("Loading");
       await this.#follow(view, run.id);
       if (earlier.length) view.element.scrollIntoView();
     } catch (error) {
