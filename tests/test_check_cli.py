@@ -6,6 +6,7 @@ import random
 import re
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -18,9 +19,10 @@ from hypothesis import strategies as st
 
 from opsagent.checks.output import plugin_text
 from opsagent.checks.result import Result
-from opsagent.checks.spec import Check, Limit
+from opsagent.checks.spec import Check
 from opsagent.checks.state import last_statuses
 from opsagent.config import load_config
+from opsagent.limits import Limit
 from tests.support import needs, services
 from tests.support.model_server import completion
 
@@ -165,6 +167,14 @@ def test_the_overall_timeout_leaves_time_to_tell(held, receiver, checks):
     assert receiver.statuses == ["UNKNOWN"]
 
 
+def test_a_download_of_the_model_ends_with_the_check(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as hub:  # it never answers
+        empty = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HOME": str(tmp_path / "hub")}
+        env = os.environ | empty | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}"}
+        done = cli("check", "--ask", "Is the disk full?", "--timeout", "2", env=env, timeout=20)
+    assert (done.returncode, "timed out after 2 s" in done.stdout) == (3, True)
+
+
 def test_a_hung_destination_does_not_hold_the_process(gauge, receiver, cli):
     gauge(95)
     receiver.delay = 600
@@ -305,6 +315,18 @@ def test_a_read_only_state_folder(gauge, receiver, checks):
     done = in_own_mounts(f'mount --bind -o ro {folder} {folder} && "$@"')
     assert (done.returncode, "state was not saved" in done.stderr) == (2, True)
     assert receiver.statuses == ["CRITICAL"]
+
+
+def test_the_bundled_checks_find_a_disk_without_inodes(tmp_path):
+    for name in ("bytes", "inodes"):
+        (tmp_path / name).mkdir()
+    done = in_own_mounts(
+        f"""cd {tmp_path}; mount -t tmpfs -o size=1m none bytes; mount -t tmpfs -o size=1m,nr_inodes=9 none inodes
+        head -c 800k /dev/zero > bytes/a; head -c 600k /dev/zero > inodes/a; touch $(seq -f inodes/%g 9)
+        "$@" inodes"""
+    )
+    assert done.returncode == 2
+    assert f"{tmp_path}/inodes has used 100% of its inodes" in done.stdout
 
 
 def test_a_disk_that_fills_up_pages_once(gauge, receiver, tmp_path):

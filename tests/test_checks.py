@@ -173,16 +173,28 @@ def test_another_host_through_a_tool(fleet, write, checks):
     }
 
 
+def test_a_message_names_the_host_and_the_disk(fleet, write, checks):
+    check = {"tool": "query_disk_usage", "params": {"host": "all"}, "value": "used_percent"}
+    write("checks.d/fleet.yaml", check | {"critical": {"above": 90}})
+    summary = only(checks()).summary
+    assert all(words in summary for words in ("94.2%, above 90%", "db-2", "/var/lib/postgresql"))
+
+
 def test_stale_series_and_the_worst_of_5000(configure, write, checks):
     now = int(time.time())
     history = {f'wide{{n="{n}"}}': [(now, 99 if n == 4321 else 91 if n < 9 else 1)] for n in range(5000)}
     history |= {'lag{n="old"}': [(now - 200, 1)], 'lag{n="new"}': [(now, 1)], "high": [(now - 200, 99)]}
+    for metric, value in (("Total", 100), ("Available", 1)):
+        history[f'node_memory_Mem{metric}_bytes{{instance="db-1:9100"}}'] = [(now - 200, value)]
+    memory = {"tool": "query_mem_usage", "params": {"host": "db-1"}, "value": "used_percent"}
+    write("checks.d/x.yaml", memory | {"critical": {"above": 90}})
     for name in ("wide", "lag", "high"):
         write(f"checks.d/{name}.yaml", {"promql": name, "critical": {"above": 90}})
     write("checks.d/patient.yaml", {"promql": "lag", "critical": {"above": 90}, "max_age": "5m"})
     with services.prometheus(history) as url:
         configure(prometheus={"url": url})
-        high, lag, patient, wide = checks().results
+        high, lag, patient, wide, host = checks().results
+    assert (host.status, "are stale" in host.summary) == ("unknown", True)
     assert [result.status for result in (high, lag, patient, wide)] == [
         "unknown",
         "unknown",

@@ -10,7 +10,8 @@ from opsagent.amounts import one_line
 from opsagent.checks.loader import Checks
 from opsagent.checks.result import Result, worst, worst_first
 from opsagent.checks.run import Report
-from opsagent.checks.spec import Check, Limit
+from opsagent.checks.spec import Check
+from opsagent.limits import Limit
 from opsagent.records import Verdict
 from opsagent.redact import names_a_secret
 

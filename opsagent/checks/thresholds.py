@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from opsagent import amounts
 from opsagent.amounts import one_line
 from opsagent.checks.result import SEVERITY, Result
-from opsagent.checks.spec import Check, Limit
+from opsagent.checks.spec import Check
 from opsagent.config import Config
 from opsagent.deadline import Deadline
 from opsagent.errors import suggest
+from opsagent.limits import Limit
 from opsagent.records import Call, Observation, Verdict
 from opsagent.tools.toolbox import Toolbox
 
@@ -37,11 +38,14 @@ def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Result:
         return replace(unknown, summary=f"{step.tool} gave no number called {key}. {hint}")
     value, unit = step.values[key], _UNITS.get(key.rpartition("_")[2], "")
     status, reading = _compare(check, value, unit)
-    summary = f"{step.tool if key == 'value' else key} is {reading}" + f" ({step.subject})" * bool(
-        step.subject
-    )
+    summary = f"{step.tool if key == 'value' else key} is {reading}"
+    if step.partial and unknown.host not in ("", "all"):
+        # One host's figure is itself in doubt, as when it is stale. Of a fleet or of several disks, some are sound.
+        return replace(unknown, summary=f"Some data is missing or stale. {said}")
     if step.partial:
         status, summary = _incomplete(status, summary, step.warnings)
+    if step.subject and said.endswith("."):
+        summary = f"{summary.removesuffix('.')}. {said}"  # it tells which disk, or which host of the fleet
     return replace(unknown, status=status, summary=summary, value=value, unit=unit)
 
 

@@ -1,5 +1,5 @@
 name: inodes
 tool: query_disk_usage
-value: inodes_used_percent
+value: max_inodes_used_percent
 warning: {above: 85}
 critical: {above: 95}

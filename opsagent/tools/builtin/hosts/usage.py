@@ -69,4 +69,7 @@ def query_disk_usage(context: Context, path: str = "", host: str = "", date: str
     gaps = [f"No answer from {', '.join(silent)}; the mount may be hung."] if silent else []
     if not disks:
         raise ToolError(" ".join(["No filesystem of this machine could be read.", *gaps]))
-    return observation(*describe_disks(disks, f"this machine ({machine_name()})", path), machine_name(), gaps)
+    lead, details, values = describe_disks(disks, f"this machine ({machine_name()})", path)
+    # A filesystem that counts no inodes, such as btrfs, has no table of them to fill.
+    values["max_inodes_used_percent"] = values["max_inodes_used_percent"] or 0
+    return observation(lead, details, values, machine_name(), gaps)

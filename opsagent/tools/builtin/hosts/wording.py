@@ -65,7 +65,8 @@ def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[s
         )
         for disk in ranked
     ]
-    return lead, first_rows(rows), {name: value for name, value in vars(fullest).items() if name != "mount"}
+    values = {name: value for name, value in vars(fullest).items() if name != "mount"}
+    return lead, first_rows(rows), values | {"max_inodes_used_percent": scarce.inodes_used_percent}
 
 
 def _room(disk: Disk) -> str:
