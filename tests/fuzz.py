@@ -59,13 +59,45 @@ def figures(text):
 
 # Regular expressions give the fuzzer no coverage to follow, so each target starts from inputs that match.
 TARGETS = {
-    "replies": (replies, ['```json\n[{"tool": "clock", "params": {"a": [1.5, null]}}]```', "<think>a</think>Action: clock: 1\nPAUSE", "{'answer': 'a'}"]),
+    "replies": (
+        replies,
+        [
+            '```json\n[{"tool": "clock", "params": {"a": [1.5, null]}}]```',
+            "<think>a</think>Action: clock: 1\nPAUSE",
+            "{'answer': 'a'}",
+        ],
+    ),
     "placeholders": (placeholders, ["a {{ a }} {{.B}} {{{a}}}"]),
-    "times": (moments, ["now-1h30m", "Feb 29, 2024 at 3:15pm", "2024-10-01T12:00+02:00", "上周五", "9 days ago", "1727740800"]),
-    "calculator": (calculator, ["2 TB / (150 MB/s) to hours", "round(max(1e3, 5!)^2 % 7, 2) + 15%", "2024-10-01 + 3 months - now", "9 C * 2 km^2 // 3 F", "mean(1 s, 2 min) ** 0.5"]),
-    "figures": (figures, ["about 1,742.5 GB, 3 days 4h, v1.2.3, 2:35 PM|41% on Oct 1, 2024, 1e9", "百分之四十一点五，10月1日|up 2 days, 3:45 fe80::1 a_ms=5"]),
+    "times": (
+        moments,
+        [
+            "now-1h30m",
+            "Feb 29, 2024 at 3:15pm",
+            "2024-10-01T12:00+02:00",
+            "上周五",
+            "9 days ago",
+            "1727740800",
+        ],
+    ),
+    "calculator": (
+        calculator,
+        [
+            "2 TB / (150 MB/s) to hours",
+            "round(max(1e3, 5!)^2 % 7, 2) + 15%",
+            "2024-10-01 + 3 months - now",
+            "9 C * 2 km^2 // 3 F",
+            "mean(1 s, 2 min) ** 0.5",
+        ],
+    ),
+    "figures": (
+        figures,
+        [
+            "about 1,742.5 GB, 3 days 4h, v1.2.3, 2:35 PM|41% on Oct 1, 2024, 1e9",
+            "百分之四十一点五，10月1日|up 2 days, 3:45 fe80::1 a_ms=5",
+        ],
+    ),
     "secrets": (Redactor().text, ['password="a b" --token c db://u:p@h Authorization: Bearer a1 mysql -pa']),
-}  # fmt: skip
+}
 
 if __name__ == "__main__":
     target, seeds = TARGETS[sys.argv[1]]
