@@ -94,6 +94,7 @@ def _call(fields: dict[str, Any], tools: Collection[str], alone: bool) -> Intent
     beside = {k: v for k, v in fields.items() if k not in (key, *holders, *_REASON_KEYS)}
     if holders or beside.get("type") in ("function", "tool_call", "tool_use"):
         beside = {k: v for k, v in beside.items() if k not in ("id", "type", "index")}
+    meant: object
     if key.startswith("tool"):
         meant = alone or holders or not beside or name in tools or not tools or _reason(fields)
     elif name in tools:

@@ -84,7 +84,9 @@ def _written_as_json(section: Section, tools: Collection[str]) -> Iterator[Inten
             intents = read_value(literal.value, tools, section.label == "tag" or _is_whole(text, literal))
             if intents:
                 literal.check_closed(text)
-            yield from intents or [None]
+                yield from intents
+            else:
+                yield None
         elif _tries_protocol(text, literal, following.start if following else len(text), tools):
             raise UnreadableError(literal.problem)
 
