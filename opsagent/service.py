@@ -127,7 +127,7 @@ class Service:
 
     def _known_hosts(self, deadline: Deadline) -> list[str]:
         if self.config.settings.prometheus.url:
-            from opsagent.tools.builtin.hosts import known_hosts
+            from opsagent.tools.builtin.hosts.known import known_hosts
 
             # A host's name is still told by its shape or place, and its call reports the failure.
             with suppress(OpsagentError):

@@ -3,48 +3,8 @@
 import re
 from dataclasses import dataclass
 
-# A line holds the ways to say one thing. Chinese ones let a Chinese question find an English runbook.
-_SUBJECTS = """
-cpu, cpus, processor, 处理器
-memory, mem, ram, 内存
-oom, oomkilled, oomkill, out of memory, 内存溢出
-swap, swapping, 交换分区
-leak, leaking, 泄漏, 泄露
-kill, killed, killer, 被杀, 杀掉
-load, 负载
-disk, disks, filesystem, filesystems, file system, partition, volume, drive, 磁盘, 硬盘, 文件系统, 分区, 盘
-space, 空间, 容量
-inode, inodes, out of files
-file descriptor, file descriptors, open files, fd, fds, 文件描述符, 句柄
-down, unreachable, offline, dead, died, not responding, 宕机, 挂了, 挂掉, 不可达, 离线, 掉线, 失联, 连不上
-target, targets, 目标
-scrape, scraping, scraped, 抓取, 采集
-network, nic, 网络, 网卡
-clock, ntp, 时钟, 时间同步
-skew, drift, drifting, 偏移, 漂移
-certificate, certificates, cert, certs, 证书
-expired, expiring, expiry, 过期
-database, db, 数据库
-config, configuration, 配置
-connection, connections, 连接
-replication, 复制, 主从
-backup, 备份
-queue, 队列
-restart, 重启
-crash, crashing, crashlooping, 崩溃
-"""
-# These say how something is, and so fit any runbook.
-_STATES = """
-high, too much, maxed, pegged, spike, spiking, busy, hot, 高, 飙升, 打满
-full, filling, fill, filled, out of space, no space, running out, 满, 不足, 不够, 用完, 耗尽
-low, 低
-slow, latency, 慢, 延迟, 卡
-fail, failing, failed, failure, error, errors, broken, 失败, 错误, 报错, 故障
-usage, utilization, utilisation, 使用率, 占用
-process, processes, 进程
-service, services, 服务
-node, nodes, host, hosts, server, servers, machine, box, 节点, 主机, 服务器, 机器
-"""
+from opsagent.glossary import STATES, SUBJECTS
+
 _FILLER = """
 a about after again alert alerts all almost already also am an and any anyone are as at be because been before
 being but by can cant could did do does doesn doing don dont fire fired fires firing fix follow for from get gets
@@ -74,7 +34,7 @@ def spaced(text: str) -> str:
 
 def terms(symptom: str) -> list[Term]:
     known: dict[str, Term | None] = dict.fromkeys(_FILLER.split())
-    for table, vague in ((_SUBJECTS, False), (_STATES, True)):
+    for table, vague in ((SUBJECTS, False), (STATES, True)):
         for line in table.strip().splitlines():
             phrases = tuple(line.split(", "))
             known |= dict.fromkeys(phrases, Term(phrases, vague))

@@ -86,6 +86,10 @@ class Tool:
     def runner(self) -> str:
         return next(key for key in RUNNERS if getattr(self, key) is not None)
 
+    @property
+    def is_built_in(self) -> bool:
+        return (self.python or "").startswith("opsagent.")
+
     def summary(self) -> dict[str, Any]:
         """What a listing shows. Never the runner's details, which may hold credentials."""
         return {

@@ -150,6 +150,7 @@ class GuidedHarness:
         filled = {
             match.tool.name: Filler(planner.shortlist, part, match, question, seen, state.now).calls()
             for match in part.matches
+            if not (match.profile.is_local and planner.is_elsewhere(part))
         }
         count = next(filter(None, map(len, filled.values())), 0)
         alike = {name: slots for name, slots in filled.items() if len(slots) == count}

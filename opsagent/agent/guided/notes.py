@@ -38,7 +38,7 @@ def speaks_for_itself(step: Step, tool: Tool | None) -> bool:
     """Whether the observation opens with a sentence, as those of the built-in tools do."""
     if tool is None:
         return "\n\n" in step.observation and step.lead.endswith(".")
-    return (tool.python or "").startswith("opsagent.")
+    return tool.is_built_in
 
 
 def _words(text: str) -> set[str]:

@@ -15,6 +15,7 @@ HERE = re.compile(
 _LEADING_WORD = re.compile(
     r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
 )
+_ANY_HOST = frozenset(terms("server"))
 _CUES = {
     "<who>": r"(?i)\bwho(?:m|se)?\b|谁",
     "<when>": r"(?i)\bwhen\b|什么时候|哪一?年",
@@ -22,7 +23,10 @@ _CUES = {
     "<ours>": r"(?i)\b(?:our|my|we)\b|我们|我的",
     "<sum>": r"[\d)%] ?[*×x/÷+^] ?[\d(]|\d - \d|\d\*\*\d",
     "<proper>": r"(?<=[a-z,] )[A-Z][a-z]{2,}\b(?![-\d])",
+    "<define>": r"(?i)^(?:(?:what|who)(?:'s| is| are| was| were)(?: an?| the)?|define|explain)(?: [\w-]+){1,2}\??$"
+    r"|\btell me about\b|\blook ?up\b|^什么是|是什么[？?]?$|是谁|介绍|《",
     "<percent>": r"\d ?%",
+    "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
     r"|(?:any|every)where|who(?:'s| is| has))\b|哪[台些]|(?:哪个|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
@@ -60,7 +64,7 @@ class Phrase:
         marks |= {
             _mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")
         }
-        return frozenset([*terms(HERE.sub(" ", self.prose)), *marks])
+        return frozenset([*terms(HERE.sub(" ", self.prose)), *marks]) - _ANY_HOST
 
     def _replaced(self, replacements: dict[Kind, str]) -> str:
         text = self.text

@@ -8,9 +8,11 @@ from opsagent.agent.guided.phrases import HERE, Phrase
 from opsagent.agent.guided.pieces import Piece, cut, described_host
 from opsagent.agent.guided.shortlist import Match, Shortlist
 from opsagent.agent.words import terms
+from opsagent.sources.machine import is_this_machine
 
 _FLOOR = 0.55
 """Below this score, no tool is called."""
+_FLOOR_WITHOUT_SUBJECT = 0.62
 _SURE = 1.0
 _FEEDER_FLOOR = 0.2
 _MARGIN = 0.04
@@ -18,7 +20,7 @@ _MARGIN = 0.04
 _MOST_OPTIONS = 3
 _MOST_PIECES = 24
 PRONOUN = re.compile(
-    r"(?i)\b(?:it|its|it's|there|that (?:one|host|server|machine|box|node|alert))\b|它|那台|该"
+    r"(?i)\b(?:(?<!time is )(?<!day is )it|its|it's|(?<!is )(?<!are )there|that (?:one|host|server|machine|box|node|alert))\b|它|那台|该"
 )
 
 
@@ -55,6 +57,15 @@ class Planner:
         parts = [found for part in self._grouped(whole, pieces) for found in self._unfolded(part)]
         return [*_linked(parts), *self._calculation(whole, parts)]
 
+    def is_elsewhere(self, part: Part) -> bool:
+        """Whether the part is about a host other than this machine."""
+        for phrase in (part.phrase, *part.borrowed):
+            if HERE.search(phrase.text):
+                return False
+            if hosts := phrase.named("host"):
+                return not any(map(is_this_machine, hosts))
+        return False
+
     def _options(self, phrase: Phrase, floor: float = _FLOOR, *, looking: bool = False) -> list[Match]:
         """`looking` leaves out the tools that only work on what others found."""
         ranked = self.shortlist.rank(phrase)
@@ -64,6 +75,8 @@ class Planner:
             or ranked[0].score < floor
             or (floor >= _FLOOR and ranked[0].profile is self.shortlist.beyond)
         ):
+            return []
+        if floor >= _FLOOR and not ranked[0].named and ranked[0].score < _FLOOR_WITHOUT_SUBJECT:
             return []
         ranked = [one for one in ranked if one.profile is not self.shortlist.beyond]
         return [one for one in ranked[:_MOST_OPTIONS] if one.score >= ranked[0].score - _MARGIN]
@@ -101,7 +114,10 @@ class Planner:
     def _grouped(self, whole: Phrase, pieces: list[Piece]) -> Iterator[Part]:
         """Each piece that stands, with the pieces beside it that do not."""
         phrases = [self.phrase(whole.text[piece.start : piece.end]) for piece in pieces]
-        options = [[one for one in self._stands(phrase) if not one.profile.computes] for phrase in phrases]
+        options = [
+            [one for one in self._stands(phrase) if not one.profile.computes or self._is_a_sum(phrase, one)]
+            for phrase in phrases
+        ]
         heads = [n for n, found in enumerate(options) if found]
         if not heads or len(pieces) == 1:
             computing = self.shortlist.rank(whole)[0].profile.computes
@@ -130,6 +146,9 @@ class Planner:
             phrase = self.phrase(whole.text[pieces[first].start : pieces[last].end])
             again = [one for one in self.shortlist.rank(phrase) if any(one.tool is m.tool for m in found)]
             yield Part(phrase, again, pieces[first].opens)
+
+    def _is_a_sum(self, phrase: Phrase, match: Match) -> bool:
+        return "<numbers>" in phrase.terms and not self._wants_figures(phrase, match)
 
     def _is_beyond(self, phrase: Phrase) -> bool:
         best = self.shortlist.rank(phrase)[0]
@@ -219,7 +238,8 @@ def _linked(parts: list[Part]) -> list[Part]:
             if other.opens:
                 break
             after.append(other)
-        unnamed = not any(one.phrase.named("host") or HERE.search(one.phrase.text) for one in [*before, part])
+        takes_host = any("host" in one.profile.takes for one in part.matches)
+        unnamed = takes_host and not any(one.phrase.named("host") or HERE.search(one.phrase.text) for one in [*before, part])
         follows = part.follows or (bool(before) and unnamed and bool(PRONOUN.search(part.phrase.text)))
         order = [*after, *before] if part.opens else [*before, *after]
         linked.append(replace(part, follows=follows, borrowed=[one.phrase for one in order]))

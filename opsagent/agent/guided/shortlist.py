@@ -11,7 +11,7 @@ from typing import Any
 
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.profiles import Profile
-from opsagent.agent.words import CHINESE, stem, terms
+from opsagent.agent.words import CHINESE, terms
 from opsagent.tools.spec import Example, Tool
 
 Embed = Callable[[list[str]], Any]
@@ -23,6 +23,7 @@ _UNKNOWN_WORD = 0.45
 """The weight of a word that no tool uses, beside 1 for one that a single tool does."""
 _DESCRIPTION_BONUS = 0.08
 _MISFIT = 0.12
+_NEAR = 0.45
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,16 @@ class Shortlist:
 
     @cached_property
     def beyond(self) -> Profile:
-        """Stands for the questions that nothing answers. One that names a tool's subject is left out."""
+        """Stands for the questions that nothing answers, less those that a user's tool is near to."""
         lines = files(__package__).joinpath("beyond.txt").read_text(encoding="utf-8").splitlines()
-        subjects = [profile.title - _GENERIC for profile in self.profiles]
         asks = [line for line in lines if line and not line.startswith("#")]
-        kept = [ask for ask in asks if not any(subject & set(terms(ask)) for subject in subjects)]
-        return Profile(Tool("_", "-", examples=[Example(ask) for ask in kept], prompt="-"))
+        if own := [profile for profile in self.profiles if not profile.tool.is_built_in]:
+            subjects = {term for profile in own for term in profile.title} - _GENERIC
+            asks = [ask for ask in asks if subjects.isdisjoint(terms(ask))]
+            if self._embed:
+                nearest = (self._embed(asks) @ self._embed([_heading(one.tool) for one in own]).T).max(axis=1)
+                asks = [ask for ask, likeness in zip(asks, nearest, strict=True) if likeness < _NEAR]
+        return Profile(Tool("_", "-", examples=[Example(ask) for ask in asks], prompt="-"))
 
     @cached_property
     def _users(self) -> dict[str, dict[str, float]]:
@@ -107,21 +112,19 @@ class Shortlist:
 
     def respell(self, text: str) -> str:
         """With slips of one letter mended, in words that a tool relies on."""
-        wanted = {
-            word
-            for profile in self.profiles
-            for phrase in [Phrase(_heading(profile.tool), ()), *profile.phrases]
-            for word in re.findall(r"[a-z]{3,}", phrase.prose.lower())
-            if profile.vocabulary.get(stem(word), 0) > 0.7
-        }
 
         def mend(match: re.Match[str]) -> str:
             word = match[0]
-            if not terms(word) or self.knows(stem(word)):
+            if all(map(self.knows, terms(word))):
                 return word
-            return min((right for right in wanted if _is_slip(word, right)), default=word)
+            return min((right for right in self._spellings if _is_slip(word, right)), default=word)
 
         return re.sub(r"""(?<![\w./"'`-])[a-z]{3,}(?![\w/"`-]|\.\w)""", mend, text)
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        words = {word for one in self._references for word in re.findall(r"[a-z]{3,}", one.text.lower())}
+        return {word for word in words for term in terms(word) if max(self._users.get(term, {"": 0}).values()) > 0.7}
 
     def prepare(self, phrases: Iterable[Phrase]) -> None:
         """Compare many phrases at the price of one."""
@@ -141,7 +144,10 @@ class Shortlist:
         """Every tool and `beyond`, the best first."""
         self.prepare([phrase])
         row, at = self._likeness[phrase.gist], 0
-        total = sum(map(self._weight, phrase.terms)) + _UNKNOWN_WORD
+        # No tool is expected to know a proper name.
+        names = terms(" ".join(re.findall(r"(?<= )[A-Z][a-z]+", phrase.prose)))
+        counted = [term for term in phrase.terms if self.knows(term) or term not in names]
+        total = sum(map(self._weight, counted)) + _UNKNOWN_WORD
         matches = []
         for profile in [*self.profiles, self.beyond]:
             heading, *likeness = row[at : at + 1 + len(profile.phrases)]
@@ -170,12 +176,15 @@ class Shortlist:
         rivals = [other for name, other in self._users[term].items() if name not in (profile.tool.name, "_")]
         return strength > 0.6 and len(rivals) < 3 and all(other <= strength for other in rivals)
 
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        """A term weighs most where one tool uses it much, and no other does."""
+        peaks = {term: (max(users.values()), sum(users.values())) for term, users in self._users.items()}
+        return {term: peak / math.sqrt(total / peak) for term, (peak, total) in peaks.items()}
+
     def _weight(self, term: str) -> float:
-        if term not in self._users:
-            # Most pairs of Chinese characters straddle two words.
-            return _UNKNOWN_WORD / (3 if CHINESE.match(term) else 1)
-        strengths = self._users[term].values()
-        return max(strengths) / math.sqrt(sum(strengths) / max(strengths))
+        # Most pairs of Chinese characters straddle two words.
+        return self._weights.get(term, _UNKNOWN_WORD) / (2 if CHINESE.match(term) else 1)
 
     def _claim(self, term: str, profile: Profile) -> float:
         return profile.vocabulary[term] / max(self._users[term].values())
@@ -195,10 +204,12 @@ def _heading(tool: Tool) -> str:
 
 def _misfit(phrase: Phrase, profile: Profile) -> float:
     """A tool that has no use for what the phrase names is less likely to be meant."""
-    if any(habit.words for habit in profile.habits.values()) or not profile.tool.name.strip("_"):
+    if profile.tool.name == "_":
         return 0
     named = {entity.kind for entity in phrase.entities} & {"query", "path", "url"}
-    return _MISFIT * len(named - profile.takes)
+    if "<numbers>" in phrase.terms and not profile.computes:
+        return _MISFIT * (1 + len(named - profile.takes))
+    return 0 if any(habit.words for habit in profile.habits.values()) else _MISFIT * len(named - profile.takes)
 
 
 def _is_slip(typed: str, right: str) -> bool:

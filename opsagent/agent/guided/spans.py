@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.words import CHINESE, terms
+from opsagent.agent.words import CHINESE, located_terms
 
 _TOKEN = re.compile(r"[一-鿿]|[^\W一-鿿][^\s,;?!\"()一-鿿，。？！：、（）]*(?<![.:'])")
 _MOST_TOKENS = 60
@@ -15,7 +15,10 @@ def spans(phrase: Phrase, most_words: int, is_filler: Callable[[str], bool]) -> 
     """Each starts and ends with a word that carries meaning and is no filler. The shortest come first."""
     text = phrase.text
     tokens = list(_TOKEN.finditer(text))[:_MOST_TOKENS]
-    solid = [_is_solid(text, token, is_filler) for token in tokens]
+    located = located_terms(text)
+    fillers = {at for term, start, end in located if is_filler(term) for at in range(start, end)}
+    meant = {at for _, start, end in located for at in range(start, end)} - fillers
+    solid = [not meant.isdisjoint(range(*token.span())) or bool(re.search(r"\d", token[0])) for token in tokens]
     found = []
     for first, last in _pairs(len(tokens)):
         span = re.sub(r"'s$", "", text[tokens[first].start() : tokens[last].end()])
@@ -29,12 +32,3 @@ def spans(phrase: Phrase, most_words: int, is_filler: Callable[[str], bool]) -> 
 
 def _pairs(count: int) -> Iterator[tuple[int, int]]:
     return ((first, last) for first in range(count) for last in range(first, count))
-
-
-def _is_solid(text: str, token: re.Match[str], is_filler: Callable[[str], bool]) -> bool:
-    if CHINESE.match(token[0]):
-        pairs = [text[at : at + 2] for at in (token.start() - 1, token.start()) if at >= 0]
-        pairs = [pair for pair in pairs if len(CHINESE.findall(pair)) == 2]
-        return any(terms(pair) == [pair] for pair in pairs) and not any(map(is_filler, pairs))
-    words = terms(token[0])
-    return bool(re.search(r"\d", token[0])) or not all(map(is_filler, words))
