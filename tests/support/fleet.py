@@ -154,10 +154,12 @@ def _all_series(now):
 def _history(all_series, now):
     first = int(datetime(2024, 9, 30, tzinfo=UTC).timestamp())
     recent = now - now % 3600 - 3 * 3600
+    # As dense as the scrapes that follow: rate() reads low over a window that mixes sparse and dense samples.
+    latest = range(now - 300, now + 1, 2)
 
     def times(step):
         old = range(first, first + 3 * DAY, step)
-        return [*old, *range(now - now % DAY - 8 * DAY, recent, step), *range(recent, now, 60), now]
+        return [*old, *range(now - now % DAY - 8 * DAY, recent, step), *range(recent, latest[0], 60), *latest]
 
     # As sparse as rate(x[5m]) and the five-minute lookback allow, so that it loads quickly.
     counters, gauges = times(150), times(300)
