@@ -34,12 +34,12 @@ def write(folder):
     now, chance = datetime.now(UTC), random.Random(0)
     for name, messages in LOGS.items():
         lines = [
-            f"{now - timedelta(hours=chance.uniform(*hours)):%Y-%m-%dT%H:%M:%SZ} {_numbered(text, chance)}\n"
+            f"{now - timedelta(hours=chance.uniform(*hours)):%Y-%m-%dT%H:%M:%SZ} {numbered(text, chance)}\n"
             for count, hours, text in messages
             for _ in range(count)
         ]
         (folder / name).write_text("".join(sorted(lines)), encoding="utf-8")
 
 
-def _numbered(text, chance):
+def numbered(text, chance):
     return "".join(str(chance.randrange(2000, 9000)) if char == "#" else char for char in text)

@@ -34,6 +34,11 @@ def model_variables():
     }
 
 
+def unwind_on_signals():
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+
+
 @contextmanager
 def running():
     """The variables that config.yaml, tools.d and the questions read."""
@@ -60,8 +65,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m evals.world", description=__doc__)
     parser.add_argument("command", nargs="*")
     command = parser.parse_args().command
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    unwind_on_signals()
     with running() as variables:
         if command:
             return subprocess.call(command, env=os.environ | variables)
