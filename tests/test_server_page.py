@@ -126,11 +126,13 @@ def test_text_stays_text_and_doubt_is_shown_also_on_a_phone(page, script, serve,
 
 
 def test_deny_approve_and_stop(page, script, serve, shell_tool, gate):
-    restarts = shell_tool("restart", "echo done", mutates=True)
-    script({"tool": "restart"}, "Left alone.", {"tool": "restart"}, "Restarted.", gate(SUM))
+    restarts = shell_tool("restart", "echo done", mutates=True, params={"unit": {"type": "string"}})
+    restart = {"tool": "restart", "params": {"unit": "api\u202e\n"}}
+    script(restart, "Left alone.", restart, "Restarted.", gate(SUM))
     server = serve()
     page.goto(server.url)
     ask(page, "Restart it")
+    expect(page.locator(".approval")).to_contain_text(r"api\u{202e}\n")
     button(page, "Deny").click()
     expect(page.locator(".prose")).to_have_text("Left alone.")
     ask(page, "Now do")

@@ -32,7 +32,8 @@ class Server(uvicorn.Server):
 
     def __init__(self, service: Service, host: str, port: int) -> None:
         settings = service.config.settings.server
-        if not is_loopback(host) and not settings.token:
+        token = (settings.token or "").strip()
+        if not is_loopback(host) and not token:
             raise UsageError(
                 f"Listening on {host or 'every address'} would let anyone who reaches it run tools. "
                 "Set server.token in config.yaml, or stay on 127.0.0.1."
@@ -43,7 +44,7 @@ class Server(uvicorn.Server):
         self._streams = Streams(self._runner, service.config)
         self._webhook = Webhook(service, self._runner, self._metrics)
         own = [host] if is_loopback(host) else [host, socket.gethostname()]
-        app = Guards(self._app(), settings.token, own, settings.hosts)
+        app = Guards(self._app(), token, own, settings.hosts)
         super().__init__(
             uvicorn.Config(
                 app,

@@ -39,7 +39,7 @@ def _address(url: str) -> tuple[str, int | None]:
 class Guards:
     """`own` are the names of the address listened on, and `proxied` the names in server.hosts."""
 
-    def __init__(self, app: ASGIApp, token: str | None, own: Iterable[str], proxied: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, token: str, own: Iterable[str], proxied: Iterable[str]) -> None:
         self._app = app
         self._token = token
         self._own = {name.lower() for name in own}

@@ -15,6 +15,7 @@ export function answerCard(run, trace, thought, showStep) {
   return h("section.card.answer", { "data-tone": toneOf(standing(run)) },
     h("header",
       h("h2.label", TITLES[standing(run)]),
+      run.kind === "investigate" && run.status === "answered" && pill("inferred by the model"),
       run.verdict && pill(run.verdict),
       h("span.muted", usage.filter(Boolean).join(" · "))),
     h("div.body",

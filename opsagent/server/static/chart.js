@@ -43,7 +43,7 @@ function chart({ label, points }) {
   function point(n) {
     current = Math.max(0, Math.min(points.length - 1, n));
     const [at, value] = points[current];
-    readout.replaceChildren(h("b", number(value)), ` ${when(at * 1000)}`);
+    readout.replaceChildren(h("b", number(value)), ` · ${when(at * 1000)}`);
     Object.assign(marker.style, { left: `${x(at)}%`, top: `${y(value)}%` });
   }
 

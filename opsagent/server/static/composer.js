@@ -22,7 +22,7 @@ export function composeFor(shown) {
   const stoppable = Boolean(thread?.stoppable);
   if (!stoppable && document.activeElement === stop) box.focus();
   [send.hidden, stop.hidden, send.disabled] = [stoppable, !stoppable, Boolean(thread?.busy)];
-  box.placeholder = thread?.id ? "Ask a follow-up" : "Ask about a host, a metric or an alert";
+  box.placeholder = thread?.id ? "Ask a follow-up" : "Ask a question";
 }
 
 export function onQuestion(ask) {

@@ -21,7 +21,10 @@ export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000
 
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+/** Characters that are invisible or reorder a line are spelled out, so that what is approved is what runs. */
+export const asText = (value) =>
+  (typeof value === "string" ? value : JSON.stringify(value))
+    .replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`.replace("u{a}", "n"));
 
 /** As the command line's exit code has it: an answer with unverified figures, or none of whose calls worked, is in doubt. */
 export function standing(run) {

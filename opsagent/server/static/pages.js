@@ -29,6 +29,6 @@ export const pages = (investigate) => ({
       h("section", h("h2.label", "Checks"), feeds.checks.view((data) => checkList(data, ROWS_AT_HOME)))),
   alerts: () => page("Alerts", "What is firing now, worst first.", feeds.alerts.view((data) => alertList(data, investigate))),
   checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view(checkList)),
-  tools: () => page("Tools", "All that the model can call. A ? marks an optional parameter.", problems(), feeds.tools.view(toolList)),
+  tools: () => page("Tools", "All that the model can call. Optional parameters end in a question mark.", problems(), feeds.tools.view(toolList)),
   runs: () => page("Past runs", "From this page, the API and the command line.", feeds.runs.view(runList)),
 });

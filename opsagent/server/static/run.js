@@ -14,7 +14,7 @@ export class RunView {
   #title;
   #about = h("div.about");
   #steps = h("ol.steps");
-  #progress = h("p.progress", { role: "status" }, "Waiting for its turn");
+  #progress = h("p.progress", { role: "status" }, "Waiting to start");
   #outcome = h("div.outcome", { "aria-live": "polite" });
   #cards = new Map();
   #system = "";
@@ -57,14 +57,21 @@ export class RunView {
   }
 
   #trace(trace) {
-    const { trace: earlier, thought, used } = this.#turn;
-    if (earlier && !used) this.#steps.append(turnCard(earlier, thought));
+    this.#closeTurn();
     this.#system = trace.system ?? this.#system;
     this.#turn = { trace: { ...trace, system: this.#system } };
   }
 
+  /** No exchange with the model goes unseen: one that no step shows gets a card of its own. */
+  #closeTurn() {
+    const { trace, thought, used } = this.#turn;
+    if (trace && !used) this.#steps.append(turnCard(trace, thought));
+    this.#turn = {};
+  }
+
   #action(action) {
-    const { trace, thought } = action.turn ? this.#turn : {};
+    if (this.#turn.trace?.turn !== action.turn) this.#closeTurn();
+    const { trace, thought } = this.#turn;
     const card = new StepCard(action, trace, thought);
     this.#turn = { trace, used: true };
     this.#cards.get(action.index)?.abandon();

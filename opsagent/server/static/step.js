@@ -60,7 +60,7 @@ export class StepCard {
       [
         step.estimate && pill("a model's estimate", "warn"),
         step.partial && pill("partial", "warn"),
-        h("span.muted", duration(step.seconds)),
+        step.seconds > 0 && h("span.muted", duration(step.seconds)),
         pill(step.status),
       ],
       [
