@@ -67,7 +67,7 @@ class FreeHarness:
                 observations[index] = shorten(text, max(_SHORTEST_OBSERVATION, int(len(text) * share) - 20))
         while excess() > 0 and state.run.steps and first_turn < state.run.steps[-1].turn:
             first_turn += 1
-        return Prompt(messages())
+        return Prompt(messages(), fixed_turns=False)
 
     def read(self, reply: str, state: State) -> Decision:
         return parse(reply, self._tools)

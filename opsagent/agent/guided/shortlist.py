@@ -14,8 +14,8 @@ from opsagent.agent.guided.profiles import Profile
 from opsagent.agent.words import CHINESE, terms
 from opsagent.tools.spec import Example, Tool
 
-Embed = Callable[[list[str]], Any]
-"""Gives one unit vector for each text, as the rows of a NumPy array."""
+Embed = Callable[..., Any]
+"""Gives one unit vector for each text, as the rows of a NumPy array. With `keep`, it may store them."""
 
 _WORDS = 0.75
 """The weight of shared words, beside 1 for likeness of meaning."""
@@ -138,7 +138,7 @@ class Shortlist:
     @cached_property
     def _vectors(self) -> Any:
         assert self._embed
-        return self._embed([phrase.gist for phrase in self._references])
+        return self._embed([phrase.gist for phrase in self._references], keep=True)
 
     def rank(self, phrase: Phrase) -> list[Match]:
         """Every tool and `beyond`, the best first."""

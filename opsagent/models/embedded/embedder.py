@@ -24,8 +24,11 @@ class Embedder:
     def pull(self, deadline: Deadline | None = None) -> None:
         pull_embedder(self._name, self._progress, deadline)
 
-    def embed(self, texts: list[str]) -> "Floats":
-        """One unit vector per text, as rows. The model must have been pulled."""
+    def embed(self, texts: list[str], keep: bool = False) -> "Floats":
+        """One unit vector per text, as rows. The model must have been pulled.
+
+        `keep` stores them for later processes. A vector gives its text away, so it is not for a user's words.
+        """
         import numpy as np
 
         from opsagent.models.embedded.bert import Bert
@@ -42,6 +45,7 @@ class Embedder:
             # The weights are mapped only for this call, so they don't stay resident beside the model's.
             rows = Bert(folder).embed(tokenize(folder, list(missing.values()), _MOST_TOKENS))
             computed = {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
-            store.save(computed)
+            if keep:
+                store.save(computed)
             vectors |= computed
         return np.stack([np.frombuffer(vectors[key], np.float32) for key in keys])

@@ -8,7 +8,7 @@ from llguidance import LLTokenizer
 
 from opsagent import paths
 from opsagent.errors import ContextOverflowError
-from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.chat import ChatFormat
 from opsagent.models.embedded.decode import generate
 from opsagent.models.embedded.grammar import compile_reply
@@ -41,7 +41,7 @@ class OnnxEngine:
         matcher, warnings = compile_reply(prompt, self._tokenizer)
         self._llama.use_threads(self._threads())
         # The last token is always computed, because the first choice needs its logits.
-        cached = self._reuse.prepare(tokens[:-1], self._boundaries(prompt.messages, tokens[:-1]))
+        cached = self._reuse.prepare(tokens[:-1], self._boundaries(prompt, tokens[:-1]))
         limit = min(room, prompt.max_tokens or room)
         written, cut_off = generate(self._llama, tokens, matcher, limit, temperature)
         visible = [token for token in written if token not in self._llama.config.end_tokens]
@@ -73,10 +73,10 @@ class OnnxEngine:
             warnings,
         )
 
-    def _boundaries(self, messages: list[Message], tokens: list[int]) -> list[int]:
-        """Where the system message ends, and where the final message starts."""
-        fixed = messages[:-1]
-        system = [message for message in fixed[:1] if message["role"] == "system"]
+    def _boundaries(self, prompt: Prompt, tokens: list[int]) -> list[int]:
+        """The ends of what may be stored: the system message, and the example turns."""
+        system = [message for message in prompt.messages[:1] if message["role"] == "system"]
+        fixed = prompt.messages[:-1] if prompt.fixed_turns else system
         texts = {self._chat.render(part, invite_reply=False) for part in (system, fixed) if part}
         return sorted(
             {common_length(self._tokenizer.tokenize_str(text, parse_special=True), tokens) for text in texts}

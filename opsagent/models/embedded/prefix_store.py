@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -37,10 +37,11 @@ class PrefixStore:
     def save(self, tokens: list[int], cache: Floats) -> None:
         """Store `cache`, and round it in place, so that this process replies as later ones will."""
         record = np.zeros(1, _layout(cache))[0]
-        with suppress(OSError):
+        with suppress(OSError), ExitStack() as leftovers:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._make_room(record.nbytes * len(cache))
             with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".partial", delete=False) as file:
+                leftovers.callback(Path(file.name).unlink, missing_ok=True)
                 for part in cache:
                     _compress(part, record)
                     _expand(record, part)
