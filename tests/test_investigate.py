@@ -35,6 +35,7 @@ def history():
         'up{instance="db-1:9100",job="node"}': lambda t: 1,
         'up{instance="web-1:9100",job="node"}': lambda t: 0,
         f'node_uname_info{{instance="10.0.0.7:9100",nodename="{socket.gethostname()}"}}': lambda t: 1,
+        'node_uname_info{instance="localhost",nodename="elsewhere"}': lambda t: 1,
         'node_uname_info{instance="127.0.0.2:9100",nodename="far-away"}': lambda t: 1,
     }
     return {name: [(t, shape(t)) for t in times] for name, shape in shapes.items()}
@@ -181,6 +182,7 @@ def test_this_machines_processes_and_logs_are_read_for_its_own_alerts(configure,
 def test_another_host_is_never_filled_in_from_this_machine(paged):
     calls = planned({"alertname": "A", "instance": "db-1:8080"}).calls
     assert [call.params for call in calls] == [{"host": "db-1"}] * 3
+    assert planned({"alertname": "A", "instance": "localhost"}).calls == []
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import ipaddress
 import re
-import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from opsagent.deadline import Deadline
 from opsagent.errors import OpsagentError
 from opsagent.settings import Settings
+from opsagent.sources.machine import machine_name
 from opsagent.sources.prometheus import Prometheus, Series, quote
 
 
@@ -48,7 +48,7 @@ def _host(address: str) -> str:
 
 
 def _is_own_name(host: str) -> bool:
-    own = socket.gethostname().lower()
+    own = machine_name().lower()
     return host.lower() in (own, own.partition(".")[0])
 
 

@@ -16,6 +16,7 @@ from opsagent.records import Call, Observation, Run, Step
 from opsagent.service import Service
 from opsagent.sources import alert_text
 from opsagent.sources.alerts import Alert, Alerts, fetch, grouped
+from opsagent.sources.machine import is_this_machine
 from opsagent.tools.builtin.runbook import for_firing
 
 MAX_NAMES = 3
@@ -147,7 +148,8 @@ def _vital_signs(service: Service, groups: list[list[Alert]], deadline: Deadline
     calls = []
     for instance in instances or ["all"]:
         host = locate(instance, settings, deadline) if instances else instance
-        if host and not settings.prometheus.url:
+        # The tools would take another machine's bare "localhost" for this one.
+        if host and (not settings.prometheus.url or is_this_machine(host)):
             continue
         there = [alert for alert in alerts if alert.instance == instance]
         where = {"host": host} if host else {}

@@ -37,7 +37,7 @@ def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Observation:
     library, url = load_library(config, deadline), alert.annotations.get("runbook_url", "")
     if match := for_alert(library.runbooks, alert.name, url):
         return _found([match], library, config)
-    hints = [f"The alert links to {one_line(url, 300)}, which is not fetched."] if url else []
+    hints = [f"Its runbook_url was not fetched: {one_line(url, 300)}"] if url else []
     if guide := general_guide(library.runbooks, alert.name):
         hints.append(f'A general guide may help: opsagent runbook "{guide.title}"')
     return _none(alert.name, library, *hints)
