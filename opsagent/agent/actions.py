@@ -12,6 +12,8 @@ _INPUT = re.compile(
     r"[ \t]*+[:：](?P<inline>.*) | \s*+(?P<object>(?:\{|```).*) | \(\s*+(?P<inside>\{.*\})?\s*+\) | \s*+(?:PAUSE)?",
     re.VERBOSE | re.DOTALL,
 )
+# A capitalised word, or another script. A query's next line starts in lower case or in capitals.
+_SENTENCE = r"[A-Z][a-z]*+\b|[^\W\x00-\x7f]"
 _UNCLEAR = "The Action line does not name one tool and its input."
 
 
@@ -53,8 +55,8 @@ def _input(text: str, inline: bool) -> object:
     if literal and literal.start == 0 and not literal.problem:
         literal.check_closed(text)
         return literal.value
-    # Text ends at a blank line. On the Action line itself it also ends where a line of prose starts.
-    end = r"\n(?:[ \t\r]*+\n|```|[^\W\d])" if inline else r"\n(?:[ \t\r]*+\n|```)"
+    # Text ends at a blank line. On the Action line itself it also ends where a sentence starts.
+    end = rf"\n(?:[ \t\r]*+\n|```{'|' + _SENTENCE if inline else ''})"
     text = re.split(end, text, maxsplit=1)[0].strip().removesuffix(" PAUSE").strip()
     quoted = re.fullmatch(r"""(["'`])((?:(?!\1)[^\\])*+)\1""", text)
     return quoted[2] if quoted else text
