@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from opsagent.checks.questions import judge_question
+from opsagent.checks.spec import Check
+from opsagent.deadline import Deadline
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Question
 from opsagent.records import Run, Verdict
@@ -48,9 +51,8 @@ def expects_doubt(question: Question) -> bool:
 
 
 def verdict_of(run: Run) -> Verdict:
-    """As a check would report it."""
-    backed = any(step.status == "ok" and not step.estimate for step in run.steps)
-    return run.verdict if run.verdict and run.exit_code == 0 and backed else "unknown"
+    """As `opsagent check` would report it: unknown, unless the evidence bears it out."""
+    return judge_question(Check(question=run.question), lambda _: run, Deadline.after(0)).status
 
 
 def _text_faults(question: Question, answer: str) -> Iterator[str]:

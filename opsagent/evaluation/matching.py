@@ -19,6 +19,7 @@ _SENSE = re.compile(
     r"(?i)(?P<free>\b(?:free|idle|avail\w*|left|remain\w*|unused|spare)\b|空闲|剩|可用)"
     r"|(?P<used>\b(?:us(?:e[ds]?|ing|age)|full\w*|busy|utili\w+|consum\w+)\b|使用|已用|占用|用了|利用)"
 )
+_OF_TOTAL = re.compile(r"^ (?:out )?of (?:its |the )?[\d.,]+")
 _CLAUSE_END = re.compile(r"[,;:()\n，。；：（）]|\.\s|\d| (?:and|so|with|but|at) ")
 
 
@@ -91,7 +92,7 @@ def _scales(written: str, expected: str) -> list[float]:
 def _sense(figure: Figure, answer: str) -> str | None:
     """Whether the words next to a figure call it used or free."""
     start, end = figure.span
-    after = _SENSE.search(_CLAUSE_END.split(answer[end : end + 40])[0])
+    after = _SENSE.search(_CLAUSE_END.split(_OF_TOTAL.sub("", answer[end : end + 50]))[0])
     before = list(_SENSE.finditer(_CLAUSE_END.split(answer[max(0, start - 25) : start])[-1]))
     word = after or (before[-1] if before else None)
     return word.lastgroup if word else None
