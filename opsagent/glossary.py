@@ -11,7 +11,7 @@ swap, swapping, 交换分区
 leak, leaking, 泄漏, 泄露
 kill, killed, killer, 被杀, 杀掉
 load, 负载
-disk, disks, filesystem, filesystems, file system, partition, volume, hard drive, 磁盘, 硬盘, 文件系统, 分区, 盘
+disk, disks, filesystem, filesystems, fs, file system, partition, volume, hard drive, 磁盘, 硬盘, 文件系统, 分区, 盘
 space, 空间, 容量
 inode, inodes, out of files
 file descriptor, file descriptors, open files, fd, fds, 文件描述符, 句柄
@@ -39,7 +39,7 @@ full, filling, fill, filled, out of space, no space, running out, 满, 不足, �
 low, 低
 slow, latency, 慢, 延迟, 卡
 fail, failing, failed, failure, error, errors, broken, 失败, 错误, 报错, 故障
-usage, utilization, utilisation, 使用率, 占用
+usage, use, used, uses, using, utilization, utilisation, 使用率, 占用
 process, processes, 进程
 service, services, 服务
 node, nodes, host, hosts, server, servers, machine, box, 节点, 主机, 服务器, 机器
@@ -48,14 +48,14 @@ node, nodes, host, hosts, server, servers, machine, box, 节点, 主机, 服务�
 TOPICS = """
 alert, alarm, 告警, 报警, 警报
 log, logfile, 日志
-runbook, playbook, 手册, 预案
+runbook, playbook, procedure, 手册, 预案
 metric, 指标
 free, available, avail, left, remaining, spare, unused, 空闲, 可用, 剩余, 还剩
 core, vcpu, 核心, 核数, 几核, 个核
 port, 端口
 kernel, 内核
 version, 版本
-deploy, deployment, deployed, 部署, 上线
+deploy, deployment, deployed, live, 部署, 上线
 temperature, temp, 温度
 weather, 天气
 ticket, 工单
@@ -77,5 +77,6 @@ average, avg, mean, 平均
 peak, 峰值
 job, task, 任务
 distance, 距离
+root, 根
 rack, 机架, 机柜
 """

@@ -27,10 +27,10 @@ examples:
   - {ask: "每分钟 40 个，一天一共多少个？", params: {expression: 40 * 60 * 24}}
   - {ask: "900 除以 15 再加 8 等于多少", params: {expression: 900 / 15 + 8}}
   - {ask: "How many years ago was that?", given: "Dune is a 1965 novel. The year is 2021.", params: {expression: 2021 - 1965}}
-  - {ask: "How old is it, what age?", given: "Perl was first released in 1987. The year is 2023.", params: {expression: 2023 - 1987}}
+  - {ask: "How old is it?", given: "Perl was first released in 1987. The year is 2023.", params: {expression: 2023 - 1987}}
   - {ask: "到现在多少年了？多少年前？", given: "Unix was created in 1969. The year is 2022.", params: {expression: 2022 - 1969}}
-  - {ask: "How many years between them, how far apart?", given: "C appeared in 1972. Go appeared in 2009. The year is 2023.", params: {expression: 2009 - 1972}}
-  - {ask: "What is the difference?", given: "mx-1 is using 61.5% of it. mx-2 is using 48.1% of it.", params: {expression: 61.5% - 48.1%}}
+  - {ask: "How many years between them?", given: "C appeared in 1972. Go appeared in 2009. The year is 2023.", params: {expression: 2009 - 1972}}
+  - {ask: "Difference of the two?", given: "mx-1 is using 61.5% of it. mx-2 is using 48.1% of it.", params: {expression: 61.5% - 48.1%}}
   - {ask: "How much is free combined, the sum of both together?", given: "mx-1 has 3.5 GiB free of 8 GiB. mx-2 has 9 GiB free of 16 GiB.", params: {expression: 3.5 GiB + 9 GiB}}
   - {ask: "What if it doubled?", given: "mx-1 is using 14.2% of it, with 85.8% idle.", params: {expression: 14.2% * 2 to %}}
   - {ask: "What is half of what is free?", given: "mx-1 is 70% full, with 30 GiB free of 100 GiB.", params: {expression: 30 GiB / 2}}

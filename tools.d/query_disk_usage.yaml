@@ -23,7 +23,9 @@ examples:
   - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
+  - {ask: "root fs usage", params: {path: /}}
+  - {ask: "根目录满了吗？", params: {path: /}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
-  inodes_used_percent: {warning: {above: 85}, critical: {above: 95}}
+  max_inodes_used_percent: {warning: {above: 85}, critical: {above: 95}}
 python: opsagent.tools.builtin.hosts.usage:query_disk_usage

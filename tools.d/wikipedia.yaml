@@ -19,4 +19,9 @@ examples:
   - {ask: "When was Alan Turing born?", params: {query: Alan Turing}}
   - {ask: "什么是一致性哈希？", params: {query: 一致性哈希}}
   - {ask: "Debian 是哪一年首次发布的？", params: {query: Debian}}
+  - {ask: "How many years ago did the Suez Canal open?", params: {query: Suez Canal}}
+  - {ask: "how old is the ethernet standard", params: {query: ethernet}}
+  - {ask: "What is Erlang?", params: {query: Erlang}}
+  - {ask: "How tall, long or deep is Lake Baikal?", params: {query: Lake Baikal}}
+  - {ask: "《西游记》的作者是谁？出版多少年了？", params: {query: 西游记}}
 python: opsagent.tools.builtin.wikipedia:look_up

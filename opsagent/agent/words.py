@@ -17,7 +17,7 @@ FUNCTION_WORDS = frozenset(
     m me much my need now of on or our please pls plz quick re really right rn s see show so some tell than
     thanks that the their them then there these they this those thx to u us ve want was we were what whats when
     where which who will with would you your currently current
-    according across again all among atm both cant dont exactly find go going gone hello help im into kindly
+    according ago many across again all among atm both cant dont exactly find go going gone hello help im into kindly
     lately maybe moment not off ok okay only out over recently see sorry still such thing thru till til too under
     until very via went whos without yet""".split()
 )

@@ -92,8 +92,7 @@ def _is_query(text: str) -> bool:
     return bool(metric and re.search(r"\w[({\[]|(?:by|without) \(|[+*/<>]|==| - | offset ", text))
 
 
-def without(text: str, entities: Sequence[Entity], offset: int = 0) -> str:
-    """The text with those entities cut out. `offset` is where it starts in the sentence that they are from."""
+def without(text: str, entities: Sequence[Entity]) -> str:
     for entity in sorted(entities, key=lambda entity: -entity.start):
-        text = f"{text[: entity.start - offset]} {text[entity.end - offset :]}"
+        text = f"{text[: entity.start]} {text[entity.end :]}"
     return " ".join(text.split())

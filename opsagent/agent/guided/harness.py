@@ -122,7 +122,7 @@ class GuidedHarness:
             sources = [step for step in (done or before) if step.status == "ok"] if part.follows else []
             calls = self._calls(part, sources, state) if sources or not part.follows else []
             if not calls:
-                if not (part.follows and done and not sources):
+                if not (part.follows and done and (not sources or part.matches[0].profile.computes)):
                     walk.unanswered.append(part.phrase.text)
                 continue
             if calls in made:

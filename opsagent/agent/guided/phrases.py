@@ -26,6 +26,13 @@ _CUES = {
     "<define>": r"(?i)^(?:(?:what|who)(?:'s| is| are| was| were)(?: an?| the)?|define|explain)(?: [\w-]+){1,2}\??$"
     r"|\btell me about\b|\blook ?up\b|^什么是|是什么[？?]?$|是谁|介绍|《",
     "<percent>": r"\d ?%",
+    "<age>": r"(?i)\bhow (?:old|many years)\b|\byears (?:ago|since|old)\b|\bhow long ago\b|(?:多少|几)年(?!级)|[多几]岁",
+    "<howto>": r"(?i)\b(?:what (?:do|should|can) (?:i|we) do|what to do|how (?:do|should|can) (?:i|we)|how to)\b"
+    r"|怎么办|(?:如何|怎么|怎样)(?:处理|解决|排查|做|修)",
+    "<well>": r"(?i)\b(?:(?<!been )(?<!signed )(?<!fill )up|running|alive|ok|okay|fine|healthy|down|work(?:ing)?)(?: now)?[?.]?$"
+    r"|正常|健康|挂了|在运行",
+    "<culprit>": r"(?i)\b(?:what|who)(?:'?s| is)? (?:using|eating|hogging|taking|consuming|burning|chewing|holding)\b"
+    r"|(?:什么|谁).{0,4}[占吃]",
     "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
@@ -59,8 +66,10 @@ class Phrase:
     def terms(self) -> frozenset[str]:
         """Its words, and marks for what else it holds, such as a query or two numbers."""
         marks = {mark for mark, pattern in _CUES.items() if re.search(pattern, HERE.sub("", self.gist))}
-        numbers = self.named("number", "duration")
+        numbers = [entity for entity in self.entities if entity.kind in ("number", "duration")]
         marks |= {"<numbers>"} if len(numbers) > 1 else set()
+        # Whether a host is well and whether a service is are questions for different tools.
+        marks ^= {"<well>", "<host_well>"} if "<well>" in marks and self.named("host") else set()
         marks |= {
             _mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")
         }

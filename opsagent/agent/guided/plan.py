@@ -13,6 +13,7 @@ from opsagent.sources.machine import is_this_machine
 _FLOOR = 0.55
 """Below this score, no tool is called."""
 _FLOOR_WITHOUT_SUBJECT = 0.62
+_FLOOR_WITH_STRANGE_WORDS = 0.72
 _SURE = 1.0
 _FEEDER_FLOOR = 0.2
 _MARGIN = 0.04
@@ -52,7 +53,7 @@ class Planner:
         best = self.shortlist.rank(whole)[0]
         if best.tool.mutates and self._options(whole):
             return [Part(whole, self._options(whole))]
-        if best.profile.computes and not self._wants_figures(whole, best):
+        if best.profile.computes and self._options(whole) and not self._wants_figures(whole, best):
             return self._beside_a_calculation(whole, pieces)
         parts = [found for part in self._grouped(whole, pieces) for found in self._unfolded(part)]
         return [*_linked(parts), *self._calculation(whole, parts)]
@@ -76,8 +77,10 @@ class Planner:
             or (floor >= _FLOOR and ranked[0].profile is self.shortlist.beyond)
         ):
             return []
-        if floor >= _FLOOR and not ranked[0].named and ranked[0].score < _FLOOR_WITHOUT_SUBJECT:
-            return []
+        if floor >= _FLOOR and not ranked[0].named:
+            strange = not ranked[0].profile.is_worded and not all(map(self.shortlist.knows, phrase.terms))
+            if ranked[0].score < (_FLOOR_WITH_STRANGE_WORDS if strange else _FLOOR_WITHOUT_SUBJECT):
+                return []
         ranked = [one for one in ranked if one.profile is not self.shortlist.beyond]
         return [one for one in ranked[:_MOST_OPTIONS] if one.score >= ranked[0].score - _MARGIN]
 
@@ -99,6 +102,7 @@ class Planner:
     def _beside_a_calculation(self, whole: Phrase, pieces: list[Piece]) -> list[Part]:
         """A sum in words runs across commas. Only a piece that names another tool's subject is apart."""
         others, sums = [], [""]
+        computing = [one for one in self._options(whole) if one.profile.computes]
         for piece, after in zip(pieces, [*(one.start for one in pieces[1:]), len(whole.text)], strict=True):
             phrase = self.phrase(whole.text[piece.start : piece.end])
             options, numbers = self._stands(phrase), phrase.named("number", "duration")
@@ -109,7 +113,7 @@ class Planner:
             if "<sum>" in phrase.terms and "<sum>" in self.phrase(sums[-1]).terms:
                 sums.append("")
             sums[-1] += whole.text[piece.start : after]
-        return [*others, *(Part(self.phrase(text), self._options(whole)) for text in sums if text)]
+        return [*others, *(Part(self.phrase(text), computing) for text in sums if text)]
 
     def _grouped(self, whole: Phrase, pieces: list[Piece]) -> Iterator[Part]:
         """Each piece that stands, with the pieces beside it that do not."""
@@ -120,7 +124,7 @@ class Planner:
         ]
         heads = [n for n, found in enumerate(options) if found]
         if not heads or len(pieces) == 1:
-            computing = self.shortlist.rank(whole)[0].profile.computes
+            computing = any(one.profile.computes for one in self._options(whole))
             fallback = (
                 self._options(whole, _FEEDER_FLOOR, looking=True) if computing else self._options(whole)
             )
@@ -152,7 +156,11 @@ class Planner:
 
     def _is_beyond(self, phrase: Phrase) -> bool:
         best = self.shortlist.rank(phrase)[0]
-        return best.profile is self.shortlist.beyond and best.score > _FLOOR + 0.2 and len(phrase.terms) > 1
+        return (
+            best.profile is self.shortlist.beyond
+            and best.score > _FLOOR + 0.2
+            and len(terms(phrase.prose)) > 1
+        )
 
     def _joins(self, group: list[Phrase], found: list[Match], phrase: Phrase, near: list[Match]) -> bool:
         """Pieces for one tool make one part, unless each has values of its own for it."""
@@ -167,10 +175,14 @@ class Planner:
                 set(terms(" ".join(param.enum or []))) & one.terms for param in profile.tool.params.values()
             ):
                 return True
-            new = [term for term in terms(one.prose) if not self.shortlist.knows(term)]
-            is_item = len(one.text.split()) <= 2 and len(new) == len(terms(one.prose))
+            new = [term for term in terms(one.prose) if not profile.is_filler(term)]
+            is_item = len(one.text.split()) <= 2 and one.text.isascii() and len(new) == len(terms(one.prose))
             worded = any(habit.words for habit in profile.habits.values())
-            return worded and bool(new) and (is_item or bool(self._stands(one)) or one is group[0])
+            return (
+                worded
+                and bool(new)
+                and (is_item or (bool(self._stands(one)) and one.text.isascii()) or one is group[0])
+            )
 
         return not (has_values(phrase) and any(map(has_values, group)))
 
@@ -208,7 +220,9 @@ class Planner:
             return
         ranked = self.shortlist.rank(whole)
         for match in ranked:
-            if match.profile.computes and (match is ranked[0] or self.shortlist.is_cued(match)):
+            if match.profile.computes and (
+                (match is ranked[0] and match.score > _FLOOR) or self.shortlist.is_cued(whole, match.profile)
+            ):
                 yield Part(whole, [match], follows=True)
                 return
 
@@ -225,7 +239,7 @@ def _may_run(match: Match) -> bool:
 def _is_named_beside(other: Match, best: Match) -> bool:
     """Whether the phrase names the subject of a tool of the same family, which the best knows nothing of."""
     family = set(other.tool.params) & set(best.tool.params)
-    named = other.named - best.shared
+    named = (other.shared & other.profile.title) - best.shared
     return bool(family and named and best.named) and not other.tool.mutates
 
 
@@ -239,7 +253,9 @@ def _linked(parts: list[Part]) -> list[Part]:
                 break
             after.append(other)
         takes_host = any("host" in one.profile.takes for one in part.matches)
-        unnamed = takes_host and not any(one.phrase.named("host") or HERE.search(one.phrase.text) for one in [*before, part])
+        unnamed = takes_host and not any(
+            one.phrase.named("host") or HERE.search(one.phrase.text) for one in [*before, part]
+        )
         follows = part.follows or (bool(before) and unnamed and bool(PRONOUN.search(part.phrase.text)))
         order = [*after, *before] if part.opens else [*before, *after]
         linked.append(replace(part, follows=follows, borrowed=[one.phrase for one in order]))

@@ -1,7 +1,7 @@
 """What a tool's declaration teaches: the words that call for it, and where its parameters come from."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,6 +23,10 @@ _KINDS_BY_NAME: dict[str, set[Kind]] = {
     r"(?:\w+_)?(?:path|file|dir|directory|folder|mount|mountpoint)": {"path"},
     r"url": {"url"},
 }
+GENERIC = set(
+    terms("query usage status info search list lookup top host calculate run last up most least time")
+)
+"""Words that tell no subject."""
 _NAME_WEIGHT, _DESCRIPTION_WEIGHT = 4.0, 2.0
 
 
@@ -55,13 +59,15 @@ class Profile:
 
     @cached_property
     def title(self) -> set[str]:
-        return set(terms(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", self.tool.name)))
+        """The terms of its name that tell a subject."""
+        return set(terms(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", self.tool.name))) - GENERIC
 
     @cached_property
     def vocabulary(self) -> dict[str, float]:
         """How strongly each term belongs to the tool, below 1. An example's own values are left out."""
-        counts: dict[str, float] = Counter()
+        counts: dict[str, float] = defaultdict(float)
         notes = [" ".join([name, *(param.enum or [])]) for name, param in self.tool.params.items()]
+        notes.append(self.tool.name.replace("_", " "))
         for text, weight in ((self.tool.description, _DESCRIPTION_WEIGHT), (" ".join(notes), 1.0)):
             for term in set(terms(text)):
                 counts[term] += weight
@@ -74,17 +80,28 @@ class Profile:
         return {term: count / (count + 1) for term, count in counts.items()}
 
     @cached_property
+    def is_worded(self) -> bool:
+        """It needs some of the question's own words, whatever they are."""
+        return any(habit.words and self.tool.params[name].is_required for name, habit in self.habits.items())
+
+    @cached_property
     def takes(self) -> set[Kind]:
         return {kind for habit in self.habits.values() for kind in habit.kinds}
 
-    @property
+    @cached_property
     def computes(self) -> bool:
-        """It works on figures that it is given."""
-        return any(
-            "number" in self.habits[name].kinds
-            for name, param in self.tool.params.items()
-            if param.is_required
+        """It works on figures that it is given: in a formula, or as two numbers or more."""
+        required = [habit for name, habit in self.habits.items() if self.tool.params[name].is_required]
+        numeric = [habit for habit in required if "number" in habit.kinds]
+        return len(numeric) > 1 or any(habit.composed for habit in numeric)
+
+    @cached_property
+    def sample_words(self) -> set[str]:
+        """The terms that its examples pass on as values."""
+        values = (
+            text for one in self.tool.examples for name, text in one.params.items() if self.habits[name].words
         )
+        return set(terms(" ".join(values)))
 
     @property
     def is_local(self) -> bool:
@@ -140,7 +157,7 @@ def _habit(name: str, param: Param, examples: list[Example]) -> Habit:
             habit.kinds |= kinds
         elif re.search(r"[(\[{*/+^]|\d - \d|\d.* to |_", value) and not by_name:
             written += 1
-            habit.kinds |= {"number"} & {entity.kind for entity in entities_in(value)}
+            habit.kinds |= {entity.kind for entity in entities_in(value) if entity.kind == "number"}
         elif set(terms(value) or [value]) <= {*terms(source), *source.split()} or " " in value:
             habit.words = not by_name
         else:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.guided.profiles import Profile
+from opsagent.agent.guided.profiles import GENERIC, Profile
 from opsagent.agent.words import CHINESE, terms
 from opsagent.tools.spec import Example, Tool
 
@@ -22,6 +23,9 @@ _WORDS = 0.75
 _UNKNOWN_WORD = 0.45
 """The weight of a word that no tool uses, beside 1 for one that a single tool does."""
 _DESCRIPTION_BONUS = 0.08
+_TITLE_BONUS = 0.1
+_OWN_TOOL_BONUS = 0.08
+"""A user's tool has fewer examples for a question to be like."""
 _MISFIT = 0.12
 _NEAR = 0.45
 
@@ -48,6 +52,7 @@ class Shortlist:
     def __init__(self, tools: Mapping[str, Tool], embed: Embed | None) -> None:
         self.profiles = [Profile(tool) for tool in tools.values()]
         self._embed = embed
+        self._ranks: dict[Phrase, list[Match]] = {}
         self._likeness: dict[str, list[float]] = {}
 
     @cached_property
@@ -56,7 +61,7 @@ class Shortlist:
         lines = files(__package__).joinpath("beyond.txt").read_text(encoding="utf-8").splitlines()
         asks = [line for line in lines if line and not line.startswith("#")]
         if own := [profile for profile in self.profiles if not profile.tool.is_built_in]:
-            subjects = {term for profile in own for term in profile.title} - _GENERIC
+            subjects = {term for profile in own for term in profile.title}
             asks = [ask for ask in asks if subjects.isdisjoint(terms(ask))]
             if self._embed:
                 nearest = (self._embed(asks) @ self._embed([_heading(one.tool) for one in own]).T).max(axis=1)
@@ -80,15 +85,33 @@ class Shortlist:
             for phrase in [Phrase(_heading(profile.tool), ()), *profile.phrases]
         ]
 
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {term for profile in self.profiles for term in profile.title}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The terms that some tool lists as values."""
+        params = [param for profile in self.profiles for param in profile.tool.params.values()]
+        return set(terms(" ".join(value for param in params for value in param.enum or []))) - self._titles
+
     def knows(self, term: str) -> bool:
         return term in self._users
 
-    def is_cued(self, match: Match) -> bool:
-        """Whether the phrase has a word that only this tool's chained examples use."""
-        profile = match.profile
-        chained = [its for one, its in zip(profile.tool.examples, profile.phrases, strict=True) if one.given]
-        cues = {term for phrase in chained for term in phrase.terms if not term.startswith("<")}
-        return any(set(self._users[term]) <= {profile.tool.name, "_"} for term in cues & match.shared)
+    def is_cued(self, phrase: Phrase, profile: Profile) -> bool:
+        """Whether the phrase has a word or mark that belongs to this tool's chained examples alone."""
+        pairs = list(zip(profile.tool.examples, profile.phrases, strict=True))
+        has_number = bool(phrase.named("number", "duration"))
+        cues = {
+            term
+            for one, its in pairs
+            if one.given and (has_number or not its.named("number"))
+            for term in its.terms
+        }
+        return any(term == "<age>" or self.is_only_of(term, profile) for term in cues & phrase.terms)
+
+    def is_only_of(self, term: str, profile: Profile) -> bool:
+        return set(self._users.get(term, ())) - {"_"} == {profile.tool.name}
 
     def taught(self, profile: Profile, name: str, phrase: Phrase) -> list[str]:
         """A parameter's values that a word of the phrase stands for, in two examples and with no exception.
@@ -124,7 +147,12 @@ class Shortlist:
     @cached_property
     def _spellings(self) -> set[str]:
         words = {word for one in self._references for word in re.findall(r"[a-z]{3,}", one.text.lower())}
-        return {word for word in words for term in terms(word) if max(self._users.get(term, {"": 0}).values()) > 0.7}
+        return {
+            word
+            for word in words
+            for term in terms(word)
+            if max(self._users.get(term, {"": 0}).values()) > 0.7
+        }
 
     def prepare(self, phrases: Iterable[Phrase]) -> None:
         """Compare many phrases at the price of one."""
@@ -142,24 +170,62 @@ class Shortlist:
 
     def rank(self, phrase: Phrase) -> list[Match]:
         """Every tool and `beyond`, the best first."""
-        self.prepare([phrase])
-        row, at = self._likeness[phrase.gist], 0
-        # No tool is expected to know a proper name.
-        names = terms(" ".join(re.findall(r"(?<= )[A-Z][a-z]+", phrase.prose)))
-        counted = [term for term in phrase.terms if self.knows(term) or term not in names]
-        total = sum(map(self._weight, counted)) + _UNKNOWN_WORD
-        matches = []
-        for profile in [*self.profiles, self.beyond]:
-            heading, *likeness = row[at : at + 1 + len(profile.phrases)]
-            at += 1 + len(likeness)
-            shared = phrase.terms.intersection(profile.vocabulary)
-            words = sum(self._weight(term) * self._claim(term, profile) for term in shared) / total
-            best = max([*likeness, 0 if profile is self.beyond else heading + _DESCRIPTION_BONUS])
-            examples = self._by_likeness(phrase, profile, likeness)
-            named = frozenset(term for term in shared if self._is_subject(term, profile))
-            score = best + _WORDS * words - _misfit(phrase, profile)
-            matches.append(Match(profile, score, shared, named, examples))
-        return sorted(matches, key=lambda match: -match.score)
+        if phrase not in self._ranks:
+            self.prepare([phrase])
+            row = iter(self._likeness[phrase.gist])
+            profiles = [*self.profiles, self.beyond]
+            matches = [self._match(phrase, one, list(islice(row, 1 + len(one.phrases)))) for one in profiles]
+            self._ranks[phrase] = sorted(matches, key=lambda match: -match.score)
+        return self._ranks[phrase]
+
+    def _match(self, phrase: Phrase, profile: Profile, row: list[float]) -> Match:
+        heading, *likeness = row
+        shared = phrase.terms.intersection(profile.vocabulary)
+        score = max([*likeness, 0 if profile is self.beyond else heading + _DESCRIPTION_BONUS])
+        score += _WORDS * self._coverage(phrase, profile, shared) + _TITLE_BONUS * bool(
+            shared & profile.title
+        )
+        if profile is not self.beyond:
+            score += _OWN_TOOL_BONUS * bool(
+                shared and not profile.tool.is_built_in
+            ) - _MISFIT * self._misfits(phrase, profile)
+        named = frozenset(term for term in shared if self._is_subject(term, profile))
+        return Match(profile, score, shared, named, self._by_likeness(phrase, profile, likeness))
+
+    def _coverage(self, phrase: Phrase, profile: Profile, shared: frozenset[str]) -> float:
+        """The share of the phrase's terms that the tool accounts for."""
+        others = set(phrase.terms - shared)
+        if profile.is_worded:
+            # What it would take as a parameter does not count against it: in "runbook for high CPU", the CPU.
+            words = sorted(term for term in others if term[0] != "<")
+            if shared & {*profile.title, "<howto>"}:
+                is_about_tools = not self._titles.isdisjoint(profile.sample_words)
+                others -= {term for term in words if is_about_tools or term not in self._titles}
+            else:
+                others -= set([term for term in words if not self.knows(term) or term in self._names][:2])
+        total = sum(map(self._weight, [*shared, *others])) + _UNKNOWN_WORD
+        return sum(self._weight(term) * self._claim(term, profile) for term in shared) / total
+
+    def _misfits(self, phrase: Phrase, profile: Profile) -> int:
+        """How many things the phrase names that the tool has no use for, or the tool needs and it lacks."""
+        named = {entity.kind for entity in phrase.entities}
+        if profile.computes:
+            has_figures = named & {"number", "duration", "date", "clock"} or self.is_cued(phrase, profile)
+            return 0 if has_figures else 3
+        worded = any(habit.words for habit in profile.habits.values())
+        unused: set[str] = set() if worded else (named & {"query", "path", "url"}) - profile.takes
+        if (
+            profile.is_worded
+            and phrase.named("host")
+            and "host" not in profile.takes
+            and profile.title.isdisjoint(phrase.terms)
+        ):
+            unused.add("host")
+        return (
+            len(unused)
+            + 2 * ("<numbers>" in phrase.terms)
+            + 3 * ("<fleet>" in phrase.terms and profile.is_local)
+        )
 
     def _by_likeness(self, phrase: Phrase, profile: Profile, likeness: Sequence[float]) -> list[Example]:
         def key(n: int) -> float:
@@ -170,11 +236,16 @@ class Shortlist:
         return [profile.tool.examples[n] for n in sorted(range(len(likeness)), key=key)]
 
     def _is_subject(self, term: str, profile: Profile) -> bool:
-        if term in profile.title - _GENERIC:
+        if term in profile.title:
             return True
         strength = profile.vocabulary[term]
         rivals = [other for name, other in self._users[term].items() if name not in (profile.tool.name, "_")]
-        return strength > 0.6 and len(rivals) < 3 and all(other <= strength for other in rivals)
+        return (
+            term not in GENERIC
+            and strength > 0.6
+            and len(rivals) < 3
+            and all(other <= strength for other in rivals)
+        )
 
     @cached_property
     def _weights(self) -> dict[str, float]:
@@ -194,22 +265,8 @@ class Shortlist:
         return sizes[0] / (math.sqrt(sizes[1] * sizes[2]) or 1)
 
 
-_GENERIC = set(terms("query usage status info search list lookup top host service calculate run last up"))
-"""Words in tools' names that tell no subject."""
-
-
 def _heading(tool: Tool) -> str:
     return f"{re.sub('[_-]', ' ', tool.name)}: {tool.description}"
-
-
-def _misfit(phrase: Phrase, profile: Profile) -> float:
-    """A tool that has no use for what the phrase names is less likely to be meant."""
-    if profile.tool.name == "_":
-        return 0
-    named = {entity.kind for entity in phrase.entities} & {"query", "path", "url"}
-    if "<numbers>" in phrase.terms and not profile.computes:
-        return _MISFIT * (1 + len(named - profile.takes))
-    return 0 if any(habit.words for habit in profile.habits.values()) else _MISFIT * len(named - profile.takes)
 
 
 def _is_slip(typed: str, right: str) -> bool:

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import islice, product
 
 from opsagent.agent.figures import figures_in
+from opsagent.agent.guided.entities import without
 from opsagent.agent.guided.phrases import HERE, Phrase
 from opsagent.agent.guided.plan import Part
 from opsagent.agent.guided.profiles import Habit
@@ -19,6 +20,11 @@ from opsagent.tools.params import Param, Value
 _NOW = re.compile(r"(?i)\b(?:now|currently|current|today|rn)\b|现在|目前|当前|今天|今日")
 _AFTER_A_PLACE_WORD = (
     r"(?i)\b(?:on|host|server|node|for|of) (?:the )?{0}\b(?!\s+[a-z]{{3,}}s\b)|\b{0}'s\b|^{0}\b ?[:：的]"
+)
+_VAGUE = frozenset(
+    terms(
+        "times fine healthy work good bad wrong alive up running status name remember latest last 上次 正常"
+    )
 )
 _MOST_CALLS = 12
 _FEW_CHOICES = 4
@@ -89,6 +95,12 @@ class Filler:
         if queries := self.part.phrase.named("query"):
             if "query" in self.match.profile.takes:
                 return Slot([*queries], each=True)
+        if (
+            self.part.follows
+            and "<age>" in self.part.phrase.terms
+            and not re.search(r"\b[12]\d{3}\b(?![-.])", self.seen.text)
+        ):
+            return Slot()
         text = f"{self.part.phrase.text}\n{self.seen.text}"
         words = re.findall(
             r"[A-Za-z_][\w.:-]*\d[\w:-]*|\d+(?:[-:.]\d+)*", re.sub(r"(?<=\d),(?=\d{3})", "", text), re.ASCII
@@ -184,12 +196,28 @@ class Filler:
         if not param.is_required:
             if examples and not any(name in one.params for one in examples[:2]):
                 return []
-            values = self._valid(param, spans(Phrase(self.part.phrase.prose, ()), most, profile.is_filler))
+            values = self._valid(param, spans(Phrase(self.part.phrase.prose, ()), most, self._is_filler))
             return values if not values or (examples and name in examples[0].params) else [*values, None]
         for source in (self.part.phrase, self.question, self.seen):
-            if values := self._valid(param, spans(source, most, profile.is_filler)):
+            # A limit, or a figure to calculate with, is no name.
+            text = without(
+                source.text, [one for one in source.entities if one.kind in ("number", "duration")]
+            )
+            if most > 6:
+                text = source.text
+            if values := self._valid(
+                param, spans(Phrase(text, ()), most, self._is_filler if most <= 6 else profile.is_filler)
+            ):
                 return values
         return self._valid(param, spans(self.part.phrase, most, lambda term: term in profile.title))
+
+    def _is_filler(self, term: str) -> bool:
+        computing = (one for one in self.shortlist.profiles if one.computes)
+        return (
+            self.match.profile.is_filler(term)
+            or term in _VAGUE
+            or any(self.shortlist.is_only_of(term, one) for one in computing)
+        )
 
 
 def _says(phrase: Phrase, value: str) -> bool:

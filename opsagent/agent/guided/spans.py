@@ -18,7 +18,9 @@ def spans(phrase: Phrase, most_words: int, is_filler: Callable[[str], bool]) -> 
     located = located_terms(text)
     fillers = {at for term, start, end in located if is_filler(term) for at in range(start, end)}
     meant = {at for _, start, end in located for at in range(start, end)} - fillers
-    solid = [not meant.isdisjoint(range(*token.span())) or bool(re.search(r"\d", token[0])) for token in tokens]
+    solid = [
+        not meant.isdisjoint(range(*token.span())) or bool(re.search(r"\d", token[0])) for token in tokens
+    ]
     found = []
     for first, last in _pairs(len(tokens)):
         span = re.sub(r"'s$", "", text[tokens[first].start() : tokens[last].end()])
@@ -27,7 +29,9 @@ def spans(phrase: Phrase, most_words: int, is_filler: Callable[[str], bool]) -> 
         if solid[first] and solid[last] and fits and (chinese == 0 or len(span) >= _SHORTEST_CHINESE):
             if most_words > 2 or all(solid[first:last]):
                 found.append(span)
-    return sorted(dict.fromkeys(found), key=len)
+    # In a Chinese sentence, a name in Latin letters is the name.
+    latin = [span for span in found if not CHINESE.search(span)] if most_words <= 6 else []
+    return sorted(dict.fromkeys(latin or found), key=len)
 
 
 def _pairs(count: int) -> Iterator[tuple[int, int]]:
