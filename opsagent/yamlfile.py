@@ -154,7 +154,7 @@ class _Reader:
         if len(data) > MAX_BYTES:
             raise UsageError(f"{self.path}: larger than the limit of {MAX_BYTES >> 20} MiB")
         try:
-            self._refuse_deep_nesting(yaml.parse(data, _Loader))
+            self._refuse_excess(yaml.parse(data, _Loader))
             return [node for node in yaml.compose_all(data, _Loader) if not _is_null(node)]
         except yaml.MarkedYAMLError as error:
             raise UsageError(self._syntax_error(error, data)) from None
@@ -162,11 +162,13 @@ class _Reader:
             line = data.count(b"\n", 0, error.position) + 1
             raise UsageError(f"{self.path}:{line}: {error.reason}; save the file as UTF-8 text") from None
 
-    def _refuse_deep_nesting(self, events: Iterable[yaml.Event]) -> None:
+    def _refuse_excess(self, events: Iterable[yaml.Event]) -> None:
         # Before composing, which recurses in C and would overflow the stack.
         depth = 0
-        for event in events:
+        for count, event in enumerate(events):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if count > 2 * MAX_NODES:  # a list or a mapping is two events
+                self.fail(event, "", f"over the limit of {MAX_NODES:,} values")
             if depth > MAX_DEPTH:
                 self.fail(event, "", f"nested deeper than the limit of {MAX_DEPTH}")
 

@@ -13,7 +13,7 @@ from opsagent.tools.loader import load_tools
 from tests.support.needs import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-OTHER_PROGRAMS = ("alertmanager.yml", "prometheus.yml")
+OTHER_PROGRAMS = ("alertmanager.yml", "prometheus.yml", "cronjob.yaml")
 
 
 def blocks(page):

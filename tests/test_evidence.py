@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opsagent import amounts
-from opsagent.agent.evidence import supporting, unverified
+from opsagent.agent.evidence import assumptions, supporting, unverified
 from opsagent.agent.figures import figures_in
 from opsagent.agent.spellings import spellings
 from opsagent.records import Step
@@ -191,6 +191,8 @@ CASES = [
         "It runs kernel v«6.1.0».",
         "Port «8080» is open.",
         "The CPU is at «4%».",
+        "It has «22 GB» of memory, «2%» of it used.",
+        "See https://wiki.example.com/pages/8812?v=45.",
     ]),
     ("what's eating the cpu", [PROCESSES], [
         "postgres (PID 48213) at 187.5% CPU and 2.3 GB, then java at 12%.",
@@ -304,6 +306,9 @@ CASES = [
         "Up for 12 days.",
         "Up for «12 days and 9 hours».",
     ]),
+    ("queues?", [step('{"queues": ["a", "b", "c", "d"]}')], ["There are 4.", "There are «5»."]),
+    ("services?", [step("nginx, redis, cron")], ["3 services run."]),
+    ("2的100次方", [calculation("2**100", 2**100, 2**100)], [f"{2**100:,}，约1.27×10^30", "«1.37e30»"]),
     ("versions?", [step("kubelet v1.28.3, nginx/1.24.0, go1.21.5 on ip-10-0-3-17.ec2.internal (fe80::1:2)")], [
         "Kubernetes 1.28.3 (so 1.28), nginx 1.24.0 and Go v1.21.5, on ip-10-0-3-17 at fe80::1:2.",
         "Kubernetes «1.29.0», at «fe80::1:3».",
@@ -343,6 +348,14 @@ def test_a_figure_cannot_be_made_true_by_passing_it_through_a_tool():
 def test_a_calculation_on_observed_figures_counts():
     steps = [DAY, calculation("81.9 - 54.6", "27.3", 27.3)]
     assert unverified("The peak is 27.3 points above the mean.", "?", steps, TODAY) == []
+
+
+def test_arithmetic_on_the_models_own_numbers_stands_with_a_warning():
+    steps = [calculation("16*8*24", "3072", 3072)]
+    assert unverified("3072.", "Work it out.", steps, TODAY) == []
+    (warning,) = assumptions("Work it out.", steps, TODAY)
+    assert warning.startswith("calculator(expression=16*8*24) uses 16, which no tool gave")
+    assert assumptions("What is 16 times 8 times 24?", steps, TODAY) == []
 
 
 def test_the_steps_that_an_answer_rests_on():

@@ -1,7 +1,7 @@
 """How a run ends, and what the program says beside the answer whatever the model wrote."""
 
 from opsagent.agent.act import REPEATED
-from opsagent.agent.evidence import unverified
+from opsagent.agent.evidence import assumptions, unverified
 from opsagent.agent.parse import Answer
 from opsagent.agent.state import State
 from opsagent.amounts import one_line
@@ -21,8 +21,11 @@ def unable(state: State, why: str) -> None:
 
 
 def _unverified(state: State, text: str) -> list[str]:
-    questions = "\n".join(run.question for run in (*state.earlier, state.run))
-    return unverified(text, questions, state.evidence, state.now.date())
+    return unverified(text, _questions(state), state.evidence, state.now.date())
+
+
+def _questions(state: State) -> str:
+    return "\n".join(run.question for run in (*state.earlier, state.run))
 
 
 def reflection(figures: list[str]) -> str:
@@ -52,6 +55,7 @@ def add_warnings(state: State) -> None:
             run.warnings.append(f"{step.label} failed ({step.status}): {one_line(step.observation, 300)}")
         elif step.estimate:
             run.warnings.append(f"{step.label} is a model's estimate, not a measurement.")
+    run.warnings += assumptions(_questions(state), state.evidence, state.now.date())
     if run.status == "answered" and not state.evidence:
         run.warnings.append("No tool was called, so this answer rests on no evidence.")
     run.warnings = list(dict.fromkeys(run.warnings))
