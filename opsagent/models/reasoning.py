@@ -6,7 +6,7 @@ import re
 _TAG_OR_QUOTED = re.compile(
     r"""
       [{\[,:] \s*+ (?: "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' ) (?=\s*+[,:\]}])
-    | [{\[,:] \s*+ "(?:[^"\\\n]|\\.)*+ ["\\]? \s*+ \Z  # in a call that was cut off
+    | (?:[{\[,]|(?<="):) \s*+ "(?:[^"\\\n]|\\.)*+ ["\\]? \s*+ \Z  # in a call that was cut off
     | `</?think>`
     | (?P<open>  <think(?:ing)?>  | \[THINK\] )
     | (?P<close> </think(?:ing)?> | \[/THINK\] )
