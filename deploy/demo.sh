@@ -31,7 +31,9 @@ cp "$deploy/alerts.yml" "$scratch"
 sed -e "s/node-exporter:9100/$exporter_address/" -e "s/opsagent:8080/127.0.0.1:$opsagent_port/" \
   "$deploy/prometheus.yml" >"$scratch/prometheus.yml"
 
-"$exporter" --web.listen-address="$exporter_address" --log.level=error &
+# Only the collectors that the tools read: some of the others log an error at every scrape.
+"$exporter" --web.listen-address="$exporter_address" --log.level=error --collector.disable-defaults \
+  --collector.{cpu,meminfo,filesystem,loadavg,uname} &
 children+=($!)
 "$prometheus" --web.listen-address="$prometheus_address" --log.level=error \
   --config.file="$scratch/prometheus.yml" --storage.tsdb.path="$scratch/data" &

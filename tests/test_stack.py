@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import psutil
 import requests
@@ -57,3 +59,11 @@ def test_the_demo_answers_from_its_own_prometheus_and_leaves_nothing_behind(scri
             demo.terminate()
     assert (run["steps"][0]["values"]["value"], run["unverified"]) == (2, [])
     assert not any(child.is_running() for child in children) and not os.listdir(scratch)
+
+
+def test_the_image_is_given_every_file_that_the_wheel_is_built_from():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    let_in = [line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")]
+    for path in (project["project"]["readme"], *wheel["packages"], *wheel["force-include"]):
+        assert any(Path(path).is_relative_to(entry) for entry in let_in), path
