@@ -71,7 +71,8 @@ _TOKENS = [
     (
         "amount",
         rf"(?:(?P<percent>百分之) ?)?(?:(?P<sign>(?<![^\s(\[=:：`*一-鿿])-)?(?P<number>{_NUMBER})"
-        rf"(?:(?:[eE]| ?[×x] ?10\^)(?P<exponent>[-+]?\d{{1,3}})(?!\d))?(?: ?(?P<times>{_MULTIPLIER}))?|(?P<words>{WORDS}))"
+        rf"(?:(?:[eE]| ?[×x] ?10\^)(?P<exponent>[-+]?\d{{1,3}})(?!\d))?"
+        rf"(?: ?(?P<times>{_MULTIPLIER}))?|(?P<words>{WORDS}))"
         rf"(?:(?:[*`]{{0,2}}(?: (?![A-Za-z]\d))?|-)[多余]?(?P<unit>(?i:per cent|{_UNIT})))?",
     ),
     # Names and paths, with the digits inside them. In `CPU87%` the digits are no part of the name.
