@@ -1,29 +1,34 @@
 """A real, tiny chat model as a GGUF file. The hub has it as safetensors only, so it is converted once."""
 
 import json
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from opsagent import paths
+from tests.support.embedded import SMALL_MODEL
 from tests.support.needs import missing
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+def download(repository, **options):
+    from huggingface_hub import snapshot_download
+
+    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    return Path(snapshot_download(repository, allow_patterns=files, **options))
 
 
 def _download():
-    from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HTTPError
 
-    files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
     try:
-        return Path(snapshot_download(REPOSITORY, allow_patterns=files))
+        return download(SMALL_MODEL, local_files_only=not os.environ.get("CI"))
     except (OSError, HTTPError) as error:
-        missing(f"{REPOSITORY} cannot be downloaded: {error}")
+        missing(f"{SMALL_MODEL} is not in the hub's cache, and only CI downloads it: {error}")
 
 
-def _convert(source, target):
+def convert(source, target, quantisation="Q8_0"):
     import gguf
 
     config, tokenizer, chat = (
@@ -55,14 +60,14 @@ def _convert(source, target):
     writer.add_add_bos_token(False)
     writer.add_chat_template(chat["chat_template"])
 
-    _add_tensors(writer, source, config)
+    _add_tensors(writer, source, config, quantisation)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
 
-def _add_tensors(writer, source, config):
+def _add_tensors(writer, source, config, quantisation):
     import gguf
 
     from opsagent.models.embedded.weights import map_tensors, widen
@@ -75,7 +80,7 @@ def _add_tensors(writer, source, config):
             # llama.cpp rotates neighbouring rows, where the checkpoint pairs the two halves of a head.
             values = values.reshape(heads, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
         if values.ndim == 2:
-            kind = gguf.GGMLQuantizationType.Q8_0
+            kind = gguf.GGMLQuantizationType["Q8_0" if "embed" in name else quantisation]
             values = gguf.quantize(values, kind)
         writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), values, raw_dtype=kind)
 
@@ -87,6 +92,6 @@ def tiny_gguf():
     path = paths.cache_home() / "tests" / "smollm2-135m-q8_0.gguf"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        _convert(_download(), path.with_suffix(".partial"))
+        convert(_download(), path.with_suffix(".partial"))
         path.with_suffix(".partial").rename(path)
     return path

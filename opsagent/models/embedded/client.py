@@ -19,7 +19,7 @@ from typing import Any
 from opsagent.deadline import Deadline
 from opsagent.errors import ContextOverflowError, ModelError, UsageError
 from opsagent.models.base import Prompt, Reply
-from opsagent.models.embedded.catalog import is_pulled, local_file, require_extra
+from opsagent.models.embedded.catalog import is_pulled, local_file, model_folder, require_extra
 
 Progress = Callable[[str], None]
 
@@ -28,9 +28,10 @@ _NO_LIMIT = threading.TIMEOUT_MAX
 
 
 class _Worker:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, advice: str = "") -> None:
         require_extra()
         self._progress = progress
+        self._advice = advice
         resources = ExitStack()
         self._log = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - closed by `close`
         self._process = subprocess.Popen(
@@ -86,7 +87,9 @@ class _Worker:
         status = self._process.wait()
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:500]
-        reason = "It was killed, perhaps for lack of memory." if status == -9 else last_words
+        reason = (
+            "It was killed, perhaps for lack of memory." if status == -9 else f"{last_words} {self._advice}"
+        )
         raise ModelError(f"The embedded model stopped with status {status}. {reason}".strip())
 
 
@@ -135,7 +138,8 @@ class EmbeddedModel:
 
     def _running(self) -> _Worker:
         if not (self._worker and self._worker.alive):
-            self._worker = _Worker(self._progress)
+            advice = f"If its files are damaged, delete {model_folder(self._name)} to fetch them again."
+            self._worker = _Worker(self._progress, "" if local_file(self._name) else advice)
         return self._worker
 
 

@@ -1,9 +1,11 @@
 """Fetches a model's files from the Hugging Face hub, or finds them in its standard cache."""
 
+import errno
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import huggingface_hub as hub
 from huggingface_hub.errors import HFValidationError, HTTPError  # type: ignore[attr-defined]
@@ -14,6 +16,7 @@ from opsagent.errors import ModelError
 _DESCRIPTIONS = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 _PREFERRED_GGUF = ("q4_k_m", "q4_0", "q8_0")
 _SECONDS_BETWEEN_REPORTS = 2
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def size_text(size: float) -> str:
@@ -57,9 +60,13 @@ def fetch(
             if f == "config.json":
                 check(scratch)
     except (HTTPError, HFValidationError, OSError) as error:
-        reason = " ".join(str(error).split())[:300]
+        if getattr(error, "errno", None) in _DISK_ERRORS:
+            raise
+        reason = " ".join(str(error).split())[:300].rstrip(".")
+        host = urlsplit(hub.constants.ENDPOINT).netloc.rpartition("@")[2]
         raise ModelError(
-            f"Could not download {name}: {reason} Check the name and the network, or name a local .gguf file."
+            f"Could not download {name} from {host}: {reason}. "
+            "Check the name and the network, or name a local .gguf file."
         ) from error
     return fetched
 

@@ -1,6 +1,5 @@
 """Puts a model from the hub into the cache in the form that runs, completely or not at all."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -18,6 +17,8 @@ from opsagent.models.embedded.llama_graph import LlamaGraph
 from opsagent.models.embedded.weights import map_tensors
 
 Progress = Callable[[str], None]
+
+_STAGED = "staged"
 
 
 def install_model(name: str, progress: Progress) -> None:
@@ -77,27 +78,40 @@ def _install(
 ) -> None:
     folder = model_folder(name)
     scratch = folder.with_name(f"{folder.name}.partial")
-    staged = scratch / "staged"
+    staged = scratch / _STAGED
     try:
         with _exclusive(folder, lambda: progress(f"Waiting for another process that is fetching {name}")):
             if folder.is_dir():
                 return
-            # Finished downloads of an interrupted attempt are kept. What it made of them is not.
-            shutil.rmtree(staged, ignore_errors=True)
-            for fragment in scratch.rglob("*.incomplete"):
-                fragment.unlink()
-            files = hub.fetch(name, scratch / "download", progress, check)
-            staged.mkdir(parents=True)
-            prepare(files, staged)
-            for file in staged.iterdir():
-                with file.open("rb") as written:
-                    os.fsync(written.fileno())
-            staged.rename(folder)
+            _drop_fragments(scratch)
+            try:
+                files = hub.fetch(name, scratch / "download", progress, check)
+                staged.mkdir(parents=True)
+                prepare(files, staged)
+                for file in staged.iterdir():
+                    with file.open("rb") as written:
+                        os.fsync(written.fileno())
+                staged.rename(folder)
+            except (KeyError, ValueError) as error:
+                shutil.rmtree(scratch, ignore_errors=True)
+                raise ModelError(
+                    f"The files of {name} are not as expected ({error!r}). Try a GGUF of it."
+                ) from error
+            finally:
+                _drop_fragments(scratch)
             shutil.rmtree(scratch)
     except OSError as error:
-        raise ModelError(f"Could not store {name}: {error}. Make room, or set XDG_CACHE_HOME.") from error
-    except (KeyError, json.JSONDecodeError) as error:
-        raise ModelError(f"The files of {name} are not as expected ({error!r}). Try a GGUF of it.") from error
+        raise ModelError(
+            f"Could not store {name} in {folder.parent}: {error.strerror or error}. "
+            "Set XDG_CACHE_HOME to a folder that can be written and has room."
+        ) from error
+
+
+def _drop_fragments(scratch: Path) -> None:
+    """Finished downloads of a failed attempt are kept. The rest is not, as it may be what fills the disk."""
+    shutil.rmtree(scratch / _STAGED, ignore_errors=True)
+    for fragment in scratch.rglob("*.incomplete"):
+        fragment.unlink()
 
 
 @contextmanager
