@@ -92,13 +92,6 @@ class Prometheus:
             self._data(lambda: self._client.custom_query_range(query, start, end, str(step), params))
         )
 
-    def sample_age(self, query: str) -> float:
-        """Seconds since the stalest series of a selector was sampled. What a query computes has the age 0."""
-        with suppress(QueryError):  # a scalar has no timestamp
-            for oldest in self.query(f"max(time() - timestamp({query}\n))"):
-                return max(0.0, oldest.value)
-        return 0.0
-
     def get(self, path: str, params: Mapping[str, str | list[str]] | None = None) -> Any:
         """The `data` of any other endpoint under /api/v1, such as `alerts`, `rules` or `metadata`."""
         return self._data(lambda: self._session.get(f"{self.url}/api/v1/{path}", params=params))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import tzinfo
+from datetime import UTC, datetime
 from statistics import quantiles
 
 from opsagent.amounts import number, one_line, span
@@ -16,6 +16,7 @@ _LEAD_SERIES = 4
 _TOP_ROWS, _BOTTOM_ROWS, _RANGE_ROWS = 14, 4, 8
 _CHARTS = 3
 _UNUSUAL_SCORE = 3
+_SILENT_SECONDS = 600
 
 
 def instant_report(subject: str, query: str, found: list[Series]) -> Observation:
@@ -41,7 +42,8 @@ def instant_report(subject: str, query: str, found: list[Series]) -> Observation
     elif not finite:
         lead = f"{subject} has {len(found):,} series."
     elif finite[0].value == finite[-1].value:
-        lead = f"{subject} has {len(found):,} series, {len(finite):,} of them at {_figure(finite[0].value)}."
+        share = f"{len(finite):,} of them" if others else "all"
+        lead = f"{subject} has {len(found):,} series, {share} at {_figure(finite[0].value)}."
         lead += f" Among them: {'; '.join(map(label, finite[: _LEAD_SERIES - 1]))}."
     else:
         highest, lowest = (
@@ -76,7 +78,9 @@ def _end(ordered: list[Series], count: int, listed: Callable[[list[Series]], str
     return listed(shown) + (f", and {ties:,} more at that value" if ties else "")
 
 
-def range_report(subject: str, found: Range, zone: tzinfo) -> Observation:
+def range_report(subject: str, found: Range, end: datetime) -> Observation:
+    """Times are told in the zone of `end`."""
+    zone = end.tzinfo or UTC
     label = _labeller(found.series)
     trends = [(one, summarise(one.points)) for one in found.series]
     usable = _outliers_first([(one, trend) for one, trend in trends if trend.count])
@@ -84,19 +88,23 @@ def range_report(subject: str, found: Range, zone: tzinfo) -> Observation:
     if not usable:
         return Observation(f"{subject} has only NaN or infinite values.", values, "empty", subject)
     first, trend = usable[0]
+    story = describe(trend, zone) + _ended(first, end)
     highest, top = max(usable, key=lambda pair: pair[1].maximum)
     if found.count == 1:
         values |= {"value": trend.last, **trend.values()}
-        lead = f"{subject}{f' for {label(first)}' if label(first) else ''}: {describe(trend, zone)}"
+        lead = f"{subject}{f' for {label(first)}' if label(first) else ''}: {story}"
     else:
         values |= {"min": min(trend.minimum for _, trend in usable), "max": top.maximum}
-        lead = f"{subject} has {found.count:,} series. {label(first)}: {describe(trend, zone)}"
+        lead = f"{subject} has {found.count:,} series. {label(first)}: {story}"
         for one, other in usable[1:] if found.count <= _LEAD_SERIES else []:
-            lead += f" {label(one)}: mean {number(other.mean)}, max {number(other.maximum)}, last {number(other.last)}."
+            lead += f" {label(one)}: mean {number(other.mean)}, max {number(other.maximum)}, "
+            lead += f"last {number(other.last)}.{_ended(one, end)}"
         if found.count > _LEAD_SERIES and top.maximum > trend.maximum:
             lead += f" The highest value is {number(top.maximum)}, for {label(highest)}."
     shown = usable[:_RANGE_ROWS] if found.count > 1 else []
-    details = [f"{label(one)}: {one_line(describe(trend, zone), 230)}" for one, trend in shown]
+    details = [
+        f"{label(one)}: {one_line(describe(trend, zone), 230)}{_ended(one, end)}" for one, trend in shown
+    ]
     if found.count > len(shown) > 0:
         details.append(
             f"... and {found.count - len(shown):,} more. The most unusual come first, then the highest."
@@ -105,7 +113,17 @@ def range_report(subject: str, found: Range, zone: tzinfo) -> Observation:
         details.append(f"{unusable:,} series have only NaN or infinite values.")
     details.append(f"One point every {span(found.step)}." if found.step else "Every stored sample was read.")
     charts = [Chart(label(one) or subject, thin(one.points)) for one, _ in usable[:_CHARTS]]
-    return Observation("\n".join([lead, "", *details]), values, subject=subject, charts=charts)
+    stale = all(_ended(one, end) for one, _ in usable)
+    return Observation("\n".join([lead, "", *details]), values, subject=subject, partial=stale, charts=charts)
+
+
+def _ended(series: Series, end: datetime) -> str:
+    """A sentence, where the last value is not one of the window's end."""
+    first, last = series.points[0][0], series.points[-1][0]
+    spacing = (last - first) / max(1, len(series.points) - 1)
+    if end.timestamp() - last <= max(_SILENT_SECONDS, 2 * spacing):
+        return ""
+    return f" No data after {datetime.fromtimestamp(last, end.tzinfo):%Y-%m-%d %H:%M}."
 
 
 def _outliers_first(trends: list[tuple[Series, Trend]]) -> list[tuple[Series, Trend]]:

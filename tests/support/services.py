@@ -121,7 +121,8 @@ def prometheus(history=None, *, targets=None, rules=None, alertmanager=None, web
 
 
 def _scraped(url):
-    return sum(target["health"] != "unknown" for target in api(url, "targets")["activeTargets"])
+    """A target's health is known a moment before its samples can be queried, so count those."""
+    return len(api(url, "query", query="scrape_duration_seconds")["result"])
 
 
 @contextmanager

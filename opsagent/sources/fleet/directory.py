@@ -42,7 +42,7 @@ class Directory:
     @classmethod
     def read(cls, prometheus: Prometheus, start: datetime, end: datetime, *more_metrics: str) -> "Directory":
         """From the index alone, so it is cheap, and may hold hosts from a little outside the window."""
-        window = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.0f}"}
+        window = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
         instances = prometheus.get(
             "label/instance/values", {"match[]": [*NODE_METRICS, *more_metrics], **window}
         )

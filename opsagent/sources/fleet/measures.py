@@ -6,6 +6,8 @@ from opsagent.sources.disk import IN_MEMORY, NEVER_FILLS
 from opsagent.sources.prometheus import any_of
 
 CPU_WINDOW_SECONDS = 300
+SPARSE_WINDOW_SECONDS = 900
+"""For old days, which a store may have thinned to one sample in five minutes."""
 
 CPU_METRIC = "node_cpu_seconds_total"
 MEMORY_METRIC = "node_memory_MemAvailable_bytes"
@@ -14,9 +16,9 @@ DISK_METRIC = "node_filesystem_avail_bytes"
 # Each function takes `where`: label matchers, without their braces.
 
 
-def cpu_used(where: str) -> str:
+def cpu_used(where: str, window: int = CPU_WINDOW_SECONDS) -> str:
     def rate(matcher: str) -> str:
-        return f"rate({CPU_METRIC}{{{where},{matcher}}}[{CPU_WINDOW_SECONDS}s])"
+        return f"rate({CPU_METRIC}{{{where},{matcher}}}[{window}s])"
 
     idle, busy, every = rate('mode="idle"'), rate('mode!="idle"'), rate('mode!=""')
     # As a share of all modes, since one minus the idle rate shows a host that has just started, or just gone,
@@ -69,6 +71,12 @@ def disk_free(where: str) -> str:
 
 def disk_total(where: str) -> str:
     return _per_mount("size_bytes", where)
+
+
+def unreadable(where: str, path: str) -> str:
+    # Without a path only network mounts, since the exporter is refused many a user's or container's own.
+    kinds = "" if path else ',fstype=~"nfs.*|cifs|smb.*|ceph|fuse.glusterfs"'
+    return f"{_per_mount('device_error', where + kinds)} > 0"
 
 
 def inodes_used(where: str) -> str:

@@ -1,14 +1,14 @@
 """One host or all of them, now or on one day: where to look, and what is missing there."""
 
 import math
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from urllib.parse import urlsplit
 
 from opsagent.amounts import span
 from opsagent.errors import InvalidCallError
+from opsagent.sources.fleet.day import Day
 from opsagent.sources.fleet.directory import NODE_METRICS, Directory
-from opsagent.sources.fleet.measures import CPU_WINDOW_SECONDS
 from opsagent.sources.machine import is_this_machine, machine_name
 from opsagent.sources.prometheus import Prometheus, Series, any_of
 
@@ -24,28 +24,6 @@ Key = tuple[str, str]
 """An instance, and a mount point or empty text."""
 
 
-@dataclass(frozen=True)
-class Day:
-    date: date
-    start: datetime
-    end: datetime
-    over: bool
-
-    @classmethod
-    def of(cls, day: date, now: datetime) -> "Day":
-        if day > now.date():
-            raise InvalidCallError(f"{day} is in the future; today is {now.date()}.")
-        # In UTC, so that a day on which the clocks change has its 23 or 25 hours.
-        start, end = (
-            datetime.combine(day + timedelta(n), time(), now.tzinfo).astimezone(UTC) for n in (0, 1)
-        )
-        return cls(day, start, min(end - timedelta(seconds=1), now.astimezone(UTC)), end <= now)
-
-    @property
-    def seconds(self) -> int:
-        return max(1, int((self.end - self.start).total_seconds()))
-
-
 def means_all(host: str) -> bool:
     return host.strip().lower() in ("all", "*")
 
@@ -58,6 +36,8 @@ class View:
     def __init__(self, prometheus: Prometheus, host: str, day: Day | None, now: datetime) -> None:
         self.prometheus, self.day, self.now = prometheus, day, now.astimezone(UTC)
         self.zone = now.tzinfo or UTC
+        self.looks_back = DAY_STEP_SECONDS
+        """Seconds that the measure reads back. So much of a day is skipped: it would tell of the day before."""
         self._gaps: list[str] = []
         self.is_fleet = means_all(host)
         self._start, self._end = (day.start, day.end) if day else (self.now - timedelta(hours=1), self.now)
@@ -71,7 +51,7 @@ class View:
 
     @property
     def when(self) -> str:
-        return f"on {self.day.date}{'' if self.day.over else ' so far'}" if self.day else ""
+        return f"on {self.day.name}{'' if self.day.over else ' so far'}" if self.day else ""
 
     @property
     def subject(self) -> str:
@@ -138,6 +118,13 @@ class View:
             if gone := [instance for instance in recent if instance not in ages and instance not in down]:
                 self._gaps.append(f"No current data from {self._some(gone)}.")
 
+    def check_mounts(self, query: str) -> dict[Key, float]:
+        """Note, and return, the mounts that the query finds unreadable."""
+        if broken := self.read(query):
+            places = _some([f"{mount} on {self.name(instance)}" for instance, mount in sorted(broken)])
+            self._gaps.append(f"node_exporter cannot read {places}; the mount may be hung.")
+        return broken
+
     def _by_instance(self, query: str) -> dict[str, float]:
         return {key_of(series)[0]: series.value for series in self.prometheus.query(query)}
 
@@ -147,8 +134,7 @@ class View:
     def over_day(self, function: str, query: str) -> str:
         """`function` is avg, max, min or count."""
         assert self.day
-        # The first minutes would be computed from the samples of the day before.
-        seconds = max(1, self.day.seconds - _LOOKBACK_SECONDS + 1)
+        seconds = max(1, self.day.seconds - max(_LOOKBACK_SECONDS, self.looks_back))
         step = FLEET_STEP_SECONDS if self.is_fleet else DAY_STEP_SECONDS
         return f"{function}_over_time(({query})[{seconds}s:{step}s])"
 
@@ -170,13 +156,16 @@ class View:
     def day_points(self, query: str) -> list[tuple[float, float]]:
         """A query with one series, minute by minute. Notes a day that is only partly covered."""
         assert self.day
-        lag = CPU_WINDOW_SECONDS if "rate(" in query else DAY_STEP_SECONDS
-        first = min(self.day.start + timedelta(seconds=lag), self.day.end)
+        first = min(self.day.start + timedelta(seconds=self.looks_back), self.day.end)
         found = self.prometheus.query_range(query, first, self.day.end, DAY_STEP_SECONDS)
         points = [point for series in found for point in series.points if math.isfinite(point[1])]
         if not points or (self.day.over and points[-1][0] <= self.day.start.timestamp() + _LOOKBACK_SECONDS):
             return []  # at most an echo of the day before
-        if (covered := len(points) * DAY_STEP_SECONDS) < COVERED_SHARE * (self.day.seconds - lag):
+        steps = (after - before for (before, _), (after, _) in pairwise(points))
+        covered = DAY_STEP_SECONDS + sum(
+            step for step in steps if step <= max(_LOOKBACK_SECONDS, self.looks_back)
+        )
+        if covered < COVERED_SHARE * (self.day.seconds - self.looks_back):
             self._gaps.append(f"There is data for only {span(covered)} of that day.")
         return points
 
@@ -184,7 +173,7 @@ class View:
         """Note the fleet's hosts that have data for only a part of the day."""
         assert self.day
         counts = self.read(f"max by (instance) ({self.over_day('count', query)})")
-        enough = COVERED_SHARE * (self.day.seconds // FLEET_STEP_SECONDS - 1)
+        enough = COVERED_SHARE * ((self.day.seconds - self.looks_back) // FLEET_STEP_SECONDS - 1)
         if thin := [instance for (instance, _), count in counts.items() if count < enough]:
             self._gaps.append(f"There is data for only part of that day from {self._some(thin)}.")
 

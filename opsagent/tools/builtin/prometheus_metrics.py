@@ -15,6 +15,11 @@ from opsagent.tools.context import Context
 
 _LEAD_NAMES, _ROWS = 5, 18
 _FILLER = "a about all and any are for in is metric of on or related the there to what which with".split()
+# Among equal matches these come first: node_exporter alone has some fifty metrics on memory.
+_EVERYDAY = re.compile(
+    r"node_(memory_(MemAvailable|MemTotal)_bytes|cpu_seconds_total|load1|filesystem_(avail|size)_bytes"
+    r"|network_(receive|transmit)_bytes_total)|process_resident_memory_bytes"
+)
 # What people say, and what exporters call it.
 _ALSO = {
     "disk": "filesystem", "ram": "memory", "latency": "duration", "postgre": "pg", "postgresql": "pg",
@@ -72,7 +77,8 @@ def prometheus_metrics(context: Context, search: str) -> Observation:
 
 
 def _metrics(prometheus: Prometheus) -> list[Metric]:
-    names, described = prometheus.get("label/__name__/values") or [], {}
+    names = prometheus.get("label/__name__/values") or []
+    described: dict[str, list[dict[str, str]]] = {}
     with suppress(ToolError):  # not every store keeps help texts
         described = prometheus.get("metadata") or {}
     metrics = []
@@ -97,8 +103,9 @@ def _ranked(metrics: list[Metric], search: str) -> list[Metric]:
             # A rare word tells more than one such as "total".
             scores[metric] += fit * (1 + math.log(len(metrics) / len(fits)))
     found = [metric for metric in metrics if scores[metric]]
+    return sorted(found, key=lambda one: (one.name != search.strip(), -scores[one], _tie_break(one.name)))
+
+
+def _tie_break(name: str) -> tuple[bool, bool, int]:
     # Every Go exporter has dozens of metrics on its own runtime, which are seldom what is meant.
-    return sorted(
-        found,
-        key=lambda one: (one.name != search.strip(), -scores[one], one.name.startswith("go_"), len(one.name)),
-    )
+    return not _EVERYDAY.fullmatch(name), name.startswith("go_"), len(name)

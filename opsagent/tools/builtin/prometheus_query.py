@@ -1,15 +1,20 @@
 """The prometheus_query tool."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from opsagent.amounts import one_line
 from opsagent.errors import InvalidCallError
 from opsagent.records import Observation
-from opsagent.sources.prometheus import Prometheus
+from opsagent.sources.prometheus import Prometheus, QueryError
 from opsagent.sources.ranges import Range, fetch_range
 from opsagent.sources.series_report import instant_report, range_report
 from opsagent.tools.context import Context
+
+_NAME_CHARS = 120
+_FILTER = re.compile(r"(?s)(?!.*\b(?:and|or|unless)\b)(.+?)(?:[=!<>]=|[<>])\s*+-?[\d.e]++\s*+")
 
 
 def prometheus_query(
@@ -21,38 +26,58 @@ def prometheus_query(
         raise InvalidCallError("Give either time, for one moment, or start and end, for a range.")
     if end and not start:
         raise InvalidCallError("A range needs a start as well as an end.")
-    now, name = context.config.now(), one_line(query, 120)
+    now = context.config.now()
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
         if start:
-            first, last = datetime.fromisoformat(start), datetime.fromisoformat(end) if end else now
-            if last <= first:
-                raise InvalidCallError(
-                    f"The end, {_clock(last)}, must come after the start, {_clock(first)}."
-                )
-            window = f"from {_clock(first)} to {_clock(last, first)}"
-            found = fetch_range(prometheus, query, first, last)
+            result = _over_range(prometheus, query, _moment(start, now), _moment(end, now), now)
         else:
-            at = datetime.fromisoformat(time) if time else None
-            window = f"at {_clock(at or now)}"
-            series = prometheus.query(query, at)
-            found = Range(series, len(series), None)
-    subject = f"{name} {window}" if start or time else name
-    if not found.series:
-        looked = window if start else f"{window} (looking back 5 minutes)"
-        text = f"No data for {name} {looked}. No data is not zero.\n\nCheck the metric's name and its labels."
-        result = Observation(text, {"series": 0}, "empty", subject)
-    elif start or any(len(series.points) > 1 for series in found.series):
-        result = range_report(subject, found, context.config.zone)
-    else:
-        result = instant_report(subject, query, found.series)
+            result = _at_moment(prometheus, query, _moment(time, now) if time else None, now)
     return with_warnings(result, prometheus)
+
+
+def _over_range(
+    prometheus: Prometheus, query: str, start: datetime, end: datetime, now: datetime
+) -> Observation:
+    if end.timestamp() <= start.timestamp():
+        raise InvalidCallError(f"The end, {_clock(end)}, must come after the start, {_clock(start)}.")
+    subject = f"{one_line(query, _NAME_CHARS)} from {_clock(start)} to {_clock(end, start)}"
+    found = fetch_range(prometheus, query, start, end)
+    return range_report(subject, found, min(end, now)) if found.series else _no_data(subject, subject)
+
+
+def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: datetime) -> Observation:
+    name, when = one_line(query, _NAME_CHARS), f"at {_clock(at or now)}"
+    subject = f"{name} {when}" if at else name
+    found = prometheus.query(query, at)
+    if any(len(series.points) > 1 for series in found):  # such as up[5m]
+        return range_report(subject, Range(found, len(found), None), at or now)
+    if found:
+        return instant_report(subject, query, found)
+    # `up == 0` is empty when all is well, and also when nothing is monitored. Tell which.
+    if unfiltered := _FILTER.fullmatch(query):
+        with suppress(QueryError):
+            for count in prometheus.query(f"count({unfiltered[1]}\n)", at):
+                text = f"No series meets {name} {when}, of the {count.value:,.0f} compared."
+                return Observation(text, {"series": 0}, "empty", subject)
+    return _no_data(f"{name} {when}, looking back 5 minutes", subject)
+
+
+def _no_data(what: str, subject: str) -> Observation:
+    text = f"No data for {what}. No data is not zero.\n\nCheck the metric's name and its labels."
+    return Observation(text, {"series": 0}, "empty", subject)
+
+
+def _moment(text: str, now: datetime) -> datetime:
+    return datetime.fromisoformat(text).astimezone(now.tzinfo) if text else now
 
 
 def with_warnings(result: Observation, prometheus: Prometheus) -> Observation:
     """They join the lead, which may be all that a model reads."""
     lead, gap, details = result.text.partition("\n\n")
     text = " ".join([lead, *prometheus.warnings]) + gap + details
-    return replace(result, text=text, warnings=prometheus.warnings, partial=prometheus.partial)
+    return replace(
+        result, text=text, warnings=prometheus.warnings, partial=result.partial or prometheus.partial
+    )
 
 
 def _clock(moment: datetime, after: datetime | None = None) -> str:

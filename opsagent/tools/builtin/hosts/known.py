@@ -2,15 +2,13 @@
 
 from datetime import timedelta
 
-from opsagent.errors import OpsagentError
 from opsagent.tools.context import Context
 
-_SECONDS = 3
 _RECENT = timedelta(days=7)
 
 
 def known_hosts(context: Context) -> list[str]:
-    """Short names and nodenames. Empty without a Prometheus that answers: a tool's call will say why."""
+    """Short names and nodenames, from the index alone. Raises OpsagentError where Prometheus fails."""
     endpoint = context.config.settings.prometheus
     if not endpoint.url:
         return []
@@ -18,8 +16,5 @@ def known_hosts(context: Context) -> list[str]:
     from opsagent.sources.prometheus import Prometheus
 
     now = context.config.now()
-    try:
-        with Prometheus(endpoint, context.deadline.within(_SECONDS)) as prometheus:
-            return Directory.read(prometheus, now - _RECENT, now).askable()
-    except OpsagentError:
-        return []
+    with Prometheus(endpoint, context.deadline) as prometheus:
+        return Directory.read(prometheus, now - _RECENT, now).askable()

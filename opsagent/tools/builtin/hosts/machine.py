@@ -19,7 +19,7 @@ def top_processes(sort_by: str, limit: int) -> Observation:
     processes, denied = load.sample_processes()
     by_cpu = sort_by == "cpu"
     processes.sort(key=lambda one: (one.cpu_percent if by_cpu else 0, one.memory_bytes), reverse=True)
-    gaps = [f"{denied} processes deny access and are left out."] if denied else []
+    gaps = [f"Some processes are left out: {denied} denied access."] if denied else []
     if not processes:
         text = " ".join([f"{this_machine()} shows no process but opsagent's own.", *gaps])
         return Observation(text, status="empty", subject=machine_name(), warnings=gaps, partial=bool(gaps))

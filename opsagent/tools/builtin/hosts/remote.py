@@ -9,9 +9,10 @@ from opsagent.amounts import number, percent, size
 from opsagent.errors import ToolError
 from opsagent.records import Chart, Observation
 from opsagent.sources.fleet import measures
-from opsagent.sources.fleet.view import Day, Key, View
+from opsagent.sources.fleet.day import Day
+from opsagent.sources.fleet.view import Key, View
 from opsagent.sources.prometheus import Prometheus
-from opsagent.sources.trends import describe, summarise, thin
+from opsagent.sources.trends import Point, describe, summarise, thin
 from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
 from opsagent.tools.context import Context
 
@@ -40,20 +41,20 @@ def report(
 
 
 def nothing(view: View, what: str) -> Observation:
-    when = f"on {view.day.date}" if view.day else "in the last 5 minutes"
+    when = f"on {view.day.name}" if view.day else "in the last 5 minutes"
     lead = f"Prometheus has no {what} data for {'any host' if view.is_fleet else view.host} {when}."
     text = " ".join([lead, *view.missing])
     return Observation(text, {}, "empty", view.subject, view.missing, partial=bool(view.missing))
 
 
 def cpu(view: View) -> Observation:
+    if view.day:
+        found = _cpu_on_day(view, measures.CPU_WINDOW_SECONDS)
+        return found if found.status == "ok" else _cpu_on_day(view, measures.SPARSE_WINDOW_SECONDS)
     used = measures.cpu_used(view.where)
-    if not view.day:
-        view.check_freshness(measures.CPU_METRIC)
+    view.check_freshness(measures.CPU_METRIC)
     if view.is_fleet:
         return _ranking(view, "CPU", used)
-    if view.day:
-        return one_day(view, "CPU", used, f"{view.host} used {{}} of its CPU")
     if (share := view.read_one(used)) is None:
         return nothing(view, "CPU")
     count, load = view.read_one(measures.cores(view.where)), view.read_one(measures.load1(view.where))
@@ -66,6 +67,14 @@ def cpu(view: View) -> Observation:
     return report(view, lead, details, {"used_percent": share, "cores": count, "load1": load})
 
 
+def _cpu_on_day(view: View, window: int) -> Observation:
+    used, view.looks_back = measures.cpu_used(view.where, window), window
+    if view.is_fleet:
+        return _ranking(view, "CPU", used)
+    points = view.day_points(used)
+    return one_day(view, "CPU", points, lambda mean: f"{view.host} used {mean} of its CPU", {})
+
+
 def memory(view: View) -> Observation:
     used, free = measures.memory_used(view.where), measures.memory_free(view.where)
     if not view.day:
@@ -74,9 +83,8 @@ def memory(view: View) -> Observation:
         return _ranking(view, "memory", used, free)
     left = view.read_one(view.typical(free))
     if view.day:
-        return one_day(
-            view, "memory", used, f"{view.host} used {{}} of its memory", {"available_bytes": left}
-        )
+        points, more = view.day_points(used), {"available_bytes": left}
+        return one_day(view, "memory", points, lambda mean: f"{view.host} used {mean} of its memory", more)
     total = view.read_one(measures.memory_total(view.where))
     if left is None or not total:
         return nothing(view, "memory")
@@ -92,19 +100,23 @@ def memory(view: View) -> Observation:
 
 
 def one_day(
-    view: View, what: str, query: str, opening: str, more: Mapping[str, float | None] | None = None
+    view: View,
+    what: str,
+    points: list[Point],
+    opening: Callable[[str], str],
+    more: Mapping[str, float | None],
 ) -> Observation:
-    """`opening` has `{}` where the mean goes. `more` are further values, the free bytes first."""
-    if not (points := view.day_points(query)):
+    """`opening` starts the lead, given the mean. `more` are further values."""
+    if not points:
         return nothing(view, what)
     mean, peak = fmean(value for _, value in points), max(value for _, value in points)
-    lead = f"{percent(mean).join(opening.rsplit('{}', 1))} on average {view.when}, and {percent(peak)} at the peak."
-    if (left := next(iter((more or {}).values()), None)) is not None:
+    lead = f"{opening(percent(mean))} on average {view.when}, and {percent(peak)} at the peak."
+    if (left := more.get("available_bytes", more.get("free_bytes"))) is not None:
         lead += f" On average {size(left)} was free."
     trend = summarise([(at, round(value, 1)) for at, value in points], ceiling=100)
     # A forecast made from a day that is over would read as one made now.
     details = [f"Percent used: {describe(replace(trend, seconds_to_limit=None), view.zone)}"]
-    values = {"used_percent": mean, "peak_percent": peak, **(more or {})}
+    values = {"used_percent": mean, "peak_percent": peak, **more}
     return report(view, lead, details, values, [Chart(f"{what} % of {view.subject}", thin(points))])
 
 
@@ -120,9 +132,10 @@ def _ranking(view: View, what: str, used: str, free: str = "") -> Observation:
         return f"{view.name(key[0])} ({figure})"
 
     worst, best = (named(key, percent(shares[key])) for key in (ranked[0], ranked[-1]))
-    lead = f"{among(view, len(ranked))}, {what} use is highest on {worst} and lowest on {best}."
-    if left:
-        least, most = (named(key := pick(left, key=left.__getitem__), size(left[key])) for pick in (min, max))
+    lead = f"{among(view, len(ranked))}, {what} use is highest on {worst}"
+    lead += f" and lowest on {best}." if len(ranked) > 1 else "."
+    if by_room := sorted(left, key=left.__getitem__):
+        least, most = (named(key, size(left[key])) for key in (by_room[0], by_room[-1]))
         lead += f" The least is free on {least}, and the most on {most}."
     rows = [fleet_row(view.name(key[0]), shares[key], left.get(key), peaks.get(key)) for key in ranked]
     values = {"used_percent": shares[ranked[0]], "peak_percent": max(peaks.values(), default=None)}

@@ -24,22 +24,23 @@ def disk(view: View, path: str) -> Observation:
         raise InvalidCallError(f"Give the path in full, such as /var/log, not {path!r}.")
     path = path and posixpath.normpath(path)
     where = f"{view.where},{measures.filesystems(path)}"
+    broken: dict[Key, float] = {}
     if not view.day:
         view.check_freshness(measures.DISK_METRIC)
+        broken = view.check_mounts(measures.unreadable(where, path))
     if view.is_fleet:
-        return _ranking(view, where, path)
-    shares = _holding(view.read(view.typical(measures.disk_used(where))), path)
+        return _ranking(view, where, path, broken)
+    shares = _holding(view.read(view.typical(measures.disk_used(where))), path, broken)
     left = view.read(view.typical(measures.disk_free(where)))
     if not (keys := [key for key in shares if key in left]):
         return nothing(view, "disk")
     inodes = view.read(view.typical(measures.inodes_used(where)))
-    fullest = max(keys, key=shares.__getitem__)
-    history = measures.disk_used(f"{view.where},mountpoint={quote(fullest[1])}")
     if view.day:
+        fullest = max(keys, key=shares.__getitem__)
+        points = view.day_points(measures.disk_used(f"{view.where},mountpoint={quote(fullest[1])}"))
+        place = disk_place(fullest[1], view.host, path)
         more = {"free_bytes": left[fullest], "inodes_used_percent": inodes.get(fullest)}
-        return one_day(
-            view, "disk", history, f"{disk_place(fullest[1], view.host, path)} was {{}} full", more
-        )
+        return one_day(view, "disk", points, lambda mean: f"{place} was {mean} full", more)
     totals = view.read(measures.disk_total(where))
     disks = [Disk(key[1], shares[key], left[key], totals.get(key), inodes.get(key)) for key in keys]
     lead, details, values = describe_disks(disks, view.host, path)
@@ -60,19 +61,19 @@ def disk(view: View, path: str) -> Observation:
     return report(view, lead, details, values, charts)
 
 
-def _holding(shares: dict[Key, float], path: str) -> dict[Key, float]:
-    """Of the mounts above a path, the deepest on each host holds it."""
+def _holding(shares: dict[Key, float], path: str, broken: dict[Key, float]) -> dict[Key, float]:
+    """Of the mounts above a path, the deepest on each host holds it, even where that one cannot be read."""
     if not path:
         return shares
-    deepest = dict(sorted(shares, key=lambda key: len(key[1])))
-    return {key: shares[key] for key in deepest.items()}
+    deepest = dict(sorted([*shares, *broken], key=lambda key: len(key[1])))
+    return {key: shares[key] for key in deepest.items() if key in shares}
 
 
-def _ranking(view: View, where: str, path: str) -> Observation:
+def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Observation:
     used, free = view.typical(measures.disk_used(where)), view.typical(measures.disk_free(where))
     # A boot partition is small by design, and would always have the least left.
     data_free = view.typical(measures.disk_free(f'{where},mountpoint!~"/boot(/.*)?"'))
-    shares = _holding(view.read(used if path else f"topk by (instance) (1, {used})"), path)
+    shares = _holding(view.read(used if path else f"topk by (instance) (1, {used})"), path, broken)
     if not shares:
         return nothing(view, "disk")
     left = view.read(free if path else f"{free} and topk by (instance) (1, {used})")
