@@ -14,6 +14,7 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from opsagent.deadline import Deadline
 from opsagent.history.store import History
 from opsagent.records import Event, Run, Step
 from opsagent.settings import HistorySettings
@@ -30,7 +31,7 @@ def store_one(history):
         Event.final(replace(run, status="answered", answer="It uses 41.2%.", steps=[STEP])),
     ]
     for event in events:
-        history.add(run.id, event, 60)
+        history.add(run.id, event, Deadline.after(60))
     return run.id
 
 

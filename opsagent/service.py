@@ -122,7 +122,6 @@ class Service:
         hosts = in_background(lambda: self._known_hosts(deadline))
         embedder = self.backend.embedder()
         shortlist = Shortlist(self.catalogue.tools, embedder.embed if embedder else None)
-        shortlist.prepare([])
         return Planner(shortlist, hosts.result())
 
     def _known_hosts(self, deadline: Deadline) -> list[str]:
@@ -162,7 +161,7 @@ class Service:
             # A locked file would hold up each event. The last one holds the whole run, so it is worth a try.
             if storing or event.name == "final":
                 try:
-                    self.history.add(run.id, event, deadline.remaining + 60)
+                    self.history.add(run.id, event, deadline)
                 except StorageError as error:
                     storing = False
                     if event.name == "final":

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from opsagent.deadline import Deadline
 from opsagent.errors import UsageError
 from opsagent.history.store import History
 from opsagent.history.timeline import timeline
@@ -30,8 +31,8 @@ def history(tmp_path):
 
 def store(history, **fields):
     run = Run(**({"status": "answered"} | fields))
-    history.add(run.id, Event("start", {**asdict(run), "system": ""}), 60)
-    history.add(run.id, Event.final(run), 60)
+    history.add(run.id, Event("start", {**asdict(run), "system": ""}), Deadline.after(60))
+    history.add(run.id, Event.final(run), Deadline.after(60))
     return run.id
 
 
@@ -238,6 +239,15 @@ def test_a_state_folder_that_cannot_be_written_costs_only_a_warning(script, conf
     assert (done.returncode, done.stdout) == (0, "Blue.\nStill blue.\n")
     assert f"not in the history: {folder}" in done.stderr
     assert "Blue." in prompt_text(server.requests[-1])
+
+
+def test_a_locked_file_does_not_use_up_the_runs_time(script, ask_json, history):
+    store(history)
+    script("Hello.")
+    with closing(sqlite3.connect(history.path, isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        code, run = ask_json("Hello?", "--timeout", 5)
+    assert (code, "locked" in run["warnings"][-1]) == (0, True)
 
 
 def test_runs_at_the_same_time_are_all_stored(script, launch, history):

@@ -72,6 +72,7 @@ def test_an_invented_observation_reaches_neither_prompt_nor_answer(script, svc, 
         ('{"tool":"svc","params":{"unit":"api-can', "before it is complete"),
         ('{"tool":"svc","params":{"unit":"up{job="node"}"}}', "quote"),
         (completion("It uses 41", "length"), "cut off"),
+        (completion([{"tool": "svc", "params": f"unit{n}"} for n in range(65)]), "limit of 64 calls"),
     ],
 )
 def test_a_broken_reply_runs_nothing_and_gets_one_corrective_turn(script, svc, ask_json, reply, hint):

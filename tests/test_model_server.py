@@ -135,6 +135,10 @@ def test_a_lasting_failure_is_named_at_once_in_one_line(script, lasting, said):
         (completion("", "length", reasoning_content="Let me think"), "model.max_tokens"),
         (Raw(200, "<html>Welcome</html>"), "model.base_url"),
         (Raw(200, {"choices": []}), "not a chat completion"),
+        (
+            Raw(200, '{"choices": [{"message": {"content": "Hi"}}], "x": ' + "[" * 600 + "]" * 600 + "}"),
+            "not a",
+        ),
     ],
 )
 def test_a_success_with_nothing_in_it_is_named(script, empty, said):

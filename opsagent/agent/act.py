@@ -71,7 +71,8 @@ def _same(call: Call, steps: list[Step]) -> list[Step]:
         params = dict(sorted(one.params.items())) if isinstance(one.params, dict) else {"input": one.params}
         return call_label(one.tool, params)
 
-    return [step for step in steps if key(step) == key(call)]
+    wanted = key(call)
+    return [step for step in steps if step.tool == call.tool and key(step) == wanted]
 
 
 def _as_done(work: dict[int, Callable[[], Step]]) -> Iterator[tuple[int, Step]]:

@@ -15,6 +15,7 @@ from opsagent.records import Call
 __all__ = ["Answer", "Calls", "Malformed", "Unable", "parse"]
 
 MAX_REPLY_CHARS = 200_000
+MAX_CALLS = 64
 _FORMS = (
     'Reply with a call, {"reason": "...", "tool": "NAME", "params": {...}}, or with your answer, '
     '{"answer": "..."}.'
@@ -49,6 +50,8 @@ def _read(text: str, tools: Collection[str]) -> Calls | Answer | Unable:
     intents = list(_intents(sections, tools))
     # An answer beside a call was written without the call's result. A call written twice runs once.
     if calls := {repr((call.tool, call.params)): call for call in intents if isinstance(call, Call)}:
+        if len(calls) > MAX_CALLS:
+            raise UnreadableError(f"The reply is over the limit of {MAX_CALLS} calls.")
         return Calls(list(calls.values()), _thought(sections))
     endings = [intent for intent in intents if not isinstance(intent, Call)]
     ending = endings[-1] if endings else _plain_answer(text, sections, tools)

@@ -79,6 +79,8 @@ def confirm(question: str) -> bool:
 
 def read_line(prompt: str) -> str:
     """Raises EOFError at the end of the input."""
+    if sys.stdin is None:
+        raise EOFError
     if not sys.stdin.isatty():
         return input()
     # input() edits lines only when it can draw on the real standard output.

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from opsagent.database import transaction
+from opsagent.deadline import Deadline
 from opsagent.errors import UsageError
 from opsagent.history.fold import fold
 from opsagent.records import Event, Run, to_json
@@ -27,6 +28,9 @@ _MIGRATIONS = [
     ]
 ]
 _PRUNED_AT_ONCE = 500
+_WAIT_SECONDS = 2.0
+# A run that has not ended this long after its deadline counts as interrupted, whoever has its pid now.
+_OVERDUE_SECONDS = 60
 
 
 class History:
@@ -39,19 +43,19 @@ class History:
         self._lock = threading.Lock()
 
     @contextmanager
-    def _open(self, write: bool = True) -> Iterator[sqlite3.Connection]:
+    def _open(self, write: bool = True, wait: float = _WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
         if not write and not os.path.lexists(self.path):
             raise UsageError(f"There is no run yet in {self.path.parent}.")
-        with self._lock, transaction(self.path, _MIGRATIONS, write=write, wait=2) as db:
+        with self._lock, transaction(self.path, _MIGRATIONS, write=write, wait=wait) as db:
             yield db
 
     def check_writable(self) -> None:
         with self._open() as db:
             db.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
 
-    def add(self, run_id: str, event: Event, seconds_left: float) -> None:
-        """A run that is still unfinished after `seconds_left` counts as interrupted."""
-        with self._open() as db:
+    def add(self, run_id: str, event: Event, deadline: Deadline) -> None:
+        # A locked file must not use up the time that the run has.
+        with self._open(wait=min(_WAIT_SECONDS, 0.1 + deadline.remaining / 10)) as db:
             if event.name in ("start", "final"):
                 ended, now = event.name == "final", time.time()
                 db.execute(
@@ -61,7 +65,12 @@ class History:
                 failed = not ended or Run.from_json(event.data).exit_code != 0
                 db.execute(
                     "UPDATE runs SET failed = ?, pid = ?, until = ? WHERE id = ?",
-                    (failed, None if ended else os.getpid(), now + seconds_left, run_id),
+                    (
+                        failed,
+                        None if ended else os.getpid(),
+                        now + deadline.remaining + _OVERDUE_SECONDS,
+                        run_id,
+                    ),
                 )
             db.execute(
                 "INSERT INTO events SELECT number, ?, ? FROM runs WHERE id = ?",

@@ -22,6 +22,7 @@ RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60
 MAX_RESPONSE_BYTES = 8 << 20
+_MAX_DEPTH = 32
 
 Attempt = dict[str, Any]
 """One exchange as `Reply.wire` shows it."""
@@ -123,7 +124,14 @@ def _json_or_text(text: str) -> Any:
         json.dumps(received, allow_nan=False)
     except (ValueError, RecursionError):
         return text
-    return received
+    # The exchange is masked and stored by code that recurses.
+    level = [received]
+    for _ in range(_MAX_DEPTH):
+        groups = (
+            one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list)
+        )
+        level = [item for group in groups for item in group]
+    return text if level else received
 
 
 def _is_error(body: Any) -> bool:
