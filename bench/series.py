@@ -4,12 +4,13 @@ Usage: python -m bench.series [SERIES] [RUNS]
 
 Each figure is the median of whole `opsagent tools run` commands, start-up and the server's work included. Peak
 memory is the command's own, by GNU time.
-One series has the highest level and another a small spike, and both must be found.
+One series has the highest level and another a small spike, and both must be in the lead.
 """
 
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -46,9 +47,9 @@ def measure(config, count, kind):
     argv += ["tools", "run", "prometheus_query", f"query=load_{count}", *CALLS[kind], "--json"]
     done = subprocess.run(argv, capture_output=True, text=True, check=True, env=os.environ | {"TZ": "UTC"})
     seconds, kib = map(float, done.stderr.split()[-2:])
-    text = json.loads(done.stdout)["observation"]
+    lead = json.loads(done.stdout)["observation"].partition("\n\n")[0]
     wanted = planted(count)[: 1 if kind == "instant" else 2]
-    return seconds, kib / 1024, all(f"pod=p{n}:" in text for n in wanted)
+    return seconds, kib / 1024, all(re.search(rf"pod=p{n}\b", lead) for n in wanted)
 
 
 def main(small=5000, runs=3):

@@ -60,6 +60,7 @@ def test_the_outlier_comes_first_among_many(store, call, query):
     step = call("prometheus_query", query=query, **HOUR)
     assert "has 1,000 series. pod=p637:" in step.lead
     assert "at 2024-10-01 00:30" in step.lead
+    assert "shift" not in step.lead
     assert step.values["max"] > 509
     assert step.charts[0].label == "pod=p637"
 

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from statistics import median_high
 
 from opsagent.sources.prometheus import Prometheus, QueryError, Series
 
@@ -15,6 +17,8 @@ MAX_POINTS_PER_SERIES = 5_000
 _PICKED_PER_SIGN = 8
 _SCAN_POINTS = 4_000_000
 _PROBE_STEPS = 30
+_LOOKBACK_SECONDS = 300
+_FEWEST_RUNS = 8
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
 _SELECTOR = re.compile(r"""\s*+[A-Za-z_:][\w:]*+\s*+(\{(?:"(?:[^"\\]|\\.)*+"|[^"{}#])*+\})?\s*+""")
 
@@ -51,13 +55,23 @@ def fetch_range(prometheus: Prometheus, query: str, start: datetime, end: dateti
     fetched = count if count <= MAX_SERIES else 4 * _PICKED_PER_SIGN
     step = _step(seconds, min(MAX_POINTS_PER_SERIES, MAX_POINTS // max(1, fetched)))
     found = _stepped(prometheus, query, end, seconds, step)
-    return Range(found, max(count, len(found)), step)
+    distinct = [Series(series.labels, without_repeats(series.points, step)) for series in found]
+    return Range(distinct, max(count, len(found)), step)
+
+
+def without_repeats(points: list[tuple[float, float]], step: int) -> list[tuple[float, float]]:
+    """Steps shorter than the scrape interval give each sample several times, so noise would read as shifts."""
+    runs = [list(run) for _, run in groupby(points, key=lambda point: point[1])]
+    repeats = median_high(map(len, runs)) if len(runs) >= _FEWEST_RUNS else 1
+    if repeats * step > _LOOKBACK_SECONDS:
+        return points
+    return [point for run in runs for point in run[::repeats]]
 
 
 def _unusual(window: str) -> str:
     """The highest series, the lowest, those that vary most for their level, and those with the sharpest peak."""
     high, low, mean, spread = (f"{name}_over_time({window})" for name in ("max", "min", "avg", "stddev"))
-    signs = [high, f"-{low}", f"{spread} / abs({mean}) > 0", f"({high} - {low}) / ({spread} > 0)"]
+    signs = [high, f"-{low}", f"{spread} / abs({mean}) > 0", f"({high} - {mean}) / ({spread} > 0)"]
     return " or ".join(f"topk({_PICKED_PER_SIGN}, {sign})" for sign in signs)
 
 

@@ -111,7 +111,7 @@ def range_report(subject: str, found: Range, end: datetime) -> Observation:
         )
     if unusable := len(trends) - len(usable):
         details.append(f"{unusable:,} series have only NaN or infinite values.")
-    details.append(f"One point every {span(found.step)}." if found.step else "Every stored sample was read.")
+    details.append(f"Read in steps of {span(found.step)}." if found.step else "Every stored sample was read.")
     charts = [Chart(label(one) or subject, thin(one.points)) for one, _ in usable[:_CHARTS]]
     stale = all(_ended(one, end) for one, _ in usable)
     return Observation("\n".join([lead, "", *details]), values, subject=subject, partial=stale, charts=charts)

@@ -10,8 +10,9 @@ from opsagent.errors import ToolError
 from opsagent.records import Chart, Observation
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.day import Day
-from opsagent.sources.fleet.view import Key, View
+from opsagent.sources.fleet.view import DAY_STEP_SECONDS, Key, View
 from opsagent.sources.prometheus import Prometheus
+from opsagent.sources.ranges import without_repeats
 from opsagent.sources.trends import Point, describe, summarise, thin
 from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
 from opsagent.tools.context import Context
@@ -113,7 +114,9 @@ def one_day(
     lead = f"{opening(percent(mean))} on average {view.when}, and {percent(peak)} at the peak."
     if (left := more.get("available_bytes", more.get("free_bytes"))) is not None:
         lead += f" On average {size(left)} was free."
-    trend = summarise([(at, round(value, 1)) for at, value in points], ceiling=100)
+    trend = summarise(
+        [(at, round(value, 1)) for at, value in without_repeats(points, DAY_STEP_SECONDS)], ceiling=100
+    )
     # A forecast made from a day that is over would read as one made now.
     details = [f"Percent used: {describe(replace(trend, seconds_to_limit=None), view.zone)}"]
     values = {"used_percent": mean, "peak_percent": peak, **more}
