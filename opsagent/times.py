@@ -182,10 +182,13 @@ def find_durations(text: str) -> list[re.Match[str]]:
 
 
 def _find(text: str, patterns: list[str]) -> list[re.Match[str]]:
+    # Folding the case of 21,000 characters would add 4 ms to compiling each pattern.
+    han = "(?-i:[一-鿿])"
+
     def matches() -> Iterator[re.Match[str]]:
         for pattern in patterns:
             # Not inside a name, an address or a path. Chinese words need no space before them.
-            edge = rf"(?:(?<![a-z\d_./-])|(?=[一-鿿]))(?:{pattern})(?:(?![a-z\d_]|[./-]\d)|(?<=[一-鿿]))"
+            edge = rf"(?:(?<![a-z\d_./-])|(?={han}))(?:{pattern})(?:(?![a-z\d_]|[./-]\d)|(?<={han}))"
             yield from re.finditer(edge, text, re.IGNORECASE)
 
     found: list[re.Match[str]] = []

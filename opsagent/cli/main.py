@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and what becomes of errors and signals."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -52,6 +54,9 @@ def root(
 
 
 def main() -> None:
+    # Nearly all that a short run allocates lives to its end, so searching it for cycles is wasted time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # cron sets no locale
