@@ -21,7 +21,7 @@ scrape, scraping, scraped, 抓取, 采集
 network, nic, 网络, 网卡
 clock, ntp, 时钟, 时间同步
 skew, drift, drifting, 偏移, 漂移
-certificate, certificates, cert, certs, 证书
+certificate, certificates, cert, certs, ssl, tls, 证书
 expired, expiring, expiry, 过期
 database, db, 数据库
 config, configuration, 配置
@@ -69,7 +69,11 @@ container, 容器
 namespace, 命名空间
 domain, 域名
 team, 团队
-oncall, 值班
+oncall, pager, shift, 值班
+cost, spend, bill, 费用, 账单, 花费
+pipeline, ci, build, 流水线
+production, prod, 生产
+stock, inventory, 库存
 status, state, 状态
 rate, ratio, 比率, 比例
 total, 总共, 一共, 总量

@@ -40,4 +40,6 @@ examples:
   - {ask: "And if it tripled?", given: "There are 120 waiting.", params: {expression: 120 * 3}}
   - {ask: "Multiply that by 12", given: "There are 55 waiting.", params: {expression: 55 * 12}}
   - {ask: "两者相差多少？", given: "mx-1 has 20 GiB. mx-2 has 12 GiB.", params: {expression: 20 GiB - 12 GiB}}
+  - {ask: "12 的平方是多少", params: {expression: 12 ** 2}}
+  - {ask: "What date is 30 days after 2024-05-10?", params: {expression: 2024-05-10 + 30 days}}
 python: opsagent.tools.builtin.calculator:calculate

@@ -11,4 +11,5 @@ examples:
   - {ask: "current time in UTC", params: {timezone: UTC}}
   - {ask: "现在几点了？"}
   - {ask: "伦敦现在是什么时间？", params: {timezone: 伦敦}}
+  - {ask: "今天几号，星期几？"}
 python: opsagent.tools.builtin.clock:tell_time

@@ -7,7 +7,7 @@ params:
 examples:
   - {ask: "Are we running out of disk space?"}
   - {ask: "How full is /var?", params: {path: /var}}
-  - {ask: "space left on the root partition", params: {path: /}}
+  - {ask: "room on the root partition", params: {path: /}}
   - {ask: "Do we have enough inodes?"}
   - {ask: "How much storage is free in /srv on app-3?", params: {path: /srv, host: app-3}}
   - {ask: "When will the disk on mail-2 fill up?", params: {host: mail-2}}
@@ -25,6 +25,7 @@ examples:
   - {ask: "Why is this machine slow?"}
   - {ask: "root fs usage", params: {path: /}}
   - {ask: "根目录满了吗？", params: {path: /}}
+  - {ask: "df -h"}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
   max_inodes_used_percent: {warning: {above: 85}, critical: {above: 95}}

@@ -22,6 +22,7 @@ examples:
   - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
+  - {ask: "How is the memory looking?"}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
   container_used_percent: {warning: {above: 90}, critical: {above: 95}}

@@ -18,4 +18,5 @@ examples:
   - {ask: "What is hogging or burning the processor?", params: {sort_by: cpu}}
   - {ask: "什么程序吃掉了内存？", params: {sort_by: memory}}
   - {ask: "Why is this machine slow?", params: {sort_by: cpu}}
+  - {ask: "top, or ps aux", params: {sort_by: cpu}}
 python: opsagent.tools.builtin.hosts.machine:top_processes

@@ -24,4 +24,6 @@ examples:
   - {ask: "What is Erlang?", params: {query: Erlang}}
   - {ask: "How tall, long or deep is Lake Baikal?", params: {query: Lake Baikal}}
   - {ask: "《西游记》的作者是谁？出版多少年了？", params: {query: 西游记}}
+  - {ask: "什么是量子计算", params: {query: 量子计算}}
+  - {ask: "黄河有多长", params: {query: 黄河}}
 python: opsagent.tools.builtin.wikipedia:look_up

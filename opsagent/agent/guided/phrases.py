@@ -16,6 +16,12 @@ _LEADING_WORD = re.compile(
     r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
 )
 _ANY_HOST = frozenset(terms("server"))
+_ORDER = re.compile(
+    r"(?i)(?:^|[,.:] |\b(?:please|pls|you|and) )(?:restart|reboot|bounce|stop|start|kill|terminate|delete|remove|drop|purge"
+    r"|flush|clear|invalidate|renew|restore|refund|create|open an?|file an?|close|set|change|turn|enable|disable|scale|drain"
+    r"|roll ?back|fail ?over|install|upgrade|ban|block|reset|send|post|notify|page|tell (?!me)|order (?:an?|more|some)|book"
+    r"|give (?!me))\b|^(?:请|帮我|帮忙)?(?:把|给|重启|删除|清[空理除]|关闭|停止|回滚|创建|发送|通知|扩容)"
+)
 _CUES = {
     "<who>": r"(?i)\bwho(?:m|se)?\b|谁",
     "<when>": r"(?i)\bwhen\b|什么时候|哪一?年",
@@ -51,6 +57,11 @@ class Phrase:
 
     def named(self, *kinds: Kind) -> list[str]:
         return list(dict.fromkeys(entity.text for entity in self.entities if entity.kind in kinds))
+
+    @cached_property
+    def is_order(self) -> bool:
+        """It asks for something to be done, not found out."""
+        return bool(_ORDER.search(self.text))
 
     @cached_property
     def gist(self) -> str:

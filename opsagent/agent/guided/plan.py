@@ -10,13 +10,12 @@ from opsagent.agent.guided.shortlist import Match, Shortlist
 from opsagent.agent.words import terms
 from opsagent.sources.machine import is_this_machine
 
-_FLOOR = 0.55
-"""Below this score, no tool is called."""
-_FLOOR_WITHOUT_SUBJECT = 0.62
-_FLOOR_WITH_STRANGE_WORDS = 0.72
-_SURE = 1.0
-_FEEDER_FLOOR = 0.2
-_MARGIN = 0.04
+# These are on the scale of Match.score.
+_SURE = 2.5
+_FEEDER_FLOOR = -5.0
+"""A tool that is needed for another's input is called on less."""
+_BEYOND = -1.5
+_MARGIN = 0.4
 """Tools this close to the best are left to the model to choose from."""
 _MOST_OPTIONS = 3
 _MOST_PIECES = 24
@@ -47,7 +46,7 @@ class Planner:
         return Phrase.of(text.strip(), self.hosts)
 
     def parts(self, question: str) -> list[Part]:
-        whole = self.phrase(self.shortlist.respell(question))
+        whole = self.phrase(self.shortlist.lexicon.respell(question))
         pieces = cut(whole)[:_MOST_PIECES]
         self.shortlist.prepare([whole, *(self.phrase(whole.text[one.start : one.end]) for one in pieces)])
         best = self.shortlist.rank(whole)[0]
@@ -67,22 +66,13 @@ class Planner:
                 return not any(map(is_this_machine, hosts))
         return False
 
-    def _options(self, phrase: Phrase, floor: float = _FLOOR, *, looking: bool = False) -> list[Match]:
-        """`looking` leaves out the tools that only work on what others found."""
-        ranked = self.shortlist.rank(phrase)
-        ranked = [one for one in ranked if not (looking and _is_second(one)) and _may_run(one)]
-        if (
-            not ranked
-            or ranked[0].score < floor
-            or (floor >= _FLOOR and ranked[0].profile is self.shortlist.beyond)
-        ):
-            return []
-        if floor >= _FLOOR and not ranked[0].named:
-            strange = not ranked[0].profile.is_worded and not all(map(self.shortlist.knows, phrase.terms))
-            if ranked[0].score < (_FLOOR_WITH_STRANGE_WORDS if strange else _FLOOR_WITHOUT_SUBJECT):
-                return []
-        ranked = [one for one in ranked if one.profile is not self.shortlist.beyond]
-        return [one for one in ranked[:_MOST_OPTIONS] if one.score >= ranked[0].score - _MARGIN]
+    def _options(self, phrase: Phrase, *, feeding: bool = False) -> list[Match]:
+        """`feeding` leaves out the tools that only work on what others found."""
+        ranked = [
+            one for one in self.shortlist.rank(phrase) if not (feeding and _is_second(one)) and _may_run(one)
+        ]
+        floor = max(_FEEDER_FLOOR if feeding else 0, ranked[0].score - _MARGIN) if ranked else 0
+        return [one for one in ranked[:_MOST_OPTIONS] if one.score >= floor]
 
     def _stands(self, phrase: Phrase) -> list[Match]:
         """The tools for a piece, if it is a request by itself."""
@@ -107,7 +97,7 @@ class Planner:
             phrase = self.phrase(whole.text[piece.start : piece.end])
             options, numbers = self._stands(phrase), phrase.named("number", "duration")
             if options and not numbers and not options[0].profile.computes and piece.opens:
-                if options[0].named and (options[0].score > 1 or not sums[0]):
+                if options[0].named and (options[0].score > _SURE or not sums[0]):
                     others.append(Part(phrase, options))
                     continue
             if "<sum>" in phrase.terms and "<sum>" in self.phrase(sums[-1]).terms:
@@ -125,9 +115,7 @@ class Planner:
         heads = [n for n, found in enumerate(options) if found]
         if not heads or len(pieces) == 1:
             computing = any(one.profile.computes for one in self._options(whole))
-            fallback = (
-                self._options(whole, _FEEDER_FLOOR, looking=True) if computing else self._options(whole)
-            )
+            fallback = self._options(whole, feeding=True) if computing else self._options(whole)
             if not fallback or len(pieces) == 1:
                 yield Part(whole, fallback)
                 return
@@ -155,12 +143,7 @@ class Planner:
         return "<numbers>" in phrase.terms and not self._wants_figures(phrase, match)
 
     def _is_beyond(self, phrase: Phrase) -> bool:
-        best = self.shortlist.rank(phrase)[0]
-        return (
-            best.profile is self.shortlist.beyond
-            and best.score > _FLOOR + 0.2
-            and len(terms(phrase.prose)) > 1
-        )
+        return self.shortlist.rank(phrase)[0].score < _BEYOND and len(terms(phrase.prose)) > 1
 
     def _joins(self, group: list[Phrase], found: list[Match], phrase: Phrase, near: list[Match]) -> bool:
         """Pieces for one tool make one part, unless each has values of its own for it."""
@@ -199,12 +182,12 @@ class Planner:
                 yield from (Part(clause, finders), Part(rest, users, follows=True))
                 return
         if _is_second(best) and not best.profile.computes and not phrase.named("name", "quoted", "query"):
-            if feeders := self._options(phrase, _FEEDER_FLOOR, looking=True):
+            if feeders := self._options(phrase, feeding=True):
                 yield from (Part(phrase, feeders), replace(part, matches=[best], follows=True))
                 return
         ranked = self.shortlist.rank(phrase)
         named = [one for one in ranked if _is_named_beside(one, best)]
-        if not named and best.examples and not best.named:
+        if not named and best.examples and not best.shared & best.profile.title:
             # The same example in several tools means that such a question needs them all.
             asked = best.examples[0].ask
             named = [one for one in ranked if one is not best and asked in (e.ask for e in one.tool.examples)]
@@ -221,7 +204,8 @@ class Planner:
         ranked = self.shortlist.rank(whole)
         for match in ranked:
             if match.profile.computes and (
-                (match is ranked[0] and match.score > _FLOOR) or self.shortlist.is_cued(whole, match.profile)
+                (match is ranked[0] and match.score > 0)
+                or self.shortlist.lexicon.is_cued(whole, match.profile)
             ):
                 yield Part(whole, [match], follows=True)
                 return
@@ -233,7 +217,7 @@ def _is_second(match: Match) -> bool:
 
 def _may_run(match: Match) -> bool:
     """A tool that changes things is offered only when asked for in its own words."""
-    return not match.tool.mutates or bool(match.shared & match.profile.title) or match.score > 0.9
+    return not match.tool.mutates or bool(match.signs["change_asked"]) or match.score > _SURE
 
 
 def _is_named_beside(other: Match, best: Match) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from opsagent.agent.guided.entities import Entity, Kind, entities_in
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.words import terms
+from opsagent.agent.words import located_terms, terms
 from opsagent.tools.params import Param
 from opsagent.tools.spec import Example, Tool
 
@@ -56,6 +56,31 @@ class Profile:
     def phrases(self) -> list[Phrase]:
         """One for each example."""
         return [Phrase.of(example.ask, self._hosts_in(example)) for example in self.tool.examples]
+
+    @cached_property
+    def heading(self) -> str:
+        return f"{re.sub('[_-]', ' ', self.tool.name)}: {self.tool.description}"
+
+    @cached_property
+    def masked(self) -> list[str]:
+        """The examples that pass on some of their own words, with X in their place."""
+        return [
+            phrase.gist.replace(value, "X")
+            for example, phrase in zip(self.tool.examples, self.phrases, strict=True)
+            for name, value in example.params.items()
+            if self.habits[name].words and value in phrase.gist
+        ]
+
+    @cached_property
+    def keywords(self) -> list[str]:
+        """The heading's words, as they are written."""
+        located = located_terms(self.heading)
+        return [self.heading[start:end].lower() for term, start, end in located if term not in GENERIC][:12]
+
+    @property
+    def references(self) -> list[str]:
+        """All that a question is compared with."""
+        return [self.heading, *(phrase.gist for phrase in self.phrases), *self.masked, *self.keywords]
 
     @cached_property
     def title(self) -> set[str]:

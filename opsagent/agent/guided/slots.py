@@ -89,7 +89,9 @@ class Filler:
 
     def _taught(self, name: str, param: Param, phrase: Phrase | None = None) -> list[Value | None]:
         """The value that examples give whenever they have a word of this phrase, such as `all` for "fleet"."""
-        return self._valid(param, self.shortlist.taught(self.match.profile, name, phrase or self.part.phrase))
+        return self._valid(
+            param, self.shortlist.lexicon.taught(self.match.profile, name, phrase or self.part.phrase)
+        )
 
     def _composed(self) -> Slot:
         if queries := self.part.phrase.named("query"):
@@ -98,7 +100,7 @@ class Filler:
         if (
             self.part.follows
             and "<age>" in self.part.phrase.terms
-            and not re.search(r"\b[12]\d{3}\b(?![-.])", self.seen.text)
+            and not re.search(r"\b[12]\d{3}\b(?![-.]\d)", self.seen.text)
         ):
             return Slot()
         text = f"{self.part.phrase.text}\n{self.seen.text}"
@@ -168,7 +170,9 @@ class Filler:
     def _strangers(self, phrase: Phrase) -> list[str]:
         """A word in a host's place, as in "cpu on zeus". Left out, it would get this machine's figure."""
         words = [
-            word for word in spans(phrase, 1, self.shortlist.knows) if re.fullmatch(r"[A-Za-z][\w-]+", word)
+            word
+            for word in spans(phrase, 1, self.shortlist.lexicon.knows)
+            if re.fullmatch(r"[A-Za-z][\w-]+", word)
         ]
         return [word for word in words if re.search(_AFTER_A_PLACE_WORD.format(word), phrase.text)][:1]
 
@@ -216,7 +220,7 @@ class Filler:
         return (
             self.match.profile.is_filler(term)
             or term in _VAGUE
-            or any(self.shortlist.is_only_of(term, one) for one in computing)
+            or any(self.shortlist.lexicon.is_only_of(term, one) for one in computing)
         )
 
 
