@@ -46,7 +46,27 @@ RESULTS = {
     "100 Mb/s to MB/s": "12.5 MB/s",
     "1 Gbps to MB/s": "125 MB/s",
     "58 GiB / 2 GiB per day": "29 days",
-    "1000 req/s * 1 day": "86400000",
+    "21.9% * 3": "65.7%",
+    "21.9% / 2": "10.95%",
+    "240 * 15%": "36",
+    "50% of 2": "1",
+    "15% * 240": "36 (as a percentage, 3600%)",
+    "60% * 2 to %": "120%",
+    "100% - 21.9% * 3": "34.3%",
+    "10 + 5% * 10": "10.5",
+    "5% * 10 + 10": "10.5",
+    "15% * 240 + 10%": "39.6",
+    "round(15% * 241)": "36",
+    "round(21.9% * 3)": "66%",
+    "max(5% * 10, 2)": "2",
+    "15% * 200 GB": "30 GB",
+    "3,776 m / 4": "944 m",
+    "90m to hours": "1.5 hours",
+    "30m + 1h": "90 minutes",
+    "now - 5m": "2025-03-14 11:55:00",
+    "1250/s * 1 hour": "4500000",
+    "7 tps * 1 min": "420",
+    "18 out of 450 to %": "4%",
     "0.1% of 30 days in minutes": "43.2 minutes",
     "1h30m to minutes": "90 minutes",
     "1 m to ft": "3.28084 ft",
@@ -69,7 +89,14 @@ REFUSALS = {
     "(-8)^(1/3)": "not a real number",
     "5 GB + 3": "do not go together",
     "5 GB to hours": "do not go together",
-    "5 foos": "not a known unit",
+    "5 huors * 60": "Did you mean hours",
+    "2 GBB / 4": "Did you mean gb",
+    "80 GB / (5 GB/dya)": "not a known unit",
+    "5 squared": "not a known unit",
+    "3 millions / 2": "not a known unit",
+    "10 over 2 hosts": "Put an operator",
+    "5 foos + 3 GB": "do not go together",
+    "5 foos to GB": "no unit to convert from",
     "sqr(4)": "Did you mean sqrt",
     "1,5 + 2": "a point for decimals",
     "__import__('os')": "is not a number",
@@ -89,6 +116,33 @@ def test_results(expression, result):
 def test_refusals(expression, why):
     with pytest.raises(ToolError, match=why):
         calculate(CONTEXT, expression)
+
+
+@pytest.mark.parametrize(
+    ("expression", "result", "words"),
+    [
+        ("1250 req/s * 1 hour", "4500000", "req"),
+        ("1250 requests/s to /hour", "4500000/h", "requests"),
+        ("20 jobs per second to jobs per minute", "1200/min", "jobs"),
+        ("42 errors / 5600 requests to %", "0.75%", "errors, requests"),
+        ("5 units * 3", "15", "units"),
+        ("8 servers * 64 GB", "512 GB", "servers"),
+        ("12 shards * 5 GB/shard", "60 GB", "shards, shard"),
+        ("300 queries/s * 2 ms/query", "0.6", "queries, query"),
+    ],
+)
+def test_counted_nouns_have_no_unit_and_are_named(expression, result, words):
+    lines = calculate(CONTEXT, expression).text.splitlines()
+    assert lines[0] == f"{expression} = {result}"
+    assert lines[-1].endswith(f"with no unit: {words}.")
+
+
+def test_what_may_be_a_misspelt_unit_is_named_in_the_lead(call):
+    assert call("calculator", expression="3 dyas * 2").lead.endswith("Taken as a count, with no unit: dyas.")
+
+
+def test_the_value_of_a_percentage_times_a_number():
+    assert [calculate(CONTEXT, text).values["value"] for text in ("21.9% * 3", "15% * 240")] == [65.7, 36]
 
 
 def test_a_large_value_is_exact_in_json(cli):
@@ -119,6 +173,7 @@ def test_whole_numbers_are_exact(case, divisor):
 PIECES = (
     "0 1 9 2.5 1e308 + - * / // % ^ ( ) , ! GB s C m to of max( round( pi now 2024-10-01 12:30 年".split()
 )
+PIECES += ["jobs", "/s", "per"]
 
 
 @given(st.lists(st.sampled_from([*PIECES, " "]), max_size=10).map("".join) | st.text(max_size=20))

@@ -5,8 +5,8 @@ from typing import Any
 
 from opsagent.errors import InvalidCallError, ToolError
 from opsagent.records import Observation
-from opsagent.tools.builtin.calculator import quantities
-from opsagent.tools.builtin.calculator.arithmetic import Percent, evaluate
+from opsagent.tools.builtin.calculator import counts, quantities
+from opsagent.tools.builtin.calculator.arithmetic import Multiple, Percent, evaluate
 from opsagent.tools.builtin.calculator.notation import read
 from opsagent.tools.context import Context
 
@@ -19,7 +19,10 @@ def calculate(context: Context, expression: str) -> Observation:
     expression = " ".join(expression.split()).rstrip("=? ")
     try:
         formula = read(expression, context.config.now())
-        result = _in_unit(evaluate(formula.tree, formula.operands), formula.target)
+        result, other_reading = evaluate(formula.tree, formula.operands), ""
+        if isinstance(result, Multiple) and result.is_likely_a_share and formula.target != "%":
+            result, other_reading = result.share, f" (as a percentage, {_spelt(result.points)}%)"
+        result = _in_unit(result, formula.target)
     except ZeroDivisionError:
         raise ToolError(f"Cannot calculate {expression}: division by zero.") from None
     except (OverflowError, RecursionError):
@@ -32,7 +35,16 @@ def calculate(context: Context, expression: str) -> Observation:
     value, unit = result
     if isinstance(value, float):
         value = float(f"{value:.15g}")  # without binary noise: 0.1 + 0.2 is 0.3
-    return Observation(f"{expression} = {_spelt(value)}{unit}", {"value": value})
+    text = f"{expression} = {_spelt(value)}{unit}{other_reading}{_on_counts(formula.counts)}"
+    return Observation(text, {"value": value})
+
+
+def _on_counts(words: list[str]) -> str:
+    if not words:
+        return ""
+    # An unfamiliar word may be a misspelt unit, so then this belongs to the lead.
+    gap = "\n\n" if all(map(counts.is_familiar, words)) else "\n"
+    return f"{gap}Taken as {'counts' if words[1:] else 'a count'}, with no unit: {', '.join(words)}."
 
 
 def _in_unit(result: Any, target: str) -> tuple[float, str] | datetime:

@@ -20,7 +20,19 @@ class Percent:
     points: float
 
     def __neg__(self) -> "Percent":
-        return Percent(-self.points)
+        return type(self)(-self.points)
+
+
+class Multiple(Percent):
+    """A percentage times a bare number: three times 21.9%, or else a share of that number, as in 15% * 240."""
+
+    @property
+    def share(self) -> Any:
+        return _divide(self.points, 100)
+
+    @property
+    def is_likely_a_share(self) -> bool:
+        return abs(self.points) > 100
 
 
 def _divide(left: Any, right: Any) -> Any:
@@ -95,6 +107,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
+    ast.MatMult: operator.mul,
     ast.Div: _divide,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
@@ -136,7 +149,16 @@ def _ratio(value: Any) -> Any:
     return value.points / 100 if isinstance(value, Percent) else value
 
 
+def _settled(value: Any, beside: Any) -> Any:
+    """A multiple becomes its share where it meets a plain number, or has passed 100%."""
+    if isinstance(value, Multiple) and (value.is_likely_a_share or not isinstance(beside, Percent)):
+        return value.share
+    return value
+
+
 def _call(name: str, values: list[Any]) -> Any:
+    plain = [] if name == "round" else [value for value in values if not isinstance(value, Percent)]
+    values = [_settled(value, (plain or values)[0]) for value in values]
     if name in _KEEPING_PERCENT and isinstance(values[0], Percent):
         return Percent(FUNCTIONS[name](*(getattr(value, "points", value) for value in values)))
     return FUNCTIONS[name](*map(_ratio, values))
@@ -146,14 +168,18 @@ def _apply(symbol: type, left: Any, right: Any) -> Any:
     operate, additive = _OPERATORS[symbol], symbol in (ast.Add, ast.Sub)
     if isinstance(left, datetime) or isinstance(right, datetime):
         return _with_dates(symbol, left, right)
+    if isinstance(left, Percent) and symbol is ast.Mult and isinstance(right, int | float):
+        return Multiple(left.points * right)
+    if additive and not (isinstance(left, Percent) and isinstance(right, Multiple)):
+        left, right = _settled(left, right), _settled(right, left)
     if isinstance(left, Percent) and (additive or (symbol is ast.Div and isinstance(right, int | float))):
-        return Percent(
+        return type(left)(
             operate(left.points, right.points if isinstance(right, Percent) else quantities.plain(right))
         )
     if isinstance(right, Percent) and additive:
         # As on a desk calculator: 200 + 10% is 220.
         return operate(left, _divide(left * right.points, 100))
-    if symbol is ast.Mult and isinstance(left, Percent) != isinstance(right, Percent):
+    if symbol in (ast.Mult, ast.MatMult) and isinstance(left, Percent) != isinstance(right, Percent):
         return _divide(getattr(left, "points", left) * getattr(right, "points", right), 100)
     if symbol in (ast.Add, ast.Sub, ast.FloorDiv, ast.Mod):
         quantities.require_alike(left, right)

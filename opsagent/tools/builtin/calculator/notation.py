@@ -3,20 +3,23 @@
 import ast
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
 from opsagent import times
 from opsagent.errors import InvalidCallError, suggest
-from opsagent.tools.builtin.calculator import quantities
+from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Percent
 
 _OPERATORS = {
-    **dict.fromkeys(("×", "·", "x", "of", "times", "multiplied by", "乘以", "乘", "的"), "*"),
-    **dict.fromkeys(("÷", "divided by", "per", "除以"), "/"),
+    **dict.fromkeys(("×", "·", "x", "times", "multiplied by", "乘以", "乘"), "*"),
+    # It multiplies too, but 50% of 2 is never a percentage.
+    **dict.fromkeys(("of", "的"), "@"),
+    **dict.fromkeys(("÷", "divided by", "out of", "per", "除以"), "/"),
     **dict.fromkeys(("−", "–", "minus", "减"), "-"),
     **dict.fromkeys(("plus", "加"), "+"),
     "^": "**",
@@ -35,7 +38,8 @@ _REPHRASINGS = [
 _END = r"(?![A-Za-z])"
 _OPERATOR = times.either(re.escape(name) + (_END if name[0].islower() else "") for name in _OPERATORS)
 _UNIT = rf"(?!{_OPERATOR})(?:[A-Za-z°µμ][A-Za-z_]*+|{times.either(quantities.CHINESE)})(?!\()"
-_UNITS = rf"{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}"
+_RATE = rf"(?:/ ?|per )(?:s|sec|second|min|minute|h|hr|hour|d|day|week|month|year){_END}"
+_UNITS = rf"(?:{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}|{_RATE})"
 # Atomic, or the e of 1e6 and the k of 5k would be given back to be read as units.
 _NUMBER = rf"(?>(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
@@ -57,6 +61,8 @@ class Formula:
     """By the names that stand for them in the tree."""
     target: str
     """The unit asked for with `to`, if any."""
+    counts: list[str]
+    """The words that were taken for things counted."""
 
 
 def read(expression: str, now: datetime) -> Formula:
@@ -71,29 +77,38 @@ def read(expression: str, now: datetime) -> Formula:
     target = ""
     if match := re.fullmatch(rf"(.+) (?:to|in|into|as|->) (%|{_UNITS})", text):
         text, target = match[1], re.sub("^percent(age)?$", "%", match[2])
-    metres = quantities.speaks_of_length(expression)
+    tokens = [(kind, token[kind].strip()) for token in _TOKEN.finditer(text) if (kind := token.lastgroup)]
+    units = [unit for kind, word in tokens if kind == "quantity" for _, unit in _terms(word)]
+    counted = counts.counted(units, target)
+    # Where nothing shows what m is, it is worked as metres, which are written m again.
+    only_m = {*quantities.words_in(*units, target)} - {*counted} == {"m"} and "moment" not in dict(tokens)
+    spell = partial(
+        quantities.spelling, metres=only_m or quantities.speaks_of_length(expression), counts=counted
+    )
     operands: dict[str, Any] = {}
     words = []
-    for token in _TOKEN.finditer(text):
-        kind = token.lastgroup or ""
-        word = token[kind].strip()
+    for kind, word in tokens:
         if kind == "operator":
             words.append(_OPERATORS[word])
         elif word.lower() in FUNCTIONS:
             words.append(word.lower())
         else:
             words.append(f"_{len(operands)}")
-            operands[words[-1]] = _operand(kind, word, now, metres)
+            operands[words[-1]] = _operand(kind, word, now, spell)
     try:
         tree = ast.parse(" ".join(words), mode="eval").body
     except (SyntaxError, MemoryError):
         raise InvalidCallError(
             f"Cannot read {expression!r}. Write arithmetic, such as (2 + 3) * 4."
         ) from None
-    return Formula(tree, operands, target and quantities.spelling(target, metres))
+    return Formula(tree, operands, spell(target), counted)
 
 
-def _operand(kind: str, word: str, now: datetime, metres: bool) -> Any:
+def _terms(quantity: str) -> list[tuple[float, str]]:
+    return [(_number(*number), unit) for *number, unit in re.findall(rf"{_NUMBER} ?({_UNITS})", quantity)]
+
+
+def _operand(kind: str, word: str, now: datetime, spell: Callable[[str], str]) -> Any:
     match kind:
         case "moment":
             return times.parse_time(f"today {word}" if ":" in word[:3] else word, now)
@@ -105,8 +120,10 @@ def _operand(kind: str, word: str, now: datetime, metres: bool) -> Any:
             return Percent(_number(*re.findall(_NUMBER, word)[0]))
         case "quantity":
             # Terms side by side, as in 1h30m, are added.
-            terms = re.findall(rf"{_NUMBER} ?({_UNITS})", word)
-            return reduce(add, [quantities.make(_number(*number), unit, metres) for *number, unit in terms])
+            terms = [quantities.make(number, spell(unit)) for number, unit in _terms(word)]
+            if terms[1:] and not all(map(quantities.is_quantity, terms)):
+                raise InvalidCallError(f"Put an operator, such as + or *, between the numbers of {word!r}.")
+            return reduce(add, terms)
     if word.lower() in CONSTANTS:
         return CONSTANTS[word.lower()]
     hint = suggest(word, [*FUNCTIONS, *CONSTANTS]) if kind == "name" else ""

@@ -1,16 +1,16 @@
 """Numbers with units, through Pint. It takes half a second to load, so that waits for the first unit."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
 from opsagent.errors import InvalidCallError
 
 CHINESE = {"秒": "s", "分钟": "min", "小时": "hour", "天": "day", "周": "week", "公里": "km", "英里": "mile"}
-# What is counted has no unit. Any other unknown word is refused, since it may be a misspelt unit.
-_COUNTED = r"(?:req|request|error|event|message|line|op|core|cpu|host|server|node|pod|user|file|item|disk)s?"
+_WORD = r"[^\d\s/^%]+"
 _ALIASES = CHINESE | {
-    **dict.fromkeys(("qps", "rps", "iops"), "1/second"),
+    **dict.fromkeys(("qps", "rps", "tps", "eps", "pps", "fps", "iops"), "1/second"),
     **dict.fromkeys(("kph", "kmh"), "km/hour"),
     "mph": "mile/hour",
     "w": "week",
@@ -35,10 +35,16 @@ def speaks_of_length(expression: str) -> bool:
     )
 
 
-def spelling(units: str, metres: bool) -> str:
+def words_in(*units: str) -> list[str]:
+    return [word for word in dict.fromkeys(re.findall(_WORD, " ".join(units))) if word != "per"]
+
+
+def spelling(units: str, metres: bool, counts: Collection[str]) -> str:
     """Pint's spelling. Left to itself it reads Mb as megabarns, and does not know KB or Gi."""
 
     def spell(match: re.Match[str]) -> str:
+        if match[0] in counts:
+            return "1"
         # As `df -h` and Kubernetes write them, 5G and 5Gi are 5 GiB.
         word = re.sub(r"^([KMGT])i?$", r"\1iB", match[0])
         if data := re.fullmatch(r"(?i)(?:([kmgtp])(i?))?(b|bps|bits?)", word):
@@ -50,11 +56,10 @@ def spelling(units: str, metres: bool) -> str:
             return f"({f'{prefix[:2]}bi' if data[2] else prefix}{unit}{rate})"
         if word == "m" and not metres:
             return "minute"
-        if re.fullmatch(_COUNTED, word, re.IGNORECASE):
-            return "1"
         return f"({_ALIASES.get(word, word.lower() if len(word) > 3 and word[:3] != 'deg' else word)})"
 
-    return re.sub(r"[^\d\s/^%]+", spell, units.replace(" per ", "/"))
+    spelt = re.sub(_WORD, spell, re.sub(r" ?\bper ", "/", units))
+    return f"1{spelt}" if spelt.startswith("/") else spelt
 
 
 def _parsed(spelt: str) -> Any:
@@ -66,8 +71,15 @@ def _parsed(spelt: str) -> Any:
         raise InvalidCallError(f"{re.sub('[()]', '', spelt)!r} is not a known unit.") from None
 
 
-def make(number: float, units: str, metres: bool) -> Any:
-    spelt = spelling(units, metres)
+def is_unit(word: str) -> bool:
+    try:
+        _parsed(spelling(word, metres=False, counts=()))
+    except InvalidCallError:
+        return False
+    return True
+
+
+def make(number: float, spelt: str) -> Any:
     return number if spelt == "1" else _registry().Quantity(number, _parsed(spelt))
 
 

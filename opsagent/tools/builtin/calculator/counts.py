@@ -1,0 +1,57 @@
+"""Which words name things that are counted, as in `8 servers`. A count has no unit."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from opsagent.errors import InvalidCallError
+from opsagent.tools.builtin.calculator import quantities
+from opsagent.tools.builtin.calculator.arithmetic import FUNCTIONS
+
+_FAMILIAR = re.compile(
+    r"(?:req|request|error|event|message|line|op|core|cpu|host|server|node|pod|user|file|item|disk"
+    # Pint would find a unit in each of these: micronits, parsecs.
+    r"|unit|app|point|cycle|pc|count)s?",
+    re.IGNORECASE,
+)
+# Passed over as counts, these would change the result.
+_ARITHMETIC = re.compile(
+    r".|[kmgt]?(?:ib|bs)|[mbt]n|pct|(?:gig|meg|dozen|hundred|thousand|lakh|crore|\w+illion|percent\w*)s?"
+    r"|squared|cubed|doubled?|tripled?|twice|hal(?:f|ve[ds])|(?:third|quarter|fifth|tenth)s?",
+    re.IGNORECASE,
+)
+_OFTEN_MISSPELT = (
+    "milliseconds seconds minutes hours days weeks months years bytes kilobytes megabytes gigabytes terabytes "
+    "kb mb gb tb kib mib gib tib mbps gbps metres kilometres miles percent million billion thousand"
+).split()
+
+
+def is_familiar(word: str) -> bool:
+    return bool(_FAMILIAR.fullmatch(word))
+
+
+def counted(units: Sequence[str], target: str) -> list[str]:
+    """Of the units that follow numbers, and the one asked for, the words that are counts."""
+    first = [word for text in units for word in re.findall(r"^[^\W\d]+", text) if word != "per"]
+    nouns = {_singular(word) for word in first if is_familiar(word) or _is_noun(word)}
+    # Elsewhere only what is counted already, as in 12 shards * 5 GB/shard: 5 GB/dya is a slip.
+    words = quantities.words_in(*units, target)
+    return [
+        word
+        for word in words
+        if is_familiar(word) or (_singular(word) in nouns and not quantities.is_unit(word))
+    ]
+
+
+def _singular(word: str) -> str:
+    return re.sub(r"(?<=..)(?:ies|y|e?s|e)$", "", word.lower())
+
+
+def _is_noun(word: str) -> bool:
+    if quantities.is_unit(word) or _ARITHMETIC.fullmatch(word) or word.lower() in FUNCTIONS:
+        return False
+    if near := get_close_matches(word.lower(), _OFTEN_MISSPELT, 1, 0.8):
+        raise InvalidCallError(
+            f"{word!r} is not a known unit. Did you mean {near[0]}? If it is a count, leave the word out."
+        )
+    return True
