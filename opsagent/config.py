@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
-from opsagent import paths, yamlfile
+from opsagent import paths, yamlfile, yamlnodes
 from opsagent.errors import UsageError
 from opsagent.redact import Redactor, named_secrets
 from opsagent.settings import ModelSettings, Settings, parse_url
@@ -105,8 +105,8 @@ def _read_dotenv(path: Path) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
     try:
-        if path.stat().st_size > yamlfile.MAX_BYTES:
-            raise UsageError(f"{path}: larger than the limit of {yamlfile.MAX_BYTES >> 20} MiB")
+        if path.stat().st_size > yamlnodes.MAX_BYTES:
+            raise UsageError(f"{path}: larger than the limit of {yamlnodes.MAX_BYTES >> 20} MiB")
         lines = list(parse_stream(io.StringIO(path.read_text(encoding="utf-8-sig"))))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None

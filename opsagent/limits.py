@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from opsagent.yamlfile import FieldError
+from opsagent.fields import FieldError
 
 
 @dataclass(frozen=True)

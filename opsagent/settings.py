@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from opsagent.yamlfile import Count, FieldError, Regex, Seconds
+from opsagent.fields import Count, FieldError, Regex, Seconds
 
 
 def parse_url(text: str) -> str:

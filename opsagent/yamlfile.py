@@ -6,11 +6,10 @@ expected. Every error names the file, the line and the key.
 
 import dataclasses
 import json
-import math
 import os
 import re
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -18,78 +17,17 @@ from typing import Annotated, Any, Literal, NoReturn, TypeVar, Union, get_args, 
 import yaml
 
 from opsagent.errors import UsageError, suggest
-from opsagent.times import parse_duration
-
-MAX_BYTES = 1 << 20
-MAX_DEPTH = 32
-MAX_NODES = 100_000
-"""Counted with aliases expanded."""
+from opsagent.fields import FieldError, parse_boolean, parse_integer, parse_number
+from opsagent.yamlnodes import MAX_DEPTH, MAX_NODES, documents, is_null, refuse
 
 T = TypeVar("T")
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
-
-_SLIPS = {
-    r" *\t": "a tab is used to indent; YAML needs spaces",
-    r"[ \w-]*:?[\u00a0\u3000]": "a no-break or full-width space, as from a web page; type a plain space",
-    r" *[\w-]+：": "a full-width colon; type : and a space",
-    r"```": "a Markdown fence; remove the ``` lines",
-}
-
-
-class FieldError(ValueError):
-    """Raised by a dataclass's `__post_init__` to refuse one of its keys."""
-
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
-
-
-def parse_boolean(text: str) -> bool:
-    if text.lower() not in ("true", "yes", "on", "false", "no", "off"):
-        raise ValueError(f"must be true or false, not {text!r}")
-    return text.lower() in ("true", "yes", "on")
-
-
-def parse_integer(text: str) -> int:
-    if not re.fullmatch(r"[-+]?[0-9][0-9_]{0,30}", text.strip()):
-        raise ValueError(f"must be a whole number, not {text!r}")
-    return int(text.replace("_", ""))
-
-
-def parse_number(text: str) -> float:
-    if not re.fullmatch(r"[-+]?([0-9][0-9_]*(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?", text.strip()):
-        raise ValueError(f"must be a plain number such as 80 or 0.5, not {text!r}")
-    number = float(text.replace("_", ""))
-    if not math.isfinite(number):
-        raise ValueError(f"{text!r} is too large")
-    return number
-
-
-def _positive(number: float) -> float:
-    if number <= 0:
-        raise ValueError("must be more than 0")
-    return number
-
-
-def _regex(text: str) -> str:
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
-    return text
-
-
 _SCALARS: dict[type, Callable[[str], object]] = {
     str: str,
     bool: parse_boolean,
     int: parse_integer,
     float: parse_number,
 }
-# An annotation holds the function that reads the scalar.
-Count = Annotated[int, lambda text: _positive(parse_integer(text))]
-Seconds = Annotated[float, lambda text: _positive(parse_duration(text))]
-Regex = Annotated[str, _regex]
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -108,7 +46,7 @@ def files_in(folder: Path) -> list[Path]:
 def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None) -> T:
     """The file's one document. Keys that it leaves out keep their value in `base`."""
     reader = _Reader(path, env)
-    first, *others = reader.documents() or [yaml.MappingNode("", [])]
+    first, *others = documents(path) or [yaml.MappingNode("", [])]
     if others:
         reader.fail(others[0], "", "a second document starts here; this file takes one")
     return reader.read(first, cls, "", base)  # type: ignore[no-any-return]
@@ -117,17 +55,13 @@ def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None
 def load_all(path: Path, cls: type[T], env: Mapping[str, str]) -> list[T]:
     """Each of the file's documents. There must be at least one."""
     reader = _Reader(path, env)
-    return [reader.read(node, cls, "") for node in reader.documents() or [yaml.MappingNode("", [])]]
+    return [reader.read(node, cls, "") for node in documents(path) or [yaml.MappingNode("", [])]]
 
 
 @cache
 def _hints(cls: type) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
-
-
-def _is_null(node: yaml.Node) -> bool:
-    return node.tag == "tag:yaml.org,2002:null"
 
 
 def _join(key: str, name: str) -> str:
@@ -141,48 +75,8 @@ class _Reader:
         self.nodes = 0
         self.depth = 0
 
-    def fail(self, node: yaml.Node | yaml.Event, key: str, message: str) -> NoReturn:
-        line = node.start_mark.line + 1 if node.start_mark else 1
-        raise UsageError(f"{self.path}:{line}: {f'{key}: ' if key else ''}{message}") from None
-
-    def documents(self) -> list[yaml.Node]:
-        try:
-            with self.path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise UsageError(f"{self.path}: {error.strerror}") from None
-        if len(data) > MAX_BYTES:
-            raise UsageError(f"{self.path}: larger than the limit of {MAX_BYTES >> 20} MiB")
-        try:
-            self._refuse_excess(yaml.parse(data, _Loader))
-            return [node for node in yaml.compose_all(data, _Loader) if not _is_null(node)]
-        except yaml.MarkedYAMLError as error:
-            raise UsageError(self._syntax_error(error, data)) from None
-        except yaml.reader.ReaderError as error:
-            line = data.count(b"\n", 0, error.position) + 1
-            raise UsageError(f"{self.path}:{line}: {error.reason}; save the file as UTF-8 text") from None
-
-    def _refuse_excess(self, events: Iterable[yaml.Event]) -> None:
-        # Before composing, which recurses in C and would overflow the stack.
-        depth = 0
-        for count, event in enumerate(events):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if count > 2 * MAX_NODES:  # a list or a mapping is two events
-                self.fail(event, "", f"over the limit of {MAX_NODES:,} values")
-            if depth > MAX_DEPTH:
-                self.fail(event, "", f"nested deeper than the limit of {MAX_DEPTH}")
-
-    def _syntax_error(self, error: yaml.MarkedYAMLError, data: bytes) -> str:
-        line = error.problem_mark.line if error.problem_mark else 0
-        lines = data.decode(errors="replace").split("\n")
-        # A slip often shows only on the line after it.
-        for n in (line, max(0, line - 1)):
-            for pattern, slip in _SLIPS.items():
-                if re.match(pattern, "".join(lines[n : n + 1])):
-                    return f"{self.path}:{n + 1}: {slip}"
-        start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        hint = "Check the indentation, and put single quotes round text with : # { or \\ in it."
-        return f"{self.path}:{line + 1}: not valid YAML: {error.problem}{start}. {hint}"
+    def fail(self, node: yaml.Node, key: str, message: str) -> NoReturn:
+        refuse(self.path, node, f"{key}: {message}" if key else message)
 
     def _enter(self, node: yaml.Node) -> None:
         # Long text counts for more, or a few aliases of it would cost as much as gigabytes of file.
@@ -206,7 +100,7 @@ class _Reader:
     def _read(self, node: yaml.Node, kind: Any, key: str, base: Any) -> Any:
         origin, args = get_origin(kind), get_args(kind)
         if origin in (Union, types.UnionType):
-            return None if _is_null(node) else self._read(node, args[0], key, base)
+            return None if is_null(node) else self._read(node, args[0], key, base)
         if kind is Any:
             return self._untyped(node, key)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
@@ -257,7 +151,7 @@ class _Reader:
             return self._read(node, dict[str, Any], key, None)
         if isinstance(node, yaml.SequenceNode):
             return self._read(node, list[Any], key, None)
-        if _is_null(node):
+        if is_null(node):
             return None
         plain = isinstance(node, yaml.ScalarNode) and not node.style
         if plain and re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", node.value.lower()):
@@ -265,7 +159,7 @@ class _Reader:
         return self._text(node, key)
 
     def _pairs(self, node: yaml.Node, key: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-        if _is_null(node):
+        if is_null(node):
             return {}
         if not isinstance(node, yaml.MappingNode):
             self.fail(node, key, "must be a mapping of `key: value` lines")
@@ -294,7 +188,7 @@ class _Reader:
             if name not in hints:
                 self.fail(name_node, _join(key, name), f"unknown key. {suggest(name, hints)}")
             # A key with nothing after it, as when its lines are commented out, is as if it were absent.
-            if not _is_null(item) or type(None) in get_args(hints[name]):
+            if not is_null(item) or type(None) in get_args(hints[name]):
                 values[name] = self.read(item, hints[name], _join(key, name), values.get(name))
         for field in dataclasses.fields(cls):
             required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING

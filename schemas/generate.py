@@ -7,9 +7,9 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from opsagent.checks.spec import Check
+from opsagent.fields import Seconds
 from opsagent.settings import Settings
 from opsagent.tools.spec import Tool
-from opsagent.yamlfile import Seconds
 
 FOLDER = Path(__file__).parent
 _VARIABLE = r"\$\{\w+\}"

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from opsagent import yamlfile
+from opsagent import yamlfile, yamlnodes
 from opsagent.amounts import one_line
 from opsagent.checks.spec import MAX_NAME_CHARS, Broken, Check
 from opsagent.config import Config
 from opsagent.errors import InvalidCallError, UsageError, suggest
+from opsagent.fields import FieldError
 from opsagent.tools.loader import Catalogue
 from opsagent.tools.params import validate
-from opsagent.yamlfile import FieldError
 
 MAX_CHECKS = 5000
 _BUNDLED = Path(__file__).with_name("bundled")
@@ -73,7 +73,7 @@ def _names_in(path: Path) -> list[str]:
     """What a broken file calls its checks, so that their state and their metrics go on under those names."""
     names = []
     with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = re.findall(r"^name: (.*)", file.read(yamlfile.MAX_BYTES), re.MULTILINE)
+        lines = re.findall(r"^name: (.*)", file.read(yamlnodes.MAX_BYTES), re.MULTILINE)
         names = [_as_name(line.partition(" #")[0].strip().strip("'\"")) for line in lines]
     return list(dict.fromkeys(filter(None, names))) or [_as_name(path.stem)]
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from opsagent.fields import Count, FieldError, Seconds
 from opsagent.limits import Limit
 from opsagent.records import Verdict
-from opsagent.yamlfile import Count, FieldError, Seconds
 
 MAX_NAME_CHARS = 200
 _SOURCES = ("tool", "promql", "question")

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 from opsagent import yamlfile
 from opsagent.agent.units import UNITS
 from opsagent.errors import UsageError, suggest
+from opsagent.fields import FieldError, Regex
 from opsagent.records import Verdict
 from opsagent.service import MAX_QUESTION_CHARS
 from opsagent.times import parse_date
-from opsagent.yamlfile import FieldError, Regex
 
 
 def _unit(text: str) -> str:

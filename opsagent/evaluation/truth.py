@@ -11,8 +11,8 @@ from opsagent.config import Config
 from opsagent.deadline import Deadline
 from opsagent.errors import ToolError
 from opsagent.evaluation.questions import Expected
+from opsagent.fields import parse_number
 from opsagent.times import parse_date
-from opsagent.yamlfile import parse_number
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from opsagent import times
 from opsagent.errors import InvalidCallError, suggest
+from opsagent.fields import FieldError, Regex, parse_boolean, parse_integer, parse_number
 from opsagent.records import as_text
-from opsagent.yamlfile import FieldError, Regex, parse_boolean, parse_integer, parse_number
 
 MAX_VALUE_CHARS = 20_000
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from opsagent.errors import InvalidCallError, suggest
+from opsagent.fields import FieldError, Seconds
 from opsagent.limits import Limit
 from opsagent.tools.params import Param, validate
 from opsagent.tools.placeholders import PLACEHOLDER, names_in
-from opsagent.yamlfile import FieldError, Seconds
 
 NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
 RUNNERS = ("command", "http", "promql", "prompt", "python")
