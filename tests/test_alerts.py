@@ -1,3 +1,4 @@
+import socket
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -92,6 +93,37 @@ def test_a_name_narrows_and_a_wrong_one_still_shows_what_fires(servers, configur
     step = call("alerts", name="Slwo")
     assert step.values["firing"] == 0
     assert step.lead.startswith("Slwo is not firing in Alertmanager. 2 alerts are firing")
+
+
+def test_a_host_narrows_and_a_quiet_one_still_shows_what_fires_elsewhere(servers, configure, call):
+    configure(**servers)
+    assert call("alerts", host="db-1").lead.startswith("2 alerts are firing on db-1: Broken")
+    assert call("alerts", host="db-1", name="Slow").values["firing"] == 1
+    assert call("alerts", host="all").values["firing"] == 2
+    step = call("alerts", host="db-10")
+    assert step.values == {"firing": 0, "critical": 0}
+    assert step.lead.startswith(
+        "No alerts are firing on db-10 in Alertmanager. 2 are firing elsewhere: Broken"
+    )
+    assert "2 alerts are firing" in call("alerts", host="db-10", name="Slow").lead
+
+
+def test_a_host_is_matched_whole_in_any_of_its_labels(configure, call):
+    labels = [
+        {"instance": "db-1.prod:9100"},
+        {"instance": "db-10:9100"},
+        {"instance": "10.0.0.10:8080", "node": "DB-1"},
+        {"instance": "[fd00::1]:9100"},
+        {"nodename": socket.gethostname()},
+        {},
+    ]
+    counts = {"db-1": 2, "db-1.test": 1, "db": 0, "db-10:9187": 0, "10.0.0.1": 0, "10.0.0.10": 1}
+    counts |= {"fd00::1": 1, "localhost": 1, ".*": 0}
+    with services.alertmanager() as url:
+        posted = [{"labels": {"alertname": "A", **one}} for one in labels]
+        requests.post(f"{url}/api/v2/alerts", json=posted, timeout=30).raise_for_status()
+        configure(alertmanager={"url": url})
+        assert {host: call("alerts", host=host).values["firing"] for host in counts} == counts
 
 
 def test_no_source_is_an_error_and_never_no_alerts(call):

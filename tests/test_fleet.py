@@ -1,5 +1,6 @@
 """The host tools on other hosts and past days, against real servers."""
 
+import platform
 import socket
 import time
 from datetime import UTC, date, datetime
@@ -13,7 +14,7 @@ from opsagent.sources.fleet.directory import Directory
 from opsagent.tools.builtin.hosts.known import known_hosts
 from opsagent.tools.context import Context
 from tests.support import services
-from tests.support.fleet import GIB, HOSTS, on_day
+from tests.support.fleet import GIB, HOSTS, KERNEL, SYSTEM, on_day
 
 OCTOBER_1 = int(datetime(2024, 10, 1, tzinfo=UTC).timestamp())
 
@@ -112,6 +113,29 @@ def test_a_path_is_on_its_deepest_mount(fleet, call, path, used):
     assert call("query_disk_usage", host="web-1", path=path).values["used_percent"] == used
 
 
+def test_host_info_of_another_host(fleet, call):
+    step = call("host_info", host="db-1")
+    assert step.values["uptime_seconds"] == pytest.approx(time.time() - HOSTS["db-1"].booted, abs=30)
+    assert (step.values["load1"], step.values["cores"], step.partial) == (1.75, 2, False)
+    assert f"1.75 on 2 cores, and runs {SYSTEM} with kernel Linux {KERNEL}." in step.lead
+    assert "ports are not known" in step.lead and "listening_ports" not in step.values
+    assert "does not have its OS or kernel" in call("host_info", host="10.0.0.1").lead
+    assert call("host_info", host="db-3").status == "invalid"
+
+
+def test_host_info_ranks_the_fleet_by_load_per_core(fleet, call):
+    step = call("host_info", host="all")
+    assert step.lead.startswith("Of 9 hosts, load per core is highest on db-1 (0.88) and lowest on 10.0.0.1")
+    assert "Uptime is shortest on 10.0.0.1" in step.lead and not step.partial
+    rows = [line.split()[0] for line in step.observation.splitlines()[2:-1]]
+    assert rows == sorted(HOSTS, key=lambda name: -HOSTS[name].cpu)
+
+
+def test_host_info_of_another_host_needs_prometheus(call):
+    step = call("host_info", host="db-1")
+    assert (step.status, step.values) == ("error", {})
+
+
 def test_known_hosts(fleet, configure):
     assert set(HOSTS) <= set(known_hosts(Context(fleet, Deadline.after(30), None)))
     configure(prometheus={})
@@ -141,6 +165,9 @@ def troubled_history():
             add(host, "node_cpu_seconds_total", times, lambda t, rate=rate: t % 10**6 * rate, labels)
     thinned = range(OCTOBER_1 + 7, OCTOBER_1 + 86400, 300)
     add("thinned", "node_cpu_seconds_total", thinned, lambda t: (t - OCTOBER_1) * 0.7, ',cpu="0",mode="idle"')
+    add("a.prod", "node_load1", recent, 3)
+    add("a.test", "node_load1", recent, 4)
+    add("a.test", "node_cpu_seconds_total", recent, 0, ',cpu="1",mode="idle"')
     add("dead", "up", recent, 0)
     # /data loses 10 GiB an hour.
     free = {"/": 20 * GIB, "/data": lambda t: (50 - (t - now) / 360) * GIB, "/snap/core": 0}
@@ -172,6 +199,15 @@ def test_stale_or_down_hosts_never_look_healthy(troubled, call, tool):
     assert "cannot scrape dead" in dead.lead
     assert everyone.partial
     assert all(name in " ".join(everyone.warnings) for name in ("stale", "gone", "dead"))
+
+
+def test_host_info_says_what_is_missing(troubled, call):
+    fine, dead, everyone = (call("host_info", host=host) for host in ("fine", "dead", "all"))
+    assert (fine.values, fine.partial) == ({"cores": 1}, True)
+    assert "Prometheus has no uptime or load for fine." in fine.lead
+    assert (dead.status, dead.values) == ("empty", {}) and "cannot scrape dead" in dead.lead
+    assert "highest on a.prod (3) and lowest on a.test (2)" in everyone.lead
+    assert everyone.partial and "fine (uptime, load)" in everyone.lead
 
 
 def test_a_name_that_fits_two_hosts_is_refused(troubled, call):
@@ -216,6 +252,9 @@ def test_a_real_node_exporter_agrees_with_this_machine(live_prometheus, configur
     assert disk.values["used_percent"] == pytest.approx(psutil.disk_usage("/").percent, abs=1)
     cpu = services.wait_for(lambda: call("query_cpu_usage", host=host).values, "a second scrape")
     assert cpu["cores"] == psutil.cpu_count()
+    info = call("host_info", host=host)
+    assert info.values["uptime_seconds"] == pytest.approx(time.time() - psutil.boot_time(), abs=60)
+    assert platform.release() in info.lead and "load15" in info.values
     assert socket.gethostname() in call("query_mem_usage", host="all").lead
     assert "node_memory_MemAvailable_bytes" in call("prometheus_metrics", search="memory").lead
     today = call("query_mem_usage", date="today")

@@ -2,6 +2,7 @@ name: alerts
 description: The alerts firing now, worst first.
 params:
   name: {type: string, description: One alert's name, required: false}
+  host: {type: string, required: false}
   silenced: {type: boolean, default: false}
 examples:
   - ask: What alerts are firing?
@@ -20,6 +21,8 @@ examples:
     params: {name: DiskAlmostFull}
   - ask: List the alerts, including silenced ones
     params: {silenced: true}
+  - {ask: "Any alerts on app-3?", params: {host: app-3}}
+  - {ask: "mail-2 上有什么告警？", params: {host: mail-2}}
   - ask: 现在有哪些告警？
     params: {}
   - ask: 有没有正在触发的严重报警

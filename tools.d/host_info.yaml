@@ -1,5 +1,7 @@
 name: host_info
-description: This machine's name, uptime, load, cores, OS and listening ports.
+description: A host's name, uptime, load, cores, OS and listening ports.
+params:
+  host: {type: string, required: false}
 examples:
   - {ask: "How long has this server been running?"}
   - {ask: "uptime"}
@@ -18,4 +20,7 @@ examples:
   - {ask: "OS version and system load"}
   - {ask: "有几个 CPU 核心？内核版本和主机名是什么？"}
   - {ask: "开机多长时间了？上次重启是什么时候？"}
+  - {ask: "When did app-3 last reboot, and what kernel is it on?", params: {host: app-3}}
+  - {ask: "mail-2 运行多久了？负载是多少？", params: {host: mail-2}}
+  - {ask: "Which of our servers has the highest load average?", params: {host: all}}
 python: opsagent.tools.builtin.hosts.machine:host_info

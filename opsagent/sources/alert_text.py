@@ -13,14 +13,14 @@ DETAIL_ALERTS = 5
 NAME_CHARS = 100
 
 
-def observe(alerts: Alerts, now: datetime, name: str = "") -> Observation:
-    """`name` says that the alerts were narrowed to it."""
+def observe(alerts: Alerts, now: datetime, name: str = "", host: str = "") -> Observation:
+    """`name` and `host` say that the alerts were narrowed to them."""
     groups = grouped(alerts.firing)
     # With many names, each gets a line, so that none is lost to the labels of another.
     details = [_group(group, now, in_full=len(groups) <= LEAD_GROUPS) for group in groups[:DETAIL_GROUPS]]
     if len(groups) > DETAIL_GROUPS:
         details.append(f"... and {len(groups) - DETAIL_GROUPS} more names")
-    lead = " ".join([_firing(groups, alerts.source, name), *_not_counted(alerts)])
+    lead = " ".join([_firing(groups, alerts.source, name, host), *_not_counted(alerts)])
     return Observation(
         "\n".join([lead, "", *details]).strip(),
         values={"firing": len(alerts.firing), "critical": sum(alert.rank == 0 for alert in alerts.firing)},
@@ -30,15 +30,13 @@ def observe(alerts: Alerts, now: datetime, name: str = "") -> Observation:
     )
 
 
-def _firing(groups: list[list[Alert]], source: str, name: str) -> str:
+def _firing(groups: list[list[Alert]], source: str, name: str, host: str) -> str:
+    place = f" on {one_line(host, NAME_CHARS)}" if host else ""
     if not groups:
-        return (
-            f"{one_line(name, NAME_CHARS)} is not firing in {source}."
-            if name
-            else f"No alerts are firing in {source}."
-        )
+        subject = f"{one_line(name, NAME_CHARS)} is not" if name else "No alerts are"
+        return f"{subject} firing{place} in {source}."
     count = sum(map(len, groups))
-    return f"{count} {'alert is' if count == 1 else 'alerts are'} firing: {headlines(groups)}."
+    return f"{count} {'alert is' if count == 1 else 'alerts are'} firing{place}: {headlines(groups)}."
 
 
 def headlines(groups: list[list[Alert]]) -> str:

@@ -1,7 +1,7 @@
 """What is firing, from Alertmanager or else from Prometheus."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
@@ -73,8 +73,12 @@ class Alert:
     @property
     def instance(self) -> str:
         """The host that it is about, with any port. Empty where the labels name none."""
-        keys = ("instance", "host", "hostname", "node", "nodename")
-        return next(filter(None, map(self.labels.get, keys)), "")
+        return next(iter(self.hosts), "")
+
+    @property
+    def hosts(self) -> list[str]:
+        """Each name that its labels have for the host."""
+        return list(filter(None, map(self.labels.get, ("instance", "host", "hostname", "node", "nodename"))))
 
     @property
     def summary(self) -> str:
@@ -127,8 +131,11 @@ class Alerts:
     """Any of them means that alerts may be missing."""
 
     def named(self, name: str) -> "Alerts":
+        return self.where(lambda alert: alert.is_named(name))
+
+    def where(self, keep: Callable[[Alert], bool]) -> "Alerts":
         def only(alerts: list[Alert]) -> list[Alert]:
-            return [alert for alert in alerts if alert.is_named(name)]
+            return list(filter(keep, alerts))
 
         return replace(self, firing=only(self.firing), muted=only(self.muted), pending=only(self.pending))
 

@@ -21,6 +21,7 @@ from tests.support import services
 
 GIB, DAY = 1 << 30, 86400
 CORES = 2
+SYSTEM, KERNEL = "Debian GNU/Linux 12 (bookworm)", "6.1.0-25-amd64"
 _EPOCH = date(1970, 1, 1)
 
 
@@ -33,6 +34,11 @@ class Host:
     memory_gib: int
     disks: dict[str, tuple[int, float]]
     """Each mount's size in GiB, and the percentage used."""
+
+    @property
+    def booted(self):
+        """A Unix time before the history starts, and another for each host."""
+        return int(datetime(2024, 9, 29, tzinfo=UTC).timestamp()) - round(self.cpu) * DAY
 
     def free_bytes(self, mount):
         gib, used = self.disks[mount]
@@ -67,6 +73,7 @@ _HELP = {
     "node_memory_MemAvailable_bytes": "Memory that programs can still take.",
     "node_filesystem_size_bytes": "Size of the filesystem.",
     "node_filesystem_avail_bytes": "Filesystem space left for users other than root.",
+    "node_boot_time_seconds": "When the host started, as a Unix time.",
     "node_load1": "Load average over one minute.",
     "http_requests_total": "HTTP requests served, by status code.",
     "queue_depth": "Messages waiting in the queue.",
@@ -131,9 +138,11 @@ def _node_series(host, today):
         yield series("node_filesystem_files", 1_000_000, **labels)
         yield series("node_filesystem_files_free", round(1_000_000 - used * 2500), **labels)
     yield series("node_load1", lambda t: round(CORES * share(host.cpu, t), 2))
+    yield series("node_boot_time_seconds", host.booted)
     yield series("up", 1)
     if host.nodename:
-        yield series("node_uname_info", 1, nodename=host.nodename)
+        yield series("node_uname_info", 1, nodename=host.nodename, sysname="Linux", release=KERNEL)
+        yield series("node_os_info", 1, pretty_name=SYSTEM)
 
 
 def _all_series(now):

@@ -33,6 +33,12 @@ class Address:
         """Without its domain. An IP address has none."""
         return self.name if re.fullmatch(r"[\d.]+|.*:.*", self.name) else self.name.partition(".")[0]
 
+    def means(self, other: "Address") -> bool:
+        """The same host. Only a port or a domain may be missing from one of them."""
+        if self.port and other.port and self.port != other.port:
+            return False
+        return self.name in (other.name, other.short) or self.short == other.name
+
 
 @dataclass(frozen=True)
 class Directory:

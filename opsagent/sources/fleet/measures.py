@@ -10,6 +10,7 @@ SPARSE_WINDOW_SECONDS = 900
 """For old days, which a store may have thinned to one sample in five minutes."""
 
 CPU_METRIC = "node_cpu_seconds_total"
+LOAD_METRIC = "node_load1"
 MEMORY_METRIC = "node_memory_MemAvailable_bytes"
 DISK_METRIC = "node_filesystem_avail_bytes"
 
@@ -31,8 +32,17 @@ def cores(where: str) -> str:
     return f'count by (instance) (count by (instance, cpu) ({CPU_METRIC}{{{where},mode="idle"}}))'
 
 
-def load1(where: str) -> str:
-    return f"max by (instance) (node_load1{{{where}}})"
+def load(where: str, minutes: int = 1) -> str:
+    return f"max by (instance) (node_load{minutes}{{{where}}})"
+
+
+def uptime(where: str) -> str:
+    return f"clamp_min(time() - max by (instance) (node_boot_time_seconds{{{where}}}), 0)"
+
+
+def newest(metric: str, where: str) -> str:
+    """For its labels. After an upgrade the old series lingers beside the new."""
+    return f"topk by (instance) (1, timestamp({metric}{{{where}}}))"
 
 
 def memory_used(where: str) -> str:

@@ -84,7 +84,7 @@ class View:
             )
             if len(live) > 1:
                 raise InvalidCallError(
-                    f"{host or machine_name()!r} could be {_some(live)}. Give one of these."
+                    f"{host or machine_name()!r} could be {some(live)}. Give one of these."
                 )
             return live or found
         return found
@@ -121,7 +121,7 @@ class View:
     def check_mounts(self, query: str) -> dict[Key, float]:
         """Note, and return, the mounts that the query finds unreadable."""
         if broken := self.read(query):
-            places = _some([f"{mount} on {self.name(instance)}" for instance, mount in sorted(broken)])
+            places = some([f"{mount} on {self.name(instance)}" for instance, mount in sorted(broken)])
             self._gaps.append(f"node_exporter cannot read {places}; the mount may be hung.")
         return broken
 
@@ -129,7 +129,7 @@ class View:
         return {key_of(series)[0]: series.value for series in self.prometheus.query(query)}
 
     def _some(self, instances: list[str]) -> str:
-        return _some(sorted(set(map(self.name, instances))))
+        return some(sorted(set(map(self.name, instances))))
 
     def over_day(self, function: str, query: str) -> str:
         """`function` is avg, max, min or count."""
@@ -178,5 +178,5 @@ class View:
             self._gaps.append(f"There is data for only part of that day from {self._some(thin)}.")
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     return ", ".join(names[:4]) + (f" and {len(names) - 4:,} more" if len(names) > 4 else "")

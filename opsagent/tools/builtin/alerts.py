@@ -3,18 +3,35 @@
 from dataclasses import replace
 
 from opsagent.records import Observation
-from opsagent.sources.alert_text import observe
-from opsagent.sources.alerts import fetch
+from opsagent.sources.alert_text import headlines, observe
+from opsagent.sources.alerts import Alerts, fetch, grouped
+from opsagent.sources.fleet.directory import Address
+from opsagent.sources.fleet.view import means_all
+from opsagent.sources.machine import is_this_machine, machine_name
 from opsagent.tools.context import Context
 
 
-def alerts(context: Context, name: str = "", silenced: bool = False) -> Observation:
+def alerts(context: Context, name: str = "", host: str = "", silenced: bool = False) -> Observation:
     found, now = fetch(context.config.settings, context.deadline), context.config.now()
     found = found.with_muted() if silenced else found
-    if not name.strip():
-        return observe(found, now)
-    named = observe(found.named(name), now, name)
-    if named.values["firing"] or not found.firing:
-        return named
-    # A misspelt name must not read as a quiet night.
-    return replace(named, text=f"{named.text} {observe(replace(found, muted=[], pending=[]), now).text}")
+    name, host = name.strip(), "" if means_all(host) else host.strip()
+    kept = found.named(name) if name else found
+    seen = observe(_on(host, kept) if host else kept, now, name, host)
+    if seen.values["firing"] or not found.firing:
+        return seen
+    # A misspelt name or host must not read as a quiet night.
+    if host and not name:
+        count = len(found.firing)
+        rest = (
+            f"{count} {'is' if count == 1 else 'are'} firing elsewhere: {headlines(grouped(found.firing))}."
+        )
+    else:
+        rest = observe(replace(found, muted=[], pending=[]), now).text
+    return replace(seen, text=f"{seen.text} {rest}")
+
+
+def _on(host: str, alerts: Alerts) -> Alerts:
+    wanted = [Address.parse(one) for one in ([host, machine_name()] if is_this_machine(host) else [host])]
+    return alerts.where(
+        lambda alert: any(one.means(Address.parse(label)) for one in wanted for label in alert.hosts)
+    )

@@ -1,4 +1,4 @@
-"""The top_processes and host_info tools, which know only this machine."""
+"""The top_processes and host_info tools, and what they say of this machine."""
 
 import platform
 import time
@@ -8,8 +8,9 @@ import psutil
 
 from opsagent.amounts import number, percent, size, span
 from opsagent.records import Observation
-from opsagent.sources.machine import cgroup, load, machine_name
+from opsagent.sources.machine import cgroup, is_this_machine, load, machine_name
 from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation, this_machine
+from opsagent.tools.context import Context
 
 _LEAD_PROCESSES = 3
 _LEAD_PORTS = 12
@@ -51,7 +52,11 @@ def top_processes(sort_by: str, limit: int) -> Observation:
     return observation(lead, [*rows, note], values, machine_name(), gaps)
 
 
-def host_info() -> Observation:
+def host_info(context: Context, host: str = "") -> Observation:
+    if not is_this_machine(host):
+        from opsagent.tools.builtin.hosts import remote, remote_info
+
+        return remote.observe(remote_info.info, context, host, "")
     uptime, count = round(time.time() - psutil.boot_time()), load.core_count()
     load1, load5, load15 = (round(one, 2) for one in psutil.getloadavg())
     lead = f"{this_machine()} has been up {span(uptime)}, has a load of {number(load1)} on {cores(count)}, "
@@ -61,6 +66,7 @@ def host_info() -> Observation:
         f"Kernel: {platform.system()} {platform.release()} on {platform.machine()}.",
     ]
     values = {"uptime_seconds": uptime, "load1": load1, "load5": load5, "load15": load15, "cores": count}
+    values["load_per_core"] = load1 / count
     if limit := cgroup.cpu_limit(count):
         lead += f" This container is limited to {cores(limit.cores)}."
         values["container_limit_cores"] = limit.cores

@@ -58,7 +58,7 @@ def cpu(view: View) -> Observation:
         return _ranking(view, "CPU", used)
     if (share := view.read_one(used)) is None:
         return nothing(view, "CPU")
-    count, load = view.read_one(measures.cores(view.where)), view.read_one(measures.load1(view.where))
+    count, load = view.read_one(measures.cores(view.where)), view.read_one(measures.load(view.where))
     lead = f"{view.host} is using {percent(share)} of its CPU{f' ({cores(count)})' if count else ''}, "
     lead += f"with {percent(100 - share)} idle."
     details = [

@@ -1,0 +1,122 @@
+"""Uptime, load, cores and OS from Prometheus: of one host, or of all by load per core."""
+
+from dataclasses import dataclass
+
+from opsagent.amounts import number, one_line, span
+from opsagent.records import Observation
+from opsagent.sources.fleet import measures
+from opsagent.sources.fleet.view import Key, View, key_of, some
+from opsagent.tools.builtin.hosts.remote import among, nothing
+from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
+
+_NO_PORTS = "Listening ports are not known from Prometheus."
+_LABEL_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    uptime: float | None
+    load1: float | None
+    cores: float | None
+    system: str
+    kernel: str
+
+    @property
+    def load_per_core(self) -> float | None:
+        return self.load1 / self.cores if self.load1 is not None and self.cores else None
+
+    @property
+    def missing(self) -> list[str]:
+        figures = {"uptime": self.uptime, "load": self.load1, "core count": self.cores}
+        return [name for name, value in figures.items() if value is None]
+
+    @property
+    def sentence(self) -> str:
+        facts = [] if self.uptime is None else [f"has been up {span(self.uptime)}"]
+        if self.load1 is not None:
+            facts.append(
+                f"has a load of {number(self.load1)}" + (f" on {cores(self.cores)}" if self.cores else "")
+            )
+        elif self.cores:
+            facts.append(f"has {cores(self.cores)}")
+        if self.system or self.kernel:
+            facts.append(f"runs {' with kernel '.join(filter(None, [self.system, self.kernel]))}")
+        return f"{self.name} {', '.join(facts[:-1])}{', and ' * (len(facts) > 1)}{facts[-1]}."
+
+
+def info(view: View) -> Observation:
+    hosts = _read(view)
+    # After the reading, which would otherwise leave out a host that sends no load.
+    view.check_freshness(measures.LOAD_METRIC)
+    if not hosts:
+        return nothing(view, "uptime, load or OS")
+    return _ranking(view, hosts) if view.is_fleet else _one(view, hosts[0])
+
+
+def _read(view: View) -> list[Host]:
+    def labels(metric: str, *names: str) -> dict[Key, str]:
+        return {
+            key_of(series): text
+            for series in view.prometheus.query(measures.newest(metric, view.where))
+            if (text := one_line(" ".join(series.labels.get(name, "") for name in names), _LABEL_CHARS))
+        }
+
+    uptimes, loads, counts = (
+        view.read(measure(view.where)) for measure in (measures.uptime, measures.load, measures.cores)
+    )
+    systems, kernels = labels("node_os_info", "pretty_name"), labels("node_uname_info", "sysname", "release")
+    return [
+        Host(
+            view.name(key[0]),
+            round(uptimes[key]) if key in uptimes else None,
+            loads.get(key),
+            counts.get(key),
+            systems.get(key, ""),
+            kernels.get(key, ""),
+        )
+        for key in sorted({*uptimes, *loads, *counts, *systems, *kernels})
+    ]
+
+
+def _one(view: View, host: Host) -> Observation:
+    load5, load15 = (view.read_one(measures.load(view.where, minutes)) for minutes in (5, 15))
+    details = [
+        f"Load average over {n} minutes: {number(one)}."
+        for n, one in ((5, load5), (15, load15))
+        if one is not None
+    ]
+    # No threshold reads these two, so lacking them does not make the figures partial.
+    unnamed = [name for name, text in (("OS", host.system), ("kernel", host.kernel)) if not text]
+    lead = host.sentence + (f" Prometheus does not have its {' or '.join(unnamed)}." if unnamed else "")
+    gaps = [f"Prometheus has no {' or '.join(host.missing)} for {host.name}."] if host.missing else []
+    values = _values(host) | {"load5": load5, "load15": load15}
+    return observation(f"{lead} {_NO_PORTS}", details, values, view.subject, [*gaps, *view.missing])
+
+
+def _ranking(view: View, hosts: list[Host]) -> Observation:
+    hosts.sort(key=lambda host: (host.load_per_core is None, -(host.load_per_core or 0)))
+    lead, values = [], {}
+    if loads := [
+        f"{one.name} ({number(round(load, 2))})" for one in hosts if (load := one.load_per_core) is not None
+    ]:
+        lowest = f" and lowest on {loads[-1]}" if loads[1:] else ""
+        lead.append(f"{among(view, len(loads))}, load per core is highest on {loads[0]}{lowest}.")
+        values = _values(hosts[0])
+    if uptimes := sorted((host.uptime, host.name) for host in hosts if host.uptime is not None):
+        least, most = (f"{name} ({span(seconds)})" for seconds, name in (uptimes[0], uptimes[-1]))
+        lead.append(f"Uptime is shortest on {least}" + (f" and longest on {most}." if uptimes[1:] else "."))
+    lacking = [f"{host.name} ({', '.join(host.missing)})" for host in hosts if host.missing]
+    gaps = [f"Figures are missing for {some(lacking)}."] if lacking else []
+    rows = [*first_rows([host.sentence for host in hosts]), _NO_PORTS]
+    opening = " ".join(lead) or "The hosts cannot be ranked."
+    return observation(opening, rows, values | {"hosts": len(hosts)}, view.subject, [*gaps, *view.missing])
+
+
+def _values(host: Host) -> dict[str, float | None]:
+    return {
+        "uptime_seconds": host.uptime,
+        "load1": host.load1,
+        "cores": host.cores,
+        "load_per_core": host.load_per_core,
+    }
