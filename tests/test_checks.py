@@ -274,6 +274,31 @@ def test_the_finding_goes_into_the_message_once(gauge, script, receiver, checks)
     assert receiver.statuses == ["CRITICAL", "WARNING", "OK"]
 
 
+@pytest.mark.parametrize(
+    ("reading", "searched"),
+    [
+        ({"tool": "query_disk_usage", "value": "used_percent"}, True),
+        (
+            {"tool": "query_disk_usage", "params": {"path": ".", "host": "localhost"}, "value": "free_bytes"},
+            True,
+        ),
+        ({"tool": "query_disk_usage", "value": "max_inodes_used_percent"}, False),
+        ({"promql": 'node_filesystem_avail_bytes{mountpoint="/"}'}, True),
+        ({"promql": 'node_filesystem_files_free{mountpoint="/"}'}, False),
+    ],
+)
+def test_a_full_disk_here_is_explained_by_its_files(
+    live_prometheus, configure, write, script, checks, monkeypatch, reading, searched
+):
+    monkeypatch.setattr("opsagent.sources.machine.files.MAX_ENTRIES", 100)
+    configure(prometheus={"url": live_prometheus})
+    write("checks.d/disk.yaml", {**reading, "critical": {"above": -1}, "explain": True})
+    server = script("A dump fills it.")
+    assert only(checks()).explanation == "A dump fills it."
+    prompt = json.dumps(server.requests[0]["messages"][1:])
+    assert "top_processes" in prompt and ("largest_files" in prompt) == searched
+
+
 def test_a_remote_problem_is_not_explained_by_this_machine(fleet, write, script, checks):
     write("checks.d/load.yaml", {"promql": "node_load1", "critical": {"above": 1.7}, "explain": True})
     server = script("The load comes from 4711 queries.")

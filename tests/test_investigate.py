@@ -10,10 +10,10 @@ import requests
 from opsagent.config import load_config
 from opsagent.deadline import Deadline
 from opsagent.investigate import plan, report
-from opsagent.investigate.hosts import locate
 from opsagent.records import Run
 from opsagent.service import Service
 from opsagent.sources.alerts import Alert
+from opsagent.sources.fleet.locate import locate
 from tests.support import services
 from tests.support.model_server import refusal
 from tests.support.needs import free_port
@@ -165,7 +165,7 @@ def test_this_machines_processes_and_logs_are_read_for_its_own_alerts(configure,
     (tmp_path / "logs/app.log").write_text(f"{datetime.now(UTC):%FT%TZ} ERROR worker pool exhausted\n")
     configure(logs={"allow": [str(tmp_path / "logs")]})
     run = Service(load_config()).answer(
-        planned({"alertname": "A", "instance": "localhost:9100", "mountpoint": "/"})
+        planned({"alertname": "A", "instance": "localhost:9100", "mountpoint": str(tmp_path)})
     )
     tools = [step.tool for step in run.steps if step.status == "ok"]
     assert tools == [
@@ -173,10 +173,28 @@ def test_this_machines_processes_and_logs_are_read_for_its_own_alerts(configure,
         "query_cpu_usage",
         "query_mem_usage",
         "query_disk_usage",
+        "largest_files",
         *["top_processes"] * 2,
         "search_logs",
     ]
     assert "worker pool exhausted" in report(run)
+    assert f"file under {tmp_path} is" in report(run)
+
+
+@pytest.mark.parametrize(
+    ("labels", "searched"),
+    [
+        ({"alertname": "NodeFilesystemSpaceFillingUp", "mountpoint": "/data"}, [{"path": "/data"}]),
+        ({"alertname": "LowDiskSpace"}, [{}]),
+        ({"alertname": "NodeFilesystemFilesFillingUp", "mountpoint": "/data"}, []),
+        ({"alertname": "DiskReadLatency"}, []),
+        ({"alertname": "HighMemoryUsage"}, []),
+        ({"alertname": "DiskFull", "mountpoint": "/data", "instance": "db-1:9100"}, []),
+    ],
+)
+def test_files_are_searched_only_for_a_lack_of_space_here(paged, labels, searched):
+    calls = planned({"instance": "10.0.0.7:9100", **labels}).calls
+    assert [call.params for call in calls if call.tool == "largest_files"] == searched
 
 
 def test_another_host_is_never_filled_in_from_this_machine(paged):

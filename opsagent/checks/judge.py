@@ -57,7 +57,8 @@ class Judge:
         tools, deadline = list(self._toolbox.tools), self._deadline
         try:
             return deadline.run(
-                lambda: questions.explain(check, result, self._agent, tools, deadline), _GRACE_SECONDS
+                lambda: questions.explain(check, result, self._agent, tools, self._config.settings, deadline),
+                _GRACE_SECONDS,
             )
         except Exception as error:  # noqa: BLE001 - the notification must go out whatever became of the agent
             why = self._config.redactor.text(explain(error))

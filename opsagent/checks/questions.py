@@ -1,15 +1,18 @@
 """The agent's part in checks: a verdict on a question, and the cause of a check that got worse."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opsagent.amounts import one_line
 from opsagent.checks.result import Result
 from opsagent.checks.spec import Check
 from opsagent.deadline import Deadline
+from opsagent.errors import OpsagentError
 from opsagent.records import Call, Kind, Run, Step
-
-_VITAL_SIGNS = ("query_cpu_usage", "query_mem_usage", "query_disk_usage")
+from opsagent.settings import Settings
+from opsagent.sources.machine import is_this_machine
+from opsagent.tools.vital_signs import vital_signs
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,15 @@ def _made_good(step: Step, steps: list[Step]) -> bool:
     return False
 
 
-def explain(check: Check, result: Result, agent: Agent, tools: Sequence[str], deadline: Deadline) -> Result:
+def explain(
+    check: Check, result: Result, agent: Agent, tools: Sequence[str], settings: Settings, deadline: Deadline
+) -> Result:
     """The result with the agent's finding. Its status and summary stay as they are."""
     where = f" on {result.host}" if result.host and result.host != "all" else ""
     question = f"Why is the check {check.name} {result.status}{where}? {check.description} {result.summary}"
     made = [(step.tool, step.params) for step in result.steps]
-    calls = [c for c in _first_calls(result) if c.tool in tools and (c.tool, c.params) not in made]
+    wanted = _first_calls(check, result, settings, deadline)
+    calls = [call for call in wanted if call.tool in tools and (call.tool, call.params) not in made]
     run = agent(Request(" ".join(question.split()), "investigate", deadline, calls, result.steps))
     if run.status != "answered":
         finding = f"No cause was found: {one_line(run.error or run.answer or '', 300)}"
@@ -84,12 +90,24 @@ def explain(check: Check, result: Result, agent: Agent, tools: Sequence[str], de
     return replace(result, explanation=one_line(finding, 1200), run=run.id)
 
 
-def _first_calls(result: Result) -> list[Call]:
-    reason = "The host's vital signs."
-    if result.host is None:
+def _first_calls(check: Check, result: Result, settings: Settings, deadline: Deadline) -> list[Call]:
+    if (host := result.host) is None:
         return []
-    if result.host:
-        # This machine's processes say nothing about another host.
-        return [Call(tool, {"host": result.host}, reason) for tool in _VITAL_SIGNS]
-    top = [Call("top_processes", {"sort_by": key}, "What uses the most.") for key in ("cpu", "memory")]
-    return [*(Call(tool, {}, reason) for tool in _VITAL_SIGNS), *top]
+    if check.promql:
+        from opsagent.sources.fleet.locate import locate
+
+        host = host if locate(host, settings, deadline.within(settings.tools.timeout)) else ""
+        filling = bool(result.mount) and "_files" not in check.promql.replace("_filesystem", "")
+        return vital_signs(host, result.mount, filling)
+    host = "" if is_this_machine(host) else host
+    on_disks = {step.tool for step in result.steps} == {"query_disk_usage"}
+    # Large files do not explain a lack of inodes.
+    if host or not on_disks or "inodes" in (check.value or ""):
+        return vital_signs(host)
+    from opsagent.sources.machine.disks import disk_holding
+
+    # What fills a folder's filesystem may lie outside the folder.
+    path = str(result.steps[0].params.get("path") or "")
+    with suppress(OpsagentError):
+        return vital_signs(host, path and disk_holding(path, deadline).mount, filling=True)
+    return vital_signs(host)

@@ -25,6 +25,8 @@ class Result:
     steps: Sequence[Step] = ()
     host: str | None = None
     """Where to look for a cause: "" is this machine, and None is nowhere in particular."""
+    mount: str = ""
+    """The mountpoint label of the worst series."""
 
 
 def worst(statuses: Iterable[Verdict]) -> Verdict:

@@ -112,7 +112,8 @@ def _judge_series(check: Check, found: list["Series"], ages: dict[str, float]) -
     elif len(found) > 1:
         summary = f"All {len(found):,} series are OK. Nearest the limit, {summary}"
     value = None if status == "unknown" else first.value
-    return Result(check.name, status, summary, value, host=first.labels.get("instance"))
+    host, mount = first.labels.get("instance"), first.labels.get("mountpoint", "")
+    return Result(check.name, status, summary, value, host=host, mount=mount)
 
 
 def _compare(check: Check, value: float, unit: str) -> tuple[Verdict, str]:

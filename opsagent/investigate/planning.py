@@ -11,16 +11,18 @@ from opsagent.amounts import one_line
 from opsagent.deadline import Deadline, in_background
 from opsagent.errors import DeadlineError, OpsagentError, suggest
 from opsagent.investigate import metrics
-from opsagent.investigate.hosts import locate
 from opsagent.records import Call, Observation, Run, Step
 from opsagent.service import Service
 from opsagent.sources import alert_text
 from opsagent.sources.alerts import Alert, Alerts, fetch, grouped
+from opsagent.sources.fleet.locate import locate
 from opsagent.sources.machine import is_this_machine
 from opsagent.tools.builtin.runbook import for_firing
+from opsagent.tools.vital_signs import vital_signs
 
 MAX_NAMES = 3
 MAX_HOSTS = 2
+_SPACE = re.compile(r"(?i)(?=.*(?:disk|filesystem|partition|volume|storage)).*(?:full|fill|space|usage)")
 _LOGS_BEFORE = timedelta(minutes=15)
 _LOGS_AT_MOST = timedelta(hours=1)
 
@@ -59,13 +61,13 @@ def plan(
     if not groups:
         raise NothingFiringError(_nothing(firing, found, name))
     groups, gathering = groups[:MAX_NAMES], Deadline.after(limit)
-    vital_signs = in_background(partial(_vital_signs, service, groups, gathering))
+    first_calls = in_background(partial(_first_calls, service, groups, gathering))
     evidence = [in_background(work) for work in _evidence(service, groups, gathering)]
     return Task(
         _question(groups),
         "investigate",
         deadline=deadline,
-        calls=[call for call in vital_signs.result() if call.tool in service.catalogue.tools],
+        calls=[call for call in first_calls.result() if call.tool in service.catalogue.tools],
         evidence=[firing, *(step.result() for step in evidence)],
     )
 
@@ -140,7 +142,7 @@ def _failure(error: OpsagentError) -> Observation:
     return Observation(str(error), status="timeout" if isinstance(error, DeadlineError) else "error")
 
 
-def _vital_signs(service: Service, groups: list[list[Alert]], deadline: Deadline) -> list[Call]:
+def _first_calls(service: Service, groups: list[list[Alert]], deadline: Deadline) -> list[Call]:
     settings = service.config.settings
     # The worst of each name, before a second of any.
     alerts = [group[0] for group in groups] + [alert for group in groups for alert in group[1:]]
@@ -152,19 +154,20 @@ def _vital_signs(service: Service, groups: list[list[Alert]], deadline: Deadline
         if host and (not settings.prometheus.url or is_this_machine(host)):
             continue
         there = [alert for alert in alerts if alert.instance == instance]
-        where = {"host": host} if host else {}
-        mount = [{"path": path} for alert in there if (path := alert.labels.get("mountpoint"))]
-        calls += [Call("query_cpu_usage", where), Call("query_mem_usage", where)]
-        calls.append(Call("query_disk_usage", where | (mount[0] if mount else {})))
-        if not host:
-            calls += [Call("top_processes", {"sort_by": key}) for key in ("cpu", "memory")]
-            if settings.logs.allow:
-                calls.append(Call("search_logs", {"since": _logs_since(alerts[0], service.config.now())}))
-    return [
-        replace(call, reason="the host's vital signs")
-        for n, call in enumerate(calls)
-        if call not in calls[:n]
-    ]
+        filling = list(filter(_is_about_space, there))
+        mount = next(filter(None, (alert.labels.get("mountpoint") for alert in filling or there)), "")
+        calls += vital_signs(host or "", mount, bool(filling))
+        if not host and settings.logs.allow:
+            since = _logs_since(alerts[0], service.config.now())
+            calls.append(Call("search_logs", {"since": since}, "the host's logs"))
+    return [call for n, call in enumerate(calls) if call not in calls[:n]]
+
+
+def _is_about_space(alert: Alert) -> bool:
+    """Large files do not explain a lack of inodes, or a slow disk."""
+    if re.search(r"(?i)inode|files(?!ystem)", alert.name):
+        return False
+    return "mountpoint" in alert.labels or bool(_SPACE.match(alert.name))
 
 
 def _logs_since(alert: Alert, now: datetime) -> str:

@@ -1,4 +1,4 @@
-"""Whether an alert's instance is this machine. A wrong yes would blame this machine's processes for another's fault."""
+"""Whether an instance is this machine. A wrong yes would blame this machine's processes for another's fault."""
 
 import ipaddress
 import re

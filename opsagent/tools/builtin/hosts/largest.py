@@ -1,0 +1,92 @@
+"""The largest_files tool."""
+
+import os
+import time
+
+from opsagent.amounts import size, span
+from opsagent.deadline import Deadline
+from opsagent.errors import InvalidCallError, ToolError
+from opsagent.records import Observation
+from opsagent.sources.machine import machine_name
+from opsagent.sources.machine.disks import all_disks, disk_holding
+from opsagent.sources.machine.files import KEPT, File, Walk, walk
+from opsagent.sources.machine.holders import Holders, holders
+from opsagent.sources.machine.load import process_name
+from opsagent.tools.builtin.hosts.wording import observation
+from opsagent.tools.context import Context
+
+WALK_SECONDS = 5
+HOLDERS_SECONDS = 2
+_REAL_SHARE = 0.1
+_PATH_CHARS = 160
+_HOLDERS_NAMED = 2
+
+
+def largest_files(context: Context, path: str = "") -> Observation:
+    deadline = context.deadline
+    root = _folder(path, deadline)
+    held = holders(root, deadline.within(min(HOLDERS_SECONDS, deadline.remaining / 2)))
+    walked = walk(root, deadline.within(WALK_SECONDS))
+    # What is open comes in too, so a writer is found beyond where the walk stopped.
+    known = held.files | {file.inode: file for file in [*walked.largest, *walked.largest_recent]}
+    files = sorted((file for file in known.values() if file.size), reverse=True)
+    here, gaps = f"On this machine ({machine_name()})", _gaps(walked)
+    if not files:
+        text = " ".join([f"{here}, no file that takes space was found under {_shown(root)}.", *gaps])
+        return Observation(text, {}, "empty", machine_name(), gaps, partial=bool(gaps))
+    largest, deleted = files[0], [file for file in files if file.deleted]
+    deleted_bytes = sum(file.size for file in deleted)
+    real = _REAL_SHARE * (walked.total_bytes + deleted_bytes)
+    files.sort(key=lambda file: not (file.is_recent and file.size >= real))
+    first = files[0]
+    kind = "file" if first is largest else "recently written file"
+    lead = f"{here}, the largest {kind} under {_shown(root)} is {_described(first, held)}."
+    if first is not largest:
+        lead += f" The largest of all is {_described(largest, held)}."
+    if deleted and deleted[0].size >= real and deleted[0] not in (first, largest):
+        lead += f" Space is also taken by {_described(deleted[0], held)}."
+    details = [_described(file, held) for file in files[:KEPT]]
+    details.append(f"Files seen: {walked.files:,}, taking {size(walked.total_bytes)}.")
+    if deleted:
+        details.append(f"Deleted files that are still open take {size(deleted_bytes)} more.")
+    if not held.complete:
+        unseen = "Not every process could be inspected, so writers and deleted files may be missing."
+        (details if first.inode in held.pids else gaps).append(unseen)
+    values = {"largest_bytes": largest.size, "files": walked.files, "deleted_open_bytes": deleted_bytes}
+    return observation(lead, details, values, machine_name(), gaps)
+
+
+def _folder(path: str, deadline: Deadline) -> str:
+    if not path:
+        if not (disks := all_disks(deadline)[0]):
+            raise ToolError("No filesystem of this machine could be read.")
+        path = max(disks, key=lambda disk: disk.used_percent).mount
+    disk_holding(path, deadline)  # refuses what is missing, hung or virtual
+    if not os.path.isdir(root := os.path.realpath(os.path.expanduser(path))):
+        raise InvalidCallError(f"{path} is not a folder.")
+    if not os.access(root, os.R_OK | os.X_OK):
+        raise ToolError(f"Cannot read {path} on this machine: Permission denied.")
+    return root
+
+
+def _gaps(walked: Walk) -> list[str]:
+    reasons = [f"it stopped after {walked.entries:,} entries"] if walked.stopped else []
+    if walked.unreadable:
+        reasons.append(f"{walked.unreadable:,} folder{'s' * (walked.unreadable > 1)} could not be read")
+    return [f"The search was partial: {' and '.join(reasons)}."] if reasons else []
+
+
+def _described(file: File, held: Holders) -> str:
+    age = span(max(0, round(time.time() - file.written)))
+    text = f"{_shown(file.path)} ({size(file.size)}, written {age} ago)"
+    if not (pids := held.pids.get(file.inode)):
+        return text
+    names = " and ".join(f"{process_name(pid)} (pid {pid})" for pid in pids[:_HOLDERS_NAMED])
+    more = f" and {len(pids) - _HOLDERS_NAMED:,} more" if pids[_HOLDERS_NAMED:] else ""
+    return f"{text}, {'deleted but still ' * file.deleted}held open by {names}{more}"
+
+
+def _shown(path: str) -> str:
+    """A name may hold line breaks, and bytes that are no text."""
+    text = path if path.isprintable() else repr(path)
+    return text if len(text) <= _PATH_CHARS else f"{text[: _PATH_CHARS // 2]}...{text[-_PATH_CHARS // 2 :]}"
