@@ -68,6 +68,13 @@ def test_no_runbook_is_a_result(call, query):
     assert (step.status, step.lead) == ("empty", f"There is no runbook for {query}.")
 
 
+def test_only_the_users_own_runbook_has_its_path_shown(call, write):
+    bundled = call("runbook", query="DiskFull").observation
+    assert "File: bundled\n" in bundled and str(BUNDLED) not in bundled
+    own = write("runbooks/DiskFull.md", QUEUE)
+    assert f"File: {own}\n" in call("runbook", query="DiskFull").observation
+
+
 def test_the_command_lists_matches_and_shows_the_best(cli, write, titles):
     path = write("runbooks/QueueBacklog.md", QUEUE)
     match = json.loads(cli("runbook", "QueueBacklog", "--json").stdout)["matches"][0]

@@ -62,7 +62,8 @@ def _none(query: str, library: Library, *hints: str) -> Observation:
 def _found(matches: list[Match], library: Library, config: Config) -> Observation:
     best, *others = matches
     parts = sections(best)
-    head = f"{_lead(best, next_steps(parts))}\n\nFile: {best.runbook.path}\n"
+    file = "bundled" if best.runbook.bundled else best.runbook.path
+    head = f"{_lead(best, next_steps(parts))}\n\nFile: {file}\n"
     if others:
         head += f"Other runbooks: {'; '.join(match.title for match in others)}\n"
     room = config.settings.tools.observation_chars - len(head) - MASK_CHARS
