@@ -42,4 +42,7 @@ examples:
   - {ask: "两者相差多少？", given: "mx-1 has 20 GiB. mx-2 has 12 GiB.", params: {expression: 20 GiB - 12 GiB}}
   - {ask: "12 的平方是多少", params: {expression: 12 ** 2}}
   - {ask: "What date is 30 days after 2024-05-10?", params: {expression: 2024-05-10 + 30 days}}
+  - {ask: "What is that in hours?", given: "It is 3 days.", params: {expression: 3 days to hours}}
+  - {ask: "How much is free, in MB?", given: "mx-1 is using 25% of it, with 6 GiB free of 8 GiB.", params: {expression: 6 GiB to MB}}
+  - {ask: "How long would it take at 20 per second?", given: "There are 900 waiting.", params: {expression: 900 / 20 * 1 second}}
 python: opsagent.tools.builtin.calculator:calculate

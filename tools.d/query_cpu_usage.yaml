@@ -21,6 +21,7 @@ examples:
   - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
+  - {ask: "cpu on athena", params: {host: athena}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 98}}
 python: opsagent.tools.builtin.hosts.usage:query_cpu_usage

@@ -23,6 +23,7 @@ examples:
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
   - {ask: "How is the memory looking?"}
+  - {ask: "memory of the host athena", params: {host: athena}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
   container_used_percent: {warning: {above: 90}, critical: {above: 95}}

@@ -28,6 +28,8 @@ examples:
     params: {path: /var/log/app.log, contains: timeout}
   - {ask: "Count the errors and warnings in app.log", params: {path: app.log}}
   - {ask: "How many timeouts does app.log have?", params: {path: app.log, contains: timeout}}
+  - {ask: "errors in the systemd journal", params: {source: journald}}
+  - {ask: "how many 404 lines in access.log", params: {path: access.log, contains: "404"}}
 health:
   errors: {warning: {above: 0}}
   fatal: {critical: {above: 0}}

@@ -19,4 +19,5 @@ examples:
   - {ask: "什么程序吃掉了内存？", params: {sort_by: memory}}
   - {ask: "Why is this machine slow?", params: {sort_by: cpu}}
   - {ask: "top, or ps aux", params: {sort_by: cpu}}
+  - {ask: "Who is taking so much memory?", params: {sort_by: memory}}
 python: opsagent.tools.builtin.hosts.machine:top_processes

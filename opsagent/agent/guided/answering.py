@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from opsagent.agent.facts import mentions_in
 from opsagent.agent.guided.entities import entities_in
+from opsagent.agent.units import meanings
 from opsagent.agent.words import CHINESE
 from opsagent.models.base import Message, Prompt
 
@@ -40,6 +42,11 @@ _ENGLISH = [
         "coolest box?",
         "mx-2 is the coolest, at 48 °C.",
     ),
+    (
+        "mx-3 drew 41.5% of its power on average on 2023-05-06, and 90% at the peak.",
+        "how much power did mx-3 draw on may 6",
+        "mx-3 drew 41.5% of its power on average on 2023-05-06, and 90% at the peak.",
+    ),
     ("max(fan_speed_rpm) is 4100.", "what does max(fan_speed_rpm) give", "max(fan_speed_rpm) is 4100."),
 ]
 _CHINESE = [
@@ -70,6 +77,8 @@ _CHINESE = [
 _YES_OR_NO = re.compile(
     r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",
 )
+_PEAK = re.compile(r"(?i)\bpeak|\bmax(?:imum)?\b|\bhow high\b|\bspike|峰值|最大值")
+_CLAUSE = re.compile(r"[;，；]|,\s(?!\d{4})| and ")
 _TOKENS_PER_NOTE = 70
 
 
@@ -98,41 +107,62 @@ def tidied(reply: str) -> str:
     return whole[0] if whole and len(text) > 120 else text
 
 
+def is_faithful(answer: str, notes: Sequence[str], hosts: Sequence[str]) -> bool:
+    """Whether each figure keeps its host, and stays what it was: used or free, the mean or the peak."""
+    known = [claim for note in notes for claim in _claims(note, hosts)]
+    for claim in _claims(answer, hosts):
+        sources = [one for one in known if (one.value, one.unit) == (claim.value, claim.unit)]
+        if sources and not any(claim.agrees_with(one) for one in sources):
+            return False
+    return True
+
+
 def leaves_out(answer: str, note: str, question: str) -> bool:
-    """Whether the answer has none of the figures and names by which the note tells something new."""
-    news = _marks(note) - _marks(question)
-    return bool(news) and not news & _marks(answer)
+    """Whether the answer lacks what the note has to tell: the peak where that is asked, or else any news."""
+    peaks = [one.value for one in _claims(note, ()) if one.peak]
+    if peaks:
+        asks_peak = bool(_PEAK.search(question))
+        wanted = peaks if asks_peak else [one.value for one in _claims(note, ()) if not one.peak][:1]
+        return not {round(value, 1) for value in wanted} & _marks(answer)
+    lead, *details = note.splitlines() if note.splitlines()[0].endswith(".") else [note]
+    news = [_marks(line) - _marks(question) for line in details or [lead]]
+    return any(marks and not marks & _marks(answer) for marks in news)
 
 
 def _marks(text: str) -> set[object]:
-    figures = {round(one.figure.value, 1) for one in mentions_in(text) if not one.figure.readings}
+    figures = {
+        round(one.figure.value, 1) for one in mentions_in(text, every_word=True) if not one.figure.readings
+    }
     names = {one.text for one in entities_in(text) if one.kind in ("host", "name", "quoted")}
     return {*figures, *names}
 
 
-def misattributes(answer: str, notes: Sequence[str], hosts: Sequence[str]) -> bool:
-    """Whether a figure follows another host's name in the answer than in the notes, or turns used into free."""
-    known: dict[tuple[float, str], list[tuple[str | None, bool]]] = {}
-    for note in notes:
-        for key, owner, spare in _owned(note, hosts):
-            known.setdefault(key, []).append((owner, spare))
-    for key, owner, spare in _owned(answer, hosts):
-        if key in known and not any(
-            (None in (owner, theirs) or owner == theirs) and (key[1] != "%" or spare == free)
-            for theirs, free in known[key]
-        ):
-            return True
-    return False
+@dataclass(frozen=True)
+class _Claim:
+    value: float
+    unit: str
+    host: str | None
+    """The last that its sentence names before it."""
+    spare: bool
+    peak: bool
+
+    def agrees_with(self, source: "_Claim") -> bool:
+        same_host = None in (self.host, source.host) or self.host == source.host
+        return same_host and (self.spare, self.peak) == (source.spare, source.peak)
 
 
-def _owned(text: str, hosts: Sequence[str]) -> list[tuple[tuple[float, str], str | None, bool]]:
-    """Each figure with a unit, the host that its sentence names last before it, and whether it is spare."""
-    owned = []
+def _claims(text: str, hosts: Sequence[str]) -> list[_Claim]:
+    """The percentages and sizes."""
+    claims = []
     for sentence in re.split(r"(?<=[.。])\s|\n", text):
         named = [one for one in entities_in(sentence, hosts) if one.kind == "host"]
         for mention in mentions_in(sentence):
-            figure = mention.figure
-            if figure.unit and not figure.readings:
-                before = [one.text for one in named if one.end <= figure.span[0]]
-                owned.append(((figure.value, figure.unit), before[-1] if before else None, mention.spare))
-    return owned
+            figure, (start, end) = mention.figure, mention.figure.span
+            if not figure.readings and meanings(figure.unit)[0].dimension in ("percent", "bytes"):
+                before = [one.text for one in named if one.end <= start]
+                clause = f"{_CLAUSE.split(sentence[:start])[-1]} {_CLAUSE.split(sentence[end:])[0]}"
+                # In "2 GiB free of 8 GiB", the 8 is not free.
+                spare = mention.spare and not re.search(r"(?:of|total(?: is)?|共有?) ?$", sentence[:start])
+                owner = before[-1].partition(":")[0] if before else None
+                claims.append(_Claim(figure.value, figure.unit, owner, spare, bool(_PEAK.search(clause))))
+    return claims

@@ -75,7 +75,7 @@ def _candidates(text: str, known: dict[str, str]) -> Iterator[Entity]:
         word = match[0]
         if name := known.get(_plain(word)):
             yield Entity("host", name, *match.span())
-        elif re.fullmatch(rf"{_METRIC}\w*|[A-Z]+[a-z\d]*(?:[A-Z]+[a-z\d]+)+[A-Z]*|[A-Z]+-\d{{3,}}", word):
+        elif re.fullmatch(rf"{_METRIC}\w*|[A-Z]+[a-z\d]*(?:[A-Z]+[a-z\d]+)+[A-Z]*|[A-Z]+-\d{{2,}}", word):
             yield Entity("name", word, *match.span())
         elif re.fullmatch(
             r"[A-Za-z]+-[\w.:-]*\d[\w.:-]*|[A-Za-z]{2,}\d+|[\w-]{2,}(?:\.[\w-]{2,})+(?::\d+)?", word

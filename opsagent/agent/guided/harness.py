@@ -1,7 +1,7 @@
 """Walks a question's parts: a turn for each part's calls, and a last one for the answer."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
@@ -10,7 +10,7 @@ from opsagent.agent.guided.calling import Option
 from opsagent.agent.guided.notes import note, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.plan import Part, Planner
-from opsagent.agent.guided.slots import Filler
+from opsagent.agent.guided.slots import Filler, Slot
 from opsagent.agent.parse import Answer, Calls, Malformed, Unable, parse
 from opsagent.agent.state import Decision, State
 from opsagent.amounts import one_line
@@ -89,13 +89,15 @@ class GuidedHarness:
             return verdict.read(reply, question, steps, self._tools, bool(walk.unanswered))
         found = [step for step in steps if step.status == "ok"]
         notes, text = self._notes(found, question), answering.tidied(reply)
-        if not text or answering.misattributes(text, notes, self._planner.hosts):
-            return Answer(self._quoted(state, walk, steps))
         dropped = [
             one
             for step, one in zip(found, notes, strict=True)
             if step not in walk.feeding and answering.leaves_out(text, one, question.text)
         ]
+        # The tools' own sentences are better than a draft that bends them.
+        is_reworded = bool(dropped) and not answering.is_chinese(question.text)
+        if not text or is_reworded or not answering.is_faithful(text, notes, self._planner.hosts):
+            return Answer(self._quoted(state, walk, steps))
         return Answer("\n".join([text, *dropped, *self._gaps(state, walk, steps)]))
 
     def _place(self, state: State) -> Prompt | _Walk:
@@ -148,7 +150,9 @@ class GuidedHarness:
         seen = planner.phrase("\n".join(self._notes(sources, part.phrase)))
         question = planner.phrase(state.run.question)
         filled = {
-            match.tool.name: Filler(planner.shortlist, part, match, question, seen, state.now).calls()
+            match.tool.name: Filler(
+                planner.shortlist, part, match, question, seen, state.now, planner.hosts
+            ).calls()
             for match in part.matches
             if not (match.profile.is_local and planner.is_elsewhere(part))
         }
@@ -206,18 +210,18 @@ class GuidedHarness:
 
 
 def _another_way(calls: list[list[Option]], steps: list[Step]) -> list[list[Option]]:
-    """After a lone call that gave nothing: the other tools on the shortlist, or the same with other words."""
-    if len(calls) > 1 or len(steps) > 1 or steps[0].status in ("ok", "denied", "timeout"):
+    """After a lone call that failed: the same tool with another formula or fewer parameters, or the next tool."""
+    if len(calls) > 1 or len(steps) > 1 or steps[0].status not in ("invalid", "error"):
         return []
     step, (options,) = steps[0], calls
     if any(option.tool.mutates for option in options):
         return []
     tried = next((option for option in options if option.tool.name == step.tool), options[0])
-    for name, slot in tried.slots.items():
-        if slot.figures is not None and step.status != "empty":
-            return [[tried]]
-        others = [value for value in slot.values if value != step.params.get(name)]
-        if others and tried.tool.params[name].is_required and step.status == "empty" and len(others) > 99:
-            return [[Option(tried.tool, tried.slots | {name: replace(slot, values=others)})]]
-    others_tools = [option for option in options if option is not tried]
-    return [others_tools] if others_tools and step.status != "empty" else []
+    if any(slot.figures is not None for slot in tried.slots.values()):
+        return [[tried]]
+    if guessed := {
+        name: Slot() for name, slot in tried.slots.items() if None in slot.values and name in step.params
+    }:
+        return [[Option(tried.tool, tried.slots | guessed)]]
+    others = [option for option in options if option is not tried]
+    return [others] if others else []

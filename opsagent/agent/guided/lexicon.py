@@ -12,6 +12,7 @@ from opsagent.agent.words import CHINESE, terms
 
 UNKNOWN_WEIGHT = 0.45
 """Of a word that no tool uses, beside nearly 1 for one that a single tool relies on."""
+_CHAINING = ("<age>", "<derive>")
 
 
 class Lexicon:
@@ -70,20 +71,20 @@ class Lexicon:
             if example.given and (has_number or not its.named("number"))
             for term in its.terms & phrase.terms
         }
-        return any(term == "<age>" or self.is_only_of(term, profile) for term in cues)
+        return any(term in _CHAINING if term[0] == "<" else self.is_only_of(term, profile) for term in cues)
 
     def taught(self, profile: Profile, name: str, phrase: Phrase) -> list[str]:
         """A parameter's values that a word of the phrase stands for, in two examples and with no exception.
 
-        Tools that have a parameter of the same name teach it together.
+        Tools whose examples give the parameter the same constant teach it together.
         """
+        habit, own_word = profile.habits[name], set(terms(name))
         seen: dict[str, list[str | None]] = defaultdict(list)
         for other in self._profiles:
-            if name in other.tool.params:
+            if other is profile or (name in other.habits and other.habits[name].constants & habit.constants):
                 for example, its in zip(other.tool.examples, other.phrases, strict=True):
                     for term in sorted(its.terms & phrase.terms):
                         seen[term].append(example.params.get(name))
-        habit, own_word = profile.habits[name], set(terms(name))
         values = [
             found[0]
             for term, found in seen.items()

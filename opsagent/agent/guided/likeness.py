@@ -1,13 +1,16 @@
 """How alike two texts are in meaning, from 0 to 1."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
 from opsagent.agent.words import terms
 
-Embed = Callable[[list[str]], Any]
-"""Gives one unit vector for each text, as the rows of a NumPy array."""
+
+class Embed(Protocol):
+    def __call__(self, texts: list[str], *, keep: bool = False) -> Any:
+        """One unit vector for each text, as the rows of a NumPy array. `keep` stores them for later runs."""
+        ...
 
 
 class Likeness:
@@ -17,7 +20,7 @@ class Likeness:
         self._index = {text: n for n, text in enumerate(dict.fromkeys(references))}
         self._embed = embed
         texts = list(self._index)
-        self._references = embed(texts) if embed else [set(terms(text)) for text in texts]
+        self._references: Any = embed(texts, keep=True) if embed else [set(terms(text)) for text in texts]
         self._rows: dict[str, list[float]] = {}
 
     def prepare(self, texts: Iterable[str]) -> None:

@@ -15,12 +15,25 @@ HERE = re.compile(
 _LEADING_WORD = re.compile(
     r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
 )
+VAGUE = frozenset(
+    terms(
+        """alive bad big course device everything far fine good healthy hot last latest long name newest old oldest one
+        overall real remember running status system take times true up whole work wrong 上次 正常"""
+    )
+)
+"""Words that name nothing, though no tool uses them."""
 _ANY_HOST = frozenset(terms("server"))
 _ORDER = re.compile(
     r"(?i)(?:^|[,.:] |\b(?:please|pls|you|and) )(?:restart|reboot|bounce|stop|start|kill|terminate|delete|remove|drop|purge"
     r"|flush|clear|invalidate|renew|restore|refund|create|open an?|file an?|close|set|change|turn|enable|disable|scale|drain"
     r"|roll ?back|fail ?over|install|upgrade|ban|block|reset|send|post|notify|page|tell (?!me)|order (?:an?|more|some)|book"
     r"|give (?!me))\b|^(?:请|帮我|帮忙)?(?:把|给|重启|删除|清[空理除]|关闭|停止|回滚|创建|发送|通知|扩容)"
+)
+_RECENT = re.compile(r"(?i)(?:the )?(?:last|past) |最近|过去|近")
+_REMARK = re.compile(
+    r"(?i)^(?:(?:i|we|just|got|sorry|someone|somebody)\b(?!.*\b(?:need|want|wonder|like)\b)"
+    r"|(?!(?:what|how|which|who|when|where|why|is|are|was|were|does|do|did|has|have|any|can|could|check|show|tell|see)s?\b)"
+    r".+ (?:(?:is|are|was|were|seems?|looks?|feels?|keeps?|went|got) \w|fired$))"
 )
 _CUES = {
     "<who>": r"(?i)\bwho(?:m|se)?\b|谁",
@@ -36,13 +49,15 @@ _CUES = {
     "<howto>": r"(?i)\b(?:what (?:do|should|can) (?:i|we) do|what to do|how (?:do|should|can) (?:i|we)|how to)\b"
     r"|怎么办|(?:如何|怎么|怎样)(?:处理|解决|排查|做|修)",
     "<well>": r"(?i)\b(?:(?<!been )(?<!signed )(?<!fill )up|running|alive|ok|okay|fine|healthy|down|work(?:ing)?)(?: now)?[?.]?$"
-    r"|正常|健康|挂了|在运行",
+    r"|\bhow(?:'?s| is) .*\bdoing\b|正常|健康|挂了|在运行",
     "<culprit>": r"(?i)\b(?:what|who)(?:'?s| is)? (?:using|eating|hogging|taking|consuming|burning|chewing|holding)\b"
     r"|(?:什么|谁).{0,4}[占吃]",
+    "<derive>": r"(?i)\bin (?:(?:milli)?seconds|minutes|hours|weeks|[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes|feet|km|miles)\b"
+    r"|\bhow long (?:will|would) (?:it|that) take|\bwork out\b|\bhow many is that\b|换算",
     "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
-    r"|(?:any|every)where|who(?:'s| is| has))\b|哪[台些]|(?:哪个|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
+    r"|(?:any|every)where|who has|(?:host|server|machine|node|box) with the)\b|哪[台些几]|(?:哪个|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
 }
 
 
@@ -64,6 +79,13 @@ class Phrase:
         return bool(_ORDER.search(self.text))
 
     @cached_property
+    def is_remark(self) -> bool:
+        """It tells what has happened, as in "Builds are slow"."""
+        return bool(_REMARK.search(self.text)) and not re.search(
+            r"(?i)\b(?:what|how|which|whether|if)\b", self.text
+        )
+
+    @cached_property
     def gist(self) -> str:
         """Without its hosts and days, which say nothing about the tool and would blur the comparison."""
         return self._replaced({"host": "", "date": "", "query": "PromQL query"}) or self.text
@@ -77,7 +99,9 @@ class Phrase:
     def terms(self) -> frozenset[str]:
         """Its words, and marks for what else it holds, such as a query or two numbers."""
         marks = {mark for mark, pattern in _CUES.items() if re.search(pattern, HERE.sub("", self.gist))}
-        numbers = [entity for entity in self.entities if entity.kind in ("number", "duration")]
+        numbers = [
+            one for one in self.entities if one.kind in ("number", "duration") and not _RECENT.match(one.text)
+        ]
         marks |= {"<numbers>"} if len(numbers) > 1 else set()
         # Whether a host is well and whether a service is are questions for different tools.
         marks ^= {"<well>", "<host_well>"} if "<well>" in marks and self.named("host") else set()

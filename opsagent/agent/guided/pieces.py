@@ -15,7 +15,7 @@ _DESCRIBED_HOST = re.compile(
     rf"|running|hosting|using|the)\b[^,;?]+|\w+est {_HOST}\b))"
     r"|(?P<other>[^，。？,]*最[^，。？,]{1,4}的(?:那台)?(?:主机|机器|服务器|节点))(?!是|有哪)"
 )
-_NEW_QUESTION = re.compile(r"(?i)(?:what|how|which|who|when|where|why|is|are|does|do|did|any)(?:'?s)?\b")
+NEW_QUESTION = re.compile(r"(?i)(?:what|how|which|who|when|where|why|is|are|does|do|did|any)(?:'?s)?\b")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def cut(question: Phrase) -> list[Piece]:
     for joint in _JOINT.finditer(_blanked(text, kept)):
         pieces.append(Piece(start, joint.start(), opens))
         start = joint.end()
-        opens = bool(re.search(r"[.?!？！。\n]", joint[0]) or _NEW_QUESTION.match(text, start))
+        opens = bool(re.search(r"[.?!？！。\n]", joint[0]) or NEW_QUESTION.match(text, start))
     return [piece for piece in [*pieces, Piece(start, len(text), opens)] if piece.end > piece.start]
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from opsagent.agent.guided.phrases import HERE, Phrase
-from opsagent.agent.guided.pieces import Piece, cut, described_host
+from opsagent.agent.facts import mentions_in
+from opsagent.agent.guided.phrases import HERE, VAGUE, Phrase
+from opsagent.agent.guided.pieces import NEW_QUESTION, Piece, cut, described_host
 from opsagent.agent.guided.shortlist import Match, Shortlist
 from opsagent.agent.words import terms
 from opsagent.sources.machine import is_this_machine
@@ -14,9 +15,9 @@ from opsagent.sources.machine import is_this_machine
 _SURE = 2.5
 _FEEDER_FLOOR = -5.0
 """A tool that is needed for another's input is called on less."""
-_BEYOND = -1.5
 _MARGIN = 0.4
 """Tools this close to the best are left to the model to choose from."""
+_ASPECTS = frozenset(terms("average peak total usage"))
 _MOST_OPTIONS = 3
 _MOST_PIECES = 24
 PRONOUN = re.compile(
@@ -46,14 +47,17 @@ class Planner:
         return Phrase.of(text.strip(), self.hosts)
 
     def parts(self, question: str) -> list[Part]:
-        whole = self.phrase(self.shortlist.lexicon.respell(question))
+        whole = self.phrase(question)
+        # To a tool that takes a name, "cups" is no slip for "cpus".
+        if not whole.is_order and not any(one.profile.is_worded for one in self._options(whole)):
+            whole = self.phrase(self.shortlist.lexicon.respell(question))
         pieces = cut(whole)[:_MOST_PIECES]
         self.shortlist.prepare([whole, *(self.phrase(whole.text[one.start : one.end]) for one in pieces)])
-        best = self.shortlist.rank(whole)[0]
-        if best.tool.mutates and self._options(whole):
-            return [Part(whole, self._options(whole))]
-        if best.profile.computes and self._options(whole) and not self._wants_figures(whole, best):
-            return self._beside_a_calculation(whole, pieces)
+        options = self._options(whole)
+        if options and options[0].tool.mutates and options[0].profile.takes_sentences:
+            return [Part(whole, options)]
+        if computing := self._computing(whole):
+            return self._beside_a_calculation(whole, pieces, computing)
         parts = [found for part in self._grouped(whole, pieces) for found in self._unfolded(part)]
         return [*_linked(parts), *self._calculation(whole, parts)]
 
@@ -75,9 +79,32 @@ class Planner:
         return [one for one in ranked[:_MOST_OPTIONS] if one.score >= floor]
 
     def _stands(self, phrase: Phrase) -> list[Match]:
-        """The tools for a piece, if it is a request by itself."""
+        """The tools for a piece, if it is a request by itself and not a remark or the tail of one."""
         options = self._options(phrase)
-        return options if options and (options[0].named or options[0].score > _SURE) else []
+        if not options:
+            return []
+        best = options[0]
+        if best.shared & {*best.profile.title, "<howto>"}:
+            return options
+        is_bare = best.signs["no_name"] or best.signs["choice_missing"] or "<derive>" in phrase.terms
+        is_tail = (
+            PRONOUN.search(phrase.text)
+            or not terms(phrase.prose)
+            or all(term[0] == "<" or term in VAGUE | _ASPECTS for term in phrase.terms)
+        )
+        return options if not is_bare and best.score > (_SURE * 2 if is_tail else _SURE / 2) else []
+
+    def _computing(self, whole: Phrase) -> list[Match]:
+        """The tools for a question that brings all its own figures, whatever they are figures of."""
+        ranked = self.shortlist.rank(whole)
+        stated = [
+            one for one in mentions_in(whole.text, every_word=True) if not (one.limit or one.figure.readings)
+        ]
+        is_a_sum = len(stated) > 1 and "<numbers>" in whole.terms and not ranked[0].profile.takes & {"number"}
+        floor = 0 if is_a_sum else max(0, ranked[0].score - _MARGIN)
+        found = [one for one in ranked if one.profile.computes and one.score >= floor]
+        found = [one for one in found if one.score >= found[0].score - _MARGIN]
+        return found if found and not self._wants_figures(whole, found[0]) else []
 
     def _wants_figures(self, phrase: Phrase, match: Match) -> bool:
         """Whether a calculation needs something looked up first."""
@@ -87,19 +114,19 @@ class Planner:
             return True
         others = [one for one in self.shortlist.rank(phrase) if not one.profile.computes]
         chained = bool(match.examples and match.examples[0].given)
-        return stated < 2 and bool(others) and (chained or bool(others[0].named))
+        is_named = bool(others and others[0].named) and others[0].score > match.score - _SURE
+        return stated < 2 and bool(others) and others[0].score > _SURE / 2 and (chained or is_named)
 
-    def _beside_a_calculation(self, whole: Phrase, pieces: list[Piece]) -> list[Part]:
+    def _beside_a_calculation(self, whole: Phrase, pieces: list[Piece], computing: list[Match]) -> list[Part]:
         """A sum in words runs across commas. Only a piece that names another tool's subject is apart."""
         others, sums = [], [""]
-        computing = [one for one in self._options(whole) if one.profile.computes]
         for piece, after in zip(pieces, [*(one.start for one in pieces[1:]), len(whole.text)], strict=True):
             phrase = self.phrase(whole.text[piece.start : piece.end])
             options, numbers = self._stands(phrase), phrase.named("number", "duration")
-            if options and not numbers and not options[0].profile.computes and piece.opens:
-                if options[0].named and (options[0].score > _SURE or not sums[0]):
-                    others.append(Part(phrase, options))
-                    continue
+            is_apart = options and not numbers and not options[0].profile.computes and piece.opens
+            if is_apart and options[0].named and options[0].score > _SURE * 2:
+                others.append(Part(phrase, options))
+                continue
             if "<sum>" in phrase.terms and "<sum>" in self.phrase(sums[-1]).terms:
                 sums.append("")
             sums[-1] += whole.text[piece.start : after]
@@ -113,6 +140,7 @@ class Planner:
             for phrase in phrases
         ]
         heads = [n for n, found in enumerate(options) if found]
+        heads = [n for n in heads if not phrases[n].is_remark] or heads
         if not heads or len(pieces) == 1:
             computing = any(one.profile.computes for one in self._options(whole))
             fallback = self._options(whole, feeding=True) if computing else self._options(whole)
@@ -124,7 +152,7 @@ class Planner:
         groups: list[tuple[int, int, list[Match]]] = []
         for n, phrase in enumerate(phrases):
             near = options[max((head for head in heads if head <= n), default=heads[0])]
-            if n and pieces[n].opens and n not in heads and self._is_beyond(phrase):
+            if n not in heads and (pieces[n].opens or phrase.is_order) and self._is_beyond(phrase, n == 0):
                 groups.append((n, n, []))
             elif (
                 groups
@@ -142,8 +170,16 @@ class Planner:
     def _is_a_sum(self, phrase: Phrase, match: Match) -> bool:
         return "<numbers>" in phrase.terms and not self._wants_figures(phrase, match)
 
-    def _is_beyond(self, phrase: Phrase) -> bool:
-        return self.shortlist.rank(phrase)[0].score < _BEYOND and len(terms(phrase.prose)) > 1
+    def _is_beyond(self, phrase: Phrase, is_first: bool) -> bool:
+        """Whether a piece that no tool fits is a request, which must then not be passed over in silence."""
+        asks = (
+            phrase.is_order or (NEW_QUESTION.match(phrase.text) and not is_first) or "<who>" in phrase.terms
+        )
+        refers = not phrase.is_order and (PRONOUN.search(phrase.text) or "<derive>" in phrase.terms)
+        strange = [term for term in terms(phrase.prose) if not self.shortlist.lexicon.knows(term)]
+        return bool(asks and not refers and (phrase.is_order or set(strange) - VAGUE)) and not self._options(
+            phrase
+        )
 
     def _joins(self, group: list[Phrase], found: list[Match], phrase: Phrase, near: list[Match]) -> bool:
         """Pieces for one tool make one part, unless each has values of its own for it."""
@@ -152,20 +188,19 @@ class Planner:
             return False
 
         def has_values(one: Phrase) -> bool:
+            if one.is_remark:
+                return False
             if one.named("query", "quoted", "name") or (one.named("host") and one.named("date", "path")):
                 return True
             if any(
-                set(terms(" ".join(param.enum or []))) & one.terms for param in profile.tool.params.values()
+                one.terms.intersection(terms(" ".join(p.enum or []))) for p in profile.tool.params.values()
             ):
                 return True
             new = [term for term in terms(one.prose) if not profile.is_filler(term)]
             is_item = len(one.text.split()) <= 2 and one.text.isascii() and len(new) == len(terms(one.prose))
             worded = any(habit.words for habit in profile.habits.values())
-            return (
-                worded
-                and bool(new)
-                and (is_item or (bool(self._stands(one)) and one.text.isascii()) or one is group[0])
-            )
+            stands = bool(self._stands(one)) and one.text.isascii()
+            return worded and bool(new) and (is_item or stands or one is group[0])
 
         return not (has_values(phrase) and any(map(has_values, group)))
 
@@ -217,7 +252,7 @@ def _is_second(match: Match) -> bool:
 
 def _may_run(match: Match) -> bool:
     """A tool that changes things is offered only when asked for in its own words."""
-    return not match.tool.mutates or bool(match.signs["change_asked"]) or match.score > _SURE
+    return not match.tool.mutates or bool(match.signs["change_asked"]) or match.score > _SURE * 2
 
 
 def _is_named_beside(other: Match, best: Match) -> bool:

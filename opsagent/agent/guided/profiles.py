@@ -27,6 +27,7 @@ GENERIC = set(
     terms("query usage status info search list lookup top host calculate run last up most least time")
 )
 """Words that tell no subject."""
+SENTENCES = frozenset("message text summary title body comment note reason".split())
 _NAME_WEIGHT, _DESCRIPTION_WEIGHT = 4.0, 2.0
 
 
@@ -110,6 +111,31 @@ class Profile:
         return any(habit.words and self.tool.params[name].is_required for name, habit in self.habits.items())
 
     @cached_property
+    def choices(self) -> dict[str, set[str]]:
+        """The terms of each enum's values, in a user's tool: a team, a region, a service."""
+        params = self.tool.params.items()
+        return {
+            name: set(terms(" ".join(one.enum)))
+            for name, one in params
+            if one.enum and not self.tool.is_built_in
+        }
+
+    @cached_property
+    def takes_sentences(self) -> bool:
+        """As a tool that sends a message does."""
+        values = (
+            text for one in self.tool.examples for name, text in one.params.items() if self.habits[name].words
+        )
+        return any(len(text.split()) >= 5 for text in values) or not SENTENCES.isdisjoint(self.tool.params)
+
+    @cached_property
+    def shapes(self) -> set[str]:
+        """Of the values in a user's examples and parameter descriptions, such as a ticket's OPS-12."""
+        notes = " ".join(param.description for param in self.tool.params.values())
+        named = [one for phrase in (*self.phrases, Phrase.of(notes)) for one in phrase.named("name", "host")]
+        return set() if self.tool.is_built_in else set(map(shape, named))
+
+    @cached_property
     def takes(self) -> set[Kind]:
         return {kind for habit in self.habits.values() for kind in habit.kinds}
 
@@ -161,6 +187,18 @@ class Profile:
             for name, value in example.params.items()
             if "host" in habits[name].kinds and not habits[name].words and value not in habits[name].constants
         ]
+
+
+def shape(name: str) -> str:
+    for letters, stand_in in (
+        ("[a-z]+", "a"),
+        ("[A-Z]+", "A"),
+        (r"\d+", "9"),
+        (r"(?:\.a)+", ".a"),
+        ("(?:_a)+", "_a"),
+    ):
+        name = re.sub(letters, stand_in, name)
+    return name
 
 
 def _habit(name: str, param: Param, examples: list[Example]) -> Habit:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from opsagent.agent.guided.lexicon import UNKNOWN_WEIGHT, Lexicon
 from opsagent.agent.guided.likeness import Embed, Likeness
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.guided.profiles import Profile
+from opsagent.agent.guided.profiles import Profile, shape
 from opsagent.agent.words import located_terms
 from opsagent.tools.spec import Example, Tool
 
@@ -140,6 +140,7 @@ class Shortlist:
             "coverage": claimed / (sum(map(lexicon.weight, [*shared, *others])) + UNKNOWN_WEIGHT),
             "claimed": min(claimed, 2),
             "title": bool(shared & profile.title),
+            "whole_title": bool(profile.title) and profile.title <= shared,
             "marks": min(1, sum(lexicon.claim(term, profile) for term in shared if term[0] == "<")),
             "left_strange": min(1.5, sum(lexicon.weight(term) for term in others if not lexicon.knows(term))),
             "left_known": min(1.5, sum(lexicon.weight(term) for term in others if lexicon.knows(term))),
@@ -172,6 +173,12 @@ class Shortlist:
             "host_used": "host" in kinds and "host" in profile.takes,
             "host_unused": "host" in kinds and "host" not in profile.takes,
             "fleet_unused": "<fleet>" in phrase.terms and profile.is_local,
+            "choice_named": any(phrase.terms & choices for choices in profile.choices.values()),
+            "choice_missing": any(
+                profile.tool.params[name].is_required and not phrase.terms & choices
+                for name, choices in profile.choices.items()
+            ),
+            "same_shape": not profile.shapes.isdisjoint(map(shape, phrase.named("name", "host"))),
             "name_used": "name" in kinds and "name" in profile.takes,
             "name_unused": "name" in kinds and not ("name" in profile.takes or profile.is_worded),
             "special_used": bool(special & profile.takes),

@@ -1,38 +1,42 @@
 """The runs of a sentence's own words that a parameter could be."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import combinations_with_replacement
 
-from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.words import CHINESE, located_terms
 
 _TOKEN = re.compile(r"[一-鿿]|[^\W一-鿿][^\s,;?!\"()一-鿿，。？！：、（）]*(?<![.:'])")
 _MOST_TOKENS = 60
-_SHORTEST_CHINESE, _LONGEST_CHINESE = 2, 8
+_PROPER_NAME = re.compile(r"\b[A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)+")
+_BREAK = re.compile(r"[,;?，？]| (?:and|is|was|are|does|did|on|for) ")
+_LONGEST_NAME, _LONGEST_CHINESE = 6, 8
 
 
-def spans(phrase: Phrase, most_words: int, is_filler: Callable[[str], bool]) -> list[str]:
+def spans(text: str, most_words: int, is_filler: Callable[[str], bool]) -> list[str]:
     """Each starts and ends with a word that carries meaning and is no filler. The shortest come first."""
-    text = phrase.text
     tokens = list(_TOKEN.finditer(text))[:_MOST_TOKENS]
     located = located_terms(text)
     fillers = {at for term, start, end in located if is_filler(term) for at in range(start, end)}
     meant = {at for _, start, end in located for at in range(start, end)} - fillers
-    solid = [
-        not meant.isdisjoint(range(*token.span())) or bool(re.search(r"\d", token[0])) for token in tokens
+    edges = [
+        n for n, token in enumerate(tokens) if meant & {*range(*token.span())} or re.search(r"\d", token[0])
     ]
-    found = []
-    for first, last in _pairs(len(tokens)):
-        span = re.sub(r"'s$", "", text[tokens[first].start() : tokens[last].end()])
+    is_a_name = most_words <= _LONGEST_NAME
+    # "Mount Fuji" is not to be cut in two, nor a Chinese word.
+    names = [match.span() for match in _PROPER_NAME.finditer(text) if match.start()]
+    wholes = names + [
+        (start, end) for term, start, end in located if term.isascii() and CHINESE.match(text, start)
+    ]
+    found = [text[start:end] for start, end in names if is_a_name]
+    for first, last in combinations_with_replacement(edges, 2):
+        start, end = tokens[first].start(), tokens[last].end()
+        span = text[start:end].removesuffix("'s")
         chinese = len(CHINESE.findall(span))
         fits = last - first + 1 - chinese <= most_words and chinese <= max(_LONGEST_CHINESE, 3 * most_words)
-        if solid[first] and solid[last] and fits and (chinese == 0 or len(span) >= _SHORTEST_CHINESE):
-            if most_words > 2 or all(solid[first:last]):
-                found.append(span)
+        cuts = any(before < at < after for before, after in wholes for at in (start, end))
+        if fits and not cuts and not (chinese == len(span) == 1) and not (is_a_name and _BREAK.search(span)):
+            found.append(span)
     # In a Chinese sentence, a name in Latin letters is the name.
-    latin = [span for span in found if not CHINESE.search(span)] if most_words <= 6 else []
+    latin = [span for span in found if is_a_name and not CHINESE.search(span)]
     return sorted(dict.fromkeys(latin or found), key=len)
-
-
-def _pairs(count: int) -> Iterator[tuple[int, int]]:
-    return ((first, last) for first in range(count) for last in range(first, count))

@@ -75,7 +75,7 @@ def _answer(
     question: Phrase, steps: Sequence[Step], tools: Mapping[str, Tool], has_gaps: bool, said: Verdict
 ) -> Answer:
     verdicts = [_measured(step, tools.get(step.tool), question) or said for step in steps]
-    worst = min([*verdicts, "unknown" if has_gaps else "ok"], key=_WORST_FIRST.index)
+    worst: Verdict = min([*verdicts, "unknown" if has_gaps else "ok"], key=_WORST_FIRST.index)
     order = sorted(zip(verdicts, steps, strict=True), key=lambda pair: _WORST_FIRST.index(pair[0]))
     notes = [note(step, tools.get(step.tool), question, 300) for _, step in order]
     unmeasured = (
