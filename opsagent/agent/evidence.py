@@ -16,6 +16,8 @@ from opsagent.records import Step
 
 _IMPLIED = {"half|半": "0.5 50%", "quarter": "4 0.25", "third|triple|thrice|cube": "3", "dozen": "12"}
 _LOAD_WINDOWS = "1 minute; 5 minutes; 15 minutes"
+# How many steps back a call's figures are looked for, so that time grows only as the steps do.
+_RECENT_STEPS = 100
 
 
 @dataclass
@@ -74,7 +76,7 @@ def assumptions(question: str, steps: Sequence[Step], today: date) -> list[str]:
 def _sources(question: str, steps: Sequence[Step], today: date) -> list[_Source]:
     sources = [_given(question, today)]
     for step in steps:
-        sources.append(_from_step(step, sources))
+        sources.append(_from_step(step, [sources[0], *sources[-_RECENT_STEPS:]]))
     return sources
 
 
