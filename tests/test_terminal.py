@@ -116,6 +116,12 @@ def test_a_bad_flag_is_named(cli, flag):
     assert flag.partition("=")[0] in done.stderr
 
 
+def test_a_flag_that_cannot_be_parsed_is_still_json(ask_json, cli):
+    code, run = ask_json("--max-stepz=3", "Hi")
+    assert (code, run["status"]) == (2, "error") and "--max-stepz" in run["error"]
+    assert cli("ask", "--json", "--help").stdout.startswith("Usage:")
+
+
 def test_json_is_strict_when_the_run_fails(script, ask_json):
     script('{"tool": "clock", "params": {"timezone": NaN, "x": "\\ud800"}}', refusal(400, "No"))
     code, run = ask_json(os.fsdecode(b"caf\xe9?"))

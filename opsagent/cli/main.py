@@ -23,10 +23,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(ask.ask)
+app.command(cls=options.RunCommand)(ask.ask)
 app.command()(ask.chat)
 app.command()(check.check)
-app.command()(investigate.investigate)
+app.command(cls=options.RunCommand)(investigate.investigate)
 app.command()(runbook.runbook)
 app.command()(serve.serve)
 app.command()(setup.init)

@@ -4,21 +4,37 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from opsagent.cli import screen
 from opsagent.config import Config, load_config
 from opsagent.deadline import Deadline
 from opsagent.errors import OpsagentError, UsageError, suggest
-from opsagent.records import Call, call_label
+from opsagent.records import Call, Run, call_label
 from opsagent.times import parse_duration
 
 if TYPE_CHECKING:
     from opsagent.service import Service
     from opsagent.tools.toolbox import Grants
+
+
+class RunCommand(TyperCommand):
+    """Under --json, a command line that cannot be parsed is printed as a run too."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        as_json = "--json" in args  # parsing empties the list
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            # Typer exports no class for all usage errors.
+            if as_json and hasattr(error, "format_message"):
+                screen.result_json(asdict(Run(question="", status="error", error=error.format_message())))
+            raise
 
 
 def _seconds(text: str) -> float:
