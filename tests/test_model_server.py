@@ -211,7 +211,7 @@ def test_text_and_usage_are_read_in_their_other_forms(script):
     )
 
 
-@pytest.mark.parametrize(("tokens", "warned"), [(4096, True), (6200, False)])
+@pytest.mark.parametrize(("tokens", "warned"), [(4096, True), (2048, True), (6200, False), (1017, False)])
 def test_a_silently_cut_prompt_is_warned_about(script, tokens, warned):
     script(completion("Hi", usage={"prompt_tokens": tokens}))
     assert bool(complete(messages=[{"role": "user", "content": "word " * 5000}]).warnings) == warned

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
+from opsagent.amounts import one_line
 from opsagent.errors import ModelError
 from opsagent.models.base import Message, Reply
 from opsagent.models.reasoning import without_reasoning
 from opsagent.records import to_json
 
-# No server has a smaller context, so a lower count means that it is counted in some other way.
-_SMALLEST_CONTEXT = 500
+# Servers that cut a prompt do so near 2,048 tokens or above, so a lower count shows no cut.
+_SMALLEST_CONTEXT = 2000
 
 
 class NoReplyError(ModelError):
@@ -73,7 +74,7 @@ def _text(message: dict[str, Any]) -> str:
 
 def _why_empty(message: dict[str, Any], finish: object) -> ModelError:
     if refusal := message.get("refusal"):
-        return ModelError(f"the model refused: {' '.join(str(refusal)[:300].split())} Reword the question.")
+        return ModelError(f"the model refused: {one_line(str(refusal), 300)} Reword the question.")
     if finish == "length":
         return NoReplyError(
             "the model's reply is empty: it reached its token limit first, probably while thinking. "
