@@ -1,5 +1,6 @@
 """Finds the config file, and lays it and the environment over the bundled defaults."""
 
+import base64
 import io
 import os
 import re
@@ -66,8 +67,13 @@ class Config:
         yield from (settings.model.api_key or "", settings.server.token or "", *settings.notify)
         yield from named_secrets(self.env)
         yield from named_secrets(settings.model.headers)
+        yield unquote(urlsplit(settings.model.base_url or "").password or "")
         for endpoint in (settings.prometheus, settings.alertmanager, *settings.logs.sources.values()):
             yield from (endpoint.password or "", endpoint.token or "")
+            if endpoint.password:  # as basic auth sends it
+                yield base64.b64encode(
+                    f"{endpoint.username}:{endpoint.password}".encode(errors="replace")
+                ).decode()
             yield unquote(urlsplit(endpoint.url or "").password or "")
             yield from named_secrets(endpoint.headers)
         for url in settings.notify:

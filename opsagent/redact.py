@@ -34,12 +34,15 @@ _BARE = (
 )
 _SCHEME = r"(?:(?:bearer|basic|token|api-?key|negotiate|ntlm|oauth|splunk|ssws|geniekey|bot) )"
 _ARGUMENTS = r"\b(?: [^\s|;&]{1,200}){0,12}?"
+# How a label or a server's message ends once it has been shortened, perhaps in the middle of a secret.
+_CUT = r"(?= \.\.\.)"
 
 # Each pattern masks its one matching named group, or else its whole match. It is compiled and tried only
 # where the text holds one of the words before it, which saves most of the time.
 _BUILT_IN = [
     ("private", r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?P<v>(?s:.*?))(?:-----END [A-Z ]{1,40}-----|\Z)"),
     ("@", r"""://[^\s:/@"]{0,200}:(?!\d{1,5}[/?#"',])(?P<v>[^\s/"]{1,500}|[^\s@"]{1,100})@"""),
+    ("...", rf"""://[^\s:/@"]{{0,200}}:(?!\d{{1,5}}\b)(?P<v>[^\s/@"\]]{{1,100}}){_CUT}"""),
     ("@", r"https?://(?P<v>[\w-]{20,200})@"),
     ("@tcp(", r"(?<![\w.-])[\w.-]{1,100}:(?P<v>\S{1,100})@tcp\("),
     ("digest", r'(?i)\bdigest [^\n]{0,500}?\bresponse="(?P<v>\w+)'),
@@ -72,7 +75,7 @@ _BUILT_IN = [
     (
         "sk- k_live_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glsa_ xox hf_ aiza hvs.",
         r"(?<![A-Za-z\d])(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|glsa_|xox[abprs]-|hf_|AIza|hvs\.)"
-        r"(?=[\w-]{0,60}[A-Z\d])[\w-]{20,}",
+        rf"(?=[\w-]{{0,60}}[A-Z\d])(?:[\w-]{{20,}}|[\w-]+{_CUT})",
     ),
     ("akia asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
 ]  # fmt: skip
@@ -111,7 +114,8 @@ class Redactor:
 
     def text(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, MASK)
+            if secret[:_SHORTEST_SECRET] in text:
+                text = _mask_start(secret, text.replace(secret, MASK))
         for pattern in self._patterns:
             text = pattern.sub(_mask, text)
         lower = text.lower()
@@ -120,6 +124,17 @@ class Redactor:
                 text = re.sub(source, _mask, text)
         # Lone surrogates, from undecodable arguments or JSON escapes, could be neither printed nor stored.
         return text.encode("utf-8", "replace").decode()
+
+    def values(self, values: Mapping[str, float]) -> dict[str, float]:
+        """A number cannot be masked, so one that is a secret is left out."""
+        return {
+            self.text(name): value
+            for name, value in values.items()
+            if not names_a_secret(name) and not self._is_secret(str(value).removesuffix(".0"))
+        }
+
+    def _is_secret(self, number: str) -> bool:
+        return number in self._secrets or any(pattern.fullmatch(number) for pattern in self._patterns)
 
     def data(self, value: Any) -> Any:
         """A masked copy of JSON-like data, with no NaN or infinity left in it."""
@@ -135,6 +150,13 @@ class Redactor:
         if isinstance(value, float) and not math.isfinite(value):
             return None
         return value
+
+
+def _mask_start(secret: str, text: str) -> str:
+    if " ..." not in text:
+        return text
+    start = rf"{re.escape(secret[:_SHORTEST_SECRET])}\S{{0,{len(secret)}}}{_CUT}"
+    return re.sub(start, lambda match: MASK if secret.startswith(match[0]) else match[0], text)
 
 
 def _holds_secret(key: str, value: object) -> bool:

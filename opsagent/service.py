@@ -103,7 +103,7 @@ class Service:
         )
         harness = self._harness(deadline)
         actor = Actor(self.toolbox, task.grants, deadline, settled=len(run.steps))
-        loop = Loop(state, harness, model, actor, deadline, harness.system(state))
+        loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
         return self._recorded(run, _events(loop, task), deadline)
 
     def _harness(self, deadline: Deadline) -> Harness:

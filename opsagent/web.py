@@ -8,6 +8,7 @@ import requests
 import urllib3
 
 from opsagent import __version__
+from opsagent.amounts import one_line
 from opsagent.deadline import Deadline
 from opsagent.errors import OpsagentError
 from opsagent.settings import Endpoint
@@ -105,7 +106,7 @@ def body_text(response: requests.Response) -> str:
 
 def failure(response: requests.Response) -> str:
     """One line on a reply that is not a success."""
-    detail = " ".join(body_text(response)[:2000].split())[:300]
+    detail = one_line(body_text(response), 300)
     return f"HTTP {response.status_code} from {origin(response.url)}{f': {detail}' if detail else ''}"
 
 

@@ -11,6 +11,7 @@ KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7"
 # «...» marks what must be masked. All else must stay. Made-up tokens are split so that scanners pass them by.
 SECRETS = [
     "password=«hunter2» user=bob",
+    "postgres://app:«hunt» ... and http://db:9100 ... and http://[::1]:80 ...",
     "DB_PASSWORD=«p@ss;w0rd!»",
     "password=«abc,def)ghi» next",
     "export PGPASSWORD='«two words»'",

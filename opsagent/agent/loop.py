@@ -1,7 +1,7 @@
 """The loop: reason, call, observe, until there is an answer or no turn is left."""
 
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from opsagent.agent import outcome
 from opsagent.agent.act import Actor
@@ -27,6 +27,7 @@ class Loop:
     deadline: Deadline
     system: str
     """The system prompt that the stream last carried."""
+    mask: Callable[[str], str]
 
     def events(self, first_calls: Sequence[Call] = ()) -> Iterator[Event]:
         """Everything between a run's `start` and its `final`. The run is updated as they pass."""
@@ -52,25 +53,27 @@ class Loop:
             malformed = malformed + 1 if isinstance(decision, Malformed) else 0
             if isinstance(decision, Calls | Answer) and decision.thought:
                 yield Event("thought", {"turn": state.turn, "text": decision.thought})
+            # Masked here, since the model's words are quoted back to it and searched for figures.
             match decision:
                 case Calls(calls):
                     yield from self.actor.act(calls, state)
                 case Answer():
-                    outcome.answer(state, decision)
+                    text = self.mask(decision.text)
+                    outcome.answer(state, replace(decision, text=text))
                     if reflected or not run.unverified:
                         return
                     # The draft stands, marked, unless a later turn replaces it.
                     reflected = True
-                    state.correction = Correction(decision.text, outcome.reflection(run.unverified))
+                    state.correction = Correction(text, outcome.reflection(run.unverified))
                 case Unable(why):
-                    outcome.unable(state, why)
+                    outcome.unable(state, self.mask(why))
                     return
                 case Malformed(hint):
                     if malformed == MAX_MALFORMED:
                         raise ModelError(
                             f"The model gave {malformed} unreadable replies in a row; -v shows them."
                         )
-                    state.correction = Correction("(an unreadable reply)", hint)
+                    state.correction = Correction("(an unreadable reply)", self.mask(hint))
         outcome.stop(run, "incomplete", "The model reached no answer within max_steps.")
 
     def _decide(self, shortenings: int = 0) -> Generator[Event, None, Decision]:

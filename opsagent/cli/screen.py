@@ -1,10 +1,11 @@
 """All that the commands print. Text is masked, and control characters are shown, not obeyed."""
 
+import io
 import os
 import re
 import sys
 from contextlib import redirect_stdout
-from typing import TextIO
+from typing import Any, TextIO
 
 import typer
 
@@ -24,10 +25,24 @@ def mask_with(redactor: Redactor) -> None:
     _redactor = redactor
 
 
+class _Notes(io.RawIOBase):
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return sys.stderr.fileno()
+
+    def write(self, data: Any) -> int:
+        note(bytes(data).decode(errors="replace").removesuffix("\n"))
+        return len(data)
+
+
 def reserve_stdout() -> None:
     """Keep standard output for the result: what a user's Python tool prints goes to standard error."""
     global _results
-    _results, sys.stdout = _results or sys.stdout, sys.stderr
+    _results = _results or sys.stdout
+    # By the line, since print() writes a name and its value apart.
+    sys.stdout = io.TextIOWrapper(io.BufferedWriter(_Notes()), "utf-8", "replace", line_buffering=True)
 
 
 def safe(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from opsagent import web
+from opsagent.amounts import one_line
 from opsagent.deadline import Deadline
 from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.models.base import Prompt, Reply
@@ -111,11 +112,12 @@ class OpenAICompatible:
         return read_reply(received, body["messages"])
 
     def _explain(self, failure: Failure, model: str | None) -> ModelError:
-        said = f": {failure.message[:300].rstrip('.')}" if failure.message else ""
+        said = one_line(failure.message.rstrip("."), 300)
+        ending = f"{': ' * bool(said)}{said.removesuffix('.')}."
         wait = f" It asks to wait {math.ceil(failure.wait)} s." if failure.wait else ""
         advice = failure.advice(bool(self._settings.api_key), model)
         kind = ContextOverflowError if failure.overflow else ModelError
-        return kind(f"HTTP {failure.status} from the model server at {self._origin}{said}.{wait} {advice}")
+        return kind(f"HTTP {failure.status} from the model server at {self._origin}{ending}{wait} {advice}")
 
 
 def _json_or_text(text: str) -> Any:

@@ -15,7 +15,6 @@ from opsagent.deadline import Deadline
 from opsagent.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
 from opsagent.models.base import Model
 from opsagent.records import Call, Observation, Step, StepStatus, timestamp
-from opsagent.redact import names_a_secret
 from opsagent.tools.context import Context
 from opsagent.tools.params import Value, bind, validate
 from opsagent.tools.spec import Tool
@@ -98,9 +97,9 @@ class Toolbox:
             status=observation.status,
             observation=shorten(redactor.text(text), limit, observation.skipped_bytes + skipped),
             values={
-                redactor.text(name): value
-                for name, value in observation.values.items()
-                if (isinstance(value, int) or math.isfinite(value)) and not names_a_secret(name)
+                name: value
+                for name, value in redactor.values(observation.values).items()
+                if isinstance(value, int) or math.isfinite(value)
             },
             subject=redactor.text(observation.subject),
             warnings=redactor.data(observation.warnings),

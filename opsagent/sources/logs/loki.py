@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from opsagent import web
+from opsagent.amounts import one_line
 from opsagent.errors import ToolError
 from opsagent.records import to_json
 from opsagent.settings import LogSource
@@ -43,7 +44,7 @@ def _messages(source: LogSource, since: datetime, search: Search) -> Iterator[Me
                 if line not in seen:
                     yield Message(line.nanoseconds / 1e9, line.level, line.sender, line.text)
             if warnings:
-                raise ToolError(f"Loki's reply is incomplete: {'; '.join(warnings)[:300]}")
+                raise ToolError(f"Loki's reply is incomplete: {one_line('; '.join(warnings), 300)}")
             if len(lines) < _PAGE:
                 return
             # Loki has no cursor. The next page takes in this one's oldest moment, which may have more lines.

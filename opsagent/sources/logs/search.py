@@ -48,11 +48,24 @@ class Search:
         if self.since:
             batch = self._recent(batch, self.since.timestamp())
         if needle:
-            batch = [entry for entry in batch if needle in _folded(entry)]
+            batch = self._matching(batch, needle)
             self.lines += sum(needle in line for line in _folded(b"\n".join(batch)).split("\n"))
         elif batch:
             self.lines += b"\n".join(batch).count(b"\n") + 1
         self.patterns.add(batch, origin)
+
+    def _matching(self, batch: list[bytes], needle: str) -> list[bytes]:
+        """The entries that match once masked too, or a count could confirm a guess at a secret."""
+
+        def masked(data: bytes) -> str:
+            return self.config.redactor.text(data.decode(errors="replace")).casefold()
+
+        batch = [entry for entry in batch if needle in _folded(entry)]
+        # Masking is slow, so one entry stands for all that differ from it only in numbers and ids.
+        samples = b"\n".join({entry.translate(None, b"0123456789abcdef"): entry for entry in batch}.values())
+        if masked(samples).count(needle) == _folded(samples).count(needle):
+            return batch
+        return [entry for entry in batch if needle in masked(entry)]
 
     def is_log(self, block: bytes) -> bool:
         """Whether most entries state a time or a level."""
