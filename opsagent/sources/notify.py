@@ -72,9 +72,9 @@ def warm() -> None:
 
 
 def _service(url: str) -> Any:
-    from apprise import Apprise
+    from apprise import Apprise, AppriseAsset
 
-    service = Apprise.instantiate(url.strip())
+    service = Apprise.instantiate(url.strip(), AppriseAsset(http_redirects=False))
     if service is None:
         raise NotifyError("not a URL that Apprise can use; see https://appriseit.com/services/")
     return service

@@ -13,6 +13,7 @@ from opsagent.deadline import Deadline
 
 BUNDLED = Path(__file__).resolve().parents[1] / "runbooks"
 MAX_BYTES = 1 << 20
+_ENDINGS = (".md", ".markdown")
 FOLDER_PAGES = ("readme", "index")
 """A page of this name stands for its folder."""
 
@@ -88,7 +89,7 @@ def _markdown_files(folder: Path, seen: set[str], warnings: list[str]) -> Iterat
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
-            if name.lower().endswith((".md", ".markdown")) and name[0] not in ".#~":
+            if name.lower().endswith(_ENDINGS) and name[0] not in ".#~":
                 yield Path(parent, name)
 
 
@@ -96,6 +97,9 @@ def _read(path: Path, warnings: list[str]) -> Runbook | None:
     try:
         if path.stat().st_size > MAX_BYTES or not path.is_file():
             problem = f"it must be a regular file of at most {MAX_BYTES >> 20} MiB"
+        elif path.is_symlink() and not os.path.realpath(path).lower().endswith(_ENDINGS):
+            # Or whoever can commit to the runbooks could have any file on this machine read out.
+            problem = "it links to a file that is not Markdown"
         elif (text := path.read_text(encoding="utf-8-sig")).strip():
             return _parse(path, text, warnings)
         else:
