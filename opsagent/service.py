@@ -24,7 +24,7 @@ from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from opsagent.agent.guided.plan import Planner
+    from opsagent.agent.guided.routing import Router
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
@@ -112,17 +112,17 @@ class Service:
         from opsagent.agent.guided.harness import GuidedHarness
 
         self.backend.warm()
-        return GuidedHarness(self.catalogue.tools, lambda: deadline.run(lambda: self._planner(deadline)))
+        return GuidedHarness(self.catalogue.tools, lambda: deadline.run(lambda: self._router(deadline)))
 
-    def _planner(self, deadline: Deadline) -> "Planner":
-        from opsagent.agent.guided.plan import Planner
+    def _router(self, deadline: Deadline) -> "Router":
+        from opsagent.agent.guided.routing import Router
         from opsagent.agent.guided.shortlist import Shortlist
 
         self.backend.pull(deadline)
         hosts = in_background(lambda: self._known_hosts(deadline))
         embedder = self.backend.embedder()
         shortlist = Shortlist(self.catalogue.tools, embedder.embed if embedder else None)
-        return Planner(shortlist, hosts.result())
+        return Router(shortlist, hosts.result())
 
     def _known_hosts(self, deadline: Deadline) -> list[str]:
         if self.config.settings.prometheus.url:

@@ -1,5 +1,6 @@
 """What every model backend implements."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypedDict
 
@@ -38,6 +39,14 @@ class Reply:
     wire: dict[str, Any] = field(default_factory=dict)
     """The exact exchange: `request` and `response` hold the JSON bodies."""
     warnings: list[str] = field(default_factory=list)
+
+
+def few_shot(system: str, examples: Iterable[tuple[str, str]], request: str) -> list[Message]:
+    """Each example is a request with its reply."""
+    messages = [Message(role="system", content=system)]
+    for asked, reply in examples:
+        messages += [Message(role="user", content=asked), Message(role="assistant", content=reply)]
+    return [*messages, Message(role="user", content=request)]
 
 
 class Model(Protocol):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from opsagent.agent.words import CHINESE, terms
 
 UNKNOWN_WEIGHT = 0.45
 """Of a word that no tool uses, beside nearly 1 for one that a single tool relies on."""
+_AGREEMENT = 0.8
 _CHAINING = ("<age>", "<derive>")
 
 
@@ -74,7 +75,7 @@ class Lexicon:
         return any(term in _CHAINING if term[0] == "<" else self.is_only_of(term, profile) for term in cues)
 
     def taught(self, profile: Profile, name: str, phrase: Phrase) -> list[str]:
-        """A parameter's values that a word of the phrase stands for, in two examples and with no exception.
+        """A parameter's values that a word of the phrase stands for, in two examples or more and nearly always.
 
         Tools whose examples give the parameter the same constant teach it together.
         """
@@ -86,9 +87,10 @@ class Lexicon:
                     for term in sorted(its.terms & phrase.terms):
                         seen[term].append(example.params.get(name))
         values = [
-            found[0]
+            value
             for term, found in seen.items()
-            if len(set(found)) == 1 and (found[1:] or term in own_word)
+            for value, count in Counter(found).most_common(1)
+            if count >= _AGREEMENT * len(found) and (count > 1 or term in own_word)
         ]
         allowed = habit.constants if habit.kinds or habit.words else values
         return [value for value in dict.fromkeys(values) if value and value in allowed]

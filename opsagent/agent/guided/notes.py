@@ -1,6 +1,7 @@
 """What a small model is shown of a step: its lead, and the lines of detail that the question points at."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.words import terms
@@ -11,13 +12,17 @@ from opsagent.tools.spec import Tool
 _ROOM = 700
 _LINE = 240
 _EXTRA_LINES = 3
-_BARE = 40
+_ROOM_FOR_INPUT = 1500
+
+
+def notes_on(steps: Sequence[Step], tools: Mapping[str, Tool], question: Phrase) -> list[str]:
+    return [note(step, tools.get(step.tool), question) for step in steps]
 
 
 def note(step: Step, tool: Tool | None, question: Phrase, room: int = _ROOM) -> str:
     lead, _, detail = step.observation.strip().partition("\n\n")
     if not speaks_for_itself(step, tool):
-        text = _likest(step.observation, question, room)
+        text = _likest(step.observation, question, room if tool else _ROOM_FOR_INPUT)
         if tool is None:
             return f"{step.subject}:\n{text}"
         about = ", ".join(f"{name} {as_text(value)}" for name, value in step.params.items())

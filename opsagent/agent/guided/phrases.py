@@ -15,6 +15,11 @@ HERE = re.compile(
 _LEADING_WORD = re.compile(
     r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
 )
+NEW_QUESTION = re.compile(r"(?i)(?:what|how|which|who|when|where|why|is|are|does|do|did|any)(?:'?s)?\b")
+PRONOUN = re.compile(
+    r"(?i)\b(?:(?<!time is )(?<!day is )it|its|(?<!is )(?<!are )there|that (?:one|host|server|machine|box|node|alert))\b"
+    r"|它|那台|该(?:主机|机器|服务器)"
+)
 VAGUE = frozenset(
     terms(
         """alive bad big course device everything far fine good healthy hot last latest long name newest old oldest one
@@ -57,7 +62,7 @@ _CUES = {
     "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
-    r"|(?:any|every)where|who has|(?:host|server|machine|node|box) with the)\b|哪[台些几]|(?:哪个|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
+    r"|(?:any|every)where|who has|(?:host|server|machine|node|box) with the)\b|哪几?台|(?:哪个|哪些|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
 }
 
 

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
-from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.guided.phrases import NEW_QUESTION, Phrase
 
 _JOINT = re.compile(
     r"(?i)(?:\s*+(?:[,;?!&，；？！。、\n]|\.(?!\S)|(?<![\d)] )(?<![\d)])[+/](?=\s*[a-z一-鿿])(?![a-z]\b)"
@@ -15,7 +16,7 @@ _DESCRIBED_HOST = re.compile(
     rf"|running|hosting|using|the)\b[^,;?]+|\w+est {_HOST}\b))"
     r"|(?P<other>[^，。？,]*最[^，。？,]{1,4}的(?:那台)?(?:主机|机器|服务器|节点))(?!是|有哪)"
 )
-NEW_QUESTION = re.compile(r"(?i)(?:what|how|which|who|when|where|why|is|are|does|do|did|any)(?:'?s)?\b")
+_MOST_PIECES = 40
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def cut(question: Phrase) -> list[Piece]:
     kept = [(entity.start, entity.end) for entity in question.entities]
     kept += [match.span() for match in re.finditer(r"\([^()]*\)", text)]
     pieces, start, opens = [], 0, True
-    for joint in _JOINT.finditer(_blanked(text, kept)):
+    for joint in islice(_JOINT.finditer(_blanked(text, kept)), _MOST_PIECES):
         pieces.append(Piece(start, joint.start(), opens))
         start = joint.end()
         opens = bool(re.search(r"[.?!？！。\n]", joint[0]) or NEW_QUESTION.match(text, start))

@@ -1,26 +1,27 @@
 """The values that each parameter may take: from the question, from what was observed, or from the YAML."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, product
 
 from opsagent.agent.figures import figures_in
-from opsagent.agent.guided.entities import Kind, without
-from opsagent.agent.guided.phrases import HERE, VAGUE, Phrase
-from opsagent.agent.guided.plan import Part
-from opsagent.agent.guided.profiles import SENTENCES, Habit
-from opsagent.agent.guided.shortlist import Match, Shortlist
-from opsagent.agent.guided.spans import spans
+from opsagent.agent.guided.entities import Kind
+from opsagent.agent.guided.parts import Part
+from opsagent.agent.guided.phrases import HERE, Phrase
+from opsagent.agent.guided.profiles import Habit
+from opsagent.agent.guided.routing import Router
+from opsagent.agent.guided.shortlist import Match
+from opsagent.agent.guided.wording import Wording, strangers
 from opsagent.agent.words import terms
 from opsagent.tools.params import Param, Value
 
 _NOW = re.compile(r"(?i)\b(?:now|currently|current|today|rn)\b|现在|目前|当前|今天|今日")
-_AFTER_A_PLACE_WORD = (
-    r"(?i)\b(?:on|host|server|node|for|of) (?:the )?{0}\b(?!\s+[a-z]{{3,}}s\b)|\b{0}'s\b|^{0}\b ?[:：的]"
-)
+_YEAR = re.compile(r"\b[12]\d{3}\b(?![-.]\d)")
+_WITH_DIGITS = re.compile(r"[A-Za-z_][\w.:-]*\d[\w:-]*|\d+(?:[-:.]\d+)*", re.ASCII)
+_MOST_FIGURES = 100
 _NAMES: set[Kind] = {"quoted", "name"}
 _MOST_CALLS = 12
 _FEW_CHOICES = 4
@@ -41,14 +42,13 @@ Slots = dict[str, Slot]
 
 @dataclass
 class Filler:
-    shortlist: Shortlist
+    router: Router
     part: Part
     match: Match
     question: Phrase
     seen: Phrase
     """What earlier calls showed, for a part that follows them."""
     now: datetime
-    hosts: Sequence[str]
 
     def calls(self) -> list[Slots]:
         """The slots of each call that the part needs. None, if a required parameter has no value."""
@@ -87,27 +87,21 @@ class Filler:
     def _taught(self, name: str, param: Param, phrase: Phrase | None = None) -> list[Value | None]:
         """The value that examples give whenever they have a word of this phrase, such as `all` for "fleet"."""
         return self._valid(
-            param, self.shortlist.lexicon.taught(self.match.profile, name, phrase or self.part.phrase)
+            param, self.router.shortlist.lexicon.taught(self.match.profile, name, phrase or self.part.phrase)
         )
 
     def _composed(self) -> Slot:
-        if queries := self.part.phrase.named("query"):
-            if "query" in self.match.profile.takes:
-                return Slot([*queries], each=True)
-        if (
-            self.part.follows
-            and "<age>" in self.part.phrase.terms
-            and not re.search(r"\b[12]\d{3}\b(?![-.]\d)", self.seen.text)
-        ):
+        phrase = self.part.phrase
+        if "query" in self.match.profile.takes and (queries := phrase.named("query")):
+            return Slot([*queries], each=True)
+        if self.part.follows and "<age>" in phrase.terms and not _YEAR.search(self.seen.text):
             return Slot()
-        text = f"{self.part.phrase.text}\n{self.seen.text}"
-        words = re.findall(
-            r"[A-Za-z_][\w.:-]*\d[\w:-]*|\d+(?:[-:.]\d+)*", re.sub(r"(?<=\d),(?=\d{3})", "", text), re.ASCII
-        )
+        text = f"{phrase.text}\n{self.seen.text}"
+        words = _WITH_DIGITS.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text))
         amounts = [f"{one.value:.15g}" for one in figures_in(text, every_word=True) if not one.readings]
         # With two things looked up, "how many years" is between them.
-        today = [str(self.now.year), str(self.now.date())] if "between" not in self.part.phrase.terms else []
-        return Slot(figures=list(dict.fromkeys([*words, *amounts, *today])))
+        today = [] if "between" in phrase.terms else [str(self.now.year), str(self.now.date())]
+        return Slot(figures=list(dict.fromkeys([*words, *amounts, *today]))[:_MOST_FIGURES])
 
     def _choice(self, name: str, param: Param) -> Slot:
         enum = param.enum or []
@@ -142,14 +136,12 @@ class Filler:
 
     def _moment(self, name: str, param: Param, habit: Habit) -> Slot:
         for phrase in (self.part.phrase, *self.part.borrowed):
-            texts, now = phrase.named(*habit.kinds), bool(_NOW.search(phrase.text))
+            texts = phrase.named(*habit.kinds)
             if param.type == "date" and not param.is_required:
                 # Of a host, "today" asks for the present and not for the day's mean.
                 is_of_host = "host" in self.match.profile.takes
-                days, now = (
-                    [text for text in texts if not (is_of_host and _NOW.search(text))],
-                    now and is_of_host,
-                )
+                days = [text for text in texts if not (is_of_host and _NOW.search(text))]
+                now = is_of_host and bool(_NOW.search(phrase.text))
                 # A day that cannot be read goes to the tool as typed, which then says why.
                 values = [value for day in days for value in self._valid(param, [day]) or [day]]
                 if values or now:
@@ -163,7 +155,7 @@ class Filler:
             return Slot([*seen])
         for phrase in (self.part.phrase, *self.part.borrowed):
             here = [None] if HERE.search(phrase.text) and not param.is_required else []
-            if hosts := phrase.named("host") or ([] if here else self._strangers(phrase)):
+            if hosts := phrase.named("host") or ([] if here else strangers(self.router, phrase)):
                 return Slot([*hosts, *here], each=True)
             if here:
                 return Slot()
@@ -171,92 +163,31 @@ class Filler:
                 return Slot(taught)
         return self._text(name, param, Habit(words=True)) if param.is_required else Slot()
 
-    def _strangers(self, phrase: Phrase) -> list[str]:
-        """A word in a host's place, as in "cpu on zeus". Left out, it would get this machine's figure."""
-        words = [
-            word
-            for word in spans(phrase.prose, 1, self.shortlist.lexicon.knows)
-            if re.fullmatch(r"[A-Za-z][\w-]+", word)
-        ]
-        words = [word for word in words if VAGUE.isdisjoint(terms(word)) and not phrase.is_remark]
-        return [word for word in words if re.search(_AFTER_A_PLACE_WORD.format(word), phrase.text)][:1]
-
     def _text(self, name: str, param: Param, habit: Habit) -> Slot:
-        phrase = self.part.phrase
-        taken = {
-            kind for other, one in self.match.profile.habits.items() if other != name for kind in one.kinds
-        }
+        phrase, habits = self.part.phrase, self.match.profile.habits
+        taken = {kind for other, one in habits.items() if other != name for kind in one.kinds}
         kinds = habit.kinds | (_NAMES - taken if habit.words and not habit.constants else set())
         if self.part.follows and param.is_required and (seen := self.seen.named(*kinds)):
             return Slot([*seen])
         for source in (phrase, self.question) if param.is_required else (phrase,):
             if named := self._valid(param, source.named(*kinds)):
                 return Slot(named, each=not self.match.tool.mutates)
-        if taught := self._taught(name, param) or self._valid(
-            param, (c for c in habit.constants if c.isalpha() and _says(phrase, c))
-        ):
-            return Slot(taught)
-        if not habit.words:
-            return Slot()
-        return Slot(self._words(name, param))
+        said = sorted(value for value in habit.constants if value.isalpha() and _says(phrase, value))
+        values = self._taught(name, param) or self._valid(param, said)
+        return Slot(values or (self._words(name, param) if habit.words else []))
 
     def _words(self, name: str, param: Param) -> list[Value | None]:
-        profile = self.match.profile
-        lengths = [len(one.params[name].split()) for one in self.match.examples if name in one.params]
-        if name in SENTENCES or max(lengths, default=0) >= 5:
-            sentences = spans(self.part.phrase.text, 40, profile.is_filler)
-            return self._valid(param, self.seen.text.splitlines() or sentences)
-        most = 4 if not lengths else 1 if max(lengths) == 1 else 6
+        wording, phrase = Wording(self.router, self.match, name), self.part.phrase
         if not param.is_required:
-            return self._optional_words(name, param, most)
-        for source in (self.part.phrase, self.question, self.seen):
-            # What is shaped like a name is the name. A limit, or a figure to calculate with, is none.
-            shaped = [text for text in source.named("host", "url") if text not in self.hosts]
-            figures = [one for one in source.entities if one.kind in ("number", "duration", "date")]
-            words = spans(without(source.text, figures), most, self._is_filler)
-            if values := self._valid(
-                param, shaped if most < 6 and not self._has_rival(name) else []
-            ) or self._valid(param, words):
+            words = wording.optional(phrase)
+            values = self._valid(param, filter(None, words))
+            return [*values, None] if values and None in words else values
+        if wording.is_sentence and self.seen.text:
+            return self._valid(param, self.seen.text.splitlines())
+        for source in (phrase, self.question, self.seen):
+            if values := self._valid(param, wording.required(source)):
                 return values
-        return self._valid(param, spans(self.part.phrase.text, most, lambda term: term in profile.title))
-
-    def _optional_words(self, name: str, param: Param, most: int) -> list[Value | None]:
-        """A small model fills in whatever it is offered, so a word is offered only with a reason."""
-        phrase, examples, habit = self.part.phrase, self.match.examples, self.match.profile.habits[name]
-        kept = [one for one in phrase.entities if one.kind != "number" or not one.text.isdigit()]
-        words = spans(without(phrase.text, kept), most, self._is_filler)
-        is_called_for = not phrase.terms.isdisjoint(terms(name))
-        if self._has_rival(name) and not is_called_for:
-            words = [word for word in words if re.search(rf"\b(?:in|on) {re.escape(word)}\b", phrase.text)]
-        elif habit.constants and not is_called_for:
-            words = [word for word in words if re.search(rf"\b(?:in|from) {re.escape(word)}\b", phrase.text)]
-        if not any(name in one.params for one in examples[:2]):
-            if examples:
-                return []
-            words = [
-                word
-                for word in words
-                if word.isascii() and not any(map(self.shortlist.lexicon.knows, terms(word)))
-            ]
-        values = self._valid(param, words)
-        return (
-            values
-            if not values or is_called_for or (examples and name in examples[0].params)
-            else [*values, None]
-        )
-
-    def _has_rival(self, name: str) -> bool:
-        """Whether another required parameter takes the question's words too."""
-        habits, params = self.match.profile.habits, self.match.tool.params
-        return any(habits[other].words and params[other].is_required for other in params if other != name)
-
-    def _is_filler(self, term: str) -> bool:
-        computing = (one for one in self.shortlist.profiles if one.computes)
-        return (
-            self.match.profile.is_filler(term)
-            or term in VAGUE
-            or any(self.shortlist.lexicon.is_only_of(term, one) for one in computing)
-        )
+        return self._valid(param, wording.last_resort(phrase))
 
 
 def _says(phrase: Phrase, value: str) -> bool:

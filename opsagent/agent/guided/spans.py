@@ -10,7 +10,7 @@ _TOKEN = re.compile(r"[一-鿿]|[^\W一-鿿][^\s,;?!\"()一-鿿，。？！：�
 _MOST_TOKENS = 60
 _PROPER_NAME = re.compile(r"\b[A-Z][a-zà-ÿ]+(?: [A-Z][a-zà-ÿ]+)+")
 _BREAK = re.compile(r"[,;?，？]| (?:and|is|was|are|does|did|on|for) ")
-_LONGEST_NAME, _LONGEST_CHINESE = 6, 8
+LONGEST_NAME, _LONGEST_CHINESE = 6, 8
 
 
 def spans(text: str, most_words: int, is_filler: Callable[[str], bool]) -> list[str]:
@@ -22,7 +22,7 @@ def spans(text: str, most_words: int, is_filler: Callable[[str], bool]) -> list[
     edges = [
         n for n, token in enumerate(tokens) if meant & {*range(*token.span())} or re.search(r"\d", token[0])
     ]
-    is_a_name = most_words <= _LONGEST_NAME
+    is_a_name = most_words <= LONGEST_NAME
     # "Mount Fuji" is not to be cut in two, nor a Chinese word.
     names = [match.span() for match in _PROPER_NAME.finditer(text) if match.start()]
     wholes = names + [

@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 from opsagent.agent.facts import Mention, mentions_in
-from opsagent.agent.guided.notes import note, speaks_for_itself
+from opsagent.agent.guided.notes import note, notes_on, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.parse import Answer
+from opsagent.agent.guided.schemas import object_of
+from opsagent.agent.guided.walk import Findings
 from opsagent.agent.units import Meaning, meanings, unit_in_name
-from opsagent.models.base import Message, Prompt
+from opsagent.models.base import Prompt, few_shot
 from opsagent.records import Step, Verdict, to_json
 from opsagent.tools.spec import Tool
 
@@ -39,51 +42,46 @@ _NO_MEASURE = (
 )
 
 
-def prompt(
-    question: Phrase, steps: Sequence[Step], tools: Mapping[str, Tool], has_gaps: bool
-) -> Prompt | Answer:
-    verdicts = [_measured(step, tools.get(step.tool), question) for step in steps]
-    if None not in verdicts or {"critical", "warning"} & set(verdicts):
-        return _answer(question, steps, tools, has_gaps, "unknown")
-    messages = [Message(role="system", content=_SYSTEM)]
-    for report, verdict in _EXAMPLES:
-        messages.append(Message(role="user", content=report))
-        messages.append(Message(role="assistant", content=to_json({"verdict": verdict})))
-    open_steps = [step for step, verdict in zip(steps, verdicts, strict=True) if verdict is None]
-    report = "\n".join(note(step, tools.get(step.tool), question) for step in open_steps)
-    # Whatever the model makes of it, a report is not fine without a word that says so.
-    allowed = ["critical", "ok" if all(_GOOD.search(step.observation) for step in open_steps) else "unknown"]
-    schema = {
-        "type": "object",
-        "properties": {"verdict": {"enum": allowed}},
-        "required": ["verdict"],
-        "additionalProperties": False,
-    }
-    return Prompt([*messages, Message(role="user", content=report)], schema, max_tokens=20)
+@dataclass
+class Judge:
+    question: Phrase
+    findings: Findings
+    tools: Mapping[str, Tool]
 
+    @cached_property
+    def _measured(self) -> list[tuple[Step, Verdict | None]]:
+        steps = [step for step in self.findings.steps if step not in self.findings.feeding]
+        return [(step, _measured(step, self.tools.get(step.tool), self.question)) for step in steps]
 
-def read(
-    reply: str, question: Phrase, steps: Sequence[Step], tools: Mapping[str, Tool], has_gaps: bool
-) -> Answer:
-    said: Verdict = "unknown"
-    with suppress(ValueError, KeyError, TypeError):
-        said = next((one for one in _WORST_FIRST if one == json.loads(reply)["verdict"]), said)
-    return _answer(question, steps, tools, has_gaps, said)
+    def prompt(self) -> Prompt | None:
+        """None, where the limits have decided."""
+        unjudged = [step for step, verdict in self._measured if verdict is None]
+        if not unjudged or any(verdict in ("critical", "warning") for _, verdict in self._measured):
+            return None
+        report = "\n".join(notes_on(unjudged, self.tools, self.question))
+        # Whatever the model makes of it, a report is not fine without a word that says so.
+        allowed = [
+            "critical",
+            "ok" if all(_GOOD.search(step.observation) for step in unjudged) else "unknown",
+        ]
+        shown = [(text, to_json({"verdict": verdict})) for text, verdict in _EXAMPLES]
+        return Prompt(
+            few_shot(_SYSTEM, shown, report), object_of({"verdict": {"enum": allowed}}), max_tokens=20
+        )
 
-
-def _answer(
-    question: Phrase, steps: Sequence[Step], tools: Mapping[str, Tool], has_gaps: bool, said: Verdict
-) -> Answer:
-    verdicts = [_measured(step, tools.get(step.tool), question) or said for step in steps]
-    worst: Verdict = min([*verdicts, "unknown" if has_gaps else "ok"], key=_WORST_FIRST.index)
-    order = sorted(zip(verdicts, steps, strict=True), key=lambda pair: _WORST_FIRST.index(pair[0]))
-    notes = [note(step, tools.get(step.tool), question, 300) for _, step in order]
-    unmeasured = (
-        worst == "unknown"
-        and not has_gaps
-        and all(step.status == "ok" and not step.partial for step in steps)
-    )
-    return Answer(" ".join([*notes, *[_NO_MEASURE] * unmeasured]), worst)
+    def verdict(self, reply: str) -> tuple[Verdict, str]:
+        """With its grounds, the worst first."""
+        said: Verdict = "unknown"
+        with suppress(ValueError, KeyError, TypeError):
+            said = next((one for one in _WORST_FIRST if one == json.loads(reply)["verdict"]), said)
+        ranked = sorted(self._measured, key=lambda pair: _WORST_FIRST.index(pair[1] or said))
+        worst = ranked[0][1] or said
+        grounds = notes_on([step for step, _ in ranked], self.tools, self.question)
+        if worst == "unknown" and ranked[0][0].status == "ok":
+            grounds.append(_NO_MEASURE)
+        if worst == "ok" and (self.findings.unanswered or self.findings.doubtful):
+            worst, grounds = "unknown", [*grounds, "No tool fits a part of the question."]
+        return worst, " ".join(grounds)
 
 
 def _measured(step: Step, tool: Tool | None, question: Phrase) -> Verdict | None:

@@ -1,0 +1,83 @@
+"""Checks that a small model's draft kept to its notes. That each figure occurs in them is not enough."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from opsagent.agent.facts import mentions_in
+from opsagent.agent.guided.entities import entities_in
+from opsagent.agent.units import meanings
+
+_YES_OR_NO = re.compile(
+    r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",
+)
+_PEAK = re.compile(r"(?i)\bpeak|\bmax(?:imum)?\b|\bhow high\b|\bspike|峰值|最大值")
+_CLAUSE = re.compile(r"[;，；]|,\s(?!\d{4})| and ")
+
+
+def tidied(reply: str) -> str:
+    """Whole sentences, without a leading yes or no: a small model copies figures well, and compares them badly."""
+    text = _YES_OR_NO.sub("", reply.strip().partition("\n\nQuestion")[0])
+    whole = re.match(r"(?s).*(?:[.!?](?=\s|$)|[。！？])", text)
+    return whole[0] if whole and len(text) > 120 else text
+
+
+def is_faithful(answer: str, notes: Sequence[str], hosts: Sequence[str]) -> bool:
+    """Whether each figure keeps its host, and stays what it was: used or free, the mean or the peak."""
+    known = [claim for note in notes for claim in _claims(note, hosts)]
+    for claim in _claims(answer, hosts):
+        sources = [one for one in known if (one.value, one.unit) == (claim.value, claim.unit)]
+        if sources and not any(claim.agrees_with(one) for one in sources):
+            return False
+    return True
+
+
+def leaves_out(answer: str, note: str, question: str) -> bool:
+    """Whether the answer lacks what the note has to tell: the peak where that is asked, or else any news."""
+    peaks = [one.value for one in _claims(note, ()) if one.peak]
+    if peaks:
+        asks_peak = bool(_PEAK.search(question))
+        wanted = peaks if asks_peak else [one.value for one in _claims(note, ()) if not one.peak][:1]
+        return not {round(value, 1) for value in wanted} & _marks(answer)
+    lead, *details = note.splitlines() if note.splitlines()[0].endswith(".") else [note]
+    news = [_marks(line) - _marks(question) for line in details or [lead]]
+    return any(marks and not marks & _marks(answer) for marks in news)
+
+
+def _marks(text: str) -> set[object]:
+    figures = {
+        round(one.figure.value, 1) for one in mentions_in(text, every_word=True) if not one.figure.readings
+    }
+    names = {one.text for one in entities_in(text) if one.kind in ("host", "name", "quoted")}
+    return {*figures, *names}
+
+
+@dataclass(frozen=True)
+class _Claim:
+    value: float
+    unit: str
+    host: str | None
+    """The last that its sentence names before it."""
+    spare: bool
+    peak: bool
+
+    def agrees_with(self, source: "_Claim") -> bool:
+        same_host = None in (self.host, source.host) or self.host == source.host
+        return same_host and (self.spare, self.peak) == (source.spare, source.peak)
+
+
+def _claims(text: str, hosts: Sequence[str]) -> list[_Claim]:
+    """The percentages and sizes."""
+    claims = []
+    for sentence in re.split(r"(?<=[.。])\s|\n", text):
+        named = [one for one in entities_in(sentence, hosts) if one.kind == "host"]
+        for mention in mentions_in(sentence):
+            figure, (start, end) = mention.figure, mention.figure.span
+            if not figure.readings and meanings(figure.unit)[0].dimension in ("percent", "bytes"):
+                before = [one.text for one in named if one.end <= start]
+                clause = f"{_CLAUSE.split(sentence[:start])[-1]} {_CLAUSE.split(sentence[end:])[0]}"
+                # In "2 GiB free of 8 GiB", the 8 is not free.
+                spare = mention.spare and not re.search(r"(?:of|total(?: is)?|共有?) ?$", sentence[:start])
+                owner = before[-1].partition(":")[0] if before else None
+                claims.append(_Claim(figure.value, figure.unit, owner, spare, bool(_PEAK.search(clause))))
+    return claims

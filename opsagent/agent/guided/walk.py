@@ -1,0 +1,131 @@
+"""Goes through a question's parts, with a turn for each one's calls."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from opsagent.agent.guided import follow_up
+from opsagent.agent.guided.calling import call_prompt
+from opsagent.agent.guided.choosing import NONE, choice_prompt
+from opsagent.agent.guided.notes import notes_on
+from opsagent.agent.guided.parts import Part
+from opsagent.agent.guided.routing import MARGIN, Router
+from opsagent.agent.guided.shortlist import Match
+from opsagent.agent.guided.slots import Filler, Slot, Slots
+from opsagent.agent.state import State
+from opsagent.amounts import one_line
+from opsagent.models.base import Prompt
+from opsagent.records import Step
+from opsagent.tools.spec import Tool
+
+
+@dataclass(frozen=True)
+class Move:
+    prompt: Prompt
+    choosing: int | None = None
+    """The part whose tool the model is to pick. Otherwise it is to write calls."""
+
+
+@dataclass
+class Findings:
+    """What is known once all the parts have been gone through."""
+
+    steps: list[Step] = field(default_factory=list)
+    """Without those that failed and were tried again in another way."""
+    feeding: list[Step] = field(default_factory=list)
+    """Those that only gave a later call its values."""
+    unanswered: list[str] = field(default_factory=list)
+    doubtful: list[str] = field(default_factory=list)
+    """Tools that were called though they hardly fit."""
+
+
+class Walk:
+    """It finds its place from the run's steps, so a resumed run goes on where it stopped."""
+
+    def __init__(self, tools: Mapping[str, Tool], router: Router, state: State) -> None:
+        self._tools = tools
+        self._router = router
+        self._state = state
+        self._parts = follow_up.parts(router, state)
+        self.chosen: dict[int, str] = {}
+
+    def place(self) -> Move | Findings:
+        steps = [step for step in self._state.run.steps if step.turn]
+        turns = [list(group) for _, group in groupby(steps, lambda step: step.turn)]
+        moves = self._moves()
+        try:
+            move = next(moves)
+            for turn in turns:
+                while move.choosing is not None:
+                    # A choice made before the run was interrupted shows in the calls that followed it.
+                    self.chosen[move.choosing] = turn[0].tool
+                    move = moves.send([])
+                move = moves.send(turn)
+        except StopIteration as end:
+            findings: Findings = end.value
+            return findings
+        return move
+
+    def _moves(self) -> Generator[Move, list[Step], Findings]:
+        state, before = self._state, follow_up.latest(self._state)
+        given = [step for step in state.run.steps if not step.turn]
+        found, made = Findings(), []
+        for n, part in enumerate(self._parts):
+            sources = [step for step in found.steps or before if step.status == "ok"] if part.follows else []
+            options = self._options(part, sources) if sources or not part.follows else []
+            may_decline = bool(options) and options[0][0].score < MARGIN and not (part.follows or part.feeds)
+            if len(options) > 1 or may_decline:
+                if n not in self.chosen:
+                    yield Move(
+                        choice_prompt(part.phrase.text, [one.tool for one, _ in options], may_decline), n
+                    )
+                picked = [option for option in options if option[0].tool.name == self.chosen[n]]
+                options = picked or ([] if may_decline or self.chosen[n] == NONE else options)
+            if not options:
+                # What waits for a call that failed, or has nothing to calculate with, needs no word of its own.
+                if not (part.follows and found.steps and (not sources or part.matches[0].profile.computes)):
+                    found.unanswered.append(part.phrase.text)
+                continue
+            match, calls = options[0]
+            if (match.tool.name, calls) not in made:
+                made.append((match.tool.name, calls))
+                steps = yield from self._call(part, match, calls, sources)
+                found.feeding += sources if all(step.status == "ok" for step in steps) else []
+                found.doubtful += [match.tool.name] * may_decline
+                found.steps += steps
+        found.steps = [*given, *found.steps] or ([] if self._parts else before)
+        return found
+
+    def _options(self, part: Part, sources: Sequence[Step]) -> list[tuple[Match, list[Slots]]]:
+        """The tools whose parameters can be filled, each with the calls that the part would need."""
+        router, state = self._router, self._state
+        seen = router.phrase("\n".join(notes_on(sources, self._tools, part.phrase)))
+        question = router.phrase(state.run.question)
+        return [
+            (match, calls)
+            for match in part.matches
+            if not (match.profile.is_local and part.is_elsewhere)
+            and (calls := Filler(router, part, match, question, seen, state.now).calls())
+        ]
+
+    def _call(
+        self, part: Part, match: Match, calls: list[Slots], sources: Sequence[Step]
+    ) -> Generator[Move, list[Step], list[Step]]:
+        now, tool = self._state.now, match.tool
+        facts = "\n".join(notes_on(sources, self._tools, part.phrase))
+        if sources and "<age>" in part.phrase.terms:
+            facts += f" The year is {now.year}."
+        steps = yield Move(call_prompt(part.phrase.text, facts, tool, calls, now))
+        if len(calls) == len(steps) == 1 and not tool.mutates and (slots := _mended(calls[0], steps[0])):
+            failure = f"Not {steps[0].label}: {one_line(steps[0].observation, 200)}"
+            steps = yield Move(call_prompt(f"{part.phrase.text}\n{failure}", facts, tool, [slots], now))
+        return steps
+
+
+def _mended(slots: Slots, step: Step) -> Slots | None:
+    """For a second try at a call that failed: another formula, or none of the values that were only guessed."""
+    if step.status not in ("invalid", "error"):
+        return None
+    guessed = {name: Slot() for name, slot in slots.items() if None in slot.values and name in step.params}
+    is_written = step.status == "invalid" and any(slot.figures is not None for slot in slots.values())
+    return slots | guessed if guessed or is_written else None
