@@ -31,8 +31,8 @@ lint: $(READY) ## Check formatting, lint, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-eval: $(READY) ## Score the configured model on the evaluation questions
-	$(BIN)/python -m opsagent eval --config ./config.yaml $(ARGS)
+eval: $(READY) ## Score the model on the tuning questions; needs Prometheus and Alertmanager installed
+	$(BIN)/python -m evals.world -- $(BIN)/python -m opsagent eval evals/tuning.yaml $(ARGS)
 
 bench: $(READY) ## Compare start-up time and memory with other tools
 	$(BIN)/python -m bench.peers $(ARGS)

@@ -47,7 +47,7 @@ def _unfolded(router: Router, part: Part) -> list[Part]:
         one for one in router.shortlist.rank(phrase) if one.tool is not best.tool and not one.tool.mutates
     ]
     others = [one for one in ranked if _is_named_beside(one, best)]
-    if not others and best.examples and not best.shared & best.profile.title:
+    if not others and best.examples and best.score > 0 and not best.shared & best.profile.title:
         # The same example in several tools means that such a question needs them all.
         others = [
             one for one in ranked if best.examples[0].ask in (example.ask for example in one.tool.examples)

@@ -42,7 +42,9 @@ class Router:
 
     def standing(self, phrase: Phrase) -> list[Match]:
         """The tools for a piece of a question, if it is a request by itself and not the tail of one."""
-        options = self.options(phrase)
+        # "... and /home" only adds to a list.
+        is_an_item = not terms(phrase.prose) and {one.kind for one in phrase.entities} <= {"host", "path", "date"}
+        options = [] if is_an_item and "<howto>" not in phrase.terms else self.options(phrase)
         if not options or options[0].shared & {*options[0].profile.title, "<howto>"}:
             return options
         best = options[0]
