@@ -74,7 +74,9 @@ def test_an_invented_figure_gets_one_more_turn_and_is_then_marked(guided, write,
         "db-1 is using 87.5% of its CPU.",
     ],
 )
-def test_a_draft_that_bends_true_figures_gives_way_to_the_tools_words(guided, configure, fleet_url, ask_json, draft):
+def test_a_draft_that_bends_true_figures_gives_way_to_the_tools_words(
+    guided, configure, fleet_url, ask_json, draft
+):
     guided(draft)
     configure(prometheus={"url": fleet_url})
     code, run = ask_json("cpu usage on db-1 and db-2")
@@ -93,10 +95,12 @@ def test_another_host_is_never_answered_from_this_machine(guided, ask_json):
 
 
 def test_a_follow_up_keeps_the_tool_or_the_host(guided, configure, fleet_url, ask_json):
-    guided("")
+    guided("Hm.")
     configure(prometheus={"url": fleet_url})
     ask_json("cpu usage on db-1")
-    calls = [ask_json("--continue", question)[1]["steps"] for question in ("and db-2?", "what about its memory?")]
+    calls = [
+        ask_json("--continue", question)[1]["steps"] for question in ("and db-2?", "what about its memory?")
+    ]
     assert [(step["tool"], step["params"]) for (step,) in calls] == [
         ("query_cpu_usage", {"host": "db-2"}),
         ("query_mem_usage", {"host": "db-2"}),
@@ -111,7 +115,7 @@ def test_piped_text_is_answered_from_and_this_machine_is_not_asked(guided, ask_j
 
 
 def test_a_resumed_run_makes_only_the_call_that_was_left(guided, ask_json):
-    guided("")
+    guided("Hm.")
     code, run = ask_json("--max-steps", "1", "memory usage and disk usage")
     assert (code, [step["tool"] for step in run["steps"]]) == (1, ["query_mem_usage"])
     code, run = ask_json("--resume", run["id"])

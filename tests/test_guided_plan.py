@@ -79,7 +79,10 @@ def planned(embedder_name):
         ("memory on the host with the highest cpu", ["query_cpu_usage all", "query_mem_usage db-2"]),
         ("why is db-1 slow?", ["query_cpu_usage db-1", "query_disk_usage db-1", "query_mem_usage db-1"]),
         ("Builds are slow. Is the CPU on db-2 pegged?", ["query_cpu_usage db-2"]),
-        ('run sum(rate(x_total{a="b, and c"}[5m]))', ['prometheus_query sum(rate(x_total{a="b, and c"}[5m]))']),
+        (
+            'run sum(rate(x_total{a="b, and c"}[5m]))',
+            ['prometheus_query sum(rate(x_total{a="b, and c"}[5m]))'],
+        ),
         ("How many years ago was the novel Kokoro published?", ["wikipedia Kokoro", "calculator"]),
         ("8 servers with 64 GB of memory each, how much in total", ["calculator"]),
         ("top processes on db-1", ["-"]),
@@ -119,7 +122,10 @@ def test_two_hundred_tools_do_not_hide_the_right_one(planned, write):
     assert planned("how full is the disk on db-1") == ["query_disk_usage db-1"]
 
 
-WORDS = [*"""cpu db-1 /var 3 days ago and , . ? ( ) { } " ' ` up == rate( x_y [5m] 和 内存 10.0.0.1""".split(), " "]
+WORDS = [
+    *"""cpu db-1 /var 3 days ago and , . ? ( ) { } " ' ` up == rate( x_y [5m] 和 内存 10.0.0.1""".split(),
+    " ",
+]
 
 
 @given(st.one_of(st.text(max_size=80), st.lists(st.sampled_from(WORDS), max_size=30).map("".join)))

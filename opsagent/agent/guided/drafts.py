@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from opsagent.agent.facts import mentions_in
 from opsagent.agent.guided.entities import entities_in
 from opsagent.agent.units import meanings
+from opsagent.agent.words import terms
 
 _YES_OR_NO = re.compile(
     r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",
@@ -32,15 +33,19 @@ def is_faithful(answer: str, notes: Sequence[str], hosts: Sequence[str]) -> bool
     return True
 
 
-def leaves_out(answer: str, note: str, question: str) -> bool:
-    """Whether the answer lacks what the note has to tell: the peak where that is asked, or else any news."""
-    peaks = [one.value for one in _claims(note, ()) if one.peak]
-    if peaks:
-        asks_peak = bool(_PEAK.search(question))
-        wanted = peaks if asks_peak else [one.value for one in _claims(note, ()) if not one.peak][:1]
+def leaves_out(answer: str, note: str, question: str, others: Sequence[str]) -> bool:
+    """Whether the answer lacks what the note has to tell, beyond the question and the `others` before it."""
+    claims = _claims(note, ())
+    if peaks := [one.value for one in claims if one.peak]:
+        wanted = peaks if _PEAK.search(question) else [one.value for one in claims if not one.peak][:1]
         return not {round(value, 1) for value in wanted} & _marks(answer)
-    lead, *details = note.splitlines() if note.splitlines()[0].endswith(".") else [note]
-    news = [_marks(line) - _marks(question) for line in details or [lead]]
+    lead, *details = note.splitlines() if note.partition("\n")[0].endswith(".") else [note]
+    # The detail is there for a word of the question, such as "inodes", without which its figure misleads.
+    reasons = set(terms(question)).intersection(terms(" ".join(details))).difference(terms(lead))
+    if answer.isascii() and reasons and reasons.isdisjoint(terms(answer)):
+        return True
+    known = _marks("\n".join([question, *others]))
+    news = [_marks(line) - known for line in details or [lead]]
     return any(marks and not marks & _marks(answer) for marks in news)
 
 

@@ -1,11 +1,12 @@
 """Makes a run's answer of the model's draft, the tools' own words, and what could not be found out."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from opsagent.agent.guided import answering, drafts, verdict
-from opsagent.agent.guided.notes import notes_on, speaks_for_itself
+from opsagent.agent.guided.notes import notes_on, quote, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.walk import Findings
 from opsagent.agent.parse import Answer, Unable
@@ -18,6 +19,8 @@ _SAYS = {
     "beyond": ("None of the tools can answer this: {}", "没有工具能回答这个问题：“{}”"),
     "failed": ("I could not find out. {}", "无法查到结果，工具调用失败：“{}”"),
     "empty": ("{}", "没有查到数据：“{}”"),
+    "past": ("Past its limit: {}", "超出了正常范围：“{}”"),
+    "within": ("None of these readings is past its limit.", "这些读数都在正常范围内。"),
     "quoted": ("{}", "查询结果如下，引自工具的原文：\n“{}”"),
 }
 _CHINESE_VERDICTS: dict[Verdict | None, str] = {"ok": "正常", "warning": "需要注意", "critical": "异常"}
@@ -47,8 +50,9 @@ class Ending:
             return Unable(self._say("failed", " ".join(one_line(step.observation, 300) for step in steps)))
         if self.is_check:
             return self._judge.prompt() or self._verdict("")
-        if not self._found or any(map(_has_commands, self._found)):
-            return self._quoted()
+        survey = self._survey()
+        if survey or not self._found or any(map(_is_wanted_whole, self._found)):
+            return self._quoted(survey)
         return answering.answer_prompt(self.question.text, self._notes, reflecting)
 
     def read(self, reply: str) -> Answer:
@@ -57,8 +61,8 @@ class Ending:
         draft, question = drafts.tidied(reply), self.question.text
         dropped = [
             note
-            for step, note in zip(self._found, self._notes, strict=True)
-            if step not in self.findings.feeding and drafts.leaves_out(draft, note, question)
+            for n, (step, note) in enumerate(zip(self._found, self._notes, strict=True))
+            if step not in self.findings.feeding and drafts.leaves_out(draft, note, question, self._notes[:n])
         ]
         # The tools' own sentences are better than a draft that bends them, unless they are in another language.
         is_partial = bool(dropped) and not answering.is_chinese(question)
@@ -95,12 +99,27 @@ class Ending:
             grounds = f"检查结论是{_CHINESE_VERDICTS.get(found, '无法判断')}，依据：“{grounds}”"
         return Answer(grounds, found)
 
-    def _quoted(self) -> Answer:
+    def _quoted(self, opening: Sequence[str] = ()) -> Answer:
         texts = [
-            step.observation.strip() if _has_commands(step) else note
-            for step, note in zip(self._found, self._notes, strict=True)
+            step.observation.strip()
+            if _is_wanted_whole(step)
+            else quote(step, self.tools.get(step.tool), self.question)
+            for step in self._found
+            if step.lead not in "".join(opening)
         ]
-        return Answer("\n".join([*[self._say("quoted", "\n".join(texts))] * bool(texts), *self._gaps()]))
+        return Answer(
+            "\n".join([*opening, *[self._say("quoted", "\n".join(texts))] * bool(texts), *self._gaps()])
+        )
+
+    def _survey(self) -> list[str]:
+        """For "why is it slow?": which of several readings are past their limits. A small model cannot tell."""
+        levels = [(step, verdict.by_health(step, self.tools.get(step.tool))) for step in self._found]
+        judged = [(step, level) for step, level in levels if level]
+        if len(judged) < 2 or not self.question.terms & {"<why>", "<well>", "<host_well>"}:
+            return []
+        if past := [step.lead for step, level in judged if level != "ok"]:
+            return [self._say("past", " ".join(past))]
+        return [self._say("within", "")]
 
     def _gaps(self) -> list[str]:
         """What gave no data, what failed and what was not tried, in the program's own words."""
@@ -117,6 +136,7 @@ class Ending:
         return _SAYS[what][answering.is_chinese(self.question.text)].format(text)
 
 
-def _has_commands(step: Step) -> bool:
-    """Commands must reach the reader exactly, and a small model would reword them."""
-    return step.tool == "runbook" or (step.turn > 0 and "```" in step.observation)
+def _is_wanted_whole(step: Step) -> bool:
+    """A small model would reword a command, and cannot finish a list that the lead only starts."""
+    is_list = step.tool == "alerts" and bool(re.search(r"and \d+ more", step.lead))
+    return step.tool == "runbook" or is_list or (step.turn > 0 and "```" in step.observation)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.words import terms
-from opsagent.amounts import one_line
+from opsagent.amounts import number, one_line
 from opsagent.records import Step, as_text
 from opsagent.tools.spec import Tool
 
@@ -19,24 +19,41 @@ def notes_on(steps: Sequence[Step], tools: Mapping[str, Tool], question: Phrase)
     return [note(step, tools.get(step.tool), question) for step in steps]
 
 
-def note(step: Step, tool: Tool | None, question: Phrase, room: int = _ROOM) -> str:
+def note(step: Step, tool: Tool | None, question: Phrase) -> str:
+    """A user's tool may print a bare number, so its description goes with it."""
+    if tool is None or tool.is_built_in:
+        return quote(step, tool, question)
+    about = ", ".join(f"{name} {as_text(value)}" for name, value in step.params.items())
+    return f"{tool.description.rstrip('.')}{f' ({about})' if about else ''}: {_output(step, tool, question)}"
+
+
+def quote(step: Step, tool: Tool | None, question: Phrase) -> str:
+    """For people."""
+    if speaks_for_itself(step, tool):
+        return _lead_and_more(step, question)
+    if tool is None:
+        return f"{step.subject}:\n{_likest(step.observation, question, _ROOM_FOR_INPUT)}"
+    return f"{step.label}: {_output(step, tool, question)}"
+
+
+def _output(step: Step, tool: Tool, question: Phrase) -> str:
+    if tool.promql:
+        return number(step.values["value"]) if "value" in step.values else _lead_and_more(step, question)
+    return _likest(step.observation, question, _ROOM)
+
+
+def _lead_and_more(step: Step, question: Phrase) -> str:
     lead, _, detail = step.observation.strip().partition("\n\n")
-    if not speaks_for_itself(step, tool):
-        text = _likest(step.observation, question, room if tool else _ROOM_FOR_INPUT)
-        if tool is None:
-            return f"{step.subject}:\n{text}"
-        about = ", ".join(f"{name} {as_text(value)}" for name, value in step.params.items())
-        return f"{tool.description.rstrip('.')}{f' ({about})' if about else ''}: {text}"
     # Words that the question has and the lead lacks, such as "swap" or "inodes".
     missing = _words(question.text) - _words(f"{lead} {step.label}")
-    lines = [line for line in _sentences(detail) if missing & _words(line)]
+    lines = [line for line in _sentences(detail) if missing & _words(line) and not line.endswith(":")]
     lines.sort(key=lambda line: -len(missing & _words(line)))
     wanted = [int(text) for text in question.named("number") if text.isdigit() and 1 < int(text) <= 10]
     if wanted and re.search(r"(?i)\btop\b|前|最|est\b", question.text):
         lines = [line for line in detail.splitlines() if re.search(r"\d", line)][: wanted[0]]
     else:
         lines = lines[:_EXTRA_LINES]
-    return "\n".join([_likest(lead, question, room), *(one_line(line, _LINE) for line in lines)])
+    return "\n".join([_likest(lead, question, _ROOM), *(one_line(line, _LINE) for line in lines)])
 
 
 def speaks_for_itself(step: Step, tool: Tool | None) -> bool:

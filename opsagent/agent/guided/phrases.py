@@ -58,7 +58,7 @@ _CUES = {
     "<culprit>": r"(?i)\b(?:what|who)(?:'?s| is)? (?:using|eating|hogging|taking|consuming|burning|chewing|holding)\b"
     r"|(?:什么|谁).{0,4}[占吃]",
     "<derive>": r"(?i)\bin (?:(?:milli)?seconds|minutes|hours|weeks|[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes|feet|km|miles)\b"
-    r"|\bhow long (?:will|would) (?:it|that) take|\bwork out\b|\bhow many is that\b|换算",
+    r"|\bhow long (?:will|would) (?:it|that) take|\bwork out\b|\bhow many (?:\w+ )?is that\b|换算",
     "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"

@@ -92,7 +92,9 @@ class Profile:
     def vocabulary(self) -> dict[str, float]:
         """How strongly each term belongs to the tool, below 1. An example's own values are left out."""
         counts: dict[str, float] = defaultdict(float)
-        notes = [" ".join([name, *(param.enum or [])]) for name, param in self.tool.params.items()]
+        # The values in a user's enum are names, such as a service's, which other tools take too.
+        enums = (param.enum or [] for param in self.tool.params.values() if self.tool.is_built_in)
+        notes = [*self.tool.params, *(value for enum in enums for value in enum)]
         notes.append(self.tool.name.replace("_", " "))
         for text, weight in ((self.tool.description, _DESCRIPTION_WEIGHT), (" ".join(notes), 1.0)):
             for term in set(terms(text)):
@@ -100,7 +102,7 @@ class Profile:
         for term in self.title:
             counts[term] += _NAME_WEIGHT
         for example, phrase in zip(self.tool.examples, self.phrases, strict=True):
-            values = [value for name, value in example.params.items() if self.habits[name].words]
+            values = [value for name, value in example.params.items() if self._is_name(name)]
             for term in phrase.terms.difference(terms(" ".join(values))):
                 counts[term] += 1
         return {term: count / (count + 1) for term, count in counts.items()}
@@ -159,6 +161,9 @@ class Profile:
         """It looks at this machine and can look at no other."""
         says_so = re.search(r"(?i)\bthis (?:machine|host|server|box)|\blocal\b|本机", self.tool.description)
         return bool(says_so) and "host" not in self.takes
+
+    def _is_name(self, param: str) -> bool:
+        return self.habits[param].words or param in self.choices
 
     def is_filler(self, term: str) -> bool:
         """Whether a word only says which tool is meant, and so is no value for it."""

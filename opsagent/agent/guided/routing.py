@@ -43,7 +43,11 @@ class Router:
     def standing(self, phrase: Phrase) -> list[Match]:
         """The tools for a piece of a question, if it is a request by itself and not the tail of one."""
         # "... and /home" only adds to a list.
-        is_an_item = not terms(phrase.prose) and {one.kind for one in phrase.entities} <= {"host", "path", "date"}
+        is_an_item = not terms(phrase.prose) and {one.kind for one in phrase.entities} <= {
+            "host",
+            "path",
+            "date",
+        }
         options = [] if is_an_item and "<howto>" not in phrase.terms else self.options(phrase)
         if not options or options[0].shared & {*options[0].profile.title, "<howto>"}:
             return options
@@ -70,7 +74,10 @@ class Router:
         stated = [
             one for one in mentions_in(phrase.text, every_word=True) if not (one.limit or one.figure.readings)
         ]
-        is_a_sum = len(stated) > 1 and "<numbers>" in phrase.terms and "number" not in ranked[0].profile.takes
+        has_figures = (len(stated) > 1 and "<numbers>" in phrase.terms) or (
+            stated and "<derive>" in phrase.terms
+        )
+        is_a_sum = has_figures and "number" not in ranked[0].profile.takes
         floor = 0 if is_a_sum else max(-MARGIN, ranked[0].score - MARGIN)
         found = [one for one in ranked if one.profile.computes and one.score >= floor]
         found = [one for one in found if one.score > found[0].score - MARGIN]
@@ -83,7 +90,8 @@ class Router:
         if phrase.named("host", "path", "query") or len(stated) < len(required):
             return True
         other = next((one for one in self.shortlist.rank(phrase) if not one.profile.computes), None)
-        if len(stated) > 1 or not other or other.score < _LIKELY:
+        is_told = Phrase.of(phrase.text[: stated[0].end]).is_remark if stated else False
+        if len(stated) > 1 or is_told or not other or other.score < _LIKELY:
             return False
         is_chained = bool(match.examples and match.examples[0].given)
         return is_chained or (bool(other.named) and other.score > match.score - _SURE)

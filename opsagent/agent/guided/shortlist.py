@@ -127,6 +127,7 @@ class Shortlist:
 
     def _wording(self, phrase: Phrase, profile: Profile, shared: frozenset[str]) -> Signs:
         lexicon, others = self.lexicon, set(phrase.terms - shared)
+        others -= {term for choices in profile.choices.values() for term in choices}
         if profile.is_worded:
             # What it would take as a parameter does not count against it: in "runbook for high CPU", the CPU.
             words = sorted(term for term in others if term[0] != "<")

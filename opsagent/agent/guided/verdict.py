@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from opsagent.agent.facts import Mention, mentions_in
-from opsagent.agent.guided.notes import note, notes_on, speaks_for_itself
+from opsagent.agent.guided.notes import note, notes_on, quote, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.schemas import object_of
 from opsagent.agent.guided.walk import Findings
@@ -53,30 +53,36 @@ class Judge:
         steps = [step for step in self.findings.steps if step not in self.findings.feeding]
         return [(step, _measured(step, self.tools.get(step.tool), self.question)) for step in steps]
 
+    @cached_property
+    def _unjudged(self) -> list[Step]:
+        return [step for step, verdict in self._measured if verdict is None]
+
+    @cached_property
+    def _allowed(self) -> list[Verdict]:
+        """Whatever the model makes of it, a report is not fine without a word that says so."""
+        return [
+            "critical",
+            "ok" if all(_GOOD.search(step.observation) for step in self._unjudged) else "unknown",
+        ]
+
     def prompt(self) -> Prompt | None:
         """None, where the limits have decided."""
-        unjudged = [step for step, verdict in self._measured if verdict is None]
-        if not unjudged or any(verdict in ("critical", "warning") for _, verdict in self._measured):
+        if not self._unjudged or any(verdict in ("critical", "warning") for _, verdict in self._measured):
             return None
-        report = "\n".join(notes_on(unjudged, self.tools, self.question))
-        # Whatever the model makes of it, a report is not fine without a word that says so.
-        allowed = [
-            "critical",
-            "ok" if all(_GOOD.search(step.observation) for step in unjudged) else "unknown",
-        ]
+        report = "\n".join(notes_on(self._unjudged, self.tools, self.question))
         shown = [(text, to_json({"verdict": verdict})) for text, verdict in _EXAMPLES]
         return Prompt(
-            few_shot(_SYSTEM, shown, report), object_of({"verdict": {"enum": allowed}}), max_tokens=20
+            few_shot(_SYSTEM, shown, report), object_of({"verdict": {"enum": self._allowed}}), max_tokens=20
         )
 
     def verdict(self, reply: str) -> tuple[Verdict, str]:
         """With its grounds, the worst first."""
         said: Verdict = "unknown"
         with suppress(ValueError, KeyError, TypeError):
-            said = next((one for one in _WORST_FIRST if one == json.loads(reply)["verdict"]), said)
+            said = next((one for one in self._allowed if one == json.loads(reply)["verdict"]), said)
         ranked = sorted(self._measured, key=lambda pair: _WORST_FIRST.index(pair[1] or said))
         worst = ranked[0][1] or said
-        grounds = notes_on([step for step, _ in ranked], self.tools, self.question)
+        grounds = [quote(step, self.tools.get(step.tool), self.question) for step, _ in ranked]
         if worst == "unknown" and ranked[0][0].status == "ok":
             grounds.append(_NO_MEASURE)
         if worst == "ok" and (self.findings.unanswered or self.findings.doubtful):
@@ -92,17 +98,31 @@ def _measured(step: Step, tool: Tool | None, question: Phrase) -> Verdict | None
         breaches = [found for limit in limits if (found := _breaks(limit, step, tool, question)) is not None]
         if breaches:
             return "critical" if any(breaches) else "ok"
-    declared = {name: health for name, health in (tool.health if tool else {}).items() if name in step.values}
-    for verdict in ("critical", "warning"):
-        for name, health in declared.items():
-            if (bound := getattr(health, verdict)) and bound.excess(step.values[name]) > 0:
-                return verdict
-    if declared:
+    if declared := by_health(step, tool):
         # A limit that could not be applied is not known to hold.
-        return "unknown" if limits else "ok"
-    if _BAD.search(step.observation):
+        return "unknown" if limits and declared == "ok" else declared
+    if not (speaks_for_itself(step, tool) or (tool and tool.promql)) and _BAD.search(step.observation):
         return "critical"
-    return "unknown" if limits or speaks_for_itself(step, tool) or len(step.observation) > 1000 else None
+    is_bare = not re.search(r"[^\W\d_]{2}", step.observation) or bool(tool and tool.promql)
+    return (
+        "unknown"
+        if limits or is_bare or speaks_for_itself(step, tool) or len(step.observation) > 1000
+        else None
+    )
+
+
+def by_health(step: Step, tool: Tool | None) -> Verdict | None:
+    """None, where the tool declares no limit on any of the step's values."""
+    declared = [
+        (health, step.values[name])
+        for name, health in (tool.health if tool else {}).items()
+        if name in step.values
+    ]
+    if any(health.critical and health.critical.excess(value) > 0 for health, value in declared):
+        return "critical"
+    if any(health.warning and health.warning.excess(value) > 0 for health, value in declared):
+        return "warning"
+    return "ok" if declared else None
 
 
 def _limits(question: str) -> list[Mention]:

@@ -72,7 +72,7 @@ class Walk:
         found, made = Findings(), []
         for n, part in enumerate(self._parts):
             sources = [step for step in found.steps or before if step.status == "ok"] if part.follows else []
-            options = self._options(part, sources) if sources or not part.follows else []
+            options = rivals = self._options(part, sources) if sources or not part.follows else []
             may_decline = bool(options) and options[0][0].score < MARGIN and not (part.follows or part.feeds)
             if len(options) > 1 or may_decline:
                 if n not in self.chosen:
@@ -87,12 +87,20 @@ class Walk:
                     found.unanswered.append(part.phrase.text)
                 continue
             match, calls = options[0]
-            if (match.tool.name, calls) not in made:
-                made.append((match.tool.name, calls))
-                steps = yield from self._call(part, match, calls, sources)
-                found.feeding += sources if all(step.status == "ok" for step in steps) else []
-                found.doubtful += [match.tool.name] * may_decline
-                found.steps += steps
+            if (match.tool.name, calls) in made:
+                continue
+            made.append((match.tool.name, calls))
+            steps = yield from self._call(part, match, calls, sources)
+            others = [
+                one for one in rivals if one[0] is not match and one[0].score > 0 and not one[0].tool.mutates
+            ]
+            if others and not match.tool.mutates and not any(step.status == "ok" for step in steps):
+                # It was a close choice, and what came back speaks for the other tool.
+                second = yield from self._call(part, *others[0], sources)
+                steps = second if any(step.status == "ok" for step in second) else steps
+            found.feeding += sources if all(step.status == "ok" for step in steps) else []
+            found.doubtful += [match.tool.name] * may_decline
+            found.steps += steps
         found.steps = [*given, *found.steps] or ([] if self._parts else before)
         return found
 

@@ -28,6 +28,8 @@ _OPERATORS = {
 }
 _MULTIPLIERS = {"k": 3, "thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9, "trillion": 12}
 _REPHRASINGS = [
+    # Whoever multiplies by 100 has already made it a percentage.
+    (r"^(.+/.+?) ?\* ?100 (?:to|in|as) (?:%|percent)$", r"\1 to %"),
     (r"^(\w+) between (.+) and (.+)$", r"abs((\3) - (\2)) to \1"),
     (r"^(.+) as (?:an? )?(?:%|percent(?:age)?) of (.+)$", r"(\1) / (\2) to %"),
     (r"(?<![\w.])(\d+)!", r"factorial(\1)"),
