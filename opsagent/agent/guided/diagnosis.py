@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from opsagent.agent.guided import drafts
-from opsagent.agent.guided.notes import note
+from opsagent.agent.guided.notes import notes_on
 from opsagent.agent.guided.routing import Router
+from opsagent.agent.guided.verdict import by_health
 from opsagent.agent.parse import Answer, Unable
 from opsagent.agent.words import terms
 from opsagent.amounts import one_line
 from opsagent.models.base import Prompt, few_shot
-from opsagent.records import Run, Step, as_text
+from opsagent.records import Run, Step
 from opsagent.tools.spec import Tool
 
 _SYSTEM = "Name the likely cause of the alert in one sentence, using only the facts. Copy names and figures exactly."
 _OPENING = "The likely cause is"
 _EXAMPLES = [
     (
-        "Alert: SwapInUse on app-3\napp-3 is using 81% of its swap.\n"
+        "Alert: SwapInUse on app-3\n"
         "The most swap goes to archiver (pid 41) with 3 GiB, then sshd (pid 7) with 2 MiB.",
         f"{_OPENING} archiver (pid 41), which holds 3 GiB of swap.",
     ),
@@ -29,12 +30,26 @@ _EXAMPLES = [
         f'{_OPENING} the error "vault sealed, cannot fetch key", logged 41 times.',
     ),
     (
+        "Alert: QuotaExceeded on fs-1\nOn fs-1, the largest file under /home is /home/t/out.bin (9 GiB, written 4 s ago), "
+        "held open by packer (pid 52).",
+        f"{_OPENING} packer (pid 52), which is writing /home/t/out.bin (9 GiB).",
+    ),
+    (
         "Alert: LinkFlapping on sw-2\n1 of 8 links is down: eth3 (uplink rack-b).",
         f"{_OPENING} the link eth3 (uplink rack-b), which is down.",
     ),
 ]
 _MOST_NOTES = 3
-_NO_CAUSE = "Nothing that was collected points to a cause."
+_SUBJECTS = {
+    "query_cpu_usage": "cpu load",
+    "query_mem_usage": "memory oom swap",
+    "query_disk_usage": "disk space inode",
+    "largest_files": "disk space",
+    "search_logs": "log error exception crash",
+}
+"""What each of the readings that a search for a cause starts with is about."""
+_ONLY_SYMPTOMS = "The evidence shows the symptom, but names no process, file, error or target behind it."
+_NO_EVIDENCE = "No evidence could be collected."
 
 
 @dataclass
@@ -61,34 +76,56 @@ class Diagnosis:
         )
 
     @cached_property
-    def _evidence(self) -> list[Step]:
-        """The steps that are about what the alert is about. A second symptom's would mislead a small model."""
-        about = set(terms(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self._alert)))
-        readings = [
+    def _readings(self) -> list[Step]:
+        return [
             step for step in self.run.steps if step.status == "ok" and step.tool not in ("alerts", "runbook")
         ]
-        bearing = [step for step in readings if about & self._subjects(step)]
-        # What names a culprit comes last, where it weighs most.
-        return (bearing or [step for step in readings if self._stands_out(step)])[-_MOST_NOTES:]
 
-    def _subjects(self, step: Step) -> set[str]:
-        chosen = [as_text(value) for name, value in step.params.items() if name == "sort_by"]
-        return set(
-            terms(
-                " ".join(chosen or [step.reason if step.params.get("query") else step.tool.replace("_", " ")])
-            )
+    @cached_property
+    def _bearing(self) -> list[Step]:
+        """The readings that are about what the alert is about. A second symptom's would mislead a small model.
+
+        An alert about something else, such as latency, is put down to whatever is past its limit.
+        """
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self._alert)
+        about = set(terms(words)) & set().union(*map(_subjects, self._readings))
+        about = about or {term for step in self._readings if self._is_amiss(step) for term in _subjects(step)}
+        return [step for step in self._readings if about & _subjects(step)]
+
+    def _is_amiss(self, step: Step) -> bool:
+        return by_health(step, self.tools.get(step.tool)) in ("warning", "critical") or bool(
+            step.values.get("down")
         )
 
-    def _stands_out(self, step: Step) -> bool:
-        return True
+    @cached_property
+    def _suspects(self) -> list[Step]:
+        """Those that name a process, a file, an error or a target."""
+        return [
+            step
+            for step in self._bearing
+            if step.tool in ("top_processes", "largest_files")
+            or step.values.get("errors")
+            or step.values.get("down")
+        ]
 
-    def prompt(self, reflecting: bool) -> Prompt | Unable:
-        question = self.router.phrase("")
-        notes = [note(step, self.tools.get(step.tool), question) for step in self._evidence]
-        if not notes:
-            return Unable(_NO_CAUSE)
-        request = "\n".join([f"Alert: {self._alert}", *notes])
-        return Prompt(few_shot(_SYSTEM, _EXAMPLES, request), opening=_OPENING, max_tokens=90)
+    def prompt(self, reflecting: bool) -> Prompt | Answer | Unable:
+        if not self._suspects:
+            symptoms = [step.lead for step in self._bearing or self._readings[:1]]
+            return Answer(" ".join([_ONLY_SYMPTOMS, *symptoms])) if symptoms else Unable(_NO_EVIDENCE)
+        notes = notes_on(self._suspects[:_MOST_NOTES], self.tools, self.router.phrase(""))
+        request = "\n".join([f"Alert: {self._alert}", *notes]) + "\nCopy the figures exactly." * reflecting
+        return Prompt(few_shot(_SYSTEM, _EXAMPLES, request), opening=_OPENING, max_tokens=120)
 
     def read(self, reply: str) -> Answer:
-        return Answer(drafts.tidied(reply))
+        # A ranking goes on to the runners-up, which are not to blame.
+        return Answer(re.sub(r", then .*", ".", drafts.tidied(reply), flags=re.DOTALL))
+
+
+def _subjects(step: Step) -> set[str]:
+    if "down" in step.values:
+        return set(terms("target scrape down exporter"))
+    by_process = {"cpu": "query_cpu_usage", "memory": "query_mem_usage"}
+    tool = (
+        by_process.get(step.params.get("sort_by", "cpu"), "") if step.tool == "top_processes" else step.tool
+    )
+    return set(terms(_SUBJECTS.get(tool, "")))
