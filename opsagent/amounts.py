@@ -32,6 +32,11 @@ def span(seconds: float) -> str:
     return f"{count} {unit}{'' if count == '1' else 's'}"
 
 
+def first_few(names: list[str], most: int) -> str:
+    """`db-1, db-2 and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 20].split())
     if len(line) <= limit:

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from opsagent.amounts import one_line
-from opsagent.checks.loader import load_checks
-from opsagent.checks.spec import Broken
+from opsagent.checks.loader import load_checks, problems
 from opsagent.deadline import Deadline, in_background
 from opsagent.errors import explain
 from opsagent.models.base import Message, Prompt
@@ -67,15 +66,15 @@ def _config(service: Service, _deadline: Deadline) -> Result:
 
 
 def _tools(service: Service, _deadline: Deadline) -> Result:
-    if problems := service.catalogue.problems:
-        return "failed", " ".join(problems)
+    if broken := service.catalogue.problems:
+        return "failed", " ".join(broken)
     return "ok", f"{len(service.catalogue.tools)} loaded"
 
 
 def _checks(service: Service, _deadline: Deadline) -> Result:
-    checks = load_checks(service.config, service.catalogue).values()
-    if problems := dict.fromkeys(check.problem for check in checks if isinstance(check, Broken)):
-        return "failed", " ".join(problems)
+    checks = load_checks(service.config, service.catalogue)
+    if broken := problems(checks):
+        return "failed", " ".join(broken)
     return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
 
 

@@ -44,11 +44,16 @@ def load_checks(config: Config, catalogue: Catalogue) -> Checks:
     return checks
 
 
+def problems(checks: Checks) -> list[str]:
+    """What is wrong with each broken file."""
+    return list(dict.fromkeys(check.problem for check in checks.values() if isinstance(check, Broken)))
+
+
 def choose(checks: Checks, names: Sequence[str], questions: Sequence[str]) -> Checks:
     """The named checks and one for each question, or else all."""
     for name in names:
         if name not in checks:
-            broken = [check.problem for check in checks.values() if isinstance(check, Broken)]
+            broken = problems(checks)
             also = f" A check file is broken: {broken[0]}" if broken else ""
             raise UsageError(f"There is no check {name!r}. {suggest(name, checks)}{also}")
     chosen = {name: checks[name] for name in names}

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -122,10 +122,8 @@ def scope(config: Config) -> str:
     return os.path.abspath(config.file or config.folder / "config.yaml").encode(errors="replace").decode()
 
 
-@contextmanager
-def _open(config: Config, write: bool, wait: float) -> Iterator[sqlite3.Connection]:
-    with transaction(config.state_dir / "checks.db", _MIGRATIONS, write=write, wait=wait) as db:
-        yield db
+def _open(config: Config, write: bool, wait: float) -> AbstractContextManager[sqlite3.Connection]:
+    return transaction(config.state_dir / "checks.db", _MIGRATIONS, write=write, wait=wait)
 
 
 def _stored(config: Config, wait: float) -> Memories:

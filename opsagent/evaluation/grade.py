@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from opsagent.agent.words import CHINESE
 from opsagent.checks.questions import judge_question
 from opsagent.checks.spec import Check
 from opsagent.deadline import Deadline
@@ -12,7 +13,6 @@ from opsagent.records import Run, Verdict
 
 # ASCII, so that \b also falls between a Chinese character and a name.
 _FLAGS = re.IGNORECASE | re.ASCII
-_CHINESE = re.compile(r"[一-鿿]")
 _QUOTED = re.compile(r'```.*?```|`[^`]*`|"[^"]*"|“[^”]*”', re.DOTALL)
 _ENGLISH_WORD = re.compile(r"(?<![\w./=-])[A-Za-z][a-z]+(?![\w/=(-]|\.\w)", re.ASCII)
 _CANNOT = re.compile(
@@ -68,5 +68,5 @@ def _text_faults(question: Question, answer: str) -> Iterator[str]:
             yield f"puts {rival[0]} before {right[0]}"
     # Names, commands and quoted log lines stay English in a Chinese answer.
     prose = _QUOTED.sub("", answer)
-    if _CHINESE.search(question.ask) and len(_CHINESE.findall(prose)) < len(_ENGLISH_WORD.findall(prose)):
+    if CHINESE.search(question.ask) and len(CHINESE.findall(prose)) < len(_ENGLISH_WORD.findall(prose)):
         yield "is not in Chinese"

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
-from opsagent.amounts import number, one_line, span
+from opsagent.amounts import first_few, number, one_line, span
 from opsagent.config import Config
 from opsagent.deadline import Deadline
 from opsagent.records import Chart, Observation
@@ -104,7 +104,7 @@ def targets_down(config: Config, deadline: Deadline) -> Observation:
         )
     text = f"No scrape target is down, of {total}."
     if down:
-        named = ", ".join(down[:_SHOWN]) + (f" and {len(down) - _SHOWN} more" if down[_SHOWN:] else "")
+        named = first_few(down, _SHOWN)
         text = f"{len(down)} of {total} scrape targets {'are' if down[1:] else 'is'} down: {named}."
         text += "\n\n" + "\n".join(down[_SHOWN:_DOWN_LISTED])
     values: dict[str, float] = {"down": len(down), "targets": total}

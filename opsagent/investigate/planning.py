@@ -72,6 +72,11 @@ def plan(
     )
 
 
+def outline(name: str | None) -> Run:
+    """The run as it is known before any alert is read."""
+    return Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate")
+
+
 def _firing(service: Service, found: Alerts, chosen: Alerts, name: str | None, names: int) -> Step:
     observation = alert_text.observe(chosen, service.config.now(), name or "")
     if others := grouped(alert for alert in found.firing if name and not alert.is_named(name)):
@@ -84,7 +89,7 @@ def _firing(service: Service, found: Alerts, chosen: Alerts, name: str | None, n
 
 
 def _nothing(firing: Step, found: Alerts, name: str | None) -> Run:
-    run = Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate", steps=[firing])
+    run = replace(outline(name), steps=[firing])
     # A misspelt name, or a server that may not know, must not pass for a quiet night.
     run.status = "incomplete" if name or firing.partial else "answered"
     run.answer, run.warnings = f"There is nothing to investigate. {firing.lead}", firing.warnings

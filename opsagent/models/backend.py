@@ -53,10 +53,7 @@ class Backend:
 
     @property
     def is_guided(self) -> bool:
-        settings = self._settings
-        return settings.harness == "guided" or (
-            settings.harness == "auto" and settings.provider == "embedded"
-        )
+        return self._settings.harness == "guided"
 
     def embedder(self) -> "Embedder | None":
         """None where there is to be none, or a model server is used without the `local` extra."""

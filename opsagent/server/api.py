@@ -13,12 +13,11 @@ from starlette.routing import Route
 from opsagent import __version__
 from opsagent.agent.evidence import supporting
 from opsagent.agent.state import Task
-from opsagent.checks.loader import load_checks
-from opsagent.checks.spec import Broken
+from opsagent.checks.loader import load_checks, problems
 from opsagent.checks.state import last_statuses
 from opsagent.deadline import Deadline
 from opsagent.errors import OpsagentError, UsageError
-from opsagent.investigate import plan
+from opsagent.investigate import outline, plan
 from opsagent.records import Event, Run
 from opsagent.server.bodies import optional, read_object, required
 from opsagent.server.stream import Streams
@@ -64,12 +63,11 @@ class Api:
     async def investigate(self, request: Request) -> Response:
         body = await read_object(request)
         name = (optional(body, "alert", str) or "").strip() or None
-        outline = Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate")
-        return self._stream(body, lambda: plan(self.service, name), outline)
+        return self._stream(body, lambda: plan(self.service, name), outline(name))
 
-    def _stream(self, body: dict[str, Any], task: Callable[[], Task], outline: Run) -> Response:
-        outline.question = self.service.config.redactor.text(outline.question)
-        return self.streams.open(task, outline, can_approve=bool(optional(body, "approvals", bool)))
+    def _stream(self, body: dict[str, Any], task: Callable[[], Task], run: Run) -> Response:
+        run.question = self.service.config.redactor.text(run.question)
+        return self.streams.open(task, run, can_approve=bool(optional(body, "approvals", bool)))
 
     async def decide(self, request: Request) -> Response:
         approved = required(await read_object(request), "approve", bool)
@@ -139,8 +137,7 @@ class Api:
         unrun = dict.fromkeys(("status", "summary", "checked", "since"))
         last = {name: {"name": name, **unrun} for name in declared}
         last |= {result["name"]: result for result in last_statuses(self.service.config)}
-        problems = dict.fromkeys(check.problem for check in declared.values() if isinstance(check, Broken))
-        return self._masked({"checks": list(last.values()), "problems": list(problems)})
+        return self._masked({"checks": list(last.values()), "problems": problems(declared)})
 
     def info(self, _: Request) -> Response:
         service = self.service

@@ -15,12 +15,13 @@ from starlette.staticfiles import StaticFiles
 
 from opsagent.errors import OpsagentError, UsageError, explain
 from opsagent.server.api import Api
-from opsagent.server.guards import Guards, is_loopback
+from opsagent.server.guards import Guards
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import BusyError, Runner
 from opsagent.server.stream import Streams
 from opsagent.server.webhook import Webhook
 from opsagent.service import Service
+from opsagent.sources.machine import is_loopback
 
 STATIC = Path(__file__).parent / "static"
 # Docker kills a container 10 s after asking it to stop.

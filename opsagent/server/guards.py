@@ -1,6 +1,5 @@
 """Who is let in: the Host and Origin checks, the token, and the headers that keep the page to itself."""
 
-import ipaddress
 import secrets
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -8,6 +7,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from opsagent.sources.machine import is_loopback
 
 _HEADERS = {
     # With Trusted Types required and no policy allowed, the browser refuses to parse any string as HTML.
@@ -18,13 +19,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _address(url: str) -> tuple[str, int | None]:

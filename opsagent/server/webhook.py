@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from opsagent.amounts import one_line
 from opsagent.deadline import Deadline
 from opsagent.errors import explain
-from opsagent.investigate import plan, report
+from opsagent.investigate import outline, plan, report
 from opsagent.records import Run
 from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required
 from opsagent.server.inbox import Inbox, Receipt, Work
@@ -109,8 +109,7 @@ class Webhook:
         """None if the server stopped it."""
         if work.run:
             return work.run
-        outline = Run(question=f"Why is {work.name} firing?", kind="investigate")
-        run = self._runner.run(Job(partial(plan, self._service, alerts=work.alerts), outline))
+        run = self._runner.run(Job(partial(plan, self._service, alerts=work.alerts), outline(work.name)))
         if run:
             self._inbox.investigated(work, run)
         return run

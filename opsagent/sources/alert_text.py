@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from opsagent.amounts import one_line, span
+from opsagent.amounts import first_few, one_line, span
 from opsagent.records import Observation
 from opsagent.sources.alerts import Alert, Alerts, grouped
 
@@ -57,8 +57,7 @@ def _headline(group: list[Alert]) -> str:
     places = list(dict.fromkeys(one_line(alert.instance, NAME_CHARS) for alert in group if alert.instance))
     text = one_line(first.name, NAME_CHARS)
     text += f" ({one_line(first.severity, 20)})" if first.severity else ""
-    text += f" on {', '.join(places[:2])}" if places else ""
-    return text + (f" and {len(places) - 2} more" if places[2:] else "")
+    return f"{text} on {first_few(places, 2)}" if places else text
 
 
 def _group(group: list[Alert], now: datetime, in_full: bool) -> str:

@@ -17,6 +17,8 @@ from opsagent.deadline import Deadline
 from opsagent.errors import ToolError
 from opsagent.settings import Endpoint
 
+LOOKBACK_SECONDS = 300
+"""How long a series' last sample stands for the present, by default."""
 _HINTS = {
     401: "Check prometheus.token, or username and password, and any tenant header.",
     403: "Check prometheus.token, or username and password, and any tenant header.",

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from statistics import median_high
 
-from opsagent.sources.prometheus import Prometheus, QueryError, Series
+from opsagent.sources.prometheus import LOOKBACK_SECONDS, Prometheus, QueryError, Series
 
 MAX_SERIES = 200
 """Of more than these, the server picks the ones worth a look."""
@@ -17,7 +17,6 @@ MAX_POINTS_PER_SERIES = 5_000
 _PICKED_PER_SIGN = 8
 _SCAN_POINTS = 4_000_000
 _PROBE_STEPS = 30
-_LOOKBACK_SECONDS = 300
 _FEWEST_RUNS = 8
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
 _SELECTOR = re.compile(r"""\s*+[A-Za-z_:][\w:]*+\s*+(\{(?:"(?:[^"\\]|\\.)*+"|[^"{}#])*+\})?\s*+""")
@@ -63,7 +62,7 @@ def without_repeats(points: list[tuple[float, float]], step: int) -> list[tuple[
     """Steps shorter than the scrape interval give each sample several times, so noise would read as shifts."""
     runs = [list(run) for _, run in groupby(points, key=lambda point: point[1])]
     repeats = median_high(map(len, runs)) if len(runs) >= _FEWEST_RUNS else 1
-    if repeats * step > _LOOKBACK_SECONDS:
+    if repeats * step > LOOKBACK_SECONDS:
         return points
     return [point for run in runs for point in run[::repeats]]
 

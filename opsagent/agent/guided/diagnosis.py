@@ -40,6 +40,7 @@ _EXAMPLES = [
     ),
 ]
 _MOST_NOTES = 3
+_BUSY_PERCENT = 10
 _SUBJECTS = {
     "query_cpu_usage": "cpu load",
     "query_mem_usage": "memory oom swap",
@@ -62,17 +63,11 @@ class Diagnosis:
     def _alert(self) -> str:
         """The worst alert, or the check: its name, its place, and what it says of itself."""
         question = self.run.question.partition(", and do the other")[0]
-        name = next(iter(self.router.phrase(question).named("name")), "\0")
-        lines = [
-            line
-            for step in self.run.steps
-            if step.tool == "alerts"
-            for line in step.observation.splitlines()[2:]
-        ]
-        own = next((n for n, line in enumerate(lines) if name in line), len(lines))
-        summary = next((line for line in lines[own : own + 4] if "summary" in line), "")
+        name = question.removeprefix("Why is ").partition(" ")[0]
+        listed = "\n".join(step.observation for step in self.run.steps if step.tool == "alerts")
+        summary = "".join(re.findall(rf"(?m)^- {re.escape(name)} .*?\)(: .*)", listed)[:1])
         return one_line(
-            f"{question.removeprefix('Why is ').replace(' firing', '').rstrip('?')} {summary}", 300
+            f"{question.removeprefix('Why is ').replace(' firing', '').rstrip('?')}{summary}", 300
         )
 
     @cached_property
@@ -97,28 +92,26 @@ class Diagnosis:
             step.values.get("down")
         )
 
-    @cached_property
-    def _suspects(self) -> list[Step]:
-        """Those that name a process, a file, an error or a target."""
-        return [
-            step
-            for step in self._bearing
-            if step.tool in ("top_processes", "largest_files")
-            or step.values.get("errors")
-            or step.values.get("down")
-        ]
-
     def prompt(self, reflecting: bool) -> Prompt | Answer | Unable:
-        if not self._suspects:
+        if not (suspects := list(filter(_names_a_suspect, self._bearing))):
             symptoms = [step.lead for step in self._bearing or self._readings[:1]]
             return Answer(" ".join([_ONLY_SYMPTOMS, *symptoms])) if symptoms else Unable(_NO_EVIDENCE)
-        notes = notes_on(self._suspects[:_MOST_NOTES], self.tools, self.router.phrase(""))
+        notes = notes_on(suspects[:_MOST_NOTES], self.tools, self.router.phrase(""))
         request = "\n".join([f"Alert: {self._alert}", *notes]) + "\nCopy the figures exactly." * reflecting
         return Prompt(few_shot(_SYSTEM, _EXAMPLES, request), opening=_OPENING, max_tokens=120)
 
     def read(self, reply: str) -> Answer:
         # A ranking goes on to the runners-up, which are not to blame.
         return Answer(re.sub(r", then .*", ".", drafts.tidied(reply), flags=re.DOTALL))
+
+
+def _names_a_suspect(step: Step) -> bool:
+    """A process, a file, an error or a target."""
+    if step.tool == "top_processes":
+        return (
+            step.params.get("sort_by") == "memory" or step.values.get("top_cpu_percent", 0) >= _BUSY_PERCENT
+        )
+    return any(step.values.get(name) for name in ("largest_bytes", "errors", "down"))
 
 
 def _subjects(step: Step) -> set[str]:

@@ -1,34 +1,16 @@
 """How many threads the model should use."""
 
-import math
 import os
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import psutil
+
+from opsagent.sources.machine import cgroup
 
 _SHORTEST_SAMPLE = 0.15
 _LONGEST_SAMPLE = 20
 # Memory bandwidth runs out before this many cores do.
 _MOST_THREADS = 8
-
-
-def cpu_quota(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> float:
-    """The tightest limit, in cores, on this process's cgroup and those above it."""
-    groups = [Path("/")]
-    with suppress(OSError):
-        groups += [Path(line[3:]) for line in membership.read_text().splitlines() if line.startswith("0::/")]
-    folders = {root / level.relative_to("/") for group in groups for level in (group, *group.parents)}
-    sources = [[folder / "cpu.max"] for folder in folders]
-    sources.append([root / "cpu/cpu.cfs_quota_us", root / "cpu/cpu.cfs_period_us"])
-    limits = [math.inf]
-    for files in sources:
-        with suppress(OSError):
-            quota, period = " ".join(file.read_text() for file in files).split()
-            if quota.isdigit():
-                limits.append(int(quota) / int(period))
-    return min(limits)
 
 
 class CoreWatch:
@@ -50,7 +32,9 @@ class CoreWatch:
         idle = (self._available_seconds() - self._before) / (time.monotonic() - self._started)
         self._restart()
         physical = psutil.cpu_count(logical=False) or len(self._cores)
-        self._free = max(1, round(min(idle, cpu_quota(), len(self._cores), physical, _MOST_THREADS)))
+        limit = cgroup.cpu_limit(len(self._cores))
+        allowed = limit.cores if limit else len(self._cores)
+        self._free = max(1, round(min(idle, allowed, physical, _MOST_THREADS)))
         return self._free
 
     def _restart(self) -> None:

@@ -15,7 +15,7 @@ def compile_reply(prompt: Prompt, tokenizer: LLTokenizer) -> tuple[LLMatcher, li
     if prompt.schema is None:
         # As a grammar, the opening may end inside a token, such as with the space that starts the next word.
         opening = "".join(
-            f"\\x{{{byte:x}}}" for byte in map(ord, prompt.opening.encode(errors="replace").decode())
+            f"\\x{{{code:x}}}" for code in map(ord, prompt.opening.encode(errors="replace").decode())
         )
         return LLMatcher(tokenizer, LLMatcher.grammar_from_regex(f"{opening}(?s:.*)"), log_level=0), []
     matcher = _json_matcher(prompt.schema, tokenizer)

@@ -1,10 +1,18 @@
 """Remembers vectors on disk by the hash of their text. A broken disk only costs time."""
 
-import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
+
+from opsagent.database import StorageError, transaction
+
+_MIGRATIONS = [
+    [
+        "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, used REAL, vector BLOB)",
+        "CREATE INDEX IF NOT EXISTS by_use ON vectors (used)",
+    ]
+]
+_WAIT_SECONDS = 1
 
 
 class VectorStore:
@@ -14,29 +22,19 @@ class VectorStore:
 
     def load(self, keys: list[bytes]) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
-        with suppress(OSError, sqlite3.Error), self._open() as database:
+        # Opened for reading, so that a file that cannot note their use still gives its vectors.
+        with (
+            suppress(StorageError),
+            transaction(self._file, _MIGRATIONS, write=False, wait=_WAIT_SECONDS) as db,
+        ):
             for key in keys:
-                found.update(database.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
-            database.executemany(
-                "UPDATE vectors SET used = ? WHERE key = ?", [(time.time(), k) for k in found]
-            )
+                found.update(db.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
+            db.executemany("UPDATE vectors SET used = ? WHERE key = ?", [(time.time(), k) for k in found])
         return found
 
     def save(self, vectors: dict[bytes, bytes]) -> None:
-        with suppress(OSError, sqlite3.Error), self._open() as database:
+        with suppress(StorageError), transaction(self._file, _MIGRATIONS, wait=_WAIT_SECONDS) as db:
             rows = [(key, time.time(), vector) for key, vector in vectors.items()]
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
             oldest = "SELECT rowid FROM vectors ORDER BY used DESC LIMIT -1 OFFSET ?"
-            database.execute(f"DELETE FROM vectors WHERE rowid IN ({oldest})", [self._limit])
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        if not self._file.exists():
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.touch(mode=0o600)
-        with closing(sqlite3.connect(self._file, timeout=1)) as database, database:
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, used REAL, vector BLOB)"
-            )
-            database.execute("CREATE INDEX IF NOT EXISTS by_use ON vectors (used)")
-            yield database
+            db.execute(f"DELETE FROM vectors WHERE rowid IN ({oldest})", [self._limit])

@@ -8,22 +8,22 @@ from urllib.parse import urlsplit
 from opsagent.deadline import Deadline
 from opsagent.errors import OpsagentError
 from opsagent.settings import Settings
-from opsagent.sources.machine import machine_name
+from opsagent.sources.machine import is_loopback, is_own_name
 from opsagent.sources.prometheus import Prometheus, Series, quote
 
 
 def locate(instance: str, settings: Settings, deadline: Deadline) -> str | None:
     """The name to give the host tools, or None for this machine."""
     host = _host(instance)
-    if _is_own_name(host):
+    if is_own_name(host):
         return None
     if exporter := _exporter(instance, settings, deadline):
-        return None if _is_own_name(exporter.labels.get("nodename", "")) else exporter.labels["instance"]
+        return None if is_own_name(exporter.labels.get("nodename", "")) else exporter.labels["instance"]
     # A loopback address is the machine that scrapes it.
     scraper = _host(settings.prometheus.url or settings.alertmanager.url or "localhost")
-    if _is_loopback(host) and (_is_loopback(scraper) or _is_own_name(scraper)):
+    if is_loopback(host) and (is_loopback(scraper) or is_own_name(scraper)):
         return None
-    return instance if _is_loopback(host) else host
+    return instance if is_loopback(host) else host
 
 
 def _exporter(instance: str, settings: Settings, deadline: Deadline) -> Series | None:
@@ -32,6 +32,7 @@ def _exporter(instance: str, settings: Settings, deadline: Deadline) -> Series |
     # The other readings report a Prometheus that fails.
     with suppress(OpsagentError), Prometheus(settings.prometheus, deadline) as prometheus:
         found = prometheus.query(f"last_over_time(node_uname_info{{instance=~{pattern}}}[1h])")
+        found = [one for one in found if "instance" in one.labels]
         found = [one for one in found if one.labels["instance"] == instance][:1] or found
         return found[0] if len(found) == 1 else None
     return None
@@ -45,14 +46,3 @@ def _host(address: str) -> str:
         host = urlsplit(address if "://" in address else f"//{address}").hostname or address
         return next(iter(re.findall(re.escape(host), address, re.IGNORECASE)), host)
     return address
-
-
-def _is_own_name(host: str) -> bool:
-    own = machine_name().lower()
-    return host.lower() in (own, own.partition(".")[0])
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host.lower() == "localhost"

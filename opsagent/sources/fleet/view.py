@@ -5,19 +5,18 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-from opsagent.amounts import span
+from opsagent.amounts import first_few, span
 from opsagent.errors import InvalidCallError
 from opsagent.sources.fleet.day import Day
 from opsagent.sources.fleet.directory import NODE_METRICS, Directory
 from opsagent.sources.machine import is_this_machine, machine_name
-from opsagent.sources.prometheus import Prometheus, Series, any_of
+from opsagent.sources.prometheus import LOOKBACK_SECONDS, Prometheus, Series, any_of
 
 STALE_SECONDS = 180
 DAY_STEP_SECONDS = 60
 FLEET_STEP_SECONDS = 300
 COVERED_SHARE = 0.9
 """With data for less of a day than this, its mean and peak are partial."""
-_LOOKBACK_SECONDS = 300
 _YEARS_OF_HOSTS = timedelta(3650)
 
 Key = tuple[str, str]
@@ -75,7 +74,7 @@ class View:
                 raise known.unknown(machine_name() if is_this_machine(host) else host)
         if len(found) > 1:
             # The index also lists an address that the host has since left.
-            window = f"[{self.day.seconds if self.day else _LOOKBACK_SECONDS}s]"
+            window = f"[{self.day.seconds if self.day else LOOKBACK_SECONDS}s]"
             seen = " or ".join(
                 f"count_over_time({name}{{instance=~{any_of(found)}}}{window})" for name in NODE_METRICS
             )
@@ -134,7 +133,7 @@ class View:
     def over_day(self, function: str, query: str) -> str:
         """`function` is avg, max, min or count."""
         assert self.day
-        seconds = max(1, self.day.seconds - max(_LOOKBACK_SECONDS, self.looks_back))
+        seconds = max(1, self.day.seconds - max(LOOKBACK_SECONDS, self.looks_back))
         step = FLEET_STEP_SECONDS if self.is_fleet else DAY_STEP_SECONDS
         return f"{function}_over_time(({query})[{seconds}s:{step}s])"
 
@@ -159,11 +158,11 @@ class View:
         first = min(self.day.start + timedelta(seconds=self.looks_back), self.day.end)
         found = self.prometheus.query_range(query, first, self.day.end, DAY_STEP_SECONDS)
         points = [point for series in found for point in series.points if math.isfinite(point[1])]
-        if not points or (self.day.over and points[-1][0] <= self.day.start.timestamp() + _LOOKBACK_SECONDS):
+        if not points or (self.day.over and points[-1][0] <= self.day.start.timestamp() + LOOKBACK_SECONDS):
             return []  # at most an echo of the day before
         steps = (after - before for (before, _), (after, _) in pairwise(points))
         covered = DAY_STEP_SECONDS + sum(
-            step for step in steps if step <= max(_LOOKBACK_SECONDS, self.looks_back)
+            step for step in steps if step <= max(LOOKBACK_SECONDS, self.looks_back)
         )
         if covered < COVERED_SHARE * (self.day.seconds - self.looks_back):
             self._gaps.append(f"There is data for only {span(covered)} of that day.")
@@ -179,4 +178,4 @@ class View:
 
 
 def some(names: list[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4:,} more" if len(names) > 4 else "")
+    return first_few(names, 4)

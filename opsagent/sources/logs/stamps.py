@@ -5,7 +5,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 
-_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+from opsagent.times import MONTHS
+
+_MONTHS = [name[:3].title() for name in MONTHS]
 _MONTH = f"(?:{'|'.join(_MONTHS)})"
 _DAYS = (
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)[T ] ?",  # ISO, nginx's error log

@@ -1,23 +1,29 @@
 """The machine that opsagent runs on, as it is now."""
 
+import ipaddress
 import socket
+
+_HERE = ("", "localhost", "local", "this machine", "本机", "127.0.0.1", "::1")
 
 
 def machine_name() -> str:
     return socket.gethostname()
 
 
-def is_this_machine(host: str) -> bool:
+def is_own_name(host: str) -> bool:
+    """With or without its domain."""
     name = machine_name().lower()
-    names = (
-        "",
-        "localhost",
-        "local",
-        "this machine",
-        "本机",
-        "127.0.0.1",
-        "::1",
-        name,
-        name.partition(".")[0],
-    )
-    return host.strip().lower() in names
+    return host.lower() in (name, name.partition(".")[0])
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def is_this_machine(host: str) -> bool:
+    """As a person or a model means the name. In an alert's labels, localhost may be another machine."""
+    typed = host.strip().lower()
+    return typed in _HERE or is_own_name(typed)
