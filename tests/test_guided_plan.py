@@ -46,7 +46,7 @@ def planned(embedder_name):
         shortlist = Shortlist(load_tools(load_config()).tools, Embedder(embedder_name, print).embed)
         router, calls = Router(shortlist, HOSTS), []
         for part in plan(router, question):
-            match = part.matches[0] if part.matches and part.matches[0].score > 0 or part.follows else None
+            match = part.matches[0] if (part.matches and part.matches[0].score > 0) or part.follows else None
             if not match or (match.profile.is_local and part.is_elsewhere):
                 calls.append("-")
                 continue

@@ -30,8 +30,8 @@ _EXAMPLES = [
         f'{_OPENING} the error "vault sealed, cannot fetch key", logged 41 times.',
     ),
     (
-        "Alert: QuotaExceeded on fs-1\nOn fs-1, the largest file under /home is /home/t/out.bin (9 GiB, written 4 s ago), "
-        "held open by packer (pid 52).",
+        "Alert: QuotaExceeded on fs-1\nOn fs-1, the largest file under /home is /home/t/out.bin "
+        "(9 GiB, written 4 s ago), held open by packer (pid 52).",
         f"{_OPENING} packer (pid 52), which is writing /home/t/out.bin (9 GiB).",
     ),
     (

@@ -17,7 +17,8 @@ _LEADING_WORD = re.compile(
 )
 NEW_QUESTION = re.compile(r"(?i)(?:what|how|which|who|when|where|why|is|are|does|do|did|any)(?:'?s)?\b")
 PRONOUN = re.compile(
-    r"(?i)\b(?:(?<!time is )(?<!day is )it|its|(?<!is )(?<!are )there|that (?:one|host|server|machine|box|node|alert))\b"
+    r"(?i)\b(?:(?<!time is )(?<!day is )it|its|(?<!is )(?<!are )there"
+    r"|that (?:one|host|server|machine|box|node|alert))\b"
     r"|它|那台|该(?:主机|机器|服务器)"
 )
 VAGUE = frozenset(
@@ -29,10 +30,11 @@ VAGUE = frozenset(
 """Words that name nothing, though no tool uses them."""
 _ANY_HOST = frozenset(terms("server"))
 _ORDER = re.compile(
-    r"(?i)(?:^|[,.:] |\b(?:please|pls|you|and) )(?:restart|reboot|bounce|stop|start|kill|terminate|delete|remove|drop|purge"
-    r"|flush|clear|invalidate|renew|restore|refund|create|open an?|file an?|close|set|change|turn|enable|disable|scale|drain"
-    r"|roll ?back|fail ?over|install|upgrade|ban|block|reset|send|post|notify|page|tell (?!me)|order (?:an?|more|some)|book"
-    r"|give (?!me))\b|^(?:请|帮我|帮忙)?(?:把|给|重启|删除|清[空理除]|关闭|停止|回滚|创建|发送|通知|扩容)"
+    r"(?i)(?:^|[,.:] |\b(?:please|pls|you|and) )(?:restart|reboot|bounce|stop|start|kill|terminate|delete|remove"
+    r"|drop|purge|flush|clear|invalidate|renew|restore|refund|create|open an?|file an?|close|set|change|turn|enable"
+    r"|disable|scale|drain|roll ?back|fail ?over|install|upgrade|ban|block|reset|send|post|notify|page|tell (?!me)"
+    r"|order (?:an?|more|some)|book|give (?!me))\b"
+    r"|^(?:请|帮我|帮忙)?(?:把|给|重启|删除|清[空理除]|关闭|停止|回滚|创建|发送|通知|扩容)"
 )
 _RECENT = re.compile(r"(?i)(?:the )?(?:last|past) |最近|过去|近")
 _REMARK = re.compile(
@@ -50,19 +52,21 @@ _CUES = {
     "<define>": r"(?i)^(?:(?:what|who)(?:'s| is| are| was| were)(?: an?| the)?|define|explain)(?: [\w-]+){1,2}\??$"
     r"|\btell me about\b|\blook ?up\b|^什么是|是什么[？?]?$|是谁|介绍|《",
     "<percent>": r"\d ?%",
-    "<age>": r"(?i)\bhow (?:old|many years)\b|\byears (?:ago|since|old)\b|\bhow long ago\b|(?:多少|几)年(?!级)|[多几]岁",
+    "<age>": r"(?i)\bhow (?:old|many years)\b|\byears (?:ago|since|old)\b|\bhow long ago\b"
+    r"|(?:多少|几)年(?!级)|[多几]岁",
     "<howto>": r"(?i)\b(?:what (?:do|should|can) (?:i|we) do|what to do|how (?:do|should|can) (?:i|we)|how to)\b"
     r"|怎么办|(?:如何|怎么|怎样)(?:处理|解决|排查|做|修)",
-    "<well>": r"(?i)\b(?:(?<!been )(?<!signed )(?<!fill )up|running|alive|ok|okay|fine|healthy|down|work(?:ing)?)(?: now)?[?.]?$"
-    r"|\bhow(?:'?s| is) .*\bdoing\b|正常|健康|挂了|在运行",
+    "<well>": r"(?i)\b(?:(?<!been )(?<!signed )(?<!fill )up|running|alive|ok|okay|fine|healthy|down|work(?:ing)?)"
+    r"(?: now)?[?.]?$|\bhow(?:'?s| is) .*\bdoing\b|正常|健康|挂了|在运行",
     "<culprit>": r"(?i)\b(?:what|who)(?:'?s| is)? (?:using|eating|hogging|taking|consuming|burning|chewing|holding)\b"
     r"|(?:什么|谁).{0,4}[占吃]",
-    "<derive>": r"(?i)\bin (?:(?:milli)?seconds|minutes|hours|weeks|[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes|feet|km|miles)\b"
-    r"|\bhow long (?:will|would) (?:it|that) take|\bwork out\b|\bhow many (?:\w+ )?is that\b|换算",
+    "<derive>": r"(?i)\bin (?:(?:milli)?seconds|minutes|hours|weeks|[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes|feet"
+    r"|km|miles)\b|\bhow long (?:will|would) (?:it|that) take|\bwork out\b|\bhow many (?:\w+ )?is that\b|换算",
     "<long>": r"(?i)\bhow long\b|多久|多长时间",
     "<fleet>": r"(?i)\b(?:(?:which|what|any|every|each|a|\w+est|worst|most \w+|least \w+|per) (?:of (?:the|our) )?"
     r"(?:host|server|machine|node|box|instance|vm)|(?:host|server|machine|node|boxe|instance|vm)s|fleet|cluster"
-    r"|(?:any|every)where|who has|(?:host|server|machine|node|box) with the)\b|哪几?台|(?:哪个|哪些|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
+    r"|(?:any|every)where|who has|(?:host|server|machine|node|box) with the)\b"
+    r"|哪几?台|(?:哪个|哪些|所有|全部|各|每台|的)(?:主机|机器|服务器|节点)|集群",
 }
 
 

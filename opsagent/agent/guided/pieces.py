@@ -8,7 +8,8 @@ from opsagent.agent.guided.phrases import NEW_QUESTION, Phrase
 
 _JOINT = re.compile(
     r"(?i)(?:\s*+(?:[,;?!&，；？！。、\n]|\.(?!\S)|(?<![\d)] )(?<![\d)])[+/](?=\s*[a-z一-鿿])(?![a-z]\b)"
-    r"|\b(?:and|also|then|as well as|along with|(?<!\d )plus(?! \d))\b|以及|还有(?![多几没])|另外|顺便|并且|然后|[和与及]))++\s*+"
+    r"|\b(?:and|also|then|as well as|along with|(?<!\d )plus(?! \d))\b"
+    r"|以及|还有(?![多几没])|另外|顺便|并且|然后|[和与及]))++\s*+"
 )
 _HOST = r"(?:host|server|machine|box|node)"
 _DESCRIBED_HOST = re.compile(
