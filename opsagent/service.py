@@ -14,12 +14,11 @@ from opsagent.agent.state import Harness, State, Task
 from opsagent.config import Config
 from opsagent.database import StorageError
 from opsagent.deadline import Deadline, in_background
-from opsagent.errors import ApprovalInterrupt, OpsagentError, UsageError, explain
+from opsagent.errors import ApprovalInterrupt, UsageError, explain
 from opsagent.history.fold import fold
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.records import Event, Run
-from opsagent.tools.context import Context
 from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
 
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
-_HOSTS_SECONDS = 2
 # Figures and Chinese take more tokens than English prose, which has about four bytes to each.
 _BYTES_PER_TOKEN = 2.8
 
@@ -115,23 +113,18 @@ class Service:
         return GuidedHarness(self.catalogue.tools, lambda: deadline.run(lambda: self._router(deadline)))
 
     def _router(self, deadline: Deadline) -> "Router":
+        from opsagent.agent.guided.metrics import Metrics
         from opsagent.agent.guided.routing import Router
         from opsagent.agent.guided.shortlist import Shortlist
+        from opsagent.sources.index import Index
 
         self.backend.pull(deadline)
-        hosts = in_background(lambda: self._known_hosts(deadline))
+        index = Index(self.config.settings.prometheus, deadline, self.config.now())
+        hosts, names = in_background(index.hosts), in_background(index.metrics)
         embedder = self.backend.embedder()
         shortlist = Shortlist(self.catalogue.tools, embedder.embed if embedder else None)
-        return Router(shortlist, hosts.result())
-
-    def _known_hosts(self, deadline: Deadline) -> list[str]:
-        if self.config.settings.prometheus.url:
-            from opsagent.tools.builtin.hosts.known import known_hosts
-
-            # A host's name is still told by its shape or place, and its call reports the failure.
-            with suppress(OpsagentError):
-                return known_hosts(Context(self.config, deadline.within(_HOSTS_SECONDS), self.backend.model))
-        return []
+        metrics = Metrics(index, frozenset(names.result()).difference(self.catalogue.tools))
+        return Router(shortlist, hosts.result(), metrics)
 
     def _room(self) -> int | None:
         model = self.config.settings.model

@@ -11,8 +11,7 @@ import pytest
 from opsagent.config import load_config
 from opsagent.deadline import Deadline
 from opsagent.sources.fleet.directory import Directory
-from opsagent.tools.builtin.hosts.known import known_hosts
-from opsagent.tools.context import Context
+from opsagent.sources.index import Index
 from tests.support import services
 from tests.support.fleet import GIB, HOSTS, KERNEL, SYSTEM, on_day
 
@@ -136,10 +135,19 @@ def test_host_info_of_another_host_needs_prometheus(call):
     assert (step.status, step.values) == ("error", {})
 
 
-def test_known_hosts(fleet, configure):
-    assert set(HOSTS) <= set(known_hosts(Context(fleet, Deadline.after(30), None)))
+def index_of(config):
+    return Index(config.settings.prometheus, Deadline.after(30), config.now())
+
+
+def test_the_index_names_hosts_metrics_and_labels(fleet, configure):
+    index = index_of(fleet)
+    assert set(HOSTS) <= set(index.hosts())
+    assert "queue_depth" in index.metrics()
+    assert index.labels("queue_depth") == {"job": ["broker"], "queue": ["emails", "orders"]}
+    assert index.instances("pg_replication_lag_seconds", "db-2") == ["db-2:9187"]
+    assert index.instances("node_load1", "batch-7") == ["10.0.3.17:9100"]
     configure(prometheus={})
-    assert known_hosts(Context(load_config(), Deadline.after(30), None)) == []
+    assert index_of(load_config()).hosts() == []
 
 
 def troubled_history():

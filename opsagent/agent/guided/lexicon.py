@@ -37,6 +37,9 @@ class Lexicon:
     def knows(self, term: str) -> bool:
         return term in self._users
 
+    def names_a_tool(self, phrase: Phrase) -> bool:
+        return any(profile.title and profile.title <= phrase.terms for profile in self._profiles)
+
     def may_be_a_name(self, term: str) -> bool:
         return term[0] != "<" and (term not in self._users or term in self._listed)
 

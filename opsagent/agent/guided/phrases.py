@@ -1,8 +1,8 @@
 """A question, or a piece of one, reduced to what it asks for."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opsagent.agent.guided.entities import Entity, Kind, entities_in
@@ -76,8 +76,15 @@ class Phrase:
     entities: tuple[Entity, ...]
 
     @classmethod
-    def of(cls, text: str, hosts: Iterable[str] = ()) -> "Phrase":
-        return cls(text, tuple(entities_in(text, hosts)))
+    def of(cls, text: str, hosts: Iterable[str] = (), metrics: Container[str] = ()) -> "Phrase":
+        """The name of one of the `metrics` is a query."""
+        return cls(
+            text,
+            tuple(
+                replace(one, kind="query") if one.kind == "name" and one.text in metrics else one
+                for one in entities_in(text, hosts)
+            ),
+        )
 
     def named(self, *kinds: Kind) -> list[str]:
         return list(dict.fromkeys(entity.text for entity in self.entities if entity.kind in kinds))

@@ -17,6 +17,8 @@ def plan(router: Router, question: str) -> list[Part]:
     # To a tool that takes a name, "cups" is no slip for "cpus".
     if not whole.is_order and not any(one.profile.is_worded for one in router.standing(whole)[:1]):
         whole = router.phrase(router.shortlist.lexicon.respell(question))
+    if router.metrics:
+        whole = router.phrase(router.metrics.spelt(whole, router.shortlist.lexicon))
     pieces = cut(whole)
     router.shortlist.prepare([whole, *(router.phrase(whole.text[one.start : one.end]) for one in pieces)])
     options = router.options(whole)
@@ -88,6 +90,9 @@ def _calculation(router: Router, whole: Phrase, parts: list[Part]) -> list[Part]
     """A last step that works on what the others found, where the question's words call for one."""
     tools = [match for part in parts for match in part.matches]
     if not tools or any(match.profile.computes for match in tools):
+        return []
+    # A sum or a mean of series is the query's to take.
+    if whole.named("query") and not (whole.named("number") or "<derive>" in whole.terms):
         return []
     ranked, lexicon = router.shortlist.rank(whole), router.shortlist.lexicon
     fitting = [one for one in router.options(whole) if one.profile.computes]

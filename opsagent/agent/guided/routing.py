@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opsagent.agent.facts import mentions_in
+from opsagent.agent.guided.metrics import Metrics
 from opsagent.agent.guided.phrases import NEW_QUESTION, PRONOUN, VAGUE, Phrase
 from opsagent.agent.guided.shortlist import Match, Shortlist
 from opsagent.agent.words import terms
@@ -25,9 +26,10 @@ class Router:
     shortlist: Shortlist
     hosts: Sequence[str] = ()
     """The names that are known to be hosts."""
+    metrics: Metrics | None = None
 
     def phrase(self, text: str) -> Phrase:
-        return Phrase.of(text.strip(), self.hosts)
+        return Phrase.of(text.strip(), self.hosts, self.metrics.names if self.metrics else ())
 
     def options(self, phrase: Phrase, *, feeding: bool = False) -> list[Match]:
         """The best tool, with its rivals if it is not clearly best. `feeding` keeps to tools that look up."""

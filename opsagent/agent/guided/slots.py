@@ -92,7 +92,7 @@ class Filler:
 
     def _composed(self) -> Slot:
         phrase = self.part.phrase
-        if "query" in self.match.profile.takes and (queries := phrase.named("query")):
+        if "query" in self.match.profile.takes and (queries := self._queries()):
             return Slot([*queries], each=True)
         if self.part.follows and "<age>" in phrase.terms and not _YEAR.search(self.seen.text):
             return Slot()
@@ -102,6 +102,14 @@ class Filler:
         # With two things looked up, "how many years" is between them.
         today = [] if "between" in phrase.terms else [str(self.now.year), str(self.now.date())]
         return Slot(figures=list(dict.fromkeys([*words, *amounts, *today]))[:_MOST_FIGURES])
+
+    def _queries(self) -> list[str]:
+        phrase, metrics = self.part.phrase, self.router.metrics
+        hosts = next(filter(None, (one.named("host") for one in (phrase, *self.part.borrowed))), [])
+        return [
+            metrics.query(text, phrase, hosts) if metrics and text in metrics.names else text
+            for text in phrase.named("query")
+        ]
 
     def _choice(self, name: str, param: Param) -> Slot:
         enum = param.enum or []
