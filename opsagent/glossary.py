@@ -26,7 +26,7 @@ expired, expiring, expiry, 过期
 database, db, 数据库
 config, configuration, 配置
 connection, connections, 连接
-replication, 复制, 主从
+replication, replica, 复制, 主从
 backup, 备份
 queue, 队列
 restart, 重启

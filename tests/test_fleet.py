@@ -90,12 +90,19 @@ def test_days_without_data(fleet, call):
 
 def test_the_fleet_is_ranked_worst_first(fleet, call):
     cpu, memory, disk = (call(f"query_{what}_usage", host="all") for what in ("cpu", "mem", "disk"))
-    assert cpu.lead == "Of 9 hosts, CPU use is highest on db-1 (87.5%) and lowest on 10.0.0.1 (8.4%)."
+    assert (
+        cpu.lead
+        == "Of 9 hosts, CPU use is highest on db-1 (87.5%). The lowest CPU use is on 10.0.0.1 (8.4%)."
+    )
     rows = [line.partition(":")[0] for line in cpu.observation.splitlines()[2:]]
     assert rows == sorted(HOSTS, key=lambda name: -HOSTS[name].cpu)
-    assert "least is free on cache-01 (2.66 GiB), and the most on db-2 (26.8 GiB)" in memory.lead
+    assert (
+        "least free memory is on cache-01 (2.66 GiB). The most free memory is on db-2 (26.8 GiB)"
+        in memory.lead
+    )
     assert "fullest disk is on db-2" in disk.lead
     assert "least space left is on gateway (/, 1.7 GiB free)" in disk.lead
+    assert "most space left is on batch-7 (/scratch, 760 GiB free)" in disk.lead
     assert disk.values["used_percent"] == 94.2
 
 
@@ -124,7 +131,7 @@ def test_host_info_of_another_host(fleet, call):
 
 def test_host_info_ranks_the_fleet_by_load_per_core(fleet, call):
     step = call("host_info", host="all")
-    assert step.lead.startswith("Of 9 hosts, load per core is highest on db-1 (0.88) and lowest on 10.0.0.1")
+    assert step.lead.startswith("Of 9 hosts, load per core is highest on db-1 (0.88). The lowest load")
     assert "Uptime is shortest on 10.0.0.1" in step.lead and not step.partial
     rows = [line.split()[0] for line in step.observation.splitlines()[2:-1]]
     assert rows == sorted(HOSTS, key=lambda name: -HOSTS[name].cpu)
@@ -214,7 +221,7 @@ def test_host_info_says_what_is_missing(troubled, call):
     assert (fine.values, fine.partial) == ({"cores": 1}, True)
     assert "Prometheus has no uptime or load for fine." in fine.lead
     assert (dead.status, dead.values) == ("empty", {}) and "cannot scrape dead" in dead.lead
-    assert "highest on a.prod (3) and lowest on a.test (2)" in everyone.lead
+    assert "highest on a.prod (3). The lowest load per core is on a.test (2)" in everyone.lead
     assert everyone.partial and "fine (uptime, load)" in everyone.lead
 
 

@@ -26,6 +26,11 @@ examples:
   - {ask: "How many minutes are in a week?", params: {expression: 1 week to minutes}}
   - {ask: "每分钟 40 个，一天一共多少个？", params: {expression: 40 * 60 * 24}}
   - {ask: "900 除以 15 再加 8 等于多少", params: {expression: 900 / 15 + 8}}
+  - {ask: "How many days since 2024-05-10?", params: {expression: today - 2024-05-10}}
+  - {ask: "How long until 2031-01-15?", params: {expression: 2031-01-15 - today}}
+  - {ask: "What is the remainder of 50 divided by 8?", params: {expression: 50 mod 8}}
+  - {ask: "81 的平方根是多少", params: {expression: sqrt(81)}}
+  - {ask: "a quarter of 640", params: {expression: 640 / 4}}
   - {ask: "How many years ago was that?", given: "Dune is a 1965 novel. The year is 2021.", params: {expression: 2021 - 1965}}
   - {ask: "How old is it?", given: "Perl was first released in 1987. The year is 2023.", params: {expression: 2023 - 1987}}
   - {ask: "到现在多少年了？多少年前？", given: "Unix was created in 1969. The year is 2022.", params: {expression: 2022 - 1969}}

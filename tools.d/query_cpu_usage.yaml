@@ -12,6 +12,7 @@ examples:
   - {ask: "How high did CPU peak on worker-5 yesterday?", params: {host: worker-5, date: yesterday}}
   - {ask: "Which server has the highest CPU?", params: {host: all}}
   - {ask: "Which of our hosts is the most idle?", params: {host: all}}
+  - {ask: "Which is the busiest host?", params: {host: all}}
   - {ask: "现在CPU使用率是多少？"}
   - {ask: "查一下172.16.4.20在2025-03-14的CPU占用", params: {host: 172.16.4.20, date: 2025-03-14}}
   - {ask: "哪台机器的CPU最忙？", params: {host: all}}
@@ -21,6 +22,7 @@ examples:
   - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
+  - {ask: "Is this box healthy? Is everything ok here?"}
   - {ask: "cpu on athena", params: {host: athena}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 98}}

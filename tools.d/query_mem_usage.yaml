@@ -22,6 +22,7 @@ examples:
   - {ask: "How is app-3 doing? Is it healthy?", params: {host: app-3}}
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
+  - {ask: "Is this box healthy? Is everything ok here?"}
   - {ask: "How is the memory looking?"}
   - {ask: "memory of the host athena", params: {host: athena}}
 health:

@@ -84,7 +84,9 @@ def is_constant(figure: Figure, step: Step) -> bool:
     minor = re.search(
         rf"(?:\^|\*\*) ?{re.escape(figure.text)}|round\(.*, ?{re.escape(figure.text)}\)", step.label
     )
-    return figure.value in _CONSTANTS or (bool(minor) and figure.value <= 6)
+    mean = re.search(rf"\(([^()]+)\) ?/ ?{re.escape(figure.text)}\b", step.label)
+    is_their_number = bool(mean and mean[1].count("+") + 1 == figure.value)
+    return figure.value in _CONSTANTS or (bool(minor) and figure.value <= 6) or is_their_number
 
 
 def counts(sizes: list[int]) -> list[Mention]:

@@ -15,7 +15,7 @@ SYSTEM = "Call the tool that answers the question. Reply with the call as JSON."
 
 # Examples cost time only once, since the embedded model keeps a prompt's fixed beginning.
 _EXAMPLES_TO_CHOOSE = 12
-_EXAMPLES_TO_COMPOSE = 32
+_EXAMPLES_TO_COMPOSE = 40
 _TOKENS_PER_CALL = 400
 
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isclose
 
-from opsagent.agent.facts import mentions_in
+from opsagent.agent.facts import mentions_in, supports
 from opsagent.agent.guided.entities import entities_in
 from opsagent.agent.units import meanings
 from opsagent.agent.words import terms
+from opsagent.records import Step
 
 _YES_OR_NO = re.compile(
     r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",
@@ -47,6 +49,22 @@ def leaves_out(answer: str, note: str, question: str, others: Sequence[str]) -> 
     known = _marks("\n".join([question, *others]))
     news = [_marks(line) - known for line in details or [lead]]
     return any(marks and not marks & _marks(answer) for marks in news)
+
+
+def lacks_value(answer: str, step: Step) -> bool:
+    """Whether the answer gives none of the figures of a result that is one number, or a few series."""
+    values = [step.values[name] for name in ("value", "min", "max") if name in step.values]
+    claims = mentions_in(answer, every_word=True)
+    facts = [
+        one
+        for one in mentions_in(step.lead)
+        if any(isclose(one.figure.value, value, rel_tol=0.01) for value in values)
+    ]
+    return (
+        bool(facts)
+        and not step.charts
+        and not any(supports(fact, claim) for fact in facts for claim in claims)
+    )
 
 
 def _marks(text: str) -> set[object]:

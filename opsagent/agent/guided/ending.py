@@ -8,6 +8,7 @@ from functools import cached_property
 from opsagent.agent.guided import answering, drafts, verdict
 from opsagent.agent.guided.notes import notes_on, quote, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.guided.superlatives import without_figures
 from opsagent.agent.guided.walk import Findings
 from opsagent.agent.parse import Answer, Unable
 from opsagent.amounts import one_line
@@ -40,7 +41,8 @@ class Ending:
 
     @cached_property
     def _notes(self) -> list[str]:
-        return notes_on(self._found, self.tools, self.question)
+        notes = zip(self._found, notes_on(self._found, self.tools, self.question), strict=True)
+        return [without_figures(note) if step in self.findings.pointing else note for step, note in notes]
 
     def prompt(self, reflecting: bool) -> Prompt | Answer | Unable:
         steps = self.findings.steps
@@ -62,7 +64,8 @@ class Ending:
         dropped = [
             note
             for n, (step, note) in enumerate(zip(self._found, self._notes, strict=True))
-            if step not in self.findings.feeding and drafts.leaves_out(draft, note, question, self._notes[:n])
+            if step not in self.findings.feeding
+            and (drafts.leaves_out(draft, note, question, self._notes[:n]) or drafts.lacks_value(draft, step))
         ]
         # The tools' own sentences are better than a draft that bends them, unless they are in another language.
         is_partial = bool(dropped) and not answering.is_chinese(question)

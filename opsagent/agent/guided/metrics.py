@@ -37,7 +37,7 @@ class Metrics:
         """With the name in place of its words, as for "replication lag", unless those are a tool's subject."""
         if phrase.named("query", "name") or lexicon.names_a_tool(phrase) or "<howto>" in phrase.terms:
             return phrase.text
-        located = located_terms(phrase.text)
+        located = located_terms(phrase.text.replace("延迟", "滞后"))
         said = {term for term, _, _ in located}
         fitting = [name for name, words in self._words.items() if len(words) > 1 and words <= said]
         if not fitting:

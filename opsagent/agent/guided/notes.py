@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from opsagent.agent.guided.phrases import Phrase
+from opsagent.agent.guided.superlatives import asked_end
 from opsagent.agent.words import terms
 from opsagent.amounts import number, one_line
 from opsagent.records import Step, as_text
@@ -53,6 +54,7 @@ def _lead_and_more(step: Step, question: Phrase) -> str:
         lines = [line for line in detail.splitlines() if re.search(r"\d", line)][: wanted[0]]
     else:
         lines = lines[:_EXTRA_LINES]
+    lead = asked_end(lead, question.text)
     return "\n".join([_likest(lead, question, _ROOM), *(one_line(line, _LINE) for line in lines)])
 
 

@@ -22,6 +22,8 @@ class Part:
     """It takes values from what the calls before it showed."""
     feeds: bool = False
     """It is there for the sake of another part, so its own score is no reason for doubt."""
+    only_combines: bool = False
+    """It is a calculation that is wanted only if several calls gave figures of one kind."""
     borrowed: list[Phrase] = field(default_factory=list)
     """Other parts of the question, whose hosts and days hold for this one if it names none."""
 

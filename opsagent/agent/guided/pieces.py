@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from opsagent.agent.guided.combining import DIFFERENCE
 from opsagent.agent.guided.phrases import NEW_QUESTION, Phrase
 
 _JOINT = re.compile(
@@ -15,7 +16,7 @@ _HOST = r"(?:host|server|machine|box|node)"
 _DESCRIBED_HOST = re.compile(
     rf"(?i)\b(?:on|of|for|does|is) (?P<one>(?:the|whatever|whichever) (?:{_HOST} (?:with|that|which|where|has|is|runs"
     rf"|running|hosting|using|the)\b[^,;?]+|\w+est {_HOST}\b))"
-    r"|(?P<other>[^，。？,]*最[^，。？,]{1,4}的(?:那台)?(?:主机|机器|服务器|节点))(?!是|有哪)"
+    r"|(?P<other>[^，。？,]*(?:最[^，。？,]{1,4}|所在|运行[^，。？,]{1,24})的(?:那台)?(?:主机|机器|服务器|节点))(?!是|有哪)"
 )
 _MOST_PIECES = 40
 
@@ -33,7 +34,11 @@ def cut(question: Phrase) -> list[Piece]:
     kept = [(entity.start, entity.end) for entity in question.entities]
     kept += [match.span() for match in re.finditer(r"\([^()]*\)", text)]
     pieces, start, opens = [], 0, True
-    for joint in islice(_JOINT.finditer(_blanked(text, kept)), _MOST_PIECES):
+    blanked = _blanked(text, kept)
+    if DIFFERENCE.search(text):
+        # The two sides of a comparison are items of a list.
+        blanked = re.sub(r"\bthan\b|比", lambda word: "," * len(word[0]), blanked)
+    for joint in islice(_JOINT.finditer(blanked), _MOST_PIECES):
         pieces.append(Piece(start, joint.start(), opens))
         start = joint.end()
         opens = bool(re.search(r"[.?!？！。\n]", joint[0]) or NEW_QUESTION.match(text, start))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from opsagent.agent.guided.combining import combines
+from opsagent.agent.guided.conversions import lacks_an_amount
 from opsagent.agent.guided.parts import Part, beside_a_calculation, grouped
 from opsagent.agent.guided.phrases import HERE, PRONOUN, Phrase
 from opsagent.agent.guided.pieces import cut, described_host
@@ -97,4 +99,10 @@ def _calculation(router: Router, whole: Phrase, parts: list[Part]) -> list[Part]
     ranked, lexicon = router.shortlist.rank(whole), router.shortlist.lexicon
     fitting = [one for one in router.options(whole) if one.profile.computes]
     fitting += [one for one in ranked if one.profile.computes and lexicon.is_cued(whole, one.profile)]
-    return [Part(whole, fitting[:1], follows=True)] if fitting else []
+    general = [one for one in ranked if one.profile.computes and one.tool.is_built_in]
+    if fitting := fitting or (general if lacks_an_amount(whole.text) else []):
+        return [Part(whole, fitting[:1], follows=True)]
+    is_of_one_tool = len({part.matches[0].tool.name for part in parts if part.matches}) == 1
+    if general and is_of_one_tool and combines(whole):
+        return [Part(whole, general, follows=True, only_combines=True)]
+    return []

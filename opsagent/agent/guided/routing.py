@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opsagent.agent.facts import mentions_in
+from opsagent.agent.guided.conversions import lacks_an_amount
 from opsagent.agent.guided.metrics import Metrics
 from opsagent.agent.guided.phrases import NEW_QUESTION, PRONOUN, VAGUE, Phrase
 from opsagent.agent.guided.shortlist import Match, Shortlist
@@ -89,7 +90,11 @@ class Router:
         """Whether a calculation needs something looked up first."""
         required = [param for param in match.tool.params.values() if param.is_required]
         stated = [one for one in phrase.entities if one.kind in ("number", "duration", "date", "clock")]
-        if phrase.named("host", "path", "query") or len(stated) < len(required):
+        if (
+            phrase.named("host", "path", "query")
+            or len(stated) < len(required)
+            or lacks_an_amount(phrase.text)
+        ):
             return True
         other = next((one for one in self.shortlist.rank(phrase) if not one.profile.computes), None)
         is_told = Phrase.of(phrase.text[: stated[0].end]).is_remark if stated else False

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
+from opsagent.agent.guided.conversions import conversions
 from opsagent.agent.guided.lexicon import UNKNOWN_WEIGHT, Lexicon
 from opsagent.agent.guided.likeness import Embed, Likeness
 from opsagent.agent.guided.phrases import Phrase
@@ -141,6 +142,8 @@ class Shortlist:
             "coverage": claimed / (sum(map(lexicon.weight, [*shared, *others])) + UNKNOWN_WEIGHT),
             "claimed": min(claimed, 2),
             "title": bool(shared & profile.title),
+            "own_untitled": not profile.tool.is_built_in and not shared & profile.title,
+            "own_unshared": not profile.tool.is_built_in and all(term[0] == "<" for term in shared),
             "whole_title": bool(profile.title) and profile.title <= shared,
             "marks": min(1, sum(lexicon.claim(term, profile) for term in shared if term[0] == "<")),
             "left_strange": min(1.5, sum(lexicon.weight(term) for term in others if not lexicon.knows(term))),
@@ -169,6 +172,8 @@ class Shortlist:
             "worded": profile.is_worded,
             "no_name": profile.is_worded and not has_name,
             "no_figures": profile.computes and not has_figures,
+            "converts": profile.computes and profile.tool.is_built_in and bool(conversions(phrase.text, "")),
+            "figure_unused": "number" in kinds and "number" not in profile.takes,
             "figures_used": profile.computes and "<numbers>" in phrase.terms,
             "figures_unused": not profile.computes and "<numbers>" in phrase.terms,
             "host_used": "host" in kinds and "host" in profile.takes,

@@ -1,13 +1,15 @@
 """The values that each parameter may take: from the question, from what was observed, or from the YAML."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, product
 
 from opsagent.agent.figures import figures_in
+from opsagent.agent.guided.combining import combined
+from opsagent.agent.guided.conversions import conversions
 from opsagent.agent.guided.entities import Kind
 from opsagent.agent.guided.parts import Part
 from opsagent.agent.guided.phrases import HERE, Phrase
@@ -21,6 +23,7 @@ from opsagent.tools.params import Param, Value
 _NOW = re.compile(r"(?i)\b(?:now|currently|current|today|rn)\b|现在|目前|当前|今天|今日")
 _YEAR = re.compile(r"\b[12]\d{3}\b(?![-.]\d)")
 _WITH_DIGITS = re.compile(r"[A-Za-z_][\w.:-]*\d[\w:-]*|\d+(?:[-:.]\d+)*", re.ASCII)
+_STATUSES = re.compile(r"[2-5]0\ds")
 _MOST_FIGURES = 100
 _NAMES: set[Kind] = {"quoted", "name"}
 _MOST_CALLS = 12
@@ -49,6 +52,8 @@ class Filler:
     seen: Phrase
     """What earlier calls showed, for a part that follows them."""
     now: datetime
+    notes: Sequence[str] = ()
+    """The same as `seen`, call by call."""
 
     def calls(self) -> list[Slots]:
         """The slots of each call that the part needs. None, if a required parameter has no value."""
@@ -96,6 +101,12 @@ class Filler:
             return Slot([*queries], each=True)
         if self.part.follows and "<age>" in phrase.terms and not _YEAR.search(self.seen.text):
             return Slot()
+        if self.match.tool.is_built_in and self.match.profile.computes:
+            formula = combined(phrase, self.notes)
+            if formulas := [formula] if formula else conversions(phrase.text, self.seen.text):
+                return Slot([*formulas])
+            if self.part.only_combines:
+                return Slot()
         text = f"{phrase.text}\n{self.seen.text}"
         words = _WITH_DIGITS.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text))
         amounts = [f"{one.value:.15g}" for one in figures_in(text, every_word=True) if not one.readings]
@@ -109,6 +120,18 @@ class Filler:
         return [
             metrics.query(text, phrase, hosts) if metrics and text in metrics.names else text
             for text in phrase.named("query")
+        ] or self._standing_queries()
+
+    def _standing_queries(self) -> list[str]:
+        """Those of the examples that name no metric and share a subject with the phrase, such as `up == 0`."""
+        profile, phrase = self.match.profile, self.part.phrase
+        return [
+            value
+            for example in self.match.examples[:1]
+            if not phrase.named("name") and not profile.phrases[profile.tool.examples.index(example)].entities
+            if self.match.named.intersection(terms(example.ask))
+            for name, value in example.params.items()
+            if profile.habits[name].composed
         ]
 
     def _choice(self, name: str, param: Param) -> Slot:
@@ -144,7 +167,7 @@ class Filler:
 
     def _moment(self, name: str, param: Param, habit: Habit) -> Slot:
         for phrase in (self.part.phrase, *self.part.borrowed):
-            texts = phrase.named(*habit.kinds)
+            texts = [text for text in phrase.named(*habit.kinds) if not _STATUSES.fullmatch(text)]
             if param.type == "date" and not param.is_required:
                 # Of a host, "today" asks for the present and not for the day's mean.
                 is_of_host = "host" in self.match.profile.takes

@@ -7,8 +7,10 @@ from itertools import groupby
 from opsagent.agent.guided import follow_up
 from opsagent.agent.guided.calling import call_prompt
 from opsagent.agent.guided.choosing import NONE, choice_prompt
-from opsagent.agent.guided.notes import notes_on
+from opsagent.agent.guided.combining import may_mean_each
+from opsagent.agent.guided.notes import note
 from opsagent.agent.guided.parts import Part
+from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.routing import MARGIN, Router
 from opsagent.agent.guided.shortlist import Match
 from opsagent.agent.guided.slots import Filler, Slot, Slots
@@ -34,6 +36,8 @@ class Findings:
     """Without those that failed and were tried again in another way."""
     feeding: list[Step] = field(default_factory=list)
     """Those that only gave a later call its values."""
+    pointing: list[Step] = field(default_factory=list)
+    """Those of them that were not asked for, and only found the host that was meant."""
     unanswered: list[str] = field(default_factory=list)
     doubtful: list[str] = field(default_factory=list)
     """Tools that were called though they hardly fit."""
@@ -48,6 +52,7 @@ class Walk:
         self._state = state
         self._parts = follow_up.parts(router, state)
         self.chosen: dict[int, str] = {}
+        self._asked: dict[str, Phrase] = {}
 
     def place(self) -> Move | Findings:
         steps = [step for step in self._state.run.steps if step.turn]
@@ -83,7 +88,9 @@ class Walk:
                 options = picked or ([] if may_decline or self.chosen[n] == NONE else options)
             if not options:
                 # What waits for a call that failed, or has nothing to calculate with, needs no word of its own.
-                if not (part.follows and found.steps and (not sources or part.matches[0].profile.computes)):
+                is_spare = part.feeds and any(other.phrase == part.phrase for other in self._parts[:n])
+                is_idle = part.follows and (not sources or part.matches[0].profile.computes)
+                if not (found.steps and (is_idle or (is_spare and self._parts[-1].follows))):
                     found.unanswered.append(part.phrase.text)
                 continue
             match, calls = options[0]
@@ -98,29 +105,45 @@ class Walk:
                 # It was a close choice, and what came back speaks for the other tool.
                 second = yield from self._call(part, *others[0], sources)
                 steps = second if any(step.status == "ok" for step in second) else steps
-            found.feeding += sources if all(step.status == "ok" for step in steps) else []
+            self._asked |= {step.label: part.phrase for step in steps}
+            if all(step.status == "ok" for step in steps) and not (
+                sources[1:] and may_mean_each(part.phrase)
+            ):
+                found.feeding += sources
+                found.pointing += (
+                    sources if n and self._parts[n - 1].feeds and not match.profile.computes else []
+                )
             found.doubtful += [match.tool.name] * may_decline
             found.steps += steps
         found.steps = [*given, *found.steps] or ([] if self._parts else before)
         return found
 
+    def _notes(self, part: Part, sources: Sequence[Step]) -> list[str]:
+        # A ranking is read for the end that its own part asked for.
+        asked = [
+            part.phrase if part.matches[0].profile.computes else self._asked.get(one.label, part.phrase)
+            for one in sources
+        ]
+        return [note(one, self._tools.get(one.tool), its) for one, its in zip(sources, asked, strict=True)]
+
     def _options(self, part: Part, sources: Sequence[Step]) -> list[tuple[Match, list[Slots]]]:
         """The tools whose parameters can be filled, each with the calls that the part would need."""
         router, state = self._router, self._state
-        seen = router.phrase("\n".join(notes_on(sources, self._tools, part.phrase)))
+        notes = self._notes(part, sources)
+        seen = router.phrase("\n".join(notes))
         question = router.phrase(state.run.question)
         return [
             (match, calls)
             for match in part.matches
             if not (match.profile.is_local and part.is_elsewhere)
-            and (calls := Filler(router, part, match, question, seen, state.now).calls())
+            and (calls := Filler(router, part, match, question, seen, state.now, notes).calls())
         ]
 
     def _call(
         self, part: Part, match: Match, calls: list[Slots], sources: Sequence[Step]
     ) -> Generator[Move, list[Step], list[Step]]:
         now, tool = self._state.now, match.tool
-        facts = "\n".join(notes_on(sources, self._tools, part.phrase))
+        facts = "\n".join(self._notes(part, sources))
         if sources and "<age>" in part.phrase.terms:
             facts += f" The year is {now.year}."
         steps = yield Move(call_prompt(part.phrase.text, facts, tool, calls, now))

@@ -135,11 +135,11 @@ def _ranking(view: View, what: str, used: str, free: str = "") -> Observation:
         return f"{view.name(key[0])} ({figure})"
 
     worst, best = (named(key, percent(shares[key])) for key in (ranked[0], ranked[-1]))
-    lead = f"{among(view, len(ranked))}, {what} use is highest on {worst}"
-    lead += f" and lowest on {best}." if len(ranked) > 1 else "."
+    lead = f"{among(view, len(ranked))}, {what} use is highest on {worst}."
+    lead += f" The lowest {what} use is on {best}." * (len(ranked) > 1)
     if by_room := sorted(left, key=left.__getitem__):
         least, most = (named(key, size(left[key])) for key in (by_room[0], by_room[-1]))
-        lead += f" The least is free on {least}, and the most on {most}."
+        lead += f" The least free {what} is on {least}. The most free {what} is on {most}."
     rows = [fleet_row(view.name(key[0]), shares[key], left.get(key), peaks.get(key)) for key in ranked]
     values = {"used_percent": shares[ranked[0]], "peak_percent": max(peaks.values(), default=None)}
     return report(

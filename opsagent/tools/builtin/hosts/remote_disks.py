@@ -79,6 +79,7 @@ def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Obs
     left = view.read(free if path else f"{free} and topk by (instance) (1, {used})")
     tightest = {} if path else view.read(f"bottomk by (instance) (1, {data_free} and {used})")
     tightest = tightest or {key: left[key] for key in shares if key in left}
+    roomiest = tightest if path else view.read(f"topk(1, {data_free} and {used})")
     peaks = day_peaks(view, measures.disk_used(where))
     ranked = sorted(shares, key=lambda key: -shares[key])
 
@@ -90,11 +91,10 @@ def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Obs
         return f"{view.name(key[0])} ({key[1]}, {percent(shares[key])} used{room})"
 
     lead = f"{among(view, len(ranked))}, the fullest disk is on {named(ranked[0])}."
-    if tightest:
-        least = min(tightest, key=tightest.__getitem__)
-        lead += (
-            f" The least space left is on {view.name(least[0])} ({least[1]}, {size(tightest[least])} free)."
-        )
+    for word, pick, some in ("least", min, tightest), ("most", max, roomiest if ranked[1:] else {}):
+        if some:
+            key = pick(some, key=some.__getitem__)
+            lead += f" The {word} space left is on {view.name(key[0])} ({key[1]}, {size(some[key])} free)."
     if len(ranked) > 1:
         lead += f" The least full is {named(ranked[-1])}."
     rows = [fleet_row(place(key), shares[key], left.get(key), peaks.get(key)) for key in ranked]
