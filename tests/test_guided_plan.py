@@ -78,6 +78,8 @@ def planned(embedder_name):
         ("本机监听了哪些端口", ["host_info"]),
         ("memory on the host with the highest cpu", ["query_cpu_usage all", "query_mem_usage db-2"]),
         ("why is db-1 slow?", ["query_cpu_usage db-1", "query_disk_usage db-1", "query_mem_usage db-1"]),
+        ("is my server okay", ["query_cpu_usage", "query_disk_usage", "query_mem_usage"]),
+        ("is the disk ok on this server", ["query_disk_usage"]),
         ("Builds are slow. Is the CPU on db-2 pegged?", ["query_cpu_usage db-2"]),
         (
             'run sum(rate(x_total{a="b, and c"}[5m]))',

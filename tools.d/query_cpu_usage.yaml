@@ -23,6 +23,10 @@ examples:
   - {ask: "app-3 为什么很慢，状态正常吗？", params: {host: app-3}}
   - {ask: "Why is this machine slow?"}
   - {ask: "Is this box healthy? Is everything ok here?"}
+  - {ask: "Is this server ok?"}
+  - {ask: "Is everything fine on this host?"}
+  - {ask: "Health check of app-3", params: {host: app-3}}
+  - {ask: "这台机器健康吗？"}
   - {ask: "cpu on athena", params: {host: athena}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 98}}

@@ -12,6 +12,10 @@ HERE = re.compile(
     r"(?i)\b(?:this|my|local) (?:machine|box|host|server|system|laptop|computer|vm|node|thing|one)\b"
     r"|\b(?:here|locally|localhost)\b|本机|本地|这台|当前(?:机器|主机|服务器)|这个(?:机器|主机|服务器)"
 )
+_HOST_AS_SUBJECT = re.compile(
+    r"(?i)(?:(?:\bis|'s|\beverything \w+ (?:on|with)) (?:this|the|my) (?:machine|box|host|server|system))\b"
+    r"|(?:本机|这台(?:机器|主机|服务器))的?(?:状态|一切)?(?:是否|还)?(?:正常|健康)"
+)
 _LEADING_WORD = re.compile(
     r"(?i)(?:\b(?:on|for|of|at|from|in|during|over) )?(?:\bthe )?(?:(?:host|server|node) )?$"
 )
@@ -57,7 +61,8 @@ _CUES = {
     "<howto>": r"(?i)\b(?:what (?:do|should|can) (?:i|we) do|what to do|how (?:do|should|can) (?:i|we)|how to)\b"
     r"|怎么办|(?:如何|怎么|怎样)(?:处理|解决|排查|做|修)",
     "<well>": r"(?i)\b(?:(?<!been )(?<!signed )(?<!fill )up|running|alive|ok|okay|fine|healthy|down|work(?:ing)?)"
-    r"(?: now)?[?.]?$|\bhow(?:'?s| is) .*\bdoing\b|正常|健康|挂了|在运行",
+    r"(?: now)?[?.]?$|\bhow(?:'?s| is) .*\bdoing\b|\bhealth\b|\beverything (?:ok|okay|fine|alright)\b"
+    r"|正常|健康|挂了|在运行",
     "<culprit>": r"(?i)\b(?:what|who)(?:'?s| is)? (?:using|eating|hogging|taking|consuming|burning|chewing|holding)\b"
     r"|(?:什么|谁).{0,4}[占吃]",
     "<derive>": r"(?i)\bin (?:(?:milli)?seconds|minutes|hours|weeks|[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes|feet"
@@ -120,7 +125,8 @@ class Phrase:
         ]
         marks |= {"<numbers>"} if len(numbers) > 1 else set()
         # Whether a host is well and whether a service is are questions for different tools.
-        marks ^= {"<well>", "<host_well>"} if "<well>" in marks and self.named("host") else set()
+        is_of_a_host = self.named("host") or _HOST_AS_SUBJECT.search(self.text)
+        marks ^= {"<well>", "<host_well>"} if "<well>" in marks and is_of_a_host else set()
         marks |= {
             _mark(entity) for entity in self.entities if entity.kind in ("query", "name", "path", "url")
         }
