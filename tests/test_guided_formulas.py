@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from opsagent.agent.guided.combining import combined
 from opsagent.agent.guided.conversions import conversions
+from opsagent.agent.guided.drafts import tidied
 from opsagent.agent.guided.metrics import Metrics
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.superlatives import asked_end
@@ -83,3 +84,8 @@ def test_words_about_a_metric_become_its_query(words, hosts, query):
     )
     phrase = Phrase.of(f"hits_total {words}", hosts)
     assert Metrics(index, frozenset({"hits_total"})).query("hits_total", phrase, hosts) == query
+
+
+def test_a_draft_that_goes_round_in_circles_is_dropped():
+    assert tidied("It has 2 cores. " + "How full is the disk? " * 4) == ""
+    assert tidied("a-1 is at 5%. a-2 is at 5%. a-3 is at 5%.") == "a-1 is at 5%. a-2 is at 5%. a-3 is at 5%."

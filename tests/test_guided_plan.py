@@ -78,6 +78,7 @@ def planned(embedder_name):
         ("本机监听了哪些端口", ["host_info"]),
         ("memory on the host with the highest cpu", ["query_cpu_usage all", "query_mem_usage db-2"]),
         ("why is db-1 slow?", ["query_cpu_usage db-1", "query_disk_usage db-1", "query_mem_usage db-1"]),
+        ("any nodes over 90% disk? which", ["query_disk_usage all"]),
         ("is my server okay", ["query_cpu_usage", "query_disk_usage", "query_mem_usage"]),
         ("is the disk ok on this server", ["query_disk_usage"]),
         ("Builds are slow. Is the CPU on db-2 pegged?", ["query_cpu_usage db-2"]),

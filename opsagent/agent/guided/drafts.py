@@ -15,11 +15,17 @@ _YES_OR_NO = re.compile(
     r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",
 )
 _PEAK = re.compile(r"(?i)\bpeak|\bmax(?:imum)?\b|\bhow high\b|\bspike|峰值|最大值")
+_CIRCLING = re.compile(r"(.{8,80})\1\1")
 _CLAUSE = re.compile(r"[;，；]|,\s(?!\d{4})| and ")
 
 
 def tidied(reply: str) -> str:
-    """Whole sentences, without a leading yes or no: a small model copies figures well, and compares them badly."""
+    """Whole sentences, without a leading yes or no: a small model copies figures well, and compares them badly.
+
+    Of a reply that goes round in circles, nothing is kept.
+    """
+    if _CIRCLING.search(reply):
+        return ""
     text = _YES_OR_NO.sub("", reply.strip().partition("\n\nQuestion")[0])
     whole = re.match(r"(?s).*(?:[.!?](?=\s|$)|[。！？])", text)
     return whole[0] if whole and len(text) > 120 else text

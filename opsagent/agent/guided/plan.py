@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from opsagent.agent.facts import mentions_in
 from opsagent.agent.guided.combining import combines
 from opsagent.agent.guided.conversions import lacks_an_amount
 from opsagent.agent.guided.parts import Part, beside_a_calculation, grouped
@@ -95,6 +96,9 @@ def _calculation(router: Router, whole: Phrase, parts: list[Part]) -> list[Part]
         return []
     # A sum or a mean of series is the query's to take.
     if whole.named("query") and not (whole.named("number") or "<derive>" in whole.terms):
+        return []
+    stated = mentions_in(whole.text)
+    if stated and all(one.limit for one in stated) and not combines(whole) and "<derive>" not in whole.terms:
         return []
     ranked, lexicon = router.shortlist.rank(whole), router.shortlist.lexicon
     fitting = [one for one in router.options(whole) if one.profile.computes]

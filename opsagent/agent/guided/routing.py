@@ -98,9 +98,12 @@ class Router:
             return True
         other = next((one for one in self.shortlist.rank(phrase) if not one.profile.computes), None)
         is_told = Phrase.of(phrase.text[: stated[0].end]).is_remark if stated else False
-        if len(stated) > 1 or is_told or not other or other.score < _LIKELY:
+        if len(stated) > 1 or is_told or not other:
             return False
         is_chained = bool(match.examples and match.examples[0].given)
+        if other.score < _LIKELY:
+            # In "... and divide it by 4", the pronoun stands for a figure that is not given.
+            return is_chained and bool(stated and PRONOUN.search(phrase.text[: stated[0].start]))
         return is_chained or (bool(other.named) and other.score > match.score - _SURE)
 
 
