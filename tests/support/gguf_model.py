@@ -92,6 +92,7 @@ def tiny_gguf():
     path = paths.cache_home() / "tests" / "smollm2-135m-q8_0.gguf"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        convert(_download(), path.with_suffix(".partial"))
-        path.with_suffix(".partial").rename(path)
+        partial = path.with_suffix(f".{os.getpid()}.partial")
+        convert(_download(), partial)
+        partial.replace(path)
     return path
