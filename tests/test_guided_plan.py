@@ -50,8 +50,8 @@ def planned(embedder_name):
             if not match or (match.profile.is_local and part.is_elsewhere):
                 calls.append("-")
                 continue
-            seen = router.phrase("db-2 is from 1999." * part.follows)
-            for slots in Filler(router, part, match, router.phrase(question), seen, NOW).calls():
+            notes = ["db-2 is from 1999."] * part.follows
+            for slots in Filler(router, part, match, router.phrase(question), notes, NOW).calls():
                 offered = ["|".join(map(str, slot.values)) for slot in slots.values() if any(slot.values)]
                 calls.append(" ".join([match.tool.name, *offered]))
         return calls

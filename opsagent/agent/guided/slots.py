@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import islice, product
 
 from opsagent.agent.figures import figures_in
@@ -49,11 +50,13 @@ class Filler:
     part: Part
     match: Match
     question: Phrase
-    seen: Phrase
-    """What earlier calls showed, for a part that follows them."""
+    notes: Sequence[str]
+    """What each earlier call showed, for a part that follows them."""
     now: datetime
-    notes: Sequence[str] = ()
-    """The same as `seen`, call by call."""
+
+    @cached_property
+    def seen(self) -> Phrase:
+        return self.router.phrase("\n".join(self.notes))
 
     def calls(self) -> list[Slots]:
         """The slots of each call that the part needs. None, if a required parameter has no value."""

@@ -52,7 +52,6 @@ class Walk:
         self._state = state
         self._parts = follow_up.parts(router, state)
         self.chosen: dict[int, str] = {}
-        self._asked: dict[str, Phrase] = {}
 
     def place(self) -> Move | Findings:
         steps = [step for step in self._state.run.steps if step.turn]
@@ -75,9 +74,11 @@ class Walk:
         state, before = self._state, follow_up.latest(self._state)
         given = [step for step in state.run.steps if not step.turn]
         found, made = Findings(), []
+        asked: dict[str, Phrase] = {}
         for n, part in enumerate(self._parts):
             sources = [step for step in found.steps or before if step.status == "ok"] if part.follows else []
-            options = rivals = self._options(part, sources) if sources or not part.follows else []
+            notes = self._notes(part, sources, asked)
+            options = rivals = self._options(part, notes) if sources or not part.follows else []
             may_decline = bool(options) and options[0][0].score < MARGIN and not (part.follows or part.feeds)
             if len(options) > 1 or may_decline:
                 if n not in self.chosen:
@@ -97,15 +98,15 @@ class Walk:
             if (match.tool.name, calls) in made:
                 continue
             made.append((match.tool.name, calls))
-            steps = yield from self._call(part, match, calls, sources)
+            steps = yield from self._call(part, match, calls, notes)
             others = [
                 one for one in rivals if one[0] is not match and one[0].score > 0 and not one[0].tool.mutates
             ]
             if others and not match.tool.mutates and not any(step.status == "ok" for step in steps):
                 # It was a close choice, and what came back speaks for the other tool.
-                second = yield from self._call(part, *others[0], sources)
+                second = yield from self._call(part, *others[0], notes)
                 steps = second if any(step.status == "ok" for step in second) else steps
-            self._asked |= {step.label: part.phrase for step in steps}
+            asked |= {step.label: part.phrase for step in steps}
             if all(step.status == "ok" for step in steps) and not (
                 sources[1:] and may_mean_each(part.phrase)
             ):
@@ -118,33 +119,31 @@ class Walk:
         found.steps = [*given, *found.steps] or ([] if self._parts else before)
         return found
 
-    def _notes(self, part: Part, sources: Sequence[Step]) -> list[str]:
+    def _notes(self, part: Part, sources: Sequence[Step], asked: Mapping[str, Phrase]) -> list[str]:
         # A ranking is read for the end that its own part asked for.
-        asked = [
-            part.phrase if part.matches[0].profile.computes else self._asked.get(one.label, part.phrase)
+        phrases = [
+            part.phrase if part.matches[0].profile.computes else asked.get(one.label, part.phrase)
             for one in sources
         ]
-        return [note(one, self._tools.get(one.tool), its) for one, its in zip(sources, asked, strict=True)]
+        return [note(one, self._tools.get(one.tool), its) for one, its in zip(sources, phrases, strict=True)]
 
-    def _options(self, part: Part, sources: Sequence[Step]) -> list[tuple[Match, list[Slots]]]:
+    def _options(self, part: Part, notes: Sequence[str]) -> list[tuple[Match, list[Slots]]]:
         """The tools whose parameters can be filled, each with the calls that the part would need."""
         router, state = self._router, self._state
-        notes = self._notes(part, sources)
-        seen = router.phrase("\n".join(notes))
         question = router.phrase(state.run.question)
         return [
             (match, calls)
             for match in part.matches
             if not (match.profile.is_local and part.is_elsewhere)
-            and (calls := Filler(router, part, match, question, seen, state.now, notes).calls())
+            and (calls := Filler(router, part, match, question, notes, state.now).calls())
         ]
 
     def _call(
-        self, part: Part, match: Match, calls: list[Slots], sources: Sequence[Step]
+        self, part: Part, match: Match, calls: list[Slots], notes: Sequence[str]
     ) -> Generator[Move, list[Step], list[Step]]:
         now, tool = self._state.now, match.tool
-        facts = "\n".join(self._notes(part, sources))
-        if sources and "<age>" in part.phrase.terms:
+        facts = "\n".join(notes)
+        if notes and "<age>" in part.phrase.terms:
             facts += f" The year is {now.year}."
         steps = yield Move(call_prompt(part.phrase.text, facts, tool, calls, now))
         if len(calls) == len(steps) == 1 and not tool.mutates and (slots := _mended(calls[0], steps[0])):
