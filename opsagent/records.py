@@ -154,6 +154,11 @@ class Event:
         return cls("final", asdict(run))
 
 
+def by_name(params: dict[str, Any] | str) -> dict[str, Any]:
+    """As a step holds them. A bare input that no declaration could bind is called `input`."""
+    return params if isinstance(params, dict) else {"input": params}
+
+
 def call_label(tool: str, params: dict[str, Any] | str) -> str:
     """A call on one line, for people: `query_cpu_usage(host=db-1)`."""
     if isinstance(params, str):

@@ -8,6 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 MASK = "***"
+# Control characters, and those that reorder a line, but not the newline and the tab.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 _NAME = (
     r"(?:pass(?:word|phrase|wd)|secret|token|credentials?|[_-](?:pass|pwd)|(?<=;)pwd|requirepass|key-data"

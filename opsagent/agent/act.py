@@ -7,7 +7,7 @@ from functools import partial
 
 from opsagent.agent.state import State
 from opsagent.deadline import Deadline, in_background
-from opsagent.records import Call, Event, Observation, Step, call_label
+from opsagent.records import Call, Event, Observation, Step, by_name, call_label
 from opsagent.tools.toolbox import Grants, Toolbox
 
 MAX_SIDE_BY_SIDE = 16
@@ -68,8 +68,7 @@ def _same(call: Call, steps: list[Step]) -> list[Step]:
     """Compared as text, since 5 and "5" make the same call."""
 
     def key(one: Call | Step) -> str:
-        params = dict(sorted(one.params.items())) if isinstance(one.params, dict) else {"input": one.params}
-        return call_label(one.tool, params)
+        return call_label(one.tool, dict(sorted(by_name(one.params).items())))
 
     wanted = key(call)
     return [step for step in steps if step.tool == call.tool and key(step) == wanted]

@@ -8,7 +8,7 @@ import typer
 
 from opsagent.cli import options
 from opsagent.cli.draw import Display
-from opsagent.records import Event, Run
+from opsagent.records import Event
 
 
 def investigate(
@@ -32,11 +32,11 @@ def investigate(
     Exits 0 when answered or nothing is firing, 1 when incomplete, failed or the named alert is not firing,
     2 for bad usage, and 3 for an answer in doubt.
     """
-    from opsagent.investigate import NothingFiringError, plan, report
+    from opsagent.investigate import NothingFiringError, outline, plan, report
 
     name = (name or "").strip() or None
     display = Display(as_json, quiet, verbose, report)
-    with display.failing_as(Run(question=f"Why is {name or 'an alert'} firing?", kind="investigate")):
+    with display.failing_as(outline(name)):
         service = options.open_service(context, config)
         grants = options.grants(service, allow)
         events: Iterable[Event]

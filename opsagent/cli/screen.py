@@ -11,10 +11,7 @@ import typer
 
 from opsagent.errors import ApprovalInterrupt
 from opsagent.records import to_json
-from opsagent.redact import Redactor
-
-# Control characters, and those that reorder a line, but not the newline and the tab.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from opsagent.redact import CONTROL, Redactor
 
 _redactor = Redactor()
 _results: TextIO | None = None
@@ -47,7 +44,7 @@ def reserve_stdout() -> None:
 
 def safe(text: str) -> str:
     text = _redactor.text(text).replace("\r\n", "\n")
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def result(text: str, marked: list[str] | None = None) -> None:
@@ -63,7 +60,7 @@ def result(text: str, marked: list[str] | None = None) -> None:
 
 def result_json(data: object) -> None:
     text = to_json(_redactor.data(data), indent=2)
-    typer.echo(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text), file=_results)
+    typer.echo(CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text), file=_results)
 
 
 def note(text: str, colour: str | None = None, *, dim: bool = False) -> None:

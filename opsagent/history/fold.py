@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from opsagent.records import Event, Run, Step, Usage
+from opsagent.records import Event, Run, Step, Usage, by_name
 
 UNKNOWN_OUTCOME = (
     "The run was interrupted during this call, so its outcome is unknown. Check before trying it again."
@@ -41,5 +41,5 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
 
 
 def _unknown(action: dict[str, Any]) -> Step:
-    params = action["params"] if isinstance(action["params"], dict) else {"input": action["params"]}
+    params = by_name(action["params"])
     return Step(action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, turn=action["turn"])

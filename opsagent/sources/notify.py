@@ -8,6 +8,7 @@ from typing import Any, Literal
 from opsagent.config import Config
 from opsagent.deadline import Deadline, in_background
 from opsagent.errors import OpsagentError
+from opsagent.redact import CONTROL
 
 MAX_BYTES = 3000
 """Of a message's body. A service with a lower limit gets less."""
@@ -19,7 +20,6 @@ _TYPES = {"info": "info", "ok": "success", "warning": "warning", "critical": "fa
 _MENTION = re.compile(
     r"(?<![a-z0-9])@(?=\S)|@(?=everyone|here|channel|all\b)|<(?=[!@]|at\b|users/)", re.IGNORECASE
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class NotifyError(OpsagentError):
@@ -124,7 +124,7 @@ def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
 
 def _disarm(text: str) -> str:
     # For every service, since a plain webhook often ends in a chat. The space has no width.
-    return _MENTION.sub("\\g<0>\u200b", _CONTROL.sub("", text))
+    return _MENTION.sub("\\g<0>\u200b", CONTROL.sub("", text))
 
 
 def _cut(text: str, limit: int) -> str:

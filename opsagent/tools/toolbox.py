@@ -7,14 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from opsagent.amounts import shorten
 from opsagent.config import Config
 from opsagent.deadline import Deadline
 from opsagent.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
 from opsagent.models.base import Model
-from opsagent.records import Call, Observation, Step, StepStatus, timestamp
+from opsagent.records import Call, Observation, Step, StepStatus, by_name, timestamp
 from opsagent.tools.context import Context
 from opsagent.tools.params import Value, bind, validate
 from opsagent.tools.spec import Tool
@@ -87,13 +86,12 @@ class Toolbox:
     def record(self, call: Call, observation: Observation) -> Step:
         """The step for an observation: masked first, so that the cut cannot leave half a secret."""
         redactor = self._config.redactor
-        params: dict[str, Any] = call.params if isinstance(call.params, dict) else {"input": call.params}
         limit = self._config.settings.tools.observation_chars
         text, skipped = _ends(observation.text, limit + _MARGIN_CHARS)
         return Step(
             reason=redactor.text(call.reason),
             tool=redactor.text(call.tool),
-            params=redactor.data(params),
+            params=redactor.data(by_name(call.params)),
             status=observation.status,
             observation=shorten(redactor.text(text), limit, observation.skipped_bytes + skipped),
             values={

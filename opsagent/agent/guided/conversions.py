@@ -90,7 +90,7 @@ def _amount(mention: Mention, text: str) -> tuple[_Amount | None, tuple[int, int
         else _spelt(of, figure.text[-len(figure.unit) :] if of == "bytes" else figure.unit)
     )
     per = ""
-    if short := re.match(rf"(?i) ?({'|'.join(_SHORTHANDS)})\b", text[end:]):
+    if short := re.match(rf"(?i) ?({either(_SHORTHANDS)})\b", text[end:]):
         unit, per = _SHORTHANDS[short[1].lower()]
         of = "metres" if unit else of
     elif after := _RATE_AFTER.match(text, end):

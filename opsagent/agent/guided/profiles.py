@@ -125,10 +125,9 @@ class Profile:
     @cached_property
     def takes_sentences(self) -> bool:
         """As a tool that sends a message does."""
-        values = (
-            text for one in self.tool.examples for name, text in one.params.items() if self.habits[name].words
+        return any(len(text.split()) >= 5 for text in self._passed_on) or not SENTENCES.isdisjoint(
+            self.tool.params
         )
-        return any(len(text.split()) >= 5 for text in values) or not SENTENCES.isdisjoint(self.tool.params)
 
     @cached_property
     def shapes(self) -> set[str]:
@@ -151,10 +150,14 @@ class Profile:
     @cached_property
     def sample_words(self) -> set[str]:
         """The terms that its examples pass on as values."""
-        values = (
+        return set(terms(" ".join(self._passed_on)))
+
+    @property
+    def _passed_on(self) -> list[str]:
+        """The examples' values for the parameters that take a question's own words."""
+        return [
             text for one in self.tool.examples for name, text in one.params.items() if self.habits[name].words
-        )
-        return set(terms(" ".join(values)))
+        ]
 
     @property
     def is_local(self) -> bool:
