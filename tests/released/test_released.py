@@ -1,0 +1,137 @@
+"""What was released goes on working: its outputs, its state files and its config folders.
+
+These tests know the command line and HTTP only. record.py makes the fixtures.
+"""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.released.installation import FIXTURES, Site, wait_for
+from tests.released.scenarios import BUILT_IN, CAUSE, QUEUED, SCENARIOS, observe, steady
+
+
+def released(name):
+    return json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def differences(old, new, where=""):
+    """Each released value that is gone or has changed. An added key is neither."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:
+            at = f"{where}[{key!r}]"
+            yield from differences(old[key], new[key], at) if key in new else [f"{at} is gone"]
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for n, pair in enumerate(zip(old, new, strict=True)):
+            yield from differences(*pair, f"{where}[{n}]")
+    elif old != new or isinstance(old, bool) != isinstance(new, bool):
+        yield f"{where} was {old!r}, and is {new!r}"
+
+
+def assert_kept(old, new):
+    found = list(differences(old, new))
+    assert not found, "\n".join(found)
+
+
+@pytest.fixture(scope="module")
+def outputs(request, tmp_path_factory):
+    """The selected scenarios run side by side, since most of their time goes on starting processes."""
+
+    def run(scenario, root):
+        with Site(root) as site:
+            return observe(scenario, site)
+
+    selected = [
+        item.callspec.params.get("scenario") for item in request.session.items if hasattr(item, "callspec")
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        yield {
+            one: pool.submit(run, one, tmp_path_factory.mktemp("site"))
+            for one in SCENARIOS
+            if one in selected
+        }
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path / "site") as site:
+        yield site
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
+def test_outputs_keep_their_keys_values_and_exit_codes(outputs, scenario):
+    assert_kept(released(f"outputs/{scenario.__name__}"), outputs[scenario].result())
+
+
+def test_an_interrupted_run_resumes_and_the_rest_of_the_history_stays(site):
+    site.restore()
+    runs = released("state/seen")["runs"]
+    assert_kept({"exit": 0, "json": runs}, site.json("runs", "list"))
+
+    (stopped,) = (run for run in runs if run["question"] == "Is it keeping up?")
+    site.web.queues["mail"] = 50  # what a repeated call would see
+    site.script("12 jobs wait.")
+    resumed = {
+        "id": stopped["id"],
+        "status": "answered",
+        "answer": "12 jobs wait.",
+        "steps": stopped["steps"],
+    }
+    assert_kept({"exit": 0, "json": resumed}, site.json("ask", "--resume", stopped["id"]))
+    # A run that ends prunes the history.
+    assert_kept([resumed if run is stopped else run for run in runs], site.json("runs", "list")["json"])
+
+
+def test_a_stored_follow_up_keeps_its_timeline(site):
+    site.restore()
+    (run,) = (run for run in released("state/seen")["runs"] if run["follows"])
+    timeline = site.cli("runs", "show", run["id"], "--markdown").stdout
+    assert all(
+        text in timeline for text in ("How many jobs wait?", "queue_depth", "Say it again?", "Still 12.")
+    )
+
+
+def test_failing_checks_send_what_was_pending_and_then_their_recovery(site):
+    site.restore()
+    assert site.cli("check").returncode == 0
+    titles = [message["title"].partition(" (")[0] for message in site.web.messages]
+    assert titles[0] == "WARNING: print" and sorted(titles[1:]) == ["OK: mail", "OK: print"]
+    assert CAUSE in site.web.messages[0]["message"]
+
+
+def test_the_server_shows_the_stored_state_and_finishes_the_queued_alerts(site):
+    site.restore()
+    seen = released("state/seen")
+    site.script("The printer is to blame.")
+    with site.serve() as http:
+        assert_kept(seen["checks"], http("/api/checks").json())
+        wait_for(lambda: len(site.web.messages) == len(QUEUED))
+        assert_kept(
+            {"accepted": 0, "repeated": len(QUEUED)}, http("/api/alertmanager", {"alerts": QUEUED}).json()
+        )
+        for run in seen["runs"]:
+            assert_kept(run, http(f"/api/runs/{run['id']}").json())
+            assert http(f"/api/runs/{run['id']}/events").json()[0]["event"] == "start"
+    # The first was investigated already, and only its report was left to send.
+    causes = [CAUSE, "The printer is to blame.", "The printer is to blame."]
+    for alert, cause, message in zip(QUEUED, causes, site.web.messages, strict=True):
+        assert alert["labels"]["alertname"] in message["title"] and cause in message["message"]
+
+
+def test_each_tool_in_a_released_config_folder_loads_validates_and_runs(site):
+    site.adopt_init_folder()
+    calls = BUILT_IN | {"folder_size": [f"folder={site.folder}"]}
+    assert {path.stem for path in (FIXTURES / "init/tools.d").iterdir()} == set(calls)
+    checked = site.cli("tools", "check")
+    assert checked.returncode == 0, checked.stderr
+
+    # One run makes every call, which saves a process for each.
+    params = {name: dict(arg.split("=") for arg in args if "=" in arg) for name, args in calls.items()}
+    asked = [{"tool": name, "params": params[name]} for name in calls]
+    site.script(*(asked[n : n + 4] for n in range(0, len(asked), 4)), "Done.")
+    run = site.json("ask", "Try each tool", "--allow", "notify")["json"]
+    steps = {step["tool"]: step for step in steady(json.loads(site.scrub(json.dumps(run["steps"]))))}
+    assert steps["folder_size"]["status"] == "ok"
+    for name, output in released("outputs/built_in_tools").items():
+        assert_kept({name: output["json"]}, {name: steps[name] | {"turn": 0}})
