@@ -13,8 +13,8 @@ from statistics import median
 
 import psutil
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.models.base import Prompt
 from opsagent.models.embedded import EmbeddedModel, pull
 from tests.support.gguf_model import convert, download

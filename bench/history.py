@@ -14,10 +14,10 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from opsagent.deadline import Deadline
+from opsagent.config.settings import HistorySettings
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Event, Run, Step
 from opsagent.history.store import History
-from opsagent.records import Event, Run, Step
-from opsagent.settings import HistorySettings
 
 REPEATS = 31
 STEP = Step("look", "query_mem_usage", {"host": "db-1"}, "ok", "db-1 uses 41.2% of its memory. " * 10)

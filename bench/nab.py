@@ -12,7 +12,7 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
-from opsagent.sources.trends import TOP_EVENTS, describe, summarise
+from opsagent.sources.series.trends import TOP_EVENTS, describe, summarise
 
 
 def epoch(text):

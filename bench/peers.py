@@ -19,7 +19,7 @@ from statistics import median
 import psutil
 
 from bench.contenders import QUESTIONS, USAGE, Holmes, Llm, Opsagent
-from opsagent import paths
+from opsagent.config import paths
 from tests.support.model_server import ModelServer, completion
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]

@@ -19,8 +19,8 @@ from statistics import median
 import psutil
 
 from evals import workload
-from opsagent.config import load_config
-from opsagent.deadline import in_background
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import in_background
 from opsagent.evaluation.questions import load_questions
 
 TARGET = 2.2

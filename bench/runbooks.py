@@ -14,10 +14,10 @@ from pathlib import Path
 
 import yaml
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
-from opsagent.sources.runbook_search import search
-from opsagent.sources.runbooks import load_library
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.sources.runbooks.library import load_library
+from opsagent.sources.runbooks.search import search
 
 SIZES = (100, 1000)
 REPEATS = 7

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from opsagent import yamlfile
 from opsagent.agent import guided
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.shortlist import Shortlist
-from opsagent.config import load_config
+from opsagent.config import yamlfile
+from opsagent.config.loading import load_config
 from opsagent.models.embedded import Embedder
+from opsagent.tools.declaration import Tool
 from opsagent.tools.loader import load_tools
-from opsagent.tools.spec import Tool
 from tests.support.fleet import HOSTS
 
 ROOT = Path(__file__).resolve().parent.parent

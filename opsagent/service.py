@@ -7,18 +7,18 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from opsagent.agent.act import Actor
+from opsagent.agent.actor import Actor
 from opsagent.agent.free import FreeHarness
 from opsagent.agent.loop import Loop
 from opsagent.agent.state import Harness, State, Task
-from opsagent.config import Config
-from opsagent.database import StorageError
-from opsagent.deadline import Deadline, in_background
-from opsagent.errors import ApprovalInterrupt, UsageError, explain
+from opsagent.config.loading import Config
+from opsagent.core.database import StorageError
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import ApprovalInterrupt, UsageError, explain
+from opsagent.core.records import Event, Run
 from opsagent.history.fold import fold
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
-from opsagent.records import Event, Run
 from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
 
@@ -116,7 +116,7 @@ class Service:
         from opsagent.agent.guided.metrics import Metrics
         from opsagent.agent.guided.routing import Router
         from opsagent.agent.guided.shortlist import Shortlist
-        from opsagent.sources.index import Index
+        from opsagent.sources.prometheus.names import Index
 
         self.backend.pull(deadline)
         index = Index(self.config.settings.prometheus, deadline, self.config.now())

@@ -6,10 +6,10 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from opsagent.checks.spec import Check
-from opsagent.fields import Seconds
-from opsagent.settings import Settings
-from opsagent.tools.spec import Tool
+from opsagent.checks.declaration import Check
+from opsagent.config.fields import Seconds
+from opsagent.config.settings import Settings
+from opsagent.tools.declaration import Tool
 
 FOLDER = Path(__file__).parent
 _VARIABLE = r"\$\{\w+\}"

@@ -9,9 +9,9 @@ import pytest
 import yaml
 from hypothesis import settings
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
-from opsagent.records import Call
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Call
 from opsagent.tools.loader import load_tools
 from opsagent.tools.toolbox import Toolbox
 

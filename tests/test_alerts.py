@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.runbooks import rules as real_rules
-from opsagent.sources.alert_rules import watched
-from opsagent.sources.alerts import Alert
+from opsagent.sources.alerts.firing import Alert
+from opsagent.sources.alerts.rules import watched
 from tests.support import services
 from tests.support.needs import free_port, outside_data
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.errors import ToolError
+from opsagent.core.errors import ToolError
 from opsagent.tools.builtin.calculator import calculate
 
 CONTEXT = SimpleNamespace(config=SimpleNamespace(now=datetime.fromisoformat("2025-03-14T12:00Z").astimezone))

@@ -17,12 +17,12 @@ import requests
 from hypothesis import given
 from hypothesis import strategies as st
 
+from opsagent.checks.declaration import Check
+from opsagent.checks.judgement import Result
 from opsagent.checks.output import plugin_text
-from opsagent.checks.result import Result
-from opsagent.checks.spec import Check
 from opsagent.checks.state import last_statuses
-from opsagent.config import load_config
-from opsagent.limits import Limit
+from opsagent.config.loading import load_config
+from opsagent.core.limits import Limit
 from tests.support import needs, services
 from tests.support.model_server import completion
 
@@ -267,8 +267,8 @@ def test_kills_in_the_middle_of_saving_lose_no_state(gauge, receiver, checks):
     checks()
     code = """if True:
         from opsagent.checks.state import Ledger
-        from opsagent.config import load_config
-        from opsagent.deadline import Deadline
+        from opsagent.config.loading import load_config
+        from opsagent.core.deadline import Deadline
         ledger = Ledger(load_config(), Deadline.after(60))
         print(flush=True)
         for n in range(10**6):

@@ -8,7 +8,7 @@ import pytest
 
 from opsagent.checks import changes
 from opsagent.checks.state import last_statuses
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from tests.support.receiver import Receiver
 
 

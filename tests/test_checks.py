@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from opsagent.checks.result import worst
-from opsagent.errors import UsageError
+from opsagent.checks.judgement import worst
+from opsagent.core.errors import UsageError
 from tests.support import services
 from tests.support.model_server import Raw, completion
 from tests.support.needs import free_port

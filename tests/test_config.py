@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from opsagent import config as config_module
-from opsagent.config import load_config
-from opsagent.errors import UsageError
+from opsagent.config import loading as config_module
+from opsagent.config.loading import load_config
+from opsagent.core.errors import UsageError
 
 LOCAL = "http://127.0.0.1:11434/v1"
 OPENAI = "https://api.openai.com/v1"

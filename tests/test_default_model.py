@@ -5,7 +5,7 @@ from datetime import date
 import psutil
 import pytest
 
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from tests.support import fleet as truth
 from tests.support.embedded import pulled
 

@@ -5,9 +5,9 @@ import textwrap
 
 import pytest
 
+from opsagent.checks.declaration import Broken
 from opsagent.checks.loader import load_checks
-from opsagent.checks.spec import Broken
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from opsagent.evaluation.questions import load_questions
 from opsagent.tools.loader import load_tools
 from tests.support.needs import ROOT

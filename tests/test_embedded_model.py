@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.models.base import Prompt
 from opsagent.models.embedded import EmbeddedModel
 from opsagent.models.embedded.schema import PATTERNS_DROPPED

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from opsagent import paths
+from opsagent.config import paths
 from opsagent.models.embedded import is_pulled
 from opsagent.models.embedded.catalog import model_folder
 from tests.support.asking import wait_until_gone
@@ -23,7 +23,7 @@ NAME = "test/tiny"
 COMMIT = "a" * 40
 WIDTH, LAYERS = 64, 4
 SAY_HELLO = f"""
-from opsagent.deadline import Deadline
+from opsagent.core.deadline import Deadline
 from opsagent.models.base import Prompt
 from opsagent.models.embedded import EmbeddedModel
 messages = [{{"role": "system", "content": "Be brief. " * 30}}, {{"role": "user", "content": "Hi"}}]

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from opsagent.models.embedded import Embedder
 from opsagent.models.embedded.catalog import model_folder
 from opsagent.tools.loader import load_tools

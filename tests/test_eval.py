@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from evals.incidents.scenario import Scenario, evidence, fault
-from opsagent import yamlfile
-from opsagent.errors import UsageError
+from opsagent.config import yamlfile
+from opsagent.core.errors import UsageError
+from opsagent.core.records import Run, Step
 from opsagent.evaluation.grade import faults
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Expected, Question, load_questions
-from opsagent.records import Run, Step
 from tests.support.model_server import refusal
 from tests.support.needs import ROOT
 

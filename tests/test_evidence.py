@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent import amounts
-from opsagent.agent.evidence import assumptions, supporting, unverified
-from opsagent.agent.figures import figures_in
-from opsagent.agent.spellings import spellings
-from opsagent.records import Step
+from opsagent.core.records import Step
+from opsagent.evidence.claims import assumptions, supporting, unverified
+from opsagent.language import amounts
+from opsagent.language.figures import figures_in
+from opsagent.language.spellings import spellings
 
 TODAY = date(2025, 3, 14)
 GIB = 1 << 30

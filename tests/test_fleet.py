@@ -8,10 +8,10 @@ from datetime import UTC, date, datetime
 import psutil
 import pytest
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.sources.fleet.directory import Directory
-from opsagent.sources.index import Index
+from opsagent.sources.prometheus.names import Index
 from tests.support import services
 from tests.support.fleet import GIB, HOSTS, KERNEL, SYSTEM, on_day
 

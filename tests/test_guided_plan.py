@@ -13,7 +13,7 @@ from opsagent.agent.guided.plan import plan
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.shortlist import Shortlist
 from opsagent.agent.guided.slots import Filler
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from opsagent.models.embedded import Embedder
 from opsagent.tools.loader import load_tools
 

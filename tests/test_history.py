@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
+from opsagent.config.settings import HistorySettings
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
+from opsagent.core.records import Event, Run, Step
 from opsagent.history.store import History
 from opsagent.history.timeline import timeline
-from opsagent.records import Event, Run, Step
-from opsagent.settings import HistorySettings
 from tests.support.asking import prompt_text, strict_json
 from tests.support.model_server import Raw, refusal
 from tests.support.services import wait_for

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 import pytest
 import requests
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Run
 from opsagent.investigate import plan, report
-from opsagent.records import Run
 from opsagent.service import Service
-from opsagent.sources.alerts import Alert
+from opsagent.sources.alerts.firing import Alert
 from opsagent.sources.fleet.locate import locate
 from tests.support import services
 from tests.support.model_server import refusal

@@ -9,8 +9,8 @@ import psutil
 import pytest
 import requests
 
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, ModelError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, ModelError
 from opsagent.models.backend import Backend
 from opsagent.models.base import Prompt
 from opsagent.tools.loader import load_tools

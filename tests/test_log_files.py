@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.sources.logs import blocks
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report

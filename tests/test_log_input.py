@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.sources.logs import digest
 from tests.support.logs import stamped
 

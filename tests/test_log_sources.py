@@ -9,7 +9,7 @@ import time
 import pytest
 import responses
 
-from opsagent.errors import UsageError
+from opsagent.core.errors import UsageError
 from opsagent.sources.logs import blocks, elastic, loki
 from tests.support import needs
 from tests.support.logs import KEY_BODY, KEY_LINES

@@ -5,9 +5,9 @@ from email.utils import formatdate
 
 import pytest
 
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.models import openai_compat
 from opsagent.models.base import Prompt
 from opsagent.models.chat_request import chat_url

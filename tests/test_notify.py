@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from apprise.plugins import dingtalk, pagerduty, slack, wecombot
 
-from opsagent.deadline import Deadline
+from opsagent.core.deadline import Deadline
 from opsagent.sources.notify import Message, send
 from opsagent.tools.loader import load_tools
 from opsagent.tools.toolbox import Grants

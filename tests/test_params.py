@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.errors import InvalidCallError
-from opsagent.tools.params import Param, bind, validate
+from opsagent.core.errors import InvalidCallError
+from opsagent.tools.parameters import Param, bind, validate
 from opsagent.tools.placeholders import fill, names_in
 
 NOW = datetime(2025, 3, 14, 12, tzinfo=UTC)

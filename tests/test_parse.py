@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.agent.parse import MAX_REPLY_CHARS, Answer, Calls, Malformed, Unable, parse
+from opsagent.agent.replies.parse import MAX_REPLY_CHARS, Answer, Calls, Malformed, Unable, parse
+from opsagent.core.records import Call, to_json
 from opsagent.models.reasoning import without_reasoning
-from opsagent.records import Call, to_json
 from tests.support.needs import outside_data
 
 TOOLS = ["clock", "query_cpu_usage", "prometheus_query", "search_logs", "alerts", "svc"]

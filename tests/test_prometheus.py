@@ -10,9 +10,9 @@ import responses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opsagent.tools.params import Param
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Param
 from opsagent.tools.runners.promql import render
-from opsagent.tools.spec import Tool
 from tests.support import services
 from tests.support.needs import free_port, program
 

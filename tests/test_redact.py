@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.redact import MASK, Redactor
+from opsagent.core.masking import MASK, Redactor
 
 KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7"
 # «...» marks what must be masked. All else must stay. Made-up tokens are split so that scanners pass them by.

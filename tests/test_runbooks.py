@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import runbooks as bench
-from opsagent.sources.runbook_search import search
-from opsagent.sources.runbook_text import excerpt, markdown, parse
-from opsagent.sources.runbooks import BUNDLED, Runbook
+from opsagent.sources.runbooks.library import BUNDLED, Runbook
+from opsagent.sources.runbooks.search import search
+from opsagent.sources.runbooks.steps import excerpt, markdown, parse
 from opsagent.tools.builtin.runbook import what_to_do
 from tests.support.needs import outside_data
 

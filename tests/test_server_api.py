@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from opsagent.agent.state import Task
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Run
 from opsagent.models.base import Reply
-from opsagent.records import Run
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import Job, Runner
 from opsagent.service import Service

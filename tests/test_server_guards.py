@@ -3,8 +3,8 @@ import sys
 import pytest
 import requests
 
-from opsagent.config import load_config
-from opsagent.errors import UsageError
+from opsagent.config.loading import load_config
+from opsagent.core.errors import UsageError
 from opsagent.server import require_extra
 from opsagent.server.app import Server
 from opsagent.server.bodies import MAX_BODY_BYTES, MAX_WEBHOOK_BYTES

@@ -96,7 +96,8 @@ def test_text_stays_text_and_doubt_is_shown_also_on_a_phone(page, script, serve,
     write(
         "tools.d/series.py",
         f"""
-        from opsagent.records import Chart, Observation
+        from opsagent.core.records import Chart
+        from opsagent.core.records import Observation
 
         def read():
             points = [(60 * n, n % 7) for n in (*range(20), *range(60, 80))]

@@ -5,7 +5,7 @@ import requests
 
 from opsagent.server import inbox
 from opsagent.server.inbox import Inbox, Receipt
-from opsagent.sources.alerts import Alert
+from opsagent.sources.alerts.firing import Alert
 from tests.support import services
 from tests.support.model_server import Raw
 from tests.support.services import wait_for

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from tests.support.asking import strict_json
 from tests.support.model_server import ModelServer, Raw, refusal
 from tests.support.needs import free_port

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import requests
 
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from tests.support.needs import ROOT, free_port, program
 from tests.support.services import api, wait_for
 from tests.support.serving import events_in, until

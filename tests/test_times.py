@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent import amounts, times
+from opsagent.core.text import shorten
+from opsagent.language import amounts, times
 
 # A Sunday, on which the clocks went forward at 02:00.
 NOW = datetime(2025, 3, 30, 3, 30, tzinfo=ZoneInfo("Europe/Berlin"))
@@ -125,4 +126,4 @@ def test_amounts():
 
 @given(st.text(), st.integers(1, 200), st.integers(0, 10**9))
 def test_shortened_text_fits(text, limit, skipped):
-    assert len(amounts.shorten(text * 20, limit, skipped)) <= limit
+    assert len(shorten(text * 20, limit, skipped)) <= limit

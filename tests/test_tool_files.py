@@ -1,6 +1,6 @@
 import pytest
 
-from opsagent.config import load_config
+from opsagent.config.loading import load_config
 from opsagent.tools.loader import load_tools
 
 HEAD = "name: mine\ndescription: Mine.\n"

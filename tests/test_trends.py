@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import nab
-from opsagent.sources.trends import describe, summarise, thin
+from opsagent.sources.series.trends import describe, summarise, thin
 from tests.support.needs import outside_data
 
 START = 1_727_740_800  # 2024-10-01 00:00 UTC

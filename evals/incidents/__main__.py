@@ -11,8 +11,8 @@ from pathlib import Path
 from evals import world
 from evals.incidents.scenario import Scenario, evidence, fault
 from evals.incidents.stage import CannotStageError, staged
-from opsagent import yamlfile
-from opsagent.errors import suggest
+from opsagent.config import yamlfile
+from opsagent.core.errors import suggest
 
 FILES = {path.stem: path for path in yamlfile.files_in(Path(__file__).parent)}
 # Above the run's own deadline. It also bounds how long a fault lasts.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from evals.workload import Workload
-from opsagent.fields import Regex
+from opsagent.config.fields import Regex
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s|[\n。；]|,? but |,? while |,? whereas ")
 _DISMISSED = re.compile(

@@ -2,13 +2,13 @@
 
 from itertools import accumulate, groupby
 
-from opsagent.agent.parse import parse
+from opsagent.agent.replies.parse import parse
 from opsagent.agent.state import Decision, State
-from opsagent.agent.words import overlap
-from opsagent.amounts import shorten
+from opsagent.core.records import Kind, Run, Step, to_json
+from opsagent.core.text import shorten
+from opsagent.language.words import overlap
 from opsagent.models.base import Message, Prompt
-from opsagent.records import Kind, Run, Step, to_json
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 _SYSTEM = """\
 You are opsagent, an assistant for people on call. Today is {today}.
@@ -79,7 +79,7 @@ class FreeHarness:
         if len("\n".join(lines.values()).encode()) <= room:
             return "\n".join(lines.values())
         called = {step.tool for step in state.run.steps}
-        scores = overlap(state.run.question, self._tools)
+        scores = overlap(state.run.question, {name: tool.wording for name, tool in self._tools.items()})
         room = min(room, _CATALOGUE_BYTES // 2 - 700)
         ranked = sorted(lines, key=lambda name: (name not in called, -scores[name]))
         shown = _within([lines[name] for name in ranked], room * 4 // 5) or [lines[ranked[0]]]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from opsagent.agent import outcome
-from opsagent.agent.act import Actor
-from opsagent.agent.parse import Answer, Calls, Malformed, Unable
+from opsagent.agent.actor import Actor
+from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
 from opsagent.agent.state import Correction, Decision, Harness, State
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, DeadlineError, ModelError, OpsagentError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError, OpsagentError
+from opsagent.core.records import Call, Event
 from opsagent.models.base import Model, Prompt
-from opsagent.records import Call, Event
 
 MAX_MALFORMED = 3
 """Unreadable replies in a row."""

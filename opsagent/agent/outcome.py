@@ -1,11 +1,11 @@
 """How a run ends, and what the program says beside the answer whatever the model wrote."""
 
-from opsagent.agent.act import REPEATED
-from opsagent.agent.evidence import assumptions, unverified
-from opsagent.agent.parse import Answer
+from opsagent.agent.actor import REPEATED
+from opsagent.agent.replies.parse import Answer
 from opsagent.agent.state import State
-from opsagent.amounts import one_line
-from opsagent.records import Run, RunStatus
+from opsagent.core.records import Run, RunStatus
+from opsagent.core.text import one_line
+from opsagent.evidence.claims import assumptions, unverified
 
 
 def answer(state: State, reply: Answer) -> None:

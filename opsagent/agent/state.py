@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from opsagent.agent.parse import Answer, Calls, Malformed, Unable
-from opsagent.deadline import Deadline
+from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Call, Kind, Run, Step
 from opsagent.models.base import Prompt
-from opsagent.records import Call, Kind, Run, Step
 from opsagent.tools.toolbox import Grants
 
 Decision = Calls | Answer | Unable | Malformed

@@ -5,11 +5,11 @@ import secrets
 import socket
 import time
 
+from opsagent.checks.declaration import Broken, Check
+from opsagent.checks.judgement import SEVERITY, Result
 from opsagent.checks.loader import Checks
-from opsagent.checks.result import SEVERITY, Result
-from opsagent.checks.spec import Broken, Check
 from opsagent.checks.state import Letter, Memories, Memory, scope
-from opsagent.config import Config
+from opsagent.config.loading import Config
 
 MAX_LETTERS = 10
 """Undelivered, for one check. The oldest give way."""

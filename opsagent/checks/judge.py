@@ -5,13 +5,13 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 
-from opsagent.amounts import one_line
 from opsagent.checks import questions, thresholds
-from opsagent.checks.result import Result
-from opsagent.checks.spec import Broken, Check
-from opsagent.config import Config
-from opsagent.deadline import Deadline, in_background
-from opsagent.errors import explain
+from opsagent.checks.declaration import Broken, Check
+from opsagent.checks.judgement import Result
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import explain
+from opsagent.core.text import one_line
 from opsagent.tools.toolbox import Toolbox
 
 _THRESHOLDS_AT_ONCE = 128

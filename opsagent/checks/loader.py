@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from opsagent import yamlfile, yamlnodes
-from opsagent.amounts import one_line
-from opsagent.checks.spec import MAX_NAME_CHARS, Broken, Check
-from opsagent.config import Config
-from opsagent.errors import InvalidCallError, UsageError, suggest
-from opsagent.fields import FieldError
+from opsagent.checks.declaration import MAX_NAME_CHARS, Broken, Check
+from opsagent.config import yamlfile, yamlnodes
+from opsagent.config.loading import Config
+from opsagent.core.errors import FieldError, InvalidCallError, UsageError, suggest
+from opsagent.core.text import one_line
 from opsagent.tools.loader import Catalogue
-from opsagent.tools.params import validate
+from opsagent.tools.parameters import validate
 
 MAX_CHECKS = 5000
 _BUNDLED = Path(__file__).with_name("bundled")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal, Self
 
 from opsagent.checks.state import scope
-from opsagent.config import Config
+from opsagent.config.loading import Config
 
 Job = Literal["judge", "tell"]
 

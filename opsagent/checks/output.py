@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from opsagent.amounts import one_line
+from opsagent.checks.declaration import Check
+from opsagent.checks.judgement import Result, worst, worst_first
 from opsagent.checks.loader import Checks
-from opsagent.checks.result import Result, worst, worst_first
 from opsagent.checks.run import Report
-from opsagent.checks.spec import Check
-from opsagent.limits import Limit
-from opsagent.records import Verdict
-from opsagent.redact import names_a_secret
+from opsagent.core.limits import Limit
+from opsagent.core.masking import names_a_secret
+from opsagent.core.records import Verdict
+from opsagent.core.text import one_line
 
 
 def first_line(status: Verdict, text: str) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from opsagent.amounts import one_line
-from opsagent.checks.result import Result
-from opsagent.checks.spec import Check
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError
-from opsagent.records import Call, Kind, Run, Step
-from opsagent.settings import Settings
+from opsagent.checks.declaration import Check
+from opsagent.checks.judgement import Result
+from opsagent.config.settings import Settings
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError
+from opsagent.core.records import Call, Kind, Run, Step
+from opsagent.core.text import one_line
 from opsagent.sources.machine import is_this_machine
 from opsagent.tools.vital_signs import vital_signs
 

@@ -5,15 +5,15 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
 from opsagent.checks import changes, outbox
+from opsagent.checks.declaration import Check
 from opsagent.checks.judge import Judge
+from opsagent.checks.judgement import Result, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.locks import Locks
 from opsagent.checks.questions import Agent
-from opsagent.checks.result import Result, worst_first
-from opsagent.checks.spec import Check
 from opsagent.checks.state import Ledger, Memory
-from opsagent.config import Config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
 from opsagent.sources import notify
 from opsagent.tools.toolbox import Toolbox
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from opsagent.config import Config
-from opsagent.database import StorageError, transaction
-from opsagent.deadline import Deadline
-from opsagent.records import Verdict, to_json
+from opsagent.config.loading import Config
+from opsagent.core.database import StorageError, transaction
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Verdict, to_json
 
 _MIGRATIONS = [
     ["CREATE TABLE checks (config TEXT, name TEXT, memory TEXT NOT NULL, PRIMARY KEY (config, name))"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from opsagent.checks.result import EXIT_CODES, Result
+from opsagent.checks.judgement import EXIT_CODES, Result
 
 # Every series has the check's name, so that files with different checks can lie side by side.
 _METRICS: dict[str, tuple[str, Callable[[Result], float | None]]] = {

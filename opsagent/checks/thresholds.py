@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from opsagent import amounts
-from opsagent.amounts import one_line
-from opsagent.checks.result import SEVERITY, Result
-from opsagent.checks.spec import Check
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.errors import suggest
-from opsagent.limits import Limit
-from opsagent.records import Call, Observation, Verdict
+from opsagent.checks.declaration import Check
+from opsagent.checks.judgement import SEVERITY, Result
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import suggest
+from opsagent.core.limits import Limit
+from opsagent.core.records import Call, Observation, Verdict
+from opsagent.core.text import one_line
+from opsagent.language import amounts
 from opsagent.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from opsagent.sources.prometheus import Prometheus, Series
+    from opsagent.sources.prometheus.client import Prometheus, Series
 
 _UNITS = {"percent": "%", "bytes": "B", "seconds": "s"}
 _SERIES_NAMED = 3
@@ -50,7 +50,7 @@ def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Result:
 
 
 def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Result:
-    from opsagent.sources.prometheus import Prometheus
+    from opsagent.sources.prometheus.client import Prometheus
 
     query, settings = (check.promql or "").strip(), config.settings
     with Prometheus(settings.prometheus, deadline.within(check.timeout or settings.tools.timeout)) as server:
@@ -75,7 +75,7 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadli
 
 def _stale(server: "Prometheus", query: str, found: list["Series"], max_age: float) -> dict[str, float]:
     """The age of each stale series. Only a selector's series have one, and only they keep a metric name."""
-    from opsagent.sources.prometheus import QueryError
+    from opsagent.sources.prometheus.client import QueryError
 
     if any("__name__" in series.labels for series in found):
         with suppress(QueryError):  # several metrics with the same labels, once their names are dropped

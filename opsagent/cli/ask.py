@@ -10,9 +10,9 @@ import typer
 
 from opsagent.cli import attachments, options, screen
 from opsagent.cli.draw import Display
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError, UsageError
-from opsagent.records import Run
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError, UsageError
+from opsagent.core.records import Run
 
 if TYPE_CHECKING:
     from opsagent.service import Service

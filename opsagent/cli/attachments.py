@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from opsagent.cli import screen
-from opsagent.deadline import Deadline
-from opsagent.errors import ToolError, UsageError
-from opsagent.records import Call, Step
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError, UsageError
+from opsagent.core.records import Call, Step
 
 if TYPE_CHECKING:
     from opsagent.service import Service

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from opsagent.checks.result import EXIT_CODES, Result, worst
+from opsagent.checks.judgement import EXIT_CODES, Result, worst
 from opsagent.cli import options, screen
-from opsagent.deadline import Deadline
-from opsagent.errors import ModelError, explain
-from opsagent.records import Run
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ModelError, explain
+from opsagent.core.records import Run
 
 if TYPE_CHECKING:
     from opsagent.checks.questions import Request

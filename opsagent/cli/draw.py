@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from textwrap import indent
 
-from opsagent.amounts import number, one_line
 from opsagent.cli import screen
-from opsagent.errors import explain
-from opsagent.records import Chart, Event, Run, Step, call_label
+from opsagent.core.errors import explain
+from opsagent.core.records import Chart, Event, Run, Step, call_label
+from opsagent.core.text import one_line
+from opsagent.language.amounts import number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _CHART_WIDTH = 48
@@ -114,7 +115,7 @@ def sparkline(chart: Chart) -> str:
 
 
 def _draw_evidence(run: Run) -> None:
-    from opsagent.agent.evidence import supporting
+    from opsagent.evidence.claims import supporting
 
     cited = supporting(run.answer or "", run.steps)
     steps = [step for n, step in enumerate(run.steps) if n in cited or (step.succeeded and not cited)]

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from opsagent.amounts import number, one_line, percent
 from opsagent.cli import options, screen
-from opsagent.errors import OpsagentError
+from opsagent.core.errors import OpsagentError
+from opsagent.core.text import one_line
+from opsagent.language.amounts import number, percent
 
 if TYPE_CHECKING:
     from opsagent.evaluation.runner import Result

@@ -8,7 +8,7 @@ import typer
 
 from opsagent.cli import options
 from opsagent.cli.draw import Display
-from opsagent.records import Event
+from opsagent.core.records import Event
 
 
 def investigate(

@@ -14,7 +14,7 @@ import typer
 from opsagent import __version__
 from opsagent.cli import ask, check, investigate, options, runbook, runs, screen, serve, setup, tools
 from opsagent.cli.eval import evaluate
-from opsagent.errors import UsageError, explain
+from opsagent.core.errors import UsageError, explain
 
 app = typer.Typer(
     name="opsagent",

@@ -12,11 +12,11 @@ import typer
 from typer.core import TyperCommand
 
 from opsagent.cli import screen
-from opsagent.config import Config, load_config
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError, UsageError, suggest
-from opsagent.records import Call, Run, call_label
-from opsagent.times import parse_duration
+from opsagent.config.loading import Config, load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError, UsageError, suggest
+from opsagent.core.records import Call, Run, call_label
+from opsagent.language.times import parse_duration
 
 if TYPE_CHECKING:
     from opsagent.service import Service

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from opsagent.cli import options, screen
-from opsagent.deadline import Deadline
-from opsagent.errors import InvalidCallError, UsageError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import InvalidCallError, UsageError
 
 
 def runbook(
@@ -16,9 +16,9 @@ def runbook(
     config: options.ConfigFile = None,
 ) -> None:
     """Find a runbook and show it. No model is used. That there is none is a result too, and exits 0."""
-    from opsagent.sources.runbook_search import search
-    from opsagent.sources.runbook_text import markdown, sections
-    from opsagent.sources.runbooks import load_library
+    from opsagent.sources.runbooks.library import load_library
+    from opsagent.sources.runbooks.search import search
+    from opsagent.sources.runbooks.steps import markdown, sections
 
     opened, text = options.open_config(context, config), " ".join(query)
     library = load_library(opened, Deadline.after(opened.settings.tools.timeout))

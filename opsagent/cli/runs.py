@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from opsagent.amounts import one_line
 from opsagent.cli import options, screen
 from opsagent.cli.draw import draw_raw, sparkline
-from opsagent.errors import UsageError
+from opsagent.core.errors import UsageError
+from opsagent.core.records import Run
+from opsagent.core.text import one_line
 from opsagent.history.timeline import local_time, standing, timeline
-from opsagent.records import Run
 
 app = typer.Typer(help="List and show past runs.", no_args_is_help=True)
 

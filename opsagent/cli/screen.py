@@ -9,9 +9,9 @@ from typing import Any, TextIO
 
 import typer
 
-from opsagent.errors import ApprovalInterrupt
-from opsagent.records import to_json
-from opsagent.redact import CONTROL, Redactor
+from opsagent.core.errors import ApprovalInterrupt
+from opsagent.core.masking import CONTROL, Redactor
+from opsagent.core.records import to_json
 
 _redactor = Redactor()
 _results: TextIO | None = None

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from opsagent.cli import options, screen
-from opsagent.errors import UsageError
+from opsagent.core.errors import UsageError
 
 
 def serve(

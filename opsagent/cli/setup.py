@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import typer
 
-from opsagent import paths
 from opsagent.cli import options, screen
-from opsagent.config import SYSTEM_CONFIG, named_file
-from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
+from opsagent.config import paths
+from opsagent.config.loading import SYSTEM_CONFIG, named_file
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
 
 model_app = typer.Typer(help="Manage the embedded model.", no_args_is_help=True)
 
@@ -56,7 +56,7 @@ def doctor(
 
     Exits 0 if all that is configured works, 1 if a part fails, and 2 if the config cannot be read.
     """
-    from opsagent.doctor import Finding, examine
+    from opsagent.doctor.probes import Finding, examine
 
     try:
         service = options.open_service(context, config)

@@ -10,13 +10,13 @@ import typer
 
 from opsagent.cli import options, screen
 from opsagent.cli.draw import draw_charts
-from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
-from opsagent.records import Call
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
+from opsagent.core.records import Call
 
 if TYPE_CHECKING:
-    from opsagent.config import Config
-    from opsagent.tools.spec import Tool
+    from opsagent.config.loading import Config
+    from opsagent.tools.declaration import Tool
 
 app = typer.Typer(help="List, validate, scaffold and run tools.", no_args_is_help=True)
 
@@ -96,7 +96,7 @@ def _unloadable(tool: "Tool") -> str | None:
 @app.command()
 def new(context: typer.Context, name: str, config: options.ConfigFile = None) -> None:
     """Write a working tool file to edit, in the tools.d beside the config."""
-    from opsagent.tools.spec import NAME
+    from opsagent.tools.declaration import NAME
 
     if not re.fullmatch(NAME, name):
         raise UsageError(

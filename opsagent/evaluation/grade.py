@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from opsagent.agent.words import CHINESE
+from opsagent.checks.declaration import Check
 from opsagent.checks.questions import judge_question
-from opsagent.checks.spec import Check
-from opsagent.deadline import Deadline
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Run, Verdict
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Question
-from opsagent.records import Run, Verdict
+from opsagent.language.words import CHINESE
 
 # ASCII, so that \b also falls between a Chinese character and a name.
 _FLAGS = re.IGNORECASE | re.ASCII

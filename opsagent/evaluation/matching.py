@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from opsagent.agent.figures import Figure, figures_in
-from opsagent.agent.units import COUNT, meanings
-from opsagent.amounts import number
 from opsagent.evaluation.questions import Expected
+from opsagent.language.amounts import number
+from opsagent.language.figures import Figure, figures_in
+from opsagent.language.units import COUNT, meanings
 
 # "0.1 TB" is no fair rounding of 58 GB.
 _MAX_ROUNDING = 0.1

@@ -6,13 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from opsagent import yamlfile
-from opsagent.agent.units import UNITS
-from opsagent.errors import UsageError, suggest
-from opsagent.fields import FieldError, Regex
-from opsagent.records import Verdict
+from opsagent.config import yamlfile
+from opsagent.config.fields import Regex
+from opsagent.core.errors import FieldError, UsageError, suggest
+from opsagent.core.records import Verdict
+from opsagent.language.times import parse_date
+from opsagent.language.units import UNITS
 from opsagent.service import MAX_QUESTION_CHARS
-from opsagent.times import parse_date
 
 
 def _unit(text: str) -> str:

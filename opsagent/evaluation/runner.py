@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from opsagent.agent.state import Task
-from opsagent.config import Config
-from opsagent.errors import DeadlineError, ToolError, UsageError
+from opsagent.config.loading import Config
+from opsagent.core.errors import DeadlineError, ToolError, UsageError
+from opsagent.core.records import Run
 from opsagent.evaluation.grade import expects_doubt, faults, verdict_of
 from opsagent.evaluation.matching import Target
 from opsagent.evaluation.questions import Expected, Question
 from opsagent.evaluation.truth import Truth
-from opsagent.records import Run
 from opsagent.service import Service
 
 Grade = Literal["right", "right_flagged", "wrong_warned", "wrong_silent", "ungraded"]

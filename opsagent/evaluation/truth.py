@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
-from opsagent import process
-from opsagent.amounts import one_line
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.errors import ToolError
+from opsagent.config.fields import parse_number
+from opsagent.config.loading import Config
+from opsagent.core import process
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError
+from opsagent.core.text import one_line
 from opsagent.evaluation.questions import Expected
-from opsagent.fields import parse_number
-from opsagent.times import parse_date
+from opsagent.language.times import parse_date
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Truth:
             raise ToolError(f"{command[0]} must print one plain number, not {printed!r}") from None
 
     def _queried(self, query: str, day: str | None, deadline: Deadline) -> float:
-        from opsagent.sources.prometheus import Prometheus
+        from opsagent.sources.prometheus.client import Prometheus
 
         now = self.config.now()
         at = datetime.combine(parse_date(day, now.date()), time(23, 59, 59), now.tzinfo) if day else None

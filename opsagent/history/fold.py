@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from opsagent.records import Event, Run, Step, Usage, by_name
+from opsagent.core.records import Event, Run, Step, Usage, by_name
 
 UNKNOWN_OUTCOME = (
     "The run was interrupted during this call, so its outcome is unknown. Check before trying it again."

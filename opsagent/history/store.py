@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from opsagent.database import transaction
-from opsagent.deadline import Deadline
-from opsagent.errors import UsageError
+from opsagent.config.settings import HistorySettings
+from opsagent.core.database import transaction
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
+from opsagent.core.records import Event, Run, to_json
 from opsagent.history.fold import fold
-from opsagent.records import Event, Run, to_json
-from opsagent.settings import HistorySettings
 
 _MIGRATIONS = [
     [

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from opsagent.amounts import one_line, span
-from opsagent.records import Run, Step
+from opsagent.core.records import Run, Step
+from opsagent.core.text import one_line
+from opsagent.language.amounts import span
 
 # What Markdown or HTML could act on. An underscore inside a word is inert.
 _MARKUP = re.compile(

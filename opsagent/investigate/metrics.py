@@ -4,14 +4,15 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
-from opsagent.amounts import first_few, number, one_line, span
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.records import Chart, Observation
-from opsagent.sources import trends
-from opsagent.sources.alert_rules import expression_of, watched
-from opsagent.sources.alerts import Alert
-from opsagent.sources.prometheus import Prometheus, Series
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Chart, Observation
+from opsagent.core.text import first_few, one_line
+from opsagent.language.amounts import number, span
+from opsagent.sources.alerts.firing import Alert
+from opsagent.sources.alerts.rules import expression_of, watched
+from opsagent.sources.prometheus.client import Prometheus, Series
+from opsagent.sources.series import trends
 
 DOWN = "up == 0"
 _LEAD_IN = timedelta(hours=2)

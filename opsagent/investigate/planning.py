@@ -7,14 +7,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from opsagent.agent.state import Task
-from opsagent.amounts import one_line
-from opsagent.deadline import Deadline, in_background
-from opsagent.errors import DeadlineError, OpsagentError, suggest
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import DeadlineError, OpsagentError, suggest
+from opsagent.core.records import Call, Observation, Run, Step
+from opsagent.core.text import one_line
 from opsagent.investigate import metrics
-from opsagent.records import Call, Observation, Run, Step
 from opsagent.service import Service
-from opsagent.sources import alert_text
-from opsagent.sources.alerts import Alert, Alerts, fetch, grouped
+from opsagent.sources.alerts import report as alert_text
+from opsagent.sources.alerts.firing import Alert, Alerts, fetch, grouped
 from opsagent.sources.fleet.locate import locate
 from opsagent.sources.machine import is_this_machine
 from opsagent.tools.builtin.runbook import for_firing

@@ -2,9 +2,9 @@
 
 from textwrap import indent
 
-from opsagent.agent.act import REPEATED
-from opsagent.amounts import one_line
-from opsagent.records import Run, Step
+from opsagent.agent.actor import REPEATED
+from opsagent.core.records import Run, Step
+from opsagent.core.text import one_line
 from opsagent.tools.builtin.runbook import what_to_do
 
 

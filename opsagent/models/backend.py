@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from opsagent.deadline import Deadline
+from opsagent.config.settings import ModelSettings
+from opsagent.core.deadline import Deadline
 from opsagent.models.base import Model
-from opsagent.settings import ModelSettings
 
 if TYPE_CHECKING:
     from opsagent.models.embedded import Embedder

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypedDict
 
-from opsagent.deadline import Deadline
+from opsagent.core.deadline import Deadline
 
 
 class Message(TypedDict):

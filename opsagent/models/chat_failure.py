@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from opsagent.records import as_text
+from opsagent.core.records import as_text
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context|maximum (?:prompt|model) length"

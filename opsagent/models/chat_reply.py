@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from opsagent.amounts import one_line
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
+from opsagent.core.records import to_json
+from opsagent.core.text import one_line
 from opsagent.models.base import Message, Reply
 from opsagent.models.reasoning import without_reasoning
-from opsagent.records import to_json
 
 # Servers that cut a prompt do so near 2,048 tokens or above, so a lower count shows no cut.
 _SMALLEST_CONTEXT = 2000

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from opsagent.config.settings import ModelSettings
 from opsagent.models.base import Message, Prompt
 from opsagent.models.chat_failure import Failure
-from opsagent.settings import ModelSettings
 
 # Reasoning models refuse `stop`, and the reply is read as one JSON document.
 _NEVER_SENT = ("stop", "stream", "stream_options")

@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from opsagent import web
-from opsagent.amounts import one_line
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.config.settings import Endpoint, ModelSettings
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
+from opsagent.core.masking import MASK, named_secrets
+from opsagent.core.text import one_line
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.chat_failure import Failure, read_failure
 from opsagent.models.chat_reply import NoReplyError, read_reply
 from opsagent.models.chat_request import Dialect, adapt, chat_body, chat_headers, chat_url
-from opsagent.redact import MASK, named_secrets
-from opsagent.settings import Endpoint, ModelSettings
+from opsagent.sources import web
 
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5

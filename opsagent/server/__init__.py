@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from opsagent.errors import UsageError
+from opsagent.core.errors import UsageError
 
 
 def require_extra() -> None:

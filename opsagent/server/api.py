@@ -11,18 +11,18 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from opsagent import __version__
-from opsagent.agent.evidence import supporting
 from opsagent.agent.state import Task
 from opsagent.checks.loader import load_checks, problems
 from opsagent.checks.state import last_statuses
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError, UsageError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError, UsageError
+from opsagent.core.records import Event, Run
+from opsagent.evidence.claims import supporting
 from opsagent.investigate import outline, plan
-from opsagent.records import Event, Run
 from opsagent.server.bodies import optional, read_object, required
 from opsagent.server.stream import Streams
 from opsagent.service import MAX_QUESTION_CHARS, Service
-from opsagent.sources import alerts
+from opsagent.sources.alerts import firing as alerts
 
 LISTED_RUNS = 50
 MAX_LISTED_RUNS = 500

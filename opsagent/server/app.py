@@ -13,7 +13,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from opsagent.errors import OpsagentError, UsageError, explain
+from opsagent.core.errors import OpsagentError, UsageError, explain
 from opsagent.server.api import Api
 from opsagent.server.guards import Guards
 from opsagent.server.metrics import Metrics

@@ -8,10 +8,10 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from opsagent.agent.state import Task
-from opsagent.errors import OpsagentError, explain
+from opsagent.core.errors import OpsagentError, explain
+from opsagent.core.records import Event, Run
 from opsagent.history.fold import fold
 from opsagent.investigate import NothingFiringError
-from opsagent.records import Event, Run
 from opsagent.server.metrics import Metrics
 from opsagent.service import Service
 

@@ -13,9 +13,9 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from opsagent.agent.state import Task
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.records import Call, Event, Run
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Call, Event, Run
 from opsagent.server.runner import Job, Runner
 from opsagent.tools.toolbox import Grants
 

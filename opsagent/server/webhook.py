@@ -12,18 +12,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from opsagent.amounts import one_line
-from opsagent.deadline import Deadline
-from opsagent.errors import explain
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import explain
+from opsagent.core.records import Run
+from opsagent.core.text import one_line
 from opsagent.investigate import outline, plan, report
-from opsagent.records import Run
 from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required
 from opsagent.server.inbox import Inbox, Receipt, Work
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import Job, Runner
 from opsagent.service import Service
 from opsagent.sources import notify
-from opsagent.sources.alerts import Alert
+from opsagent.sources.alerts.firing import Alert
 
 MAX_ATTEMPTS = 5
 """So that an alert whose investigation kills the process cannot do so for ever."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
 
-from opsagent.config import Config
-from opsagent.deadline import Deadline, in_background
-from opsagent.errors import OpsagentError
-from opsagent.redact import CONTROL
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import OpsagentError
+from opsagent.core.masking import CONTROL
 
 MAX_BYTES = 3000
 """Of a message's body. A service with a lower limit gets less."""
@@ -101,8 +101,8 @@ def _deliver(config: Config, service: Any, message: Message, deadline: Deadline)
 
 def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
     """WeCom and DingTalk refuse a message inside an HTTP 200, which Apprise would count as delivered."""
-    from opsagent import web
-    from opsagent.settings import Endpoint
+    from opsagent.config.settings import Endpoint
+    from opsagent.sources import web
 
     payload: dict[str, object] = {"msgtype": "text", "text": {"content": text}}
     if service.secure_protocol == "wecombot":

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from opsagent.config import Config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
 from opsagent.models.base import Model
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from opsagent import paths, yamlfile
-from opsagent.config import Config
-from opsagent.errors import UsageError, suggest
-from opsagent.redact import named_secrets
-from opsagent.tools.spec import Tool
+from opsagent.config import paths, yamlfile
+from opsagent.config.loading import Config
+from opsagent.core.errors import UsageError, suggest
+from opsagent.core.masking import named_secrets
+from opsagent.tools.declaration import Tool
 
 
 @dataclass

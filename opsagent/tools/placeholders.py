@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 
-from opsagent.records import as_text
-from opsagent.tools.params import Value
+from opsagent.core.records import as_text
+from opsagent.tools.parameters import Value
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][\w-]*)\s*\}\}")
 

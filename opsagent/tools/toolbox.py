@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
-from opsagent.amounts import shorten
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
+from opsagent.core.records import Call, Observation, Step, StepStatus, by_name, timestamp
+from opsagent.core.text import shorten
 from opsagent.models.base import Model
-from opsagent.records import Call, Observation, Step, StepStatus, by_name, timestamp
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value, bind, validate
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value, bind, validate
 
 # Time for a runner that met its deadline to hand over what it has.
 _GRACE_SECONDS = 0.5

@@ -1,6 +1,6 @@
 """The calls that the search for a cause starts with, for an alert and for a check alike."""
 
-from opsagent.records import Call
+from opsagent.core.records import Call
 
 
 def vital_signs(host: str, mount: str = "", filling: bool = False) -> list[Call]:

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from opsagent import paths
-from opsagent.config import load_config
+from opsagent.config import paths
+from opsagent.config.loading import load_config
 from opsagent.models import embedded
 from opsagent.models.embedded.client import pull_embedder
 from tests.support.needs import missing, program

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from opsagent import paths
+from opsagent.config import paths
 from tests.support.embedded import SMALL_MODEL
 from tests.support.needs import missing
 

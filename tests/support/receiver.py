@@ -11,8 +11,8 @@ import pytest
 from opsagent.checks import loader
 from opsagent.checks.run import run_checks
 from opsagent.cli.check import answer
-from opsagent.config import load_config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.service import Service
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from opsagent.agent.words import CHINESE
+from opsagent.language.words import CHINESE
 from opsagent.models.base import Prompt, few_shot
 
 _SYSTEM = "Answer the question briefly, using only the facts. Copy figures and names exactly."

@@ -7,9 +7,9 @@ from datetime import datetime
 from opsagent.agent.free import describe
 from opsagent.agent.guided.schemas import calls_of
 from opsagent.agent.guided.slots import Slots
+from opsagent.core.records import to_json
 from opsagent.models.base import Prompt, few_shot
-from opsagent.records import to_json
-from opsagent.tools.spec import Example, Tool
+from opsagent.tools.declaration import Example, Tool
 
 SYSTEM = "Call the tool that answers the question. Reply with the call as JSON."
 

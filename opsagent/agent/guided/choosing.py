@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from opsagent.agent.guided.schemas import object_of
+from opsagent.core.records import to_json
 from opsagent.models.base import Prompt, few_shot
-from opsagent.records import to_json
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 NONE = "none"
 _SYSTEM = "Pick the tool that answers the request, or none."

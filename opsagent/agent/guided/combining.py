@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from opsagent.agent.facts import Mention, mentions_in
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.units import meanings
+from opsagent.evidence.mentions import Mention, mentions_in
+from opsagent.language.units import meanings
 
 DIFFERENCE = re.compile(
     r"(?i)\bhow (?:much|many) (?:[\w%]+ ){0,3}?(?:more|less|fewer|\w{2,}er)\b.* than\b"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from opsagent.agent.facts import Mention, mentions_in
-from opsagent.agent.units import UNITS, meanings, seconds_in
-from opsagent.times import either
+from opsagent.evidence.mentions import Mention, mentions_in
+from opsagent.language.times import either
+from opsagent.language.units import UNITS, meanings, seconds_in
 
 _PERIODS = {
     seconds_in(name): name for name in "ns microsecond ms second minute hour day week month year".split()

@@ -9,12 +9,12 @@ from opsagent.agent.guided import drafts
 from opsagent.agent.guided.notes import notes_on
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.verdict import by_health
-from opsagent.agent.parse import Answer, Unable
-from opsagent.agent.words import terms
-from opsagent.amounts import one_line
+from opsagent.agent.replies.parse import Answer, Unable
+from opsagent.core.records import Run, Step
+from opsagent.core.text import one_line
+from opsagent.language.words import terms
 from opsagent.models.base import Prompt, few_shot
-from opsagent.records import Run, Step
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 _SYSTEM = "Name the likely cause of the alert in one sentence, using only the facts. Copy names and figures exactly."
 _OPENING = "The likely cause is"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
 
-from opsagent.agent.facts import mentions_in, supports
 from opsagent.agent.guided.entities import entities_in
-from opsagent.agent.units import meanings
-from opsagent.agent.words import terms
-from opsagent.records import Step
+from opsagent.core.records import Step
+from opsagent.evidence.mentions import mentions_in, supports
+from opsagent.language.units import meanings
+from opsagent.language.words import terms
 
 _YES_OR_NO = re.compile(
     r"(?i)\A(?:yes|no|yeah|nope)\b[,.!:]\s*|\A(?:是的|不是|没有|对|不|是)[，。,]\s*",

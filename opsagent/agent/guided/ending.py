@@ -10,11 +10,11 @@ from opsagent.agent.guided.notes import notes_on, quote, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.superlatives import without_figures
 from opsagent.agent.guided.walk import Findings
-from opsagent.agent.parse import Answer, Unable
-from opsagent.amounts import one_line
+from opsagent.agent.replies.parse import Answer, Unable
+from opsagent.core.records import Step, Verdict, as_text
+from opsagent.core.text import one_line
 from opsagent.models.base import Prompt
-from opsagent.records import Step, Verdict, as_text
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 _SAYS = {
     "beyond": ("None of the tools can answer this: {}", "没有工具能回答这个问题：“{}”"),

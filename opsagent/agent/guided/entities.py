@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from opsagent import times
-from opsagent.agent.figures import figures_in
+from opsagent.language import times
+from opsagent.language.figures import figures_in
 
 Kind = Literal["query", "quoted", "url", "path", "date", "duration", "clock", "host", "name", "number"]
 

@@ -8,7 +8,7 @@ from opsagent.agent.guided.phrases import PRONOUN
 from opsagent.agent.guided.plan import plan
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.state import State
-from opsagent.records import Step, as_text
+from opsagent.core.records import Step, as_text
 
 _GOES_ON = re.compile(r"(?i)^(?:and|also|(?:what|how) about|same|now)\b|^那|呢[？?]?$")
 

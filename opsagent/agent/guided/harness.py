@@ -9,10 +9,10 @@ from opsagent.agent.guided.diagnosis import Diagnosis
 from opsagent.agent.guided.ending import Ending
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.walk import Move, Walk
-from opsagent.agent.parse import Answer, Calls, Malformed, Unable, parse
+from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, parse
 from opsagent.agent.state import Decision, State
 from opsagent.models.base import Prompt
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 
 class GuidedHarness:

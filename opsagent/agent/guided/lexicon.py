@@ -8,7 +8,7 @@ from functools import cached_property
 
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.profiles import GENERIC, Profile
-from opsagent.agent.words import CHINESE, terms
+from opsagent.language.words import CHINESE, terms
 
 UNKNOWN_WEIGHT = 0.45
 """Of a word that no tool uses, beside nearly 1 for one that a single tool relies on."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from opsagent.agent.words import terms
+from opsagent.language.words import terms
 
 
 class Embed(Protocol):

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from opsagent.agent.guided.lexicon import Lexicon
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.words import located_terms, terms
-from opsagent.sources.index import Index
+from opsagent.language.words import located_terms, terms
+from opsagent.sources.prometheus.names import Index
 
 _UNITS = frozenset(terms("total seconds bytes count ratio info"))
 _RATE = re.compile(r"(?i)\brate\b|\b(?:per|a) sec(?:ond)?\b|/s\b|\b[qr]ps\b|\bhow fast\b|每秒|速率")
@@ -71,7 +71,7 @@ class Metrics:
         return f"{operation}{by}({query})" if operation else query
 
     def _matchers(self, metric: str, words: str, hosts: Sequence[str]) -> Iterator[str]:
-        from opsagent.sources.prometheus import any_of, quote
+        from opsagent.sources.prometheus.client import any_of, quote
 
         found = {"instance": [one for host in hosts for one in self.index.instances(metric, host) or [host]]}
         for host in hosts:

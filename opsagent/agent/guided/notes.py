@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.superlatives import asked_end
-from opsagent.agent.words import terms
-from opsagent.amounts import number, one_line
-from opsagent.records import Step, as_text
-from opsagent.tools.spec import Tool
+from opsagent.core.records import Step, as_text
+from opsagent.core.text import one_line
+from opsagent.language.amounts import number
+from opsagent.language.words import terms
+from opsagent.tools.declaration import Tool
 
 _ROOM = 700
 _LINE = 240

@@ -8,7 +8,7 @@ from opsagent.agent.guided.pieces import Piece
 from opsagent.agent.guided.profiles import Profile
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.shortlist import Match
-from opsagent.agent.words import terms
+from opsagent.language.words import terms
 from opsagent.sources.machine import is_this_machine
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opsagent.agent.guided.entities import Entity, Kind, entities_in
-from opsagent.agent.words import terms
+from opsagent.language.words import terms
 
 HERE = re.compile(
     r"(?i)\b(?:this|my|local) (?:machine|box|host|server|system|laptop|computer|vm|node|thing|one)\b"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from opsagent.agent.facts import mentions_in
 from opsagent.agent.guided.combining import combines
 from opsagent.agent.guided.conversions import lacks_an_amount
 from opsagent.agent.guided.parts import Part, beside_a_calculation, grouped
@@ -11,6 +10,7 @@ from opsagent.agent.guided.phrases import HERE, PRONOUN, Phrase
 from opsagent.agent.guided.pieces import cut, described_host
 from opsagent.agent.guided.routing import Router, is_second
 from opsagent.agent.guided.shortlist import Match
+from opsagent.evidence.mentions import mentions_in
 
 
 def plan(router: Router, question: str) -> list[Part]:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from opsagent.agent.guided.entities import Entity, Kind, entities_in
 from opsagent.agent.guided.phrases import Phrase
-from opsagent.agent.words import located_terms, terms
-from opsagent.tools.params import Param
-from opsagent.tools.spec import Example, Tool
+from opsagent.language.words import located_terms, terms
+from opsagent.tools.declaration import Example, Tool
+from opsagent.tools.parameters import Param
 
 _KINDS_BY_TYPE: dict[str, set[Kind]] = {
     "date": {"date"},

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opsagent.agent.facts import mentions_in
 from opsagent.agent.guided.conversions import lacks_an_amount
 from opsagent.agent.guided.metrics import Metrics
 from opsagent.agent.guided.phrases import NEW_QUESTION, PRONOUN, VAGUE, Phrase
 from opsagent.agent.guided.shortlist import Match, Shortlist
-from opsagent.agent.words import terms
+from opsagent.evidence.mentions import mentions_in
+from opsagent.language.words import terms
 
 # These are on the scale of Match.score, where "no tool" has 0.
 MARGIN = 0.7

@@ -6,7 +6,7 @@ from typing import Any
 
 from opsagent.agent.guided.entities import entities_in
 from opsagent.agent.guided.slots import Slot, Slots
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 Schema = dict[str, Any]
 _LONGEST_FORMULA = 160

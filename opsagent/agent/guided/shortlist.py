@@ -11,8 +11,8 @@ from opsagent.agent.guided.lexicon import UNKNOWN_WEIGHT, Lexicon
 from opsagent.agent.guided.likeness import Embed, Likeness
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.profiles import Profile, shape
-from opsagent.agent.words import located_terms
-from opsagent.tools.spec import Example, Tool
+from opsagent.language.words import located_terms
+from opsagent.tools.declaration import Example, Tool
 
 Signs = dict[str, float]
 """Measures of how well a phrase and a tool agree. None of them names a tool or a word."""

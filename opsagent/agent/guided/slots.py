@@ -8,7 +8,6 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice, product
 
-from opsagent.agent.figures import figures_in
 from opsagent.agent.guided.combining import combined
 from opsagent.agent.guided.conversions import conversions
 from opsagent.agent.guided.entities import Kind
@@ -18,8 +17,9 @@ from opsagent.agent.guided.profiles import Habit
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.shortlist import Match
 from opsagent.agent.guided.wording import Wording, strangers
-from opsagent.agent.words import terms
-from opsagent.tools.params import Param, Value
+from opsagent.language.figures import figures_in
+from opsagent.language.words import terms
+from opsagent.tools.parameters import Param, Value
 
 _NOW = re.compile(r"(?i)\b(?:now|currently|current|today|rn)\b|现在|目前|当前|今天|今日")
 _YEAR = re.compile(r"\b[12]\d{3}\b(?![-.]\d)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import combinations_with_replacement
 
-from opsagent.agent.words import CHINESE, located_terms
+from opsagent.language.words import CHINESE, located_terms
 
 _TOKEN = re.compile(r"[一-鿿]|[^\W一-鿿][^\s,;?!\"()一-鿿，。？！：、（）]*(?<![.:'])")
 _MOST_TOKENS = 60

@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from opsagent.agent.facts import Mention, mentions_in
 from opsagent.agent.guided.notes import note, notes_on, quote, speaks_for_itself
 from opsagent.agent.guided.phrases import Phrase
 from opsagent.agent.guided.schemas import object_of
 from opsagent.agent.guided.walk import Findings
-from opsagent.agent.units import Meaning, meanings, unit_in_name
+from opsagent.core.records import Step, Verdict, to_json
+from opsagent.evidence.mentions import Mention, mentions_in
+from opsagent.language.units import Meaning, meanings, unit_in_name
 from opsagent.models.base import Prompt, few_shot
-from opsagent.records import Step, Verdict, to_json
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 _WORST_FIRST: list[Verdict] = ["critical", "warning", "unknown", "ok"]
 _SYSTEM = "Say whether the report shows a healthy system (ok) or a problem (critical). Reply with JSON."

@@ -15,10 +15,10 @@ from opsagent.agent.guided.routing import MARGIN, Router
 from opsagent.agent.guided.shortlist import Match
 from opsagent.agent.guided.slots import Filler, Slot, Slots
 from opsagent.agent.state import State
-from opsagent.amounts import one_line
+from opsagent.core.records import Step
+from opsagent.core.text import one_line
 from opsagent.models.base import Prompt
-from opsagent.records import Step
-from opsagent.tools.spec import Tool
+from opsagent.tools.declaration import Tool
 
 
 @dataclass(frozen=True)

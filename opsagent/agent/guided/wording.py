@@ -9,7 +9,7 @@ from opsagent.agent.guided.profiles import SENTENCES
 from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.shortlist import Match
 from opsagent.agent.guided.spans import LONGEST_NAME, spans
-from opsagent.agent.words import terms
+from opsagent.language.words import terms
 
 _LONGEST_SENTENCE = 40
 _HOSTS_PLACE = (

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.embedded.weights import Floats, map_tensors, widen
 
 _BATCH_TOKENS = 512

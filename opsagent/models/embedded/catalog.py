@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
-from opsagent import paths
-from opsagent.errors import UsageError
+from opsagent.config import paths
+from opsagent.core.errors import UsageError
 
 GGUF_FILE = "model.gguf"
 # Raise this when a conversion's output changes, so that older files are not read as the new kind.

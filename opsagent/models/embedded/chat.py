@@ -8,7 +8,7 @@ from typing import NoReturn
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.base import Message
 
 _FILE = "chat.json"

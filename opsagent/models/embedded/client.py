@@ -16,8 +16,8 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from typing import Any
 
-from opsagent.deadline import Deadline
-from opsagent.errors import ContextOverflowError, ModelError, UsageError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ContextOverflowError, ModelError, UsageError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.catalog import is_pulled, local_file, model_folder, require_extra
 

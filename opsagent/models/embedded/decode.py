@@ -7,7 +7,7 @@ with the next pass, and so does a guess at what follows, which the pass then con
 import numpy as np
 from llguidance import LLMatcher
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.embedded.llama import Llama
 from opsagent.models.embedded.weights import Floats
 

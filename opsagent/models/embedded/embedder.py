@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from opsagent import paths
-from opsagent.deadline import Deadline
+from opsagent.config import paths
+from opsagent.core.deadline import Deadline
 from opsagent.models.embedded.catalog import model_folder
 from opsagent.models.embedded.client import pull_embedder
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import xllamacpp
 
-from opsagent.errors import ContextOverflowError, ModelError
+from opsagent.core.errors import ContextOverflowError, ModelError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.chat import defuse
 from opsagent.models.embedded.schema import PATTERNS_DROPPED, without_patterns

@@ -5,7 +5,7 @@ from typing import Any
 
 from llguidance import LLMatcher, LLTokenizer
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.base import Prompt
 from opsagent.models.embedded.schema import PATTERNS_DROPPED, without_patterns
 

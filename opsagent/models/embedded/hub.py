@@ -11,7 +11,7 @@ import huggingface_hub as hub
 from huggingface_hub.errors import HFValidationError, HTTPError  # type: ignore[attr-defined]
 from tqdm import tqdm
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 
 _DESCRIPTIONS = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 _PREFERRED_GGUF = ("q4_k_m", "q4_0", "q8_0")

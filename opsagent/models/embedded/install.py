@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.embedded import bert, chat, hub, unigram
 from opsagent.models.embedded.catalog import GGUF_FILE, model_folder
 from opsagent.models.embedded.llama_config import LlamaConfig

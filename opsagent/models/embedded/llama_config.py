@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 
 
 @dataclass(frozen=True)

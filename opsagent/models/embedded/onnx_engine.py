@@ -6,8 +6,8 @@ from pathlib import Path
 
 from llguidance import LLTokenizer
 
-from opsagent import paths
-from opsagent.errors import ContextOverflowError
+from opsagent.config import paths
+from opsagent.core.errors import ContextOverflowError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.chat import ChatFormat
 from opsagent.models.embedded.decode import generate

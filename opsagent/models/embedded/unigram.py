@@ -11,7 +11,7 @@ import unicodedata
 from contextlib import closing
 from pathlib import Path
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 
 _FILE = "vocabulary.db"
 _LONGEST_PIECE = 16

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from opsagent.database import StorageError, transaction
+from opsagent.core.database import StorageError, transaction
 
 _MIGRATIONS = [
     [

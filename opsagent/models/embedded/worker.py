@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Protocol
 
-from opsagent.errors import ModelError
+from opsagent.core.errors import ModelError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.catalog import GGUF_FILE, local_file, model_folder
 from opsagent.models.embedded.cores import CoreWatch

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from opsagent.errors import InvalidCallError
+from opsagent.core.errors import InvalidCallError
 
 
 @dataclass(frozen=True)

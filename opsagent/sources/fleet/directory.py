@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from opsagent.errors import InvalidCallError, suggest
-from opsagent.sources.prometheus import Prometheus
+from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.sources.prometheus.client import Prometheus
 
 NODE_METRICS = [
     "node_uname_info",

@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError
-from opsagent.settings import Settings
+from opsagent.config.settings import Settings
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError
 from opsagent.sources.machine import is_loopback, is_own_name
-from opsagent.sources.prometheus import Prometheus, Series, quote
+from opsagent.sources.prometheus.client import Prometheus, Series, quote
 
 
 def locate(instance: str, settings: Settings, deadline: Deadline) -> str | None:

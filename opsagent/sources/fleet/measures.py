@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from opsagent.sources.disk import IN_MEMORY, NEVER_FILLS
-from opsagent.sources.prometheus import any_of
+from opsagent.sources.prometheus.client import any_of
 
 CPU_WINDOW_SECONDS = 300
 SPARSE_WINDOW_SECONDS = 900

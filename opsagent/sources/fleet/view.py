@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-from opsagent.amounts import first_few, span
-from opsagent.errors import InvalidCallError
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.text import first_few
+from opsagent.language.amounts import span
 from opsagent.sources.fleet.day import Day
 from opsagent.sources.fleet.directory import NODE_METRICS, Directory
 from opsagent.sources.machine import is_this_machine, machine_name
-from opsagent.sources.prometheus import LOOKBACK_SECONDS, Prometheus, Series, any_of
+from opsagent.sources.prometheus.client import LOOKBACK_SECONDS, Prometheus, Series, any_of
 
 STALE_SECONDS = 180
 DAY_STEP_SECONDS = 60

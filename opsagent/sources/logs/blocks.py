@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from opsagent.redact import MASK
+from opsagent.core.masking import MASK
 
 BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 1 << 20

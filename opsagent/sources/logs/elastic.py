@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from opsagent import web
-from opsagent.deadline import Deadline
-from opsagent.errors import OpsagentError, ToolError
-from opsagent.records import as_text
-from opsagent.settings import LogSource
+from opsagent.config.settings import LogSource
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError, ToolError
+from opsagent.core.records import as_text
+from opsagent.sources import web
 from opsagent.sources.logs.messages import MAX_FETCHED, Message, feed
 from opsagent.sources.logs.search import Search
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from opsagent.records import as_text
+from opsagent.core.records import as_text
 from opsagent.sources.logs.stamps import STAMP
 
 JOINER = " | "

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 
-from opsagent.errors import DeniedError, InvalidCallError, ToolError, suggest
+from opsagent.core.errors import DeniedError, InvalidCallError, ToolError, suggest
 from opsagent.sources.logs.reading import NotTextError, read_file
 from opsagent.sources.logs.report import counted
 from opsagent.sources.logs.search import Search

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from opsagent import process
-from opsagent.amounts import one_line
-from opsagent.errors import ToolError
-from opsagent.settings import LogSource
+from opsagent.config.settings import LogSource
+from opsagent.core import process
+from opsagent.core.errors import ToolError
+from opsagent.core.text import one_line
 from opsagent.sources.logs import blocks
 from opsagent.sources.logs.messages import Message, feed
 from opsagent.sources.logs.search import Search

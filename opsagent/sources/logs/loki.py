@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from opsagent import web
-from opsagent.amounts import one_line
-from opsagent.errors import ToolError
-from opsagent.records import to_json
-from opsagent.settings import LogSource
+from opsagent.config.settings import LogSource
+from opsagent.core.errors import ToolError
+from opsagent.core.records import to_json
+from opsagent.core.text import one_line
+from opsagent.sources import web
 from opsagent.sources.logs.messages import MAX_FETCHED, Message, feed
 from opsagent.sources.logs.search import Search
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from opsagent.errors import DeadlineError, OpsagentError
+from opsagent.core.errors import DeadlineError, OpsagentError
 from opsagent.sources.logs import blocks, entries
 from opsagent.sources.logs.search import Search
 

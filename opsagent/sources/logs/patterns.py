@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opsagent.redact import Redactor
+from opsagent.core.masking import Redactor
 from opsagent.sources.logs import entries
 from opsagent.sources.logs.entries import JOINER, Level
 from opsagent.sources.logs.stamps import Clock

@@ -8,11 +8,12 @@ from io import UnsupportedOperation
 from itertools import chain
 from typing import BinaryIO
 
-from opsagent import amounts
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.errors import ToolError
-from opsagent.records import Observation
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Observation
+from opsagent.core.text import shorten
+from opsagent.language import amounts
 from opsagent.sources.logs import blocks, reading
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
@@ -61,7 +62,7 @@ def _verbatim(data: bytes, summary: Observation, search: Search) -> Observation:
     warning = f"{summary.subject} is over {limit:,} characters, so only its start and its end are shown."
     return replace(
         summary,
-        text=amounts.shorten(text, limit),
+        text=shorten(text, limit),
         values={"lines": search.lines},
         warnings=[*summary.warnings, warning],
         partial=True,

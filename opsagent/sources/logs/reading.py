@@ -9,8 +9,8 @@ from io import BufferedIOBase
 from itertools import chain
 from typing import BinaryIO
 
-from opsagent import amounts
-from opsagent.errors import ToolError
+from opsagent.core.errors import ToolError
+from opsagent.language import amounts
 from opsagent.sources.logs import blocks
 from opsagent.sources.logs.search import Search
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from opsagent.records import Observation, StepStatus
+from opsagent.core.records import Observation, StepStatus
 from opsagent.sources.logs.entries import Level
 from opsagent.sources.logs.patterns import SAMPLE_CHARS, Pattern
 from opsagent.sources.logs.search import Search

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from opsagent.config import Config
-from opsagent.deadline import Deadline
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
 from opsagent.sources.logs import blocks, entries
 from opsagent.sources.logs.patterns import Patterns
 from opsagent.sources.logs.stamps import Clock

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 
-from opsagent.times import MONTHS
+from opsagent.language.times import MONTHS
 
 _MONTHS = [name[:3].title() for name in MONTHS]
 _MONTH = f"(?:{'|'.join(_MONTHS)})"

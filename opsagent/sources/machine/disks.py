@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from opsagent.deadline import Deadline, in_background
-from opsagent.errors import DeadlineError, InvalidCallError, ToolError
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import DeadlineError, InvalidCallError, ToolError
 from opsagent.sources.disk import IN_MEMORY, NEVER_FILLS, Disk
 
 HUNG_SECONDS = 3

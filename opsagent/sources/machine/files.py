@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import psutil
 
-from opsagent.deadline import Deadline
+from opsagent.core.deadline import Deadline
 
 MAX_ENTRIES = 500_000
 KEPT = 10

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opsagent.deadline import Deadline
-from opsagent.errors import DeadlineError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import DeadlineError
 from opsagent.sources.machine.files import File
 
 

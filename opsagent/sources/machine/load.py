@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import psutil
 
-from opsagent.amounts import one_line
+from opsagent.core.text import one_line
 from opsagent.sources.machine import cgroup
 
 SAMPLE_SECONDS = 0.5

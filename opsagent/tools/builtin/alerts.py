@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from opsagent.records import Observation
-from opsagent.sources.alert_text import headlines, observe
-from opsagent.sources.alerts import Alerts, fetch, grouped
+from opsagent.core.records import Observation
+from opsagent.sources.alerts.firing import Alerts, fetch, grouped
+from opsagent.sources.alerts.report import headlines, observe
 from opsagent.sources.fleet.directory import Address
 from opsagent.sources.fleet.view import means_all
 from opsagent.sources.machine import is_this_machine, machine_name

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
 
-from opsagent.errors import InvalidCallError
-from opsagent.records import Observation
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Observation
 from opsagent.tools.context import Context
 
 # Places and abbreviations that people name, but that no zone is named after.

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 
-from opsagent.errors import DeniedError, InvalidCallError, suggest
-from opsagent.records import Observation
-from opsagent.settings import LogSettings, LogSource
+from opsagent.config.settings import LogSettings, LogSource
+from opsagent.core.errors import DeniedError, InvalidCallError, suggest
+from opsagent.core.records import Observation
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search

@@ -2,8 +2,8 @@
 
 import socket
 
-from opsagent.errors import InvalidCallError, ToolError
-from opsagent.records import Observation
+from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.records import Observation
 from opsagent.sources.notify import Message, send
 from opsagent.tools.context import Context
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from opsagent.amounts import one_line
-from opsagent.errors import ToolError
-from opsagent.records import Observation
-from opsagent.sources.prometheus import Prometheus
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Observation
+from opsagent.core.text import one_line
+from opsagent.sources.prometheus.client import Prometheus
 from opsagent.tools.builtin.prometheus_query import with_warnings
 from opsagent.tools.context import Context
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from opsagent.amounts import one_line
-from opsagent.errors import InvalidCallError
-from opsagent.records import Observation
-from opsagent.sources.prometheus import Prometheus, QueryError
-from opsagent.sources.ranges import Range, fetch_range
-from opsagent.sources.series_report import instant_report, range_report
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Observation
+from opsagent.core.text import one_line
+from opsagent.sources.prometheus.client import Prometheus, QueryError
+from opsagent.sources.prometheus.ranges import Range, fetch_range
+from opsagent.sources.prometheus.report import instant_report, range_report
 from opsagent.tools.context import Context
 
 _NAME_CHARS = 120

@@ -2,13 +2,14 @@
 
 import re
 
-from opsagent.amounts import one_line
-from opsagent.config import Config
-from opsagent.deadline import Deadline
-from opsagent.records import Observation, Step
-from opsagent.sources.alerts import Alert
-from opsagent.sources.runbook_search import Match, for_alert, general_guide, search
-from opsagent.sources.runbook_text import (
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.records import Observation, Step
+from opsagent.core.text import one_line
+from opsagent.sources.alerts.firing import Alert
+from opsagent.sources.runbooks.library import Library, load_library
+from opsagent.sources.runbooks.search import Match, for_alert, general_guide, search
+from opsagent.sources.runbooks.steps import (
     LEFT_OUT,
     Instruction,
     excerpt,
@@ -18,7 +19,6 @@ from opsagent.sources.runbook_text import (
     sections,
     without_background,
 )
-from opsagent.sources.runbooks import Library, load_library
 from opsagent.tools.context import Context
 
 LEAD_PART_CHARS = 240

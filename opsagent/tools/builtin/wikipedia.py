@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from opsagent import __version__, web
-from opsagent.errors import InvalidCallError, ToolError
-from opsagent.records import Observation
-from opsagent.settings import Endpoint
+from opsagent import __version__
+from opsagent.config.settings import Endpoint
+from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.records import Observation
+from opsagent.sources import web
 from opsagent.tools.context import Context
 
 # The site's own limit. It also bounds what one call can carry out of this machine.

@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from opsagent import process
-from opsagent.errors import InvalidCallError
-from opsagent.records import Observation
+from opsagent.core import process
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Observation
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
 from opsagent.tools.runners.output import observe
-from opsagent.tools.spec import Tool
 
 
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:

@@ -5,15 +5,15 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from opsagent import web
-from opsagent.errors import InvalidCallError, ToolError, suggest
-from opsagent.records import Observation
-from opsagent.settings import Endpoint
+from opsagent.config.settings import Endpoint
+from opsagent.core.errors import InvalidCallError, ToolError, suggest
+from opsagent.core.records import Observation
+from opsagent.sources import web
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
 from opsagent.tools.runners.output import observe
-from opsagent.tools.spec import Tool
 
 _MAX_BYTES = 8 << 20
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
-from opsagent.fields import parse_number
-from opsagent.records import Observation
+from opsagent.config.fields import parse_number
+from opsagent.core.records import Observation
 
 _MAX_VALUES = 1000
 _MAX_DEPTH = 16

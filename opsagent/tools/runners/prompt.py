@@ -1,14 +1,14 @@
 """Asks a second model. What it says is a guess, and is labelled as one."""
 
-from opsagent.errors import ToolError
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Observation
 from opsagent.models.base import Message, Prompt
 from opsagent.models.reasoning import without_reasoning
-from opsagent.records import Observation
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import fill
 from opsagent.tools.runners.output import observe
-from opsagent.tools.spec import Tool
 
 
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:

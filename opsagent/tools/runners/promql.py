@@ -2,14 +2,14 @@
 
 import re
 
-from opsagent.errors import InvalidCallError
-from opsagent.records import Observation, as_text
-from opsagent.sources.prometheus import quote
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Observation, as_text
+from opsagent.sources.prometheus.client import quote
 from opsagent.tools.builtin.prometheus_query import prometheus_query
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill
-from opsagent.tools.spec import Tool
 
 _PART = re.compile(
     rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?P<comment>#.*)"""

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from opsagent.errors import ToolError
-from opsagent.records import Observation
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Observation
 from opsagent.tools.context import Context
-from opsagent.tools.params import Value
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Value
 from opsagent.tools.runners.output import observe
-from opsagent.tools.spec import Tool
 
 _importing = threading.RLock()
 

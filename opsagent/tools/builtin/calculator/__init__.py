@@ -3,8 +3,8 @@
 from datetime import datetime, time
 from typing import Any
 
-from opsagent.errors import InvalidCallError, ToolError
-from opsagent.records import Observation
+from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.records import Observation
 from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import Multiple, Percent, evaluate
 from opsagent.tools.builtin.calculator.notation import read

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, time, timedelta
 from functools import reduce
 from typing import Any
 
-from opsagent.errors import InvalidCallError
+from opsagent.core.errors import InvalidCallError
 from opsagent.tools.builtin.calculator import quantities
 
 MAX_BITS = 8192

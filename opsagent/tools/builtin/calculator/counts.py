@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from opsagent.errors import InvalidCallError
+from opsagent.core.errors import InvalidCallError
 from opsagent.tools.builtin.calculator import quantities
 from opsagent.tools.builtin.calculator.arithmetic import FUNCTIONS
 

@@ -10,8 +10,8 @@ from functools import partial, reduce
 from operator import add
 from typing import Any
 
-from opsagent import times
-from opsagent.errors import InvalidCallError, suggest
+from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.language import times
 from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Percent
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from opsagent.errors import InvalidCallError
+from opsagent.core.errors import InvalidCallError
 
 CHINESE = {"秒": "s", "分钟": "min", "小时": "hour", "天": "day", "周": "week", "公里": "km", "英里": "mile"}
 _WORD = r"[^\d\s/^%]+"

@@ -3,16 +3,16 @@
 import os
 import time
 
-from opsagent.amounts import size, span
-from opsagent.deadline import Deadline
-from opsagent.errors import InvalidCallError, ToolError
-from opsagent.records import Observation
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.records import Observation
+from opsagent.language.amounts import size, span
 from opsagent.sources.machine import machine_name
 from opsagent.sources.machine.disks import all_disks, disk_holding
 from opsagent.sources.machine.files import KEPT, File, Walk, walk
 from opsagent.sources.machine.holders import Holders, holders
 from opsagent.sources.machine.load import process_name
-from opsagent.tools.builtin.hosts.wording import observation
+from opsagent.tools.builtin.hosts.sentences import observation
 from opsagent.tools.context import Context
 
 WALK_SECONDS = 5

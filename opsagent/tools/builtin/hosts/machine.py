@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import psutil
 
-from opsagent.amounts import number, percent, size, span
-from opsagent.records import Observation
+from opsagent.core.records import Observation
+from opsagent.language.amounts import number, percent, size, span
 from opsagent.sources.machine import cgroup, is_this_machine, load, machine_name
-from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation, this_machine
+from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation, this_machine
 from opsagent.tools.context import Context
 
 _LEAD_PROCESSES = 3

@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from opsagent.amounts import number, percent, size
-from opsagent.errors import ToolError
-from opsagent.records import Chart, Observation
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Chart, Observation
+from opsagent.language.amounts import number, percent, size
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.day import Day
 from opsagent.sources.fleet.view import DAY_STEP_SECONDS, Key, View
-from opsagent.sources.prometheus import Prometheus
-from opsagent.sources.ranges import without_repeats
-from opsagent.sources.trends import Point, describe, summarise, thin
-from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
+from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.prometheus.ranges import without_repeats
+from opsagent.sources.series.trends import Point, describe, summarise, thin
+from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation
 from opsagent.tools.context import Context
 
 

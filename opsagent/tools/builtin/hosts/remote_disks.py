@@ -3,17 +3,17 @@
 import posixpath
 from datetime import timedelta
 
-from opsagent.amounts import percent, size, span
-from opsagent.errors import InvalidCallError
-from opsagent.records import Chart, Observation
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Chart, Observation
+from opsagent.language.amounts import percent, size, span
 from opsagent.sources.disk import Disk
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.view import Key, View, key_of
-from opsagent.sources.prometheus import quote
-from opsagent.sources.ranges import fetch_range
-from opsagent.sources.trends import summarise, thin
+from opsagent.sources.prometheus.client import quote
+from opsagent.sources.prometheus.ranges import fetch_range
+from opsagent.sources.series.trends import summarise, thin
 from opsagent.tools.builtin.hosts.remote import among, day_peaks, fleet_row, nothing, one_day, report
-from opsagent.tools.builtin.hosts.wording import describe_disks, disk_place, first_rows
+from opsagent.tools.builtin.hosts.sentences import describe_disks, disk_place, first_rows
 
 FORECAST_FROM = timedelta(hours=6)
 _FILLING_SECONDS = 30 * 86400

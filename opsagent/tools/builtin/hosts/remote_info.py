@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from opsagent.amounts import number, one_line, span
-from opsagent.records import Observation
+from opsagent.core.records import Observation
+from opsagent.core.text import one_line
+from opsagent.language.amounts import number, span
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.view import Key, View, key_of, some
 from opsagent.tools.builtin.hosts.remote import among, nothing
-from opsagent.tools.builtin.hosts.wording import cores, first_rows, observation
+from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation
 
 _NO_PORTS = "Listening ports are not known from Prometheus."
 _LABEL_CHARS = 80

@@ -2,13 +2,13 @@
 
 import psutil
 
-from opsagent.amounts import number, percent, size
-from opsagent.errors import ToolError
-from opsagent.records import Observation
+from opsagent.core.errors import ToolError
+from opsagent.core.records import Observation
+from opsagent.language.amounts import number, percent, size
 from opsagent.sources.machine import cgroup, is_this_machine, machine_name
 from opsagent.sources.machine.disks import all_disks, disk_holding
 from opsagent.sources.machine.load import SAMPLE_SECONDS, sample_cpu
-from opsagent.tools.builtin.hosts.wording import cores, describe_disks, observation, this_machine
+from opsagent.tools.builtin.hosts.sentences import cores, describe_disks, observation, this_machine
 from opsagent.tools.context import Context
 
 # `remote` is imported where it is needed, since its HTTP client takes longer to load than a reading here.

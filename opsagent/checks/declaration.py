@@ -1,0 +1,80 @@
+"""The shape of a file in checks.d."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from opsagent.config.fields import Count, Seconds
+from opsagent.core.errors import FieldError
+from opsagent.core.limits import Limit
+from opsagent.core.records import Verdict
+
+MAX_NAME_CHARS = 200
+_SOURCES = ("tool", "promql", "question")
+# The keys that mean something for only some kinds of check.
+_APPLIES = {
+    "params": ("tool",),
+    "value": ("tool",),
+    "max_age": ("promql",),
+    "warning": ("tool", "promql"),
+    "critical": ("tool", "promql"),
+    "no_data": ("tool", "promql"),
+}
+
+
+@dataclass
+class Check:
+    name: str = ""
+    """The file's name, where the file gives none."""
+    description: str = ""
+    tool: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    value: str | None = None
+    promql: str | None = None
+    question: str | None = None
+    warning: Limit | None = None
+    critical: Limit | None = None
+    no_data: Verdict | None = None
+    explain: bool = False
+    timeout: Seconds | None = None
+    max_age: Seconds | None = None
+    notify_after: Count | None = None
+    remind_every: Seconds | None = None
+
+    def __post_init__(self) -> None:
+        self.name = " ".join(self.name.split())
+        if len(self.name) > MAX_NAME_CHARS or not self.name.isprintable():
+            raise FieldError("name", f"use up to {MAX_NAME_CHARS} printable characters")
+        given = [key for key in _SOURCES if getattr(self, key) is not None]
+        if not given:
+            raise FieldError("", f"nothing to check; add one of {', '.join(_SOURCES)}")
+        if len(given) > 1:
+            raise FieldError(
+                given[1], f"a check has one source, and this has {' and '.join(given)}; keep one"
+            )
+        if not getattr(self, given[0]).strip():
+            raise FieldError(given[0], "is empty")
+        for key, sources in _APPLIES.items():
+            if getattr(self, key) and given[0] not in sources:
+                raise FieldError(key, f"applies only to a {' or '.join(sources)} check; remove it")
+        if not self.question:
+            self._check_limits(given[0])
+
+    def _check_limits(self, source: str) -> None:
+        warning, critical = self.warning, self.critical
+        if not warning and not critical:
+            raise FieldError(source, "has no threshold; add one, such as critical: {above: 90}")
+        if warning and critical:
+            for side, sign in (("above", 1), ("below", -1)):
+                first, second = getattr(warning, side), getattr(critical, side)
+                if first is not None and second is not None and sign * first > sign * second:
+                    raise FieldError(
+                        f"warning.{side}", f"{first:g} lies past critical's {second:g}; are they swapped?"
+                    )
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A check whose file is wrong. It is UNKNOWN, so that it is not silently left out."""
+
+    name: str
+    problem: str

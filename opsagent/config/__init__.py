@@ -1,0 +1,1 @@
+"""Settings, the YAML reader, and where files live."""

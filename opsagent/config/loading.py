@@ -1,0 +1,159 @@
+"""Finds the config file, and lays it and the environment over the bundled defaults."""
+
+import base64
+import io
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo
+
+from opsagent.config import paths, yamlfile, yamlnodes
+from opsagent.config.settings import ModelSettings, Settings, parse_url
+from opsagent.core.errors import UsageError
+from opsagent.core.masking import Redactor, named_secrets
+
+SYSTEM_CONFIG = Path("/etc/opsagent/config.yaml")
+_KEY_VARIABLES = ("OPENAI_API_KEY", "OPEN_API_KEY")
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    """With every `auto` and every default name of the model resolved."""
+    file: Path | None
+    folder: Path
+    """Where .env, tools.d, checks.d and runbooks are picked up."""
+    env: dict[str, str]
+    """The environment, over .env."""
+
+    @property
+    def state_dir(self) -> Path:
+        return self.settings.state_dir or paths.state_home()
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        if self.settings.timezone:
+            return ZoneInfo(self.settings.timezone)
+        # The system's zone with its rules, since a past day may have had another offset than today.
+        from dateutil.tz import tzlocal
+
+        return tzlocal()
+
+    def now(self) -> datetime:
+        return datetime.now(self.zone)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self._secrets(), self.settings.redact.patterns)
+
+    @property
+    def child_env(self) -> dict[str, str]:
+        """What a program that we start inherits: everything but the model's key."""
+        model = self.settings.model
+        keys = {model.api_key, *named_secrets(model.headers)} - {""}
+        return {
+            name: value
+            for name, value in self.env.items()
+            if name not in _KEY_VARIABLES and value.strip() not in keys
+        }
+
+    def _secrets(self) -> Iterator[str]:
+        settings = self.settings
+        yield from (settings.model.api_key or "", settings.server.token or "", *settings.notify)
+        yield from named_secrets(self.env)
+        yield from named_secrets(settings.model.headers)
+        yield unquote(urlsplit(settings.model.base_url or "").password or "")
+        for endpoint in (settings.prometheus, settings.alertmanager, *settings.logs.sources.values()):
+            yield from (endpoint.password or "", endpoint.token or "")
+            if endpoint.password:  # as basic auth sends it
+                yield base64.b64encode(
+                    f"{endpoint.username}:{endpoint.password}".encode(errors="replace")
+                ).decode()
+            yield unquote(urlsplit(endpoint.url or "").password or "")
+            yield from named_secrets(endpoint.headers)
+        for url in settings.notify:
+            # Apprise URLs keep tokens in the host, the path or the query, and errors quote them piecemeal.
+            yield from re.findall(r"(?=[\w-]*\d)[\w-]{16,}", url)
+
+
+def load_config(flag: Path | None = None) -> Config:
+    file = _find(flag)
+    folder = file.parent if file else paths.config_home()
+    env = _read_dotenv(folder / ".env") | dict(os.environ)
+    settings = yamlfile.load(paths.BUNDLED / "config.yaml", Settings, env)
+    if file:
+        settings = yamlfile.load(file, Settings, env, base=settings)
+    prometheus = replace(settings.prometheus, url=settings.prometheus.url or _url(env, "PROMETHEUS_URL"))
+    settings = replace(settings, model=_resolve_model(settings.model, env, folder), prometheus=prometheus)
+    return Config(settings, file, folder, env)
+
+
+def named_file(flag: Path | None) -> Path | None:
+    """The config file that the flag or the environment names, whether or not it exists."""
+    named = flag or os.environ.get("OPSAGENT_CONFIG")
+    return Path(os.path.expanduser(named)).absolute() if named else None
+
+
+def _find(flag: Path | None) -> Path | None:
+    usual = (paths.config_home() / "config.yaml", SYSTEM_CONFIG)
+    found = (path for file in usual for path in (file, file.with_suffix(".yml")) if os.path.lexists(path))
+    return named_file(flag) or next(found, None)
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not os.path.isfile(path):
+        return {}
+    from dotenv.parser import parse_stream
+
+    try:
+        if path.stat().st_size > yamlnodes.MAX_BYTES:
+            raise UsageError(f"{path}: larger than the limit of {yamlnodes.MAX_BYTES >> 20} MiB")
+        lines = list(parse_stream(io.StringIO(path.read_text(encoding="utf-8-sig"))))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    for line in lines:
+        if line.error or "\0" in line.original.string:
+            text = line.original.string  # with the blank lines before it
+            number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
+            raise UsageError(f"{path}:{number}: write NAME=value, and close any quotes")
+    return {line.key: line.value for line in lines if line.key and line.value is not None}
+
+
+def _url(env: dict[str, str], name: str) -> str | None:
+    try:
+        return parse_url(env[name]) if env.get(name) else None
+    except ValueError as error:
+        raise UsageError(f"${name}: {error}") from None
+
+
+def _resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> ModelSettings:
+    base_url = model.base_url or _url(env, "OPENAI_BASE_URL")
+    key = model.api_key
+    if not key and not model.base_url:
+        # Only here: the environment's key was not issued for a server that the file names.
+        key = next((env[name] for name in _KEY_VARIABLES if env.get(name)), None)
+    # Whoever names a GGUF file means it to run here, whatever key the environment holds.
+    gguf = (model.name or "").lower().endswith(".gguf")
+    if model.provider == "embedded" or (model.provider == "auto" and not base_url and (gguf or not key)):
+        name = model.name or model.defaults.embedded
+        file = folder / os.path.expanduser(name)
+        harness = "guided" if model.harness == "auto" else model.harness
+        # On the hub, a file is owner/repo/file.gguf.
+        local = os.path.isfile(file) or name.startswith((".", "~")) or (gguf and name.count("/") < 2)
+        name = str(file) if local else name
+        return replace(model, provider="embedded", name=name, harness=harness)
+    return replace(
+        model,
+        provider="openai",
+        base_url=base_url or model.defaults.base_url,
+        api_key=key.strip() if key else None,
+        name=model.name or env.get("OPENAI_MODEL") or (None if base_url else model.defaults.openai),
+        harness="free" if model.harness == "auto" else model.harness,
+    )

@@ -1,0 +1,27 @@
+"""Where things live on disk."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+# A wheel carries config.yaml and tools.d inside the package. A checkout has them beside it.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+
+def _xdg(variable: str, fallback: str) -> Path:
+    # The XDG specification says to ignore a relative path, which would make the working directory count.
+    value = Path(os.environ.get(variable, ""))
+    return (value if value.is_absolute() else Path.home() / fallback) / "opsagent"
+
+
+def config_home() -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config")
+
+
+def state_home() -> Path:
+    return _xdg("XDG_STATE_HOME", ".local/state")
+
+
+def cache_home() -> Path:
+    return _xdg("XDG_CACHE_HOME", ".cache")

@@ -1,0 +1,204 @@
+"""Reads a YAML file into a dataclass, strictly.
+
+The field's type decides what a scalar means, so `on`, `no`, `0755` and `12:30` stay as typed where text is
+expected. Every error names the file, the line and the key.
+"""
+
+import dataclasses
+import json
+import os
+import re
+import types
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, NoReturn, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import yaml
+
+from opsagent.config.fields import parse_boolean, parse_integer, parse_number
+from opsagent.config.yamlnodes import MAX_DEPTH, MAX_NODES, documents, is_null, refuse
+from opsagent.core.errors import FieldError, UsageError, suggest
+
+T = TypeVar("T")
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+_SCALARS: dict[type, Callable[[str], object]] = {
+    str: str,
+    bool: parse_boolean,
+    int: parse_integer,
+    float: parse_number,
+}
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The folder's YAML files, without hidden ones. Editors' backups have other endings or are hidden."""
+    try:
+        entries = sorted(folder.iterdir())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise UsageError(f"{folder}: {error.strerror}") from None
+    return [
+        path for path in entries if path.suffix.lower() in (".yaml", ".yml") and path.name[0] not in ".#~"
+    ]
+
+
+def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None) -> T:
+    """The file's one document. Keys that it leaves out keep their value in `base`."""
+    reader = _Reader(path, env)
+    first, *others = documents(path) or [yaml.MappingNode("", [])]
+    if others:
+        reader.fail(others[0], "", "a second document starts here; this file takes one")
+    return reader.read(first, cls, "", base)  # type: ignore[no-any-return]
+
+
+def load_all(path: Path, cls: type[T], env: Mapping[str, str]) -> list[T]:
+    """Each of the file's documents. There must be at least one."""
+    reader = _Reader(path, env)
+    return [reader.read(node, cls, "") for node in documents(path) or [yaml.MappingNode("", [])]]
+
+
+@cache
+def _hints(cls: type) -> dict[str, Any]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
+
+
+def _join(key: str, name: str) -> str:
+    return f"{key}.{name}" if key and name else key or name
+
+
+class _Reader:
+    def __init__(self, path: Path, env: Mapping[str, str]) -> None:
+        self.path = path
+        self.env = env
+        self.nodes = 0
+        self.depth = 0
+
+    def fail(self, node: yaml.Node, key: str, message: str) -> NoReturn:
+        refuse(self.path, node, f"{key}: {message}" if key else message)
+
+    def _enter(self, node: yaml.Node) -> None:
+        # Long text counts for more, or a few aliases of it would cost as much as gigabytes of file.
+        self.nodes += 1 + (len(node.value) // 100 if isinstance(node, yaml.ScalarNode) else 0)
+        self.depth += 1
+        if self.nodes > MAX_NODES or self.depth > 2 * MAX_DEPTH:
+            self.fail(
+                node,
+                "",
+                f"over the limit of {MAX_NODES:,} values or {MAX_DEPTH} levels, with aliases expanded",
+            )
+
+    def read(self, node: yaml.Node, kind: Any, key: str, base: Any = None) -> Any:
+        self._enter(node)
+        if not node.tag.startswith("tag:yaml.org,2002:") and node.tag:
+            self.fail(node, key, f"{node.tag} is read as a YAML tag; put quotes round the value")
+        value = self._read(node, kind, key, base)
+        self.depth -= 1
+        return value
+
+    def _read(self, node: yaml.Node, kind: Any, key: str, base: Any) -> Any:
+        origin, args = get_origin(kind), get_args(kind)
+        if origin in (Union, types.UnionType):
+            return None if is_null(node) else self._read(node, args[0], key, base)
+        if kind is Any:
+            return self._untyped(node, key)
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            return self._record(node, kind, key, base)
+        if origin is dict:
+            pairs = self._pairs(node, key).items()
+            return {name: self.read(item, args[1], _join(key, name)) for name, (_, item) in pairs}
+        if origin is list:
+            if not isinstance(node, yaml.SequenceNode):
+                self.fail(node, key, "must be a list, such as [one, two]")
+            return [self.read(item, args[0], f"{key}[{n}]") for n, item in enumerate(node.value)]
+        try:
+            return self._scalar(self._text(node, key), kind)
+        except ValueError as error:
+            self.fail(node, key, str(error))
+
+    def _scalar(self, text: str, kind: Any) -> Any:
+        if get_origin(kind) is Annotated:
+            return get_args(kind)[1](text)
+        if get_origin(kind) is Literal:
+            if text not in get_args(kind):
+                raise ValueError(f"must be one of {', '.join(get_args(kind))}, not {text!r}")
+            return text
+        if kind is Path:
+            return self.path.absolute().parent / os.path.expanduser(text)
+        return _SCALARS[kind](text)
+
+    def _text(self, node: yaml.Node, key: str) -> str:
+        if not isinstance(node, yaml.ScalarNode):
+            self.fail(node, key, "must be a single value; put quotes round text that starts with { or [")
+
+        def expand(match: re.Match[str]) -> str:
+            if match[1]:
+                return match[0][1:]
+            if match[2] not in self.env:
+                self.fail(
+                    node,
+                    key,
+                    f"{match[0]} is not set. Export it, put it in .env, or write ${match[0]} for the text.",
+                )
+            return self.env[match[2]]
+
+        return _VARIABLE.sub(expand, node.value)
+
+    def _untyped(self, node: yaml.Node, key: str) -> Any:
+        """Free-form data such as a request body, where a scalar means what it would in JSON."""
+        if isinstance(node, yaml.MappingNode):
+            return self._read(node, dict[str, Any], key, None)
+        if isinstance(node, yaml.SequenceNode):
+            return self._read(node, list[Any], key, None)
+        if is_null(node):
+            return None
+        plain = isinstance(node, yaml.ScalarNode) and not node.style
+        if plain and re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", node.value.lower()):
+            return json.loads(node.value.lower())
+        return self._text(node, key)
+
+    def _pairs(self, node: yaml.Node, key: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        if is_null(node):
+            return {}
+        if not isinstance(node, yaml.MappingNode):
+            self.fail(node, key, "must be a mapping of `key: value` lines")
+        self._enter(node)
+        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for name, value in node.value:
+            self.nodes += 1
+            if not isinstance(name, yaml.ScalarNode):
+                self.fail(name, key, "put quotes round a value that starts with {{")
+            if name.tag == "tag:yaml.org,2002:merge":
+                for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    merged = self._pairs(other, key) | merged
+            elif name.value in own:
+                first = own[name.value][0].start_mark.line + 1
+                self.fail(name, _join(key, name.value), f"repeats the key on line {first}; keep one")
+            else:
+                own[name.value] = (name, value)
+        self.depth -= 1
+        return merged | own
+
+    def _record(self, node: yaml.Node, cls: type, key: str, base: Any) -> Any:
+        hints, pairs = _hints(cls), self._pairs(node, key)
+        values = {name: getattr(base, name) for name in hints} if base is not None else {}
+        for name, (name_node, item) in pairs.items():
+            if name not in hints:
+                self.fail(name_node, _join(key, name), f"unknown key. {suggest(name, hints)}")
+            # A key with nothing after it, as when its lines are commented out, is as if it were absent.
+            if not is_null(item) or type(None) in get_args(hints[name]):
+                values[name] = self.read(item, hints[name], _join(key, name), values.get(name))
+        for field in dataclasses.fields(cls):
+            required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+            if field.init and required and field.name not in values:
+                self.fail(node, _join(key, field.name), "is missing; add it")
+        try:
+            return cls(**values)
+        except FieldError as error:
+            name, _, rest = error.key.replace("[", ".").partition(".")
+            place, inner = pairs.get(name, (node, node))
+            if index := re.match(r"(\d+)\]", rest):
+                place = inner.value[int(index[1])]
+            self.fail(place, _join(key, error.key), str(error))

@@ -1,0 +1,112 @@
+"""Starts programs so that none outlives its deadline or this process."""
+
+import atexit
+import os
+import selectors
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import IO
+
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError
+
+_KEPT_BYTES = 1 << 19
+_groups: set[int] = set()
+
+
+@dataclass
+class Capture:
+    """The head and the tail of a stream of any length."""
+
+    head: bytearray = field(default_factory=bytearray)
+    tail: bytearray = field(default_factory=bytearray)
+    skipped: int = 0
+
+    def add(self, chunk: bytes) -> None:
+        room = _KEPT_BYTES - len(self.head)
+        self.head += chunk[:room]
+        self.tail += chunk[room:]
+        extra = max(0, len(self.tail) - _KEPT_BYTES)
+        self.skipped += extra
+        del self.tail[:extra]
+
+    @property
+    def text(self) -> str:
+        return (self.head + self.tail).decode("utf-8-sig", "replace")
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int | None
+    """None where the deadline ended it."""
+    stdout: Capture
+    stderr: Capture
+
+
+@contextmanager
+def started(argv: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+    """A program with no input and no terminal. Its whole process group is killed on leaving."""
+    try:
+        child = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=env,
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise ToolError(f"The program {argv[0]} was not found. Install it, or give its full path.") from None
+    except OSError as error:
+        raise ToolError(f"Cannot run {argv[0]}: {error.strerror}") from None
+    _groups.add(child.pid)
+    with child:
+        try:
+            yield child
+        finally:
+            _kill(child.pid)
+
+
+def run(argv: list[str], env: Mapping[str, str], deadline: Deadline) -> Finished:
+    stdout, stderr = Capture(), Capture()
+    with started(argv, env) as child:
+        for stream, chunk in chunks(child, deadline):
+            (stdout if stream is child.stdout else stderr).add(chunk)
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(deadline.remaining)
+        return Finished(child.returncode, stdout, stderr)
+
+
+def chunks(child: subprocess.Popen[bytes], deadline: Deadline) -> Iterator[tuple[IO[bytes], bytes]]:
+    """Output as it comes, until the program ends or time runs out."""
+    with selectors.DefaultSelector() as selector:
+        for stream in (child.stdout, child.stderr):
+            assert stream
+            selector.register(stream, selectors.EVENT_READ, stream)
+        while selector.get_map() and not deadline.expired:
+            # A program may end and leave its pipes open in a background child, so the pipes can't tell.
+            ended = child.poll() is not None
+            ready = selector.select(min(0.05, deadline.remaining))
+            if ended and not ready:
+                return
+            for key, _ in ready:
+                if chunk := os.read(key.fd, 1 << 16):
+                    yield key.data, chunk
+                else:
+                    selector.unregister(key.fileobj)
+
+
+def _kill(group: int) -> None:
+    _groups.discard(group)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+@atexit.register
+def kill_all() -> None:
+    """Calls run on daemon threads, which an exit does not unwind."""
+    for group in list(_groups):
+        _kill(group)

@@ -1,0 +1,148 @@
+"""Tests each configured part the way a run would use it. Nothing is downloaded, and no message is sent."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from opsagent.checks.loader import load_checks, problems
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import explain
+from opsagent.core.records import Call
+from opsagent.core.text import one_line
+from opsagent.models.base import Message, Prompt
+from opsagent.models.embedded.catalog import is_pulled, local_file
+from opsagent.service import Service
+from opsagent.sources import notify
+from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.runbooks.library import load_library
+
+Status = Literal["ok", "warning", "failed", "skipped"]
+Result = tuple[Status, str]
+Probe = Callable[[Service, Deadline], Result]
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    status: Status
+    detail: str
+
+
+def examine(service: Service, deadline: Deadline) -> list[Finding]:
+    """Side by side, so that one part that hangs hides no other."""
+    config = service.config
+    service.catalogue  # noqa: B018 - loaded once, before the threads that share it
+    probes: dict[str, Probe] = {
+        "config": _config,
+        "tools": _tools,
+        "checks": _checks,
+        "model": _model,
+        "prometheus": _prometheus,
+        "alertmanager": _alertmanager,
+        "runbooks": _runbooks,
+        "logs.allow": _log_folders,
+        **{f"logs.sources.{name}": partial(_log_source, name) for name in config.settings.logs.sources},
+        **{notify.destination(config, url): partial(_notify, url) for url in config.settings.notify},
+        "state": _state,
+    }
+    running = {
+        # The grace lets a probe that met the deadline say so in its own words.
+        part: in_background(partial(deadline.run, partial(probe, service, deadline), 1))
+        for part, probe in probes.items()
+    }
+    findings = []
+    for part, future in running.items():
+        error = future.exception()
+        result: Result = ("failed", explain(error)) if isinstance(error, Exception) else future.result()
+        findings.append(Finding(part, *result))
+    return findings
+
+
+def _config(service: Service, _deadline: Deadline) -> Result:
+    return "ok", str(service.config.file or "the defaults; `opsagent init` starts a file of your own")
+
+
+def _tools(service: Service, _deadline: Deadline) -> Result:
+    if broken := service.catalogue.problems:
+        return "failed", " ".join(broken)
+    return "ok", f"{len(service.catalogue.tools)} loaded"
+
+
+def _checks(service: Service, _deadline: Deadline) -> Result:
+    checks = load_checks(service.config, service.catalogue)
+    if broken := problems(checks):
+        return "failed", " ".join(broken)
+    return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
+
+
+def _model(service: Service, deadline: Deadline) -> Result:
+    settings, model = service.config.settings.model, service.backend.model()
+    embedded, name = settings.provider == "embedded", settings.name or ""
+    if embedded and not is_pulled(name) and not local_file(name):
+        return "warning", f"{name} is not downloaded yet; run `opsagent model pull`"
+    # A reasoning model on a server would spend a small limit on thinking, and give no text.
+    prompt = Prompt([Message(role="user", content="Say ok.")], max_tokens=2 if embedded else None)
+    model.complete(prompt, deadline)
+    return "ok", f"{service.backend.name} answers"
+
+
+def _prometheus(service: Service, deadline: Deadline) -> Result:
+    endpoint = service.config.settings.prometheus
+    if not endpoint.url:
+        return "skipped", "prometheus.url is not set, so tools see only this machine, and only now"
+    with Prometheus(endpoint, deadline) as prometheus:
+        hosts = prometheus.query("count(node_memory_MemTotal_bytes)")
+    if prometheus.warnings:
+        return "warning", " ".join(prometheus.warnings)
+    if not hosts:
+        return "warning", "it answers, but has no recent node_exporter metrics, which the host tools read"
+    return "ok", f"it answers; hosts with node_exporter metrics: {hosts[0].value:.0f}"
+
+
+def _alertmanager(service: Service, deadline: Deadline) -> Result:
+    if not service.config.settings.alertmanager.url:
+        return "skipped", "alertmanager.url is not set, so alerts can come only from Prometheus"
+    return _call(service, Call("alerts"), deadline)
+
+
+def _log_source(name: str, service: Service, deadline: Deadline) -> Result:
+    return _call(service, Call("search_logs", {"source": name, "since": "now-1m"}), deadline)
+
+
+def _call(service: Service, call: Call, deadline: Deadline) -> Result:
+    if call.tool not in service.catalogue.tools:
+        return "skipped", f"the {call.tool} tool is switched off"
+    step = service.toolbox.run(call, deadline)
+    if not step.succeeded:
+        return "failed", one_line(step.observation, 400)
+    return ("warning", " ".join(step.warnings)) if step.warnings else ("ok", one_line(step.lead, 120))
+
+
+def _runbooks(service: Service, deadline: Deadline) -> Result:
+    library = load_library(service.config, deadline)
+    if library.warnings:
+        return "failed", " ".join(library.warnings[:5])
+    own = sum(not runbook.bundled for runbook in library.runbooks)
+    return "ok", f"{own} of your own, and {len(library.runbooks) - own} bundled"
+
+
+def _log_folders(service: Service, _deadline: Deadline) -> Result:
+    def listed(paths: list[Path]) -> str:
+        return ", ".join(map(str, paths))
+
+    allow = service.config.settings.logs.allow
+    if closed := [path for path in allow if not os.access(path, os.R_OK)]:
+        return "warning", f"missing, or closed to this user: {listed(closed)}"
+    return ("ok", listed(allow)) if allow else ("skipped", "no log file may be read")
+
+
+def _notify(url: str, _service: Service, _deadline: Deadline) -> Result:
+    return "ok", f"a valid URL for {notify.service_name(url)}; nothing was sent"
+
+
+def _state(service: Service, _deadline: Deadline) -> Result:
+    service.history.check_writable()
+    return "ok", f"{service.config.state_dir} is writable"

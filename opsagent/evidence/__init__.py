@@ -1,0 +1,1 @@
+"""Holds answers and health questions to what the tools measured."""

@@ -1,0 +1,1 @@
+"""Alerts, from Alertmanager or Prometheus."""

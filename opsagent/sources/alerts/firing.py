@@ -1,0 +1,196 @@
+"""What is firing, from Alertmanager or else from Prometheus."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+
+from opsagent.config.settings import Endpoint, Settings
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError, UsageError
+
+# The worst first. Any other severity, or none, ranks as a warning.
+_SEVERITIES = [
+    "critical crit page emergency fatal disaster p0 p1 sev0 sev1",
+    "error high major p2 sev2",
+    "warning",
+    "info informational low minor notice p4 p5 sev4 sev5",
+    "none",
+]
+_RANKS = {name: rank for rank, names in enumerate(_SEVERITIES) for name in names.split()}
+_HINTS = {
+    401: "Check alertmanager.token, or username and password.",
+    403: "Check alertmanager.token, or username and password.",
+    404: "Check alertmanager.url, with any path prefix.",
+}
+
+
+@dataclass(frozen=True)
+class Alert:
+    labels: dict[str, str]
+    annotations: dict[str, str] = field(default_factory=dict)
+    started: datetime | None = None
+    generator_url: str = ""
+    muted: bool = False
+    """Silenced or inhibited."""
+
+    @classmethod
+    def from_json(cls, data: object) -> Self:
+        """One item of `alerts` in a webhook, or of either server's API. Raises ValueError for anything else."""
+        if not isinstance(data, dict) or not data.get("labels"):
+            raise ValueError("an alert must be an object with labels")
+        status = data.get("status")
+        return cls(
+            _texts(data, "labels"),
+            _texts(data, "annotations"),
+            _moment(data.get("startsAt") or data.get("activeAt")),
+            str(data.get("generatorURL") or ""),
+            muted=isinstance(status, dict) and status.get("state") == "suppressed",
+        )
+
+    @property
+    def name(self) -> str:
+        return self.labels.get("alertname") or "(no name)"
+
+    @property
+    def severity(self) -> str:
+        return self.labels.get("severity", "")
+
+    @property
+    def rank(self) -> int:
+        """0 is the worst."""
+        return _RANKS.get(self.severity.lower(), _RANKS["warning"])
+
+    @property
+    def heartbeat(self) -> bool:
+        """Such as Watchdog, which always fires to show that alerting works."""
+        return self.rank == _RANKS["none"]
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == name.strip().casefold()
+
+    @property
+    def instance(self) -> str:
+        """The host that it is about, with any port. Empty where the labels name none."""
+        return next(iter(self.hosts), "")
+
+    @property
+    def hosts(self) -> list[str]:
+        """Each name that its labels have for the host."""
+        return list(filter(None, map(self.labels.get, ("instance", "host", "hostname", "node", "nodename"))))
+
+    @property
+    def summary(self) -> str:
+        return next(filter(None, map(self.annotations.get, ("summary", "description", "message"))), "")
+
+
+def _texts(data: dict[str, Any], key: str) -> dict[str, str]:
+    pairs = data.get(key) or {}
+    if not isinstance(pairs, dict) or not all(isinstance(value, str) for value in pairs.values()):
+        raise ValueError(f"an alert's {key} must map names to text")
+    return pairs
+
+
+def _moment(text: object) -> datetime | None:
+    if not text:
+        return None
+    try:
+        moment = datetime.fromisoformat(str(text))
+    except ValueError:
+        raise ValueError("an alert's start must be a time such as 2024-10-01T03:00:00Z") from None
+    # Go writes the year 1 for no time at all.
+    return moment if moment.tzinfo and 1970 < moment.year < 9999 else None
+
+
+def grouped(alerts: Iterable[Alert]) -> list[list[Alert]]:
+    """By name. The worst come first, and of equals the oldest, since a cause precedes its effects."""
+    groups: dict[str, list[Alert]] = {}
+    for alert in sorted(alerts, key=_urgency):
+        groups.setdefault(alert.name, []).append(alert)
+    return list(groups.values())
+
+
+def _urgency(alert: Alert) -> tuple[int, float, str, str]:
+    return (
+        alert.rank,
+        alert.started.timestamp() if alert.started else float("inf"),
+        alert.name,
+        alert.instance,
+    )
+
+
+@dataclass(frozen=True)
+class Alerts:
+    source: str
+    firing: list[Alert]
+    muted: list[Alert] = field(default_factory=list)
+    pending: list[Alert] = field(default_factory=list)
+    """Their condition holds, but not yet for as long as the rule asks. Only Prometheus knows of them."""
+    warnings: list[str] = field(default_factory=list)
+    """Any of them means that alerts may be missing."""
+
+    def named(self, name: str) -> "Alerts":
+        return self.where(lambda alert: alert.is_named(name))
+
+    def where(self, keep: Callable[[Alert], bool]) -> "Alerts":
+        def only(alerts: list[Alert]) -> list[Alert]:
+            return list(filter(keep, alerts))
+
+        return replace(self, firing=only(self.firing), muted=only(self.muted), pending=only(self.pending))
+
+    def with_muted(self) -> "Alerts":
+        return replace(self, firing=self.firing + self.muted, muted=[])
+
+
+def fetch(settings: Settings, deadline: Deadline) -> Alerts:
+    """An Alertmanager that fails is an error: Prometheus knows neither its silences nor its other senders."""
+    if settings.alertmanager.url:
+        return _from_alertmanager(settings.alertmanager, deadline)
+    if settings.prometheus.url:
+        return _from_prometheus(settings.prometheus, deadline)
+    raise UsageError(
+        "Alerts cannot be read: neither Alertmanager nor Prometheus is configured. "
+        "Set alertmanager.url or prometheus.url in config.yaml."
+    )
+
+
+def _from_alertmanager(endpoint: Endpoint, deadline: Deadline) -> Alerts:
+    from opsagent.sources import web
+
+    assert endpoint.url
+    with web.Session(deadline, endpoint) as session:
+        # The muted ones are fetched too, so that a silence never passes for health.
+        response = session.get(f"{endpoint.url.rstrip('/')}/api/v2/alerts")
+    if not response.ok:
+        hint = _HINTS.get(response.status_code, "")
+        raise ToolError(f"Alertmanager: {web.failure(response).rstrip('.')}. {hint}".strip())
+    try:
+        items = json.loads(response.content)
+        alerts = [Alert.from_json(item) for item in items] if isinstance(items, list) else None
+    except ValueError:
+        alerts = None
+    if alerts is None:
+        raise ToolError(f"{web.origin(endpoint.url)} does not answer as Alertmanager does. {_HINTS[404]}")
+    return Alerts(
+        "Alertmanager",
+        firing=[alert for alert in alerts if not alert.muted],
+        muted=[alert for alert in alerts if alert.muted],
+    )
+
+
+def _from_prometheus(endpoint: Endpoint, deadline: Deadline) -> Alerts:
+    from opsagent.sources.prometheus.client import Prometheus
+
+    with Prometheus(endpoint, deadline) as prometheus:
+        items = prometheus.get("alerts")["alerts"] or []
+        if not items and not any(
+            group["rules"] for group in prometheus.get("rules", {"type": "alert"})["groups"] or []
+        ):
+            prometheus.warnings.append("Prometheus has no alerting rules, so nothing can fire.")
+    return Alerts(
+        "Prometheus",
+        firing=[Alert.from_json(item) for item in items if item["state"] == "firing"],
+        pending=[Alert.from_json(item) for item in items if item["state"] == "pending"],
+        warnings=prometheus.warnings,
+    )

@@ -1,0 +1,1 @@
+"""Markdown runbooks: finding one, and quoting its steps."""

@@ -1,0 +1,73 @@
+"""The sentences that this machine and other hosts share."""
+
+from collections.abc import Mapping, Sequence
+
+from opsagent.core.records import Chart, Observation
+from opsagent.language.amounts import number, percent, size
+from opsagent.sources.disk import Disk
+from opsagent.sources.machine import machine_name
+
+ROWS = 20
+_INODES_SCARCE_PERCENT = 80
+
+
+def this_machine() -> str:
+    return f"This machine ({machine_name()})"
+
+
+def cores(count: float) -> str:
+    return f"{number(count)} core{'' if count == 1 else 's'}"
+
+
+def observation(
+    lead: str,
+    details: Sequence[str],
+    values: Mapping[str, float | None],
+    subject: str,
+    gaps: Sequence[str] = (),
+    charts: Sequence[Chart] = (),
+) -> Observation:
+    """`gaps` say what is missing. They join the lead, which may be all that a model reads."""
+    text = "\n\n".join(filter(None, [" ".join([lead, *gaps]), "\n".join(details)]))
+    known = {name: round(value, 2) for name, value in values.items() if value is not None}
+    known |= {name: round(value) for name, value in known.items() if name.endswith("_bytes")}
+    return Observation(text, known, "ok", subject, list(gaps), partial=bool(gaps), charts=list(charts))
+
+
+def first_rows(rows: list[str]) -> list[str]:
+    return rows if len(rows) <= ROWS else [*rows[:ROWS], f"... and {len(rows) - ROWS:,} more."]
+
+
+def disk_place(mount: str, host: str, path: str) -> str:
+    """The subject of a sentence on one filesystem."""
+    if not path:
+        return f"The fullest disk on {host}, {mount},"
+    if path.rstrip("/") == mount.rstrip("/"):
+        return f"Disk {mount} on {host}"
+    return f"Disk {mount} on {host}, which holds {path},"
+
+
+def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[str], dict[str, float | None]]:
+    """The lead, details and values."""
+    ranked = sorted(disks, key=lambda disk: -disk.used_percent)
+    fullest = ranked[0]
+    lead = f"{disk_place(fullest.mount, host, path)} is {percent(fullest.used_percent)} full, with {_room(fullest)}."
+    # Without inodes a disk is as good as full, however many bytes it has left.
+    scarce = max(disks, key=lambda disk: disk.inodes_used_percent or 0)
+    if (inodes := scarce.inodes_used_percent or 0) >= _INODES_SCARCE_PERCENT:
+        lead += f" {scarce.mount} has used {percent(inodes)} of its inodes."
+    rows = [
+        f"{disk.mount}: {percent(disk.used_percent)} used, {_room(disk)}"
+        + (
+            ""
+            if disk.inodes_used_percent is None
+            else f", {percent(disk.inodes_used_percent)} of inodes used"
+        )
+        for disk in ranked
+    ]
+    values = {name: value for name, value in vars(fullest).items() if name != "mount"}
+    return lead, first_rows(rows), values | {"max_inodes_used_percent": scarce.inodes_used_percent}
+
+
+def _room(disk: Disk) -> str:
+    return f"{size(disk.free_bytes)} free" + (f" of {size(disk.total_bytes)}" if disk.total_bytes else "")

@@ -1,0 +1,188 @@
+"""The shape of a file in tools.d."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from itertools import dropwhile, pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+from opsagent.config.fields import Seconds
+from opsagent.core.errors import FieldError, InvalidCallError, suggest
+from opsagent.core.limits import Limit
+from opsagent.tools.parameters import Param, validate
+from opsagent.tools.placeholders import PLACEHOLDER, names_in
+
+NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
+RUNNERS = ("command", "http", "promql", "prompt", "python")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+# Words that stand alone between braces in Go templates, as docker and kubectl take them.
+_GO_WORDS = ("end", "else", "break", "continue", "println", "nil")
+
+
+def _method(text: str) -> str:
+    if text.upper() not in _METHODS:
+        raise ValueError(f"must be one of {', '.join(_METHODS)}, not {text!r}")
+    return text.upper()
+
+
+@dataclass(frozen=True)
+class Http:
+    url: str
+    method: Annotated[str, _method] = "GET"
+    query: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
+    json: Any = None
+    select: str | None = None
+
+    def __post_init__(self) -> None:
+        host = re.match(r"https?://([^/?#]+)", self.url)
+        if not host:
+            raise FieldError("url", "must start with http:// or https:// and a host")
+        if "{{" in host[1]:
+            raise FieldError("url", "a parameter may not choose the host; put it after the first /")
+        for name, value in self.headers.items():
+            if name.lower() == "host" and "{{" in value:
+                raise FieldError(f"headers.{name}", "a parameter may not choose the host")
+
+
+@dataclass(frozen=True)
+class Example:
+    ask: str
+    params: dict[str, str] = field(default_factory=dict)
+    given: str | None = None
+    """What another tool has shown, where the parameters are worked out from that."""
+
+
+@dataclass(frozen=True)
+class Health:
+    """When one of a tool's values is unhealthy. A small model's verdict is held to it."""
+
+    warning: Limit | None = None
+    critical: Limit | None = None
+
+
+@dataclass
+class Tool:
+    name: str
+    description: str
+    params: dict[str, Param] = field(default_factory=dict)
+    examples: list[Example] = field(default_factory=list)
+    health: dict[str, Health] = field(default_factory=dict)
+    command: list[str] | None = None
+    http: Http | None = None
+    promql: str | None = None
+    prompt: str | None = None
+    model: str | None = None
+    python: str | None = None
+    timeout: Seconds | None = None
+    mutates: bool | None = None
+    path: Path = field(init=False, default=Path())
+    """The file that declares it."""
+
+    @property
+    def runner(self) -> str:
+        return next(key for key in RUNNERS if getattr(self, key) is not None)
+
+    @property
+    def is_built_in(self) -> bool:
+        return (self.python or "").startswith("opsagent.")
+
+    @property
+    def wording(self) -> str:
+        """All that the declaration says of what the tool is for."""
+        return " ".join([self.name, self.description, *(example.ask for example in self.examples)])
+
+    def summary(self) -> dict[str, Any]:
+        """What a listing shows. Never the runner's details, which may hold credentials."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "params": {
+                name: {key: value for key, value in vars(param).items() if value not in (None, "")}
+                | {"required": param.is_required}
+                for name, param in self.params.items()
+            },
+            "examples": [example.ask for example in self.examples],
+            "runner": self.runner,
+            "mutates": bool(self.mutates),
+        }
+
+    def __post_init__(self) -> None:
+        self.description = " ".join(self.description.split())
+        if not re.fullmatch(NAME, self.name):
+            raise FieldError("name", "use up to 64 letters, digits, _ and -, starting with a letter")
+        if not self.description:
+            raise FieldError(
+                "description", "is empty; say what the tool tells, since the model chooses by it"
+            )
+        for name in self.params:
+            if not PLACEHOLDER.fullmatch(f"{{{{{name}}}}}"):
+                raise FieldError(f"params.{name}", "use letters, digits, _ and -, starting with a letter")
+        self._check_runner()
+        self._check_placeholders()
+        for n, example in enumerate(self.examples):
+            try:
+                validate(self.params, example.params, datetime.now(UTC))
+            except InvalidCallError as error:
+                raise FieldError(f"examples[{n}].params", str(error)) from None
+
+    def _check_runner(self) -> None:
+        given = [key for key in RUNNERS if getattr(self, key) is not None]
+        if not given:
+            raise FieldError("", f"no runner; add one of {', '.join(RUNNERS)}")
+        if len(given) > 1:
+            raise FieldError(given[1], f"a tool has one runner, and this has {' and '.join(given)}; keep one")
+        if not getattr(self, given[0]):
+            raise FieldError(given[0], "is empty")
+        if self.model and not self.prompt:
+            raise FieldError("model", "applies only to a `prompt` tool; remove it")
+        if self.python and not re.fullmatch(r"[\w.-]+:\w+", self.python):
+            raise FieldError("python", "write it as module:function")
+        if self.http and self.http.method != "GET" and self.mutates is None:
+            raise FieldError(
+                "mutates", f"a {self.http.method} request must state it: add mutates: true or false"
+            )
+        if self.command:
+            self._check_command(self.command)
+
+    def _check_command(self, command: list[str]) -> None:
+        if names_in(command[0], self.params):
+            raise FieldError("command", "a parameter may not choose the program; name it in the first item")
+        if re.match(r"[\w.-]+ ", command[0]):
+            items = ", ".join(command[0].split())
+            raise FieldError("command", f"give each argument its own item, such as [{items}]")
+        # The shell may come after sudo, timeout or docker exec.
+        from_shell = dropwhile(lambda item: not re.fullmatch(r"(.*/)?(ba|da|z|k|a)?sh", item), command)
+        for flag, script in pairwise(from_shell):
+            if re.fullmatch(r"-[a-z]*c[a-z]*", flag):
+                for name in names_in(script, self.params):
+                    param = self.params[name]
+                    if param.type == "string" and not param.enum:
+                        fix = f"""[sh, -c, 'echo "$1"', sh, "{{{{ {name} }}}}"]"""
+                        raise FieldError(
+                            "command", f"the shell would run {name} as code; pass it as an argument: {fix}"
+                        )
+                return
+
+    def _check_placeholders(self) -> None:
+        if self.python:
+            return
+        template = vars(self.http) if self.http else getattr(self, self.runner)
+        names = {name for text in _texts(template) for name in PLACEHOLDER.findall(text)}
+        unused = [name for name in self.params if name not in names]
+        for name in sorted(names.difference(self.params, _GO_WORDS)):
+            # Brace text that is no parameter stays as it is, unless it is plainly a slip for one.
+            if unused or get_close_matches(name, self.params):
+                message = f"{{{{ {name} }}}} is not a declared parameter. {suggest(name, self.params)}"
+                raise FieldError(self.runner, message)
+
+
+def _texts(template: object) -> Iterator[str]:
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for item in template.values() if isinstance(template, dict) else template:
+            yield from _texts(item)
