@@ -50,19 +50,19 @@ def test_code_decides_a_threshold_check(gauge, checks, output, keys, status, wor
 @pytest.mark.parametrize(
     ("returned", "keys", "status"),
     [
-        ("Observation('x', {'value': 1}, partial=True)", {}, "unknown"),
-        ("Observation('x', {'value': 95}, partial=True)", {}, "critical"),
-        ("Observation('x', {'value': 0}, 'empty')", {}, "unknown"),
-        ("Observation('x', {'value': 0}, 'empty')", {"no_data": "ok"}, "ok"),
-        ("Observation('x', {}, 'empty', partial=True)", {"no_data": "ok"}, "unknown"),
-        ("Observation('x', {'value': 1}, 'error')", {"no_data": "ok"}, "unknown"),
+        ("Result('x', {'value': 1}, partial=True)", {}, "unknown"),
+        ("Result('x', {'value': 95}, partial=True)", {}, "critical"),
+        ("Result('x', {'value': 0}, 'empty')", {}, "unknown"),
+        ("Result('x', {'value': 0}, 'empty')", {"no_data": "ok"}, "ok"),
+        ("Result('x', {}, 'empty', partial=True)", {"no_data": "ok"}, "unknown"),
+        ("Result('x', {'value': 1}, 'error')", {"no_data": "ok"}, "unknown"),
         ("1 / 0", {}, "unknown"),
     ],
 )
 def test_missing_data_is_not_health(gauge, write, checks, returned, keys, status):
     gauge(0, **keys)
     write("tools.d/level.yaml", {"name": "level", "description": "x", "python": "probe:read"})
-    write("tools.d/probe.py", f"from opsagent.records import Observation\ndef read(): return {returned}")
+    write("tools.d/probe.py", f"from opsagent.records import Result\ndef read(): return {returned}")
     assert only(checks()).status == status
 
 
@@ -242,8 +242,8 @@ def test_a_verdict_needs_evidence(gauge, write, script, checks, replies, status,
         write(f"tools.d/{name}.yaml", {"name": name, "description": "x"} | runner)
     write(
         "tools.d/probe.py",
-        "from opsagent.records import Observation\ndef nothing(): pass\n"
-        "def half(): return Observation('Some.', partial=True)",
+        "from opsagent.records import Result\ndef nothing(): pass\n"
+        "def half(): return Result('Some.', partial=True)",
     )
     script(*replies)
     result = only(checks(ask="Is the level fine?"))

@@ -97,11 +97,11 @@ def test_text_stays_text_and_doubt_is_shown_also_on_a_phone(page, script, serve,
         "tools.d/series.py",
         f"""
         from opsagent.core.records import Chart
-        from opsagent.core.records import Observation
+        from opsagent.core.records import Result
 
         def read():
             points = [(60 * n, n % 7) for n in (*range(20), *range(60, 80))]
-            return Observation({MARKUP!r} + "\\n\\n" + "x" * 900, charts=[Chart({MARKUP!r}, points)])
+            return Result({MARKUP!r} + "\\n\\n" + "x" * 900, charts=[Chart({MARKUP!r}, points)])
         """,
     )
     script({"tool": "series", "reason": MARKUP}, f"{MARKUP} [link](javascript:x) It is 97.5% full.")

@@ -7,7 +7,7 @@ from functools import partial
 
 from opsagent.agent.state import State
 from opsagent.core.deadline import Deadline, in_background
-from opsagent.core.records import Call, Event, Observation, Step, by_name, call_label
+from opsagent.core.records import Call, Event, Result, Step, by_name, call_label
 from opsagent.tools.toolbox import Grants, Toolbox
 
 MAX_SIDE_BY_SIDE = 16
@@ -47,13 +47,13 @@ class Actor:
             return self.toolbox.record(call, refusal)
         return self.toolbox.run(call, self.deadline, self.grants)
 
-    def _refusal(self, call: Call, steps: list[Step]) -> Observation | None:
+    def _refusal(self, call: Call, steps: list[Step]) -> Result | None:
         """A change is made once, and asked about once. A reading may be taken twice, and after each change."""
         if self.toolbox.mutates(call):
             repeated = any(step.status not in ("invalid", "denied") for step in _same(call, steps))
             for step in _same(call, steps[self.settled :]):
                 if step.status == "denied":
-                    return Observation(step.observation, status="denied")
+                    return Result(step.observation, status="denied")
         else:
             changes = [
                 n for n, step in enumerate(steps) if step.succeeded and self.toolbox.mutates(Call(step.tool))
@@ -61,7 +61,7 @@ class Actor:
             since = changes[-1] if changes else 0
             finished = any(step.succeeded for step in _same(call, steps[since : self.settled]))
             repeated = finished or len(_same(call, steps[since:])) >= 2
-        return Observation(REPEATED, status="invalid") if repeated else None
+        return Result(REPEATED, status="invalid") if repeated else None
 
 
 def _same(call: Call, steps: list[Step]) -> list[Step]:

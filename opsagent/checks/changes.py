@@ -6,7 +6,7 @@ import socket
 import time
 
 from opsagent.checks.declaration import Broken, Check
-from opsagent.checks.judgement import SEVERITY, Result
+from opsagent.checks.judgement import SEVERITY, Judgement
 from opsagent.checks.loader import Checks
 from opsagent.checks.state import Letter, Memories, Memory, scope
 from opsagent.config.loading import Config
@@ -16,7 +16,7 @@ MAX_LETTERS = 10
 _ASKED_KEPT_SECONDS = 40 * 86400
 
 
-def record(memory: Memory, result: Result) -> None:
+def record(memory: Memory, result: Judgement) -> None:
     now = time.time()
     memory.since = memory.since if memory.checked and memory.status == result.status else now
     memory.status, memory.summary, memory.checked = result.status, result.summary, now

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from opsagent.checks import questions, thresholds
 from opsagent.checks.declaration import Broken, Check
-from opsagent.checks.judgement import Result
+from opsagent.checks.judgement import Judgement
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
@@ -31,29 +31,29 @@ class Judge:
         embedded = config.settings.model.provider == "embedded"
         self._questions = threading.Semaphore(1 if embedded else _QUESTIONS_AT_ONCE)
 
-    def start(self, check: Check | Broken) -> Future[Result]:
+    def start(self, check: Check | Broken) -> Future[Judgement]:
         return in_background(lambda: self._judge(check))
 
-    def _judge(self, check: Check | Broken) -> Result:
+    def _judge(self, check: Check | Broken) -> Judgement:
         if isinstance(check, Broken):
-            return self._masked(Result(check.name, "unknown", check.problem))
+            return self._masked(Judgement(check.name, "unknown", check.problem))
         with self._questions if check.question else self._thresholds:
             began = time.monotonic()
             deadline = self._deadline.within(check.timeout) if check.timeout else self._deadline
             try:
                 result = deadline.run(lambda: self._measure(check, deadline), _GRACE_SECONDS)
             except Exception as error:  # noqa: BLE001 - like tool dispatch: one check must not end the others
-                result = Result(check.name, "unknown", f"No result: {explain(error)}")
+                result = Judgement(check.name, "unknown", f"No result: {explain(error)}")
         return self._masked(replace(result, seconds=round(time.monotonic() - began, 3)))
 
-    def _measure(self, check: Check, deadline: Deadline) -> Result:
+    def _measure(self, check: Check, deadline: Deadline) -> Judgement:
         if check.question:
             return questions.judge_question(check, self._agent, deadline)
         if check.promql:
             return thresholds.judge_query(check, self._config, self._toolbox, deadline)
         return thresholds.judge_tool(check, self._toolbox, deadline)
 
-    def explain(self, check: Check, result: Result) -> Result:
+    def explain(self, check: Check, result: Judgement) -> Judgement:
         tools, deadline = list(self._toolbox.tools), self._deadline
         try:
             return deadline.run(
@@ -64,5 +64,5 @@ class Judge:
             why = self._config.redactor.text(explain(error))
             return replace(result, explanation=f"No cause was found: {one_line(why, 300)}")
 
-    def _masked(self, result: Result) -> Result:
+    def _masked(self, result: Judgement) -> Judgement:
         return replace(result, summary=one_line(self._config.redactor.text(result.summary), 1000))

@@ -10,7 +10,7 @@ SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warning": 2, "critical":
 
 
 @dataclass(frozen=True)
-class Result:
+class Judgement:
     name: str
     status: Verdict
     summary: str
@@ -33,5 +33,5 @@ def worst(statuses: Iterable[Verdict]) -> Verdict:
     return max(statuses, key=SEVERITY.__getitem__, default="unknown")
 
 
-def worst_first(results: Iterable[Result]) -> list[Result]:
+def worst_first(results: Iterable[Judgement]) -> list[Judgement]:
     return sorted(results, key=lambda result: -SEVERITY[result.status])

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import Result, worst, worst_first
+from opsagent.checks.judgement import Judgement, worst, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.run import Report
 from opsagent.core.limits import Limit
@@ -20,7 +20,7 @@ def first_line(status: Verdict, text: str) -> str:
     return f"OPSAGENT {status.upper()}: {_plain(text)}"
 
 
-def plugin_text(results: Sequence[Result], checks: Checks, *, with_ok: bool) -> str:
+def plugin_text(results: Sequence[Judgement], checks: Checks, *, with_ok: bool) -> str:
     """The status line with its perfdata, then a line for each of several checks, worst first."""
     ranked = worst_first(results)
     lines = [first_line(ranked[0].status, _overview(ranked))]
@@ -47,7 +47,7 @@ def as_json(report: Report) -> dict[str, Any]:
     }
 
 
-def _overview(ranked: list[Result]) -> str:
+def _overview(ranked: list[Judgement]) -> str:
     if len(ranked) == 1:
         return _told(ranked[0])
     if ranked[0].status == "ok":
@@ -56,7 +56,7 @@ def _overview(ranked: list[Result]) -> str:
     return f"{tally}; {one_line(_told(ranked[0]), 300)}"
 
 
-def _told(result: Result) -> str:
+def _told(result: Judgement) -> str:
     return f"{result.name} - {result.summary}"
 
 
@@ -65,7 +65,7 @@ def _plain(text: str) -> str:
     return " ".join(text.split()).replace("|", "¦")
 
 
-def _perfdata(result: Result, check: Check) -> str:
+def _perfdata(result: Judgement, check: Check) -> str:
     if check.question:
         return ""
     label = re.sub(r"['=|]", "_", result.name)

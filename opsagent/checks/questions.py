@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import Result
+from opsagent.checks.judgement import Judgement
 from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
@@ -29,10 +29,10 @@ class Request:
 Agent = Callable[[Request], Run]
 
 
-def judge_question(check: Check, agent: Agent, deadline: Deadline) -> Result:
+def judge_question(check: Check, agent: Agent, deadline: Deadline) -> Judgement:
     run = agent(Request(check.question or "", "check", deadline))
     host = next((str(step.params["host"]) for step in run.steps if step.params.get("host")), "")
-    result = Result(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
+    result = Judgement(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
     answer = one_line(run.answer or "", 400)
     if run.status != "answered":
         return replace(result, summary=f"No verdict: {one_line(run.error or answer, 400)}")
@@ -71,8 +71,13 @@ def _made_good(step: Step, steps: list[Step]) -> bool:
 
 
 def explain(
-    check: Check, result: Result, agent: Agent, tools: Sequence[str], settings: Settings, deadline: Deadline
-) -> Result:
+    check: Check,
+    result: Judgement,
+    agent: Agent,
+    tools: Sequence[str],
+    settings: Settings,
+    deadline: Deadline,
+) -> Judgement:
     """The result with the agent's finding. Its status and summary stay as they are."""
     where = f" on {result.host}" if result.host and result.host != "all" else ""
     question = f"Why is the check {check.name} {result.status}{where}? {check.description} {result.summary}"
@@ -90,7 +95,7 @@ def explain(
     return replace(result, explanation=one_line(finding, 1200), run=run.id)
 
 
-def _first_calls(check: Check, result: Result, settings: Settings, deadline: Deadline) -> list[Call]:
+def _first_calls(check: Check, result: Judgement, settings: Settings, deadline: Deadline) -> list[Call]:
     if (host := result.host) is None:
         return []
     if check.promql:

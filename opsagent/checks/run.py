@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from opsagent.checks import changes, outbox
 from opsagent.checks.declaration import Check
 from opsagent.checks.judge import Judge
-from opsagent.checks.judgement import Result, worst_first
+from opsagent.checks.judgement import Judgement, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.locks import Locks
 from opsagent.checks.questions import Agent
@@ -25,7 +25,7 @@ _WAVE_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Report:
-    results: list[Result]
+    results: list[Judgement]
     warnings: list[str] = field(default_factory=list)
 
 
@@ -58,7 +58,7 @@ class _Round:
     ledger: Ledger
     locks: Locks
     deadline: Deadline
-    results: dict[str, Result] = field(default_factory=dict)
+    results: dict[str, Judgement] = field(default_factory=dict)
     worse: dict[str, Check] = field(default_factory=dict)
 
     def judge_all(self) -> None:
@@ -85,22 +85,24 @@ class _Round:
             ):
                 notify.warm()
 
-    def _take_over(self, names: list[str], began: float, patience: Deadline) -> dict[str, Future[Result]]:
+    def _take_over(self, names: list[str], began: float, patience: Deadline) -> dict[str, Future[Judgement]]:
         """Share the other run's result, or judge the check here where that run ended without one."""
         free = {name for name in names if self.locks.take("judge", name)}
         memories, started = self.ledger.read(), {}
         for name in names:
             memory = memories.get(name, Memory())
             if began <= memory.checked <= time.time():
-                self.results[name] = Result(name, memory.status, memory.summary, memory.value, memory.unit)
+                self.results[name] = Judgement(name, memory.status, memory.summary, memory.value, memory.unit)
                 self.locks.release("judge", name)
             elif name in free:
                 started[name] = self.judge.start(self.chosen[name])
             elif patience.expired:
-                self.results[name] = Result(name, "unknown", "An earlier run is still busy with this check.")
+                self.results[name] = Judgement(
+                    name, "unknown", "An earlier run is still busy with this check."
+                )
         return started
 
-    def _remember(self, results: list[Result]) -> None:
+    def _remember(self, results: list[Judgement]) -> None:
         with self.ledger.edit() as memories:
             changes.forget_removed(memories, self.declared)
             for result in results:
@@ -114,7 +116,7 @@ class _Round:
             self.results[result.name] = result
             self.locks.release("judge", result.name)
 
-    def _settle(self, memory: Memory, result: Result) -> None:
+    def _settle(self, memory: Memory, result: Judgement) -> None:
         check = self.chosen[result.name]
         worse = changes.settle(memory, check, self.config, stored=not self.ledger.problem)
         if worse and isinstance(check, Check) and check.explain:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from opsagent.checks.judgement import EXIT_CODES, Result
+from opsagent.checks.judgement import EXIT_CODES, Judgement
 
 # Every series has the check's name, so that files with different checks can lie side by side.
-_METRICS: dict[str, tuple[str, Callable[[Result], float | None]]] = {
+_METRICS: dict[str, tuple[str, Callable[[Judgement], float | None]]] = {
     "status": ("0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.", lambda result: EXIT_CODES[result.status]),
     "value": ("What was compared with the thresholds.", lambda result: result.value),
     "duration_seconds": ("How long the check took.", lambda result: result.seconds),
@@ -18,7 +18,7 @@ _METRICS: dict[str, tuple[str, Callable[[Result], float | None]]] = {
 }
 
 
-def write(path: Path, results: Sequence[Result]) -> None:
+def write(path: Path, results: Sequence[Judgement]) -> None:
     """Replaces the file in one move, or leaves it as it was. Raises OSError."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
@@ -36,7 +36,7 @@ def write(path: Path, results: Sequence[Result]) -> None:
             os.unlink(draft)
 
 
-def _render(results: Sequence[Result]) -> str:
+def _render(results: Sequence[Judgement]) -> str:
     lines = []
     for suffix, (meaning, read) in _METRICS.items():
         metric = f"opsagent_check_{suffix}"

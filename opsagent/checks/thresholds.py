@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import SEVERITY, Result
+from opsagent.checks.judgement import SEVERITY, Judgement
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import suggest
 from opsagent.core.limits import Limit
-from opsagent.core.records import Call, Observation, Verdict
+from opsagent.core.records import Call, Result, Verdict
 from opsagent.core.text import one_line
 from opsagent.language import amounts
 from opsagent.tools.toolbox import Toolbox
@@ -23,9 +23,9 @@ _UNITS = {"percent": "%", "bytes": "B", "seconds": "s"}
 _SERIES_NAMED = 3
 
 
-def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Result:
+def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Judgement:
     step = toolbox.run(Call(check.tool or "", check.params), deadline)
-    unknown = Result(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
+    unknown = Judgement(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
     said = one_line(step.lead, 300)
     if step.status == "empty":
         status = None if step.partial else check.no_data
@@ -49,14 +49,14 @@ def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Result:
     return replace(unknown, status=status, summary=summary, value=value, unit=unit)
 
 
-def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Result:
+def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
     from opsagent.sources.prometheus.client import Prometheus
 
     query, settings = (check.promql or "").strip(), config.settings
     with Prometheus(settings.prometheus, deadline.within(check.timeout or settings.tools.timeout)) as server:
         found = server.query(query)
         if any(len(series.points) > 1 for series in found):
-            return Result(
+            return Judgement(
                 check.name, "unknown", "The query gives ranges; wrap it in max_over_time() or the like."
             )
         ages = _stale(server, query, found, check.max_age or settings.checks.max_age)
@@ -64,12 +64,14 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadli
         result = _judge_series(check, found, ages)
     else:
         status = None if server.partial else check.no_data
-        result = Result(check.name, status or "unknown", f"No data: nothing matches {one_line(query, 200)}")
+        result = Judgement(
+            check.name, status or "unknown", f"No data: nothing matches {one_line(query, 200)}"
+        )
     if server.partial:
         status, summary = _incomplete(result.status, result.summary, server.warnings)
         result = replace(result, status=status, summary=summary)
     values = {} if result.value is None else {"value": result.value}
-    observation = Observation(result.summary, values, "ok" if found else "empty")
+    observation = Result(result.summary, values, "ok" if found else "empty")
     return replace(result, steps=[toolbox.record(Call("prometheus_query", {"query": query}), observation)])
 
 
@@ -88,7 +90,7 @@ def _labels(series: "Series") -> str:
     return series.name.removeprefix(series.labels.get("__name__", ""))
 
 
-def _judge_series(check: Check, found: list["Series"], ages: dict[str, float]) -> Result:
+def _judge_series(check: Check, found: list["Series"], ages: dict[str, float]) -> Judgement:
     limit = check.critical or check.warning
     assert limit
     judged: list[tuple[Verdict, str, Series]] = []
@@ -113,7 +115,7 @@ def _judge_series(check: Check, found: list["Series"], ages: dict[str, float]) -
         summary = f"All {len(found):,} series are OK. Nearest the limit, {summary}"
     value = None if status == "unknown" else first.value
     host, mount = first.labels.get("instance"), first.labels.get("mountpoint", "")
-    return Result(check.name, status, summary, value, host=host, mount=mount)
+    return Judgement(check.name, status, summary, value, host=host, mount=mount)
 
 
 def _compare(check: Check, value: float, unit: str) -> tuple[Verdict, str]:

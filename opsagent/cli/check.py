@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from opsagent.checks.judgement import EXIT_CODES, Result, worst
+from opsagent.checks.judgement import EXIT_CODES, Judgement, worst
 from opsagent.cli import options, screen
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ModelError, explain
@@ -59,7 +59,7 @@ def check(
         report = run.run_checks(service.config, service.toolbox, agent, declared, chosen, deadline)
     except Exception:
         # The exporter would go on serving the last good results.
-        for warning in _export(textfile, [Result("opsagent", "unknown", "")]):
+        for warning in _export(textfile, [Judgement("opsagent", "unknown", "")]):
             screen.warn(warning)
         raise
     report.warnings.extend(_export(textfile, report.results))
@@ -124,7 +124,7 @@ def answer(service: "Service", quiet: bool, request: "Request") -> Run:
     return service.answer(Task(**vars(request)))
 
 
-def _export(path: Path | None, results: list[Result]) -> list[str]:
+def _export(path: Path | None, results: list[Judgement]) -> list[str]:
     from opsagent.checks import textfile
 
     try:

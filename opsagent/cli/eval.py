@@ -12,7 +12,7 @@ from opsagent.core.text import one_line
 from opsagent.language.amounts import number, percent
 
 if TYPE_CHECKING:
-    from opsagent.evaluation.runner import Result
+    from opsagent.evaluation.runner import Scored
 
 _GRADES = {
     "right": ("right", "green"),
@@ -77,7 +77,7 @@ def evaluate(
         raise OpsagentError(f"Every run failed. The last: {errors[-1]}")
 
 
-def _draw_progress(count: str, result: "Result") -> None:
+def _draw_progress(count: str, result: "Scored") -> None:
     words, colour = _GRADES[result.grade]
     run = result.run
     screen.note(
@@ -107,7 +107,7 @@ def _draw_table(kinds: dict[str, dict[str, Any]], total: dict[str, Any]) -> None
     screen.result("Tokens and seconds are medians; tokens in leaves out cached ones.")
 
 
-def _entry(result: "Result") -> dict[str, Any]:
+def _entry(result: "Scored") -> dict[str, Any]:
     question = result.question
     return {
         "id": question.id,

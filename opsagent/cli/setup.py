@@ -56,13 +56,13 @@ def doctor(
 
     Exits 0 if all that is configured works, 1 if a part fails, and 2 if the config cannot be read.
     """
-    from opsagent.doctor.probes import Finding, examine
+    from opsagent.doctor.probes import Diagnosis, examine
 
     try:
         service = options.open_service(context, config)
     except UsageError as error:
         if as_json:
-            screen.result_json([asdict(Finding("config", "failed", str(error)))])
+            screen.result_json([asdict(Diagnosis("config", "failed", str(error)))])
         raise
     findings = examine(service, Deadline.after(timeout or service.config.settings.tools.timeout))
     if as_json:

@@ -29,7 +29,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Observation:
+class Result:
     """What a runner returns.
 
     `text` opens with its lead: a short sentence that names its subject and answers the usual question by

@@ -20,18 +20,18 @@ from opsagent.sources.prometheus.client import Prometheus
 from opsagent.sources.runbooks.library import load_library
 
 Status = Literal["ok", "warning", "failed", "skipped"]
-Result = tuple[Status, str]
-Probe = Callable[[Service, Deadline], Result]
+Said = tuple[Status, str]
+Probe = Callable[[Service, Deadline], Said]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     part: str
     status: Status
     detail: str
 
 
-def examine(service: Service, deadline: Deadline) -> list[Finding]:
+def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
     """Side by side, so that one part that hangs hides no other."""
     config = service.config
     service.catalogue  # noqa: B018 - loaded once, before the threads that share it
@@ -56,29 +56,29 @@ def examine(service: Service, deadline: Deadline) -> list[Finding]:
     findings = []
     for part, future in running.items():
         error = future.exception()
-        result: Result = ("failed", explain(error)) if isinstance(error, Exception) else future.result()
-        findings.append(Finding(part, *result))
+        result: Said = ("failed", explain(error)) if isinstance(error, Exception) else future.result()
+        findings.append(Diagnosis(part, *result))
     return findings
 
 
-def _config(service: Service, _deadline: Deadline) -> Result:
+def _config(service: Service, _deadline: Deadline) -> Said:
     return "ok", str(service.config.file or "the defaults; `opsagent init` starts a file of your own")
 
 
-def _tools(service: Service, _deadline: Deadline) -> Result:
+def _tools(service: Service, _deadline: Deadline) -> Said:
     if broken := service.catalogue.problems:
         return "failed", " ".join(broken)
     return "ok", f"{len(service.catalogue.tools)} loaded"
 
 
-def _checks(service: Service, _deadline: Deadline) -> Result:
+def _checks(service: Service, _deadline: Deadline) -> Said:
     checks = load_checks(service.config, service.catalogue)
     if broken := problems(checks):
         return "failed", " ".join(broken)
     return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
 
 
-def _model(service: Service, deadline: Deadline) -> Result:
+def _model(service: Service, deadline: Deadline) -> Said:
     settings, model = service.config.settings.model, service.backend.model()
     embedded, name = settings.provider == "embedded", settings.name or ""
     if embedded and not is_pulled(name) and not local_file(name):
@@ -89,7 +89,7 @@ def _model(service: Service, deadline: Deadline) -> Result:
     return "ok", f"{service.backend.name} answers"
 
 
-def _prometheus(service: Service, deadline: Deadline) -> Result:
+def _prometheus(service: Service, deadline: Deadline) -> Said:
     endpoint = service.config.settings.prometheus
     if not endpoint.url:
         return "skipped", "prometheus.url is not set, so tools see only this machine, and only now"
@@ -102,17 +102,17 @@ def _prometheus(service: Service, deadline: Deadline) -> Result:
     return "ok", f"it answers; hosts with node_exporter metrics: {hosts[0].value:.0f}"
 
 
-def _alertmanager(service: Service, deadline: Deadline) -> Result:
+def _alertmanager(service: Service, deadline: Deadline) -> Said:
     if not service.config.settings.alertmanager.url:
         return "skipped", "alertmanager.url is not set, so alerts can come only from Prometheus"
     return _call(service, Call("alerts"), deadline)
 
 
-def _log_source(name: str, service: Service, deadline: Deadline) -> Result:
+def _log_source(name: str, service: Service, deadline: Deadline) -> Said:
     return _call(service, Call("search_logs", {"source": name, "since": "now-1m"}), deadline)
 
 
-def _call(service: Service, call: Call, deadline: Deadline) -> Result:
+def _call(service: Service, call: Call, deadline: Deadline) -> Said:
     if call.tool not in service.catalogue.tools:
         return "skipped", f"the {call.tool} tool is switched off"
     step = service.toolbox.run(call, deadline)
@@ -121,7 +121,7 @@ def _call(service: Service, call: Call, deadline: Deadline) -> Result:
     return ("warning", " ".join(step.warnings)) if step.warnings else ("ok", one_line(step.lead, 120))
 
 
-def _runbooks(service: Service, deadline: Deadline) -> Result:
+def _runbooks(service: Service, deadline: Deadline) -> Said:
     library = load_library(service.config, deadline)
     if library.warnings:
         return "failed", " ".join(library.warnings[:5])
@@ -129,7 +129,7 @@ def _runbooks(service: Service, deadline: Deadline) -> Result:
     return "ok", f"{own} of your own, and {len(library.runbooks) - own} bundled"
 
 
-def _log_folders(service: Service, _deadline: Deadline) -> Result:
+def _log_folders(service: Service, _deadline: Deadline) -> Said:
     def listed(paths: list[Path]) -> str:
         return ", ".join(map(str, paths))
 
@@ -139,10 +139,10 @@ def _log_folders(service: Service, _deadline: Deadline) -> Result:
     return ("ok", listed(allow)) if allow else ("skipped", "no log file may be read")
 
 
-def _notify(url: str, _service: Service, _deadline: Deadline) -> Result:
+def _notify(url: str, _service: Service, _deadline: Deadline) -> Said:
     return "ok", f"a valid URL for {notify.service_name(url)}; nothing was sent"
 
 
-def _state(service: Service, _deadline: Deadline) -> Result:
+def _state(service: Service, _deadline: Deadline) -> Said:
     service.history.check_writable()
     return "ok", f"{service.config.state_dir} is writable"

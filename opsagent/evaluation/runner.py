@@ -22,7 +22,7 @@ Grade = Literal["right", "right_flagged", "wrong_warned", "wrong_silent", "ungra
 
 
 @dataclass(frozen=True)
-class Result:
+class Scored:
     question: Question
     run: Run | None
     """None where the truth could not be taken."""
@@ -57,7 +57,7 @@ def scratch_service(config: Config, progress: Callable[[str], None]) -> Iterator
         yield service
 
 
-def evaluate(question: Question, service: Service, truth: Truth) -> Result:
+def evaluate(question: Question, service: Service, truth: Truth) -> Scored:
     """The truth is taken before the run and after it, since the tool saw some moment in between."""
     choices = [list(_choices(figure)) for figure in question.figures]
     try:
@@ -68,8 +68,8 @@ def evaluate(question: Question, service: Service, truth: Truth) -> Result:
             for figure, values in zip(choices, before, strict=True)
         ]
     except (ToolError, DeadlineError) as error:
-        return Result(question, None, [f"the truth could not be taken: {error}"])
-    return Result(question, run, faults(question, run, wanted))
+        return Scored(question, None, [f"the truth could not be taken: {error}"])
+    return Scored(question, run, faults(question, run, wanted))
 
 
 def _choices(expected: Expected) -> Iterator[Expected]:
@@ -78,7 +78,7 @@ def _choices(expected: Expected) -> Iterator[Expected]:
         yield from _choices(alternative)
 
 
-def totals(results: list[Result]) -> dict[str, Any]:
+def totals(results: list[Scored]) -> dict[str, Any]:
     grades = [result.grade for result in results]
     usages = [result.run.usage for result in results if result.run]
 
@@ -98,6 +98,6 @@ def totals(results: list[Result]) -> dict[str, Any]:
     }
 
 
-def by_kind(results: list[Result]) -> dict[str, dict[str, Any]]:
+def by_kind(results: list[Scored]) -> dict[str, dict[str, Any]]:
     kinds = dict.fromkeys(result.question.kind for result in results)
     return {kind: totals([result for result in results if result.question.kind == kind]) for kind in kinds}

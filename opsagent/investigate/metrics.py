@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
-from opsagent.core.records import Chart, Observation
+from opsagent.core.records import Chart, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import number, span
 from opsagent.sources.alerts.firing import Alert
@@ -24,9 +24,7 @@ _DOWN_LISTED = 30
 _RULE_LABELS = ("__name__", "alertname", "severity")
 
 
-def rule_history(
-    group: list[Alert], config: Config, deadline: Deadline
-) -> tuple[dict[str, str], Observation]:
+def rule_history(group: list[Alert], config: Config, deadline: Deadline) -> tuple[dict[str, str], Result]:
     """The parameters for asking prometheus_query the same, and what the alerts' own series did."""
     name, now = one_line(group[0].name, 100), config.now().replace(microsecond=0) + timedelta(seconds=1)
     began = min(group[0].started or now, now)
@@ -34,7 +32,7 @@ def rule_history(
     with Prometheus(config.settings.prometheus, deadline) as prometheus:
         expression = expression_of(group[0], prometheus)
         if not expression:
-            return {}, Observation(f"Prometheus has no rule named {name}.", status="empty")
+            return {}, Result(f"Prometheus has no rule named {name}.", status="empty")
         query = watched(expression)
         found = _own(group, _range(prometheus, query, start, now))
         first = min((one.points[0][0] for one in found), default=0)
@@ -49,15 +47,15 @@ def rule_history(
     )
 
 
-def _summary(name: str, rule: str, found: list[Series], start: datetime, zone: tzinfo) -> Observation:
+def _summary(name: str, rule: str, found: list[Series], start: datetime, zone: tzinfo) -> Result:
     if not found:
-        return Observation(
+        return Result(
             f"There is no data behind {name} since {start:%Y-%m-%d %H:%M}.\n\n{rule}", status="empty"
         )
     summaries = [trends.summarise(one.points) for one in found]
     lines = [trends.describe(trend, zone) for trend in summaries]
     details = [f"{one_line(one.name or name, 200)}: {line}" for one, line in zip(found, lines, strict=True)]
-    return Observation(
+    return Result(
         "\n".join([_movement(name, found[0], lines[0]), "", rule, "The alert's own series:", *details]),
         values=summaries[0].values(),
         charts=[Chart(one.name or name, trends.thin(one.points)) for one in found],
@@ -95,21 +93,19 @@ def _movement(name: str, series: Series, summary: str) -> str:
     return f"{subject} went from {number(first)} to {number(last)} in {span(end - start)}.{notable}"
 
 
-def targets_down(config: Config, deadline: Deadline) -> Observation:
+def targets_down(config: Config, deadline: Deadline) -> Result:
     with Prometheus(config.settings.prometheus, deadline) as prometheus:
         down = sorted(map(_target, prometheus.query(DOWN)))
         total = sum(int(count.value) for count in prometheus.query("count(up)"))
     if not total:
-        return Observation(
-            "Prometheus has no data on any target.", status="empty", warnings=prometheus.warnings
-        )
+        return Result("Prometheus has no data on any target.", status="empty", warnings=prometheus.warnings)
     text = f"No scrape target is down, of {total}."
     if down:
         named = first_few(down, _SHOWN)
         text = f"{len(down)} of {total} scrape targets {'are' if down[1:] else 'is'} down: {named}."
         text += "\n\n" + "\n".join(down[_SHOWN:_DOWN_LISTED])
     values: dict[str, float] = {"down": len(down), "targets": total}
-    return Observation(text.strip(), values, warnings=prometheus.warnings, partial=prometheus.partial)
+    return Result(text.strip(), values, warnings=prometheus.warnings, partial=prometheus.partial)
 
 
 def _target(series: Series) -> str:

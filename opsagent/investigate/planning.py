@@ -9,7 +9,7 @@ from functools import partial
 from opsagent.agent.state import Task
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import DeadlineError, OpsagentError, suggest
-from opsagent.core.records import Call, Observation, Run, Step
+from opsagent.core.records import Call, Result, Run, Step
 from opsagent.core.text import one_line
 from opsagent.investigate import metrics
 from opsagent.service import Service
@@ -116,7 +116,7 @@ def _evidence(service: Service, groups: list[list[Alert]], deadline: Deadline) -
     """Readings that need more of the alert than a tool's parameters can say."""
     config = service.config
 
-    def step(call: Call, read: Callable[[], Observation]) -> Step:
+    def step(call: Call, read: Callable[[], Result]) -> Step:
         try:
             return service.toolbox.record(call, read())
         except OpsagentError as error:
@@ -143,8 +143,8 @@ def _evidence(service: Service, groups: list[list[Alert]], deadline: Deadline) -
     return work
 
 
-def _failure(error: OpsagentError) -> Observation:
-    return Observation(str(error), status="timeout" if isinstance(error, DeadlineError) else "error")
+def _failure(error: OpsagentError) -> Result:
+    return Result(str(error), status="timeout" if isinstance(error, DeadlineError) else "error")
 
 
 def _first_calls(service: Service, groups: list[list[Alert]], deadline: Deadline) -> list[Call]:

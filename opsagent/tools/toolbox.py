@@ -11,7 +11,7 @@ from pathlib import Path
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
-from opsagent.core.records import Call, Observation, Step, StepStatus, by_name, timestamp
+from opsagent.core.records import Call, Result, Step, StepStatus, by_name, timestamp
 from opsagent.core.text import shorten
 from opsagent.models.base import Model
 from opsagent.tools.context import Context
@@ -65,25 +65,25 @@ class Toolbox:
             arguments = validate(tool.params, given, self._config.now())
             observation = self._dispatch(tool, arguments, deadline, grants or Grants())
         except OpsagentError as error:
-            observation = Observation(str(error), status=_STATUS.get(type(error), "error"))
+            observation = Result(str(error), status=_STATUS.get(type(error), "error"))
         except Exception as error:  # noqa: BLE001 - a user's function may raise anything
-            observation = Observation(f"{type(error).__name__}: {error}", status="error")
+            observation = Result(f"{type(error).__name__}: {error}", status="error")
         return replace(
             self.record(call, observation), started=started, seconds=round(time.monotonic() - clock, 3)
         )
 
     def _dispatch(
         self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants
-    ) -> Observation:
+    ) -> Result:
         if tool.mutates and not grants.approve(Call(tool.name, arguments)):
             raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
         deadline = deadline.within(tool.timeout or self._config.settings.tools.timeout)
         context = Context(self._config, deadline, self._model, grants.readable)
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
-        observation: Observation = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
+        observation: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
         return observation
 
-    def record(self, call: Call, observation: Observation) -> Step:
+    def record(self, call: Call, observation: Result) -> Step:
         """The step for an observation: masked first, so that the cut cannot leave half a secret."""
         redactor = self._config.redactor
         limit = self._config.settings.tools.observation_chars

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.sources.alerts.firing import Alert, Alerts, grouped
@@ -14,7 +14,7 @@ DETAIL_ALERTS = 5
 NAME_CHARS = 100
 
 
-def observe(alerts: Alerts, now: datetime, name: str = "", host: str = "") -> Observation:
+def observe(alerts: Alerts, now: datetime, name: str = "", host: str = "") -> Result:
     """`name` and `host` say that the alerts were narrowed to them."""
     groups = grouped(alerts.firing)
     # With many names, each gets a line, so that none is lost to the labels of another.
@@ -22,7 +22,7 @@ def observe(alerts: Alerts, now: datetime, name: str = "", host: str = "") -> Ob
     if len(groups) > DETAIL_GROUPS:
         details.append(f"... and {len(groups) - DETAIL_GROUPS} more names")
     lead = " ".join([_firing(groups, alerts.source, name, host), *_not_counted(alerts)])
-    return Observation(
+    return Result(
         "\n".join([lead, "", *details]).strip(),
         values={"firing": len(alerts.firing), "critical": sum(alert.rank == 0 for alert in alerts.firing)},
         subject=alerts.source,

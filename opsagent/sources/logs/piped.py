@@ -11,7 +11,7 @@ from typing import BinaryIO
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.core.text import shorten
 from opsagent.language import amounts
 from opsagent.sources.logs import blocks, reading
@@ -22,7 +22,7 @@ _REPEATS = 4
 """Where most lines are in smaller patterns than this, grouping would only shuffle a text."""
 
 
-def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> Observation:
+def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> Result:
     """The input whole where it fits one observation, and else its patterns. Raises ToolError for binary."""
     search = Search(config, deadline)
     # A character has at most four bytes, so past that the input cannot fit.
@@ -47,7 +47,7 @@ def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> 
     return _verbatim(blocks.clean(head), summary, search)
 
 
-def _verbatim(data: bytes, summary: Observation, search: Search) -> Observation:
+def _verbatim(data: bytes, summary: Result, search: Search) -> Result:
     """Short input as it stands: a log under its lead, and any other text, such as a table, alone."""
     limit = search.config.settings.tools.observation_chars
     text = search.config.redactor.text(data.decode(errors="replace")).rstrip()

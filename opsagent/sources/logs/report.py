@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from opsagent.core.records import Observation, StepStatus
+from opsagent.core.records import Result, StepStatus
 from opsagent.sources.logs.entries import Level
 from opsagent.sources.logs.patterns import SAMPLE_CHARS, Pattern
 from opsagent.sources.logs.search import Search
@@ -14,7 +14,7 @@ _RARE = 5
 _TAGS = {Level.FATAL: " fatal", Level.ERROR: " error", Level.WARNING: " warning", Level.OTHER: ""}
 
 
-def report(search: Search, label: str) -> Observation:
+def report(search: Search, label: str) -> Result:
     patterns = sorted(search.patterns, key=lambda p: (-p.level, -p.count, -(p.last or 0)))
     count = {level: search.patterns.count(level) for level in Level}
     values = {
@@ -32,7 +32,7 @@ def report(search: Search, label: str) -> Observation:
     notes = [*search.notes, *warnings]
     room = search.config.settings.tools.observation_chars - len("\n\n".join([lead, *notes]))
     detail = "\n".join([*notes, *_table(patterns, sum(count.values()), search, room)])
-    return Observation(
+    return Result(
         f"{lead}\n\n{detail}".strip(),
         dict(values),
         _status(search),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from statistics import quantiles
 
-from opsagent.core.records import Chart, Observation
+from opsagent.core.records import Chart, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
 from opsagent.sources.prometheus.client import Series
@@ -20,7 +20,7 @@ _UNUSUAL_SCORE = 3
 _SILENT_SECONDS = 600
 
 
-def instant_report(subject: str, query: str, found: list[Series]) -> Observation:
+def instant_report(subject: str, query: str, found: list[Series]) -> Result:
     label = _labeller(found)
     finite = sorted((one for one in found if math.isfinite(one.value)), key=lambda one: -one.value)
     others = sorted(
@@ -69,7 +69,7 @@ def instant_report(subject: str, query: str, found: list[Series]) -> Observation
     else:
         details = rows(usable)
     text = "\n".join([lead, "", *details, *rows(others[:_BOTTOM_ROWS])]).strip()
-    return Observation(text, values, "ok" if finite else "empty", subject)
+    return Result(text, values, "ok" if finite else "empty", subject)
 
 
 def _end(ordered: list[Series], count: int, listed: Callable[[list[Series]], str]) -> str:
@@ -79,7 +79,7 @@ def _end(ordered: list[Series], count: int, listed: Callable[[list[Series]], str
     return listed(shown) + (f", and {ties:,} more at that value" if ties else "")
 
 
-def range_report(subject: str, found: Range, end: datetime) -> Observation:
+def range_report(subject: str, found: Range, end: datetime) -> Result:
     """Times are told in the zone of `end`."""
     zone = end.tzinfo or UTC
     label = _labeller(found.series)
@@ -87,7 +87,7 @@ def range_report(subject: str, found: Range, end: datetime) -> Observation:
     usable = _outliers_first([(one, trend) for one, trend in trends if trend.count])
     values: dict[str, float] = {"series": found.count}
     if not usable:
-        return Observation(f"{subject} has only NaN or infinite values.", values, "empty", subject)
+        return Result(f"{subject} has only NaN or infinite values.", values, "empty", subject)
     first, trend = usable[0]
     story = describe(trend, zone) + _ended(first, end)
     highest, top = max(usable, key=lambda pair: pair[1].maximum)
@@ -115,7 +115,7 @@ def range_report(subject: str, found: Range, end: datetime) -> Observation:
     details.append(f"Read in steps of {span(found.step)}." if found.step else "Every stored sample was read.")
     charts = [Chart(label(one) or subject, thin(one.points)) for one, _ in usable[:_CHARTS]]
     stale = all(_ended(one, end) for one, _ in usable)
-    return Observation("\n".join([lead, "", *details]), values, subject=subject, partial=stale, charts=charts)
+    return Result("\n".join([lead, "", *details]), values, subject=subject, partial=stale, charts=charts)
 
 
 def _ended(series: Series, end: datetime) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.sources.alerts.firing import Alerts, fetch, grouped
 from opsagent.sources.alerts.report import headlines, observe
 from opsagent.sources.fleet.directory import Address
@@ -11,7 +11,7 @@ from opsagent.sources.machine import is_this_machine, machine_name
 from opsagent.tools.context import Context
 
 
-def alerts(context: Context, name: str = "", host: str = "", silenced: bool = False) -> Observation:
+def alerts(context: Context, name: str = "", host: str = "", silenced: bool = False) -> Result:
     found, now = fetch(context.config.settings, context.deadline), context.config.now()
     found = found.with_muted() if silenced else found
     name, host = name.strip(), "" if means_all(host) else host.strip()

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from zoneinfo import ZoneInfo, available_timezones
 
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.tools.context import Context
 
 # Places and abbreviations that people name, but that no zone is named after.
@@ -27,13 +27,13 @@ _ALSO_CALLED = {
 }
 
 
-def tell_time(context: Context, timezone: str = "") -> Observation:
+def tell_time(context: Context, timezone: str = "") -> Result:
     local = timezone.strip().lower() in ("", "local", "here", "system")
     now = datetime.now(context.config.zone if local else _zone(timezone))
     offset = f"UTC{now.isoformat()[-6:]}" if now.utcoffset() else "UTC"
     name = getattr(now.tzinfo, "key", None) or now.tzname()
     zone = offset if name == offset else f"{name} ({offset})"
-    return Observation(
+    return Result(
         f"It is {now:%A, %Y-%m-%d, %H:%M:%S} in {zone}.",
         {"year": now.year, "epoch": int(now.timestamp())},
         subject=zone,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opsagent.config.settings import LogSettings, LogSource
 from opsagent.core.errors import DeniedError, InvalidCallError, suggest
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
@@ -21,7 +21,7 @@ _JOURNAL = Path("/var/log/journal")
 
 def search_logs(
     context: Context, path: str = "", source: str = "", contains: str = "", since: str = ""
-) -> Observation:
+) -> Result:
     if path and source:
         raise InvalidCallError("Give either path or source, not both.")
     if "\n" in (contains := contains.strip("\r\n")):

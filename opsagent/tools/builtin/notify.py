@@ -3,12 +3,12 @@
 import socket
 
 from opsagent.core.errors import InvalidCallError, ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.sources.notify import Message, send
 from opsagent.tools.context import Context
 
 
-def notify(context: Context, message: str) -> Observation:
+def notify(context: Context, message: str) -> Result:
     if not message.strip():
         raise InvalidCallError("The message is empty.")
     total = len(set(context.config.settings.notify))
@@ -17,5 +17,5 @@ def notify(context: Context, message: str) -> Observation:
     failures = send(context.config, Message(f"opsagent on {socket.gethostname()}", message), context.deadline)
     if failures:
         lead = f"The message reached {total - len(failures)} of {total} destinations."
-        return Observation("\n".join([lead, "", *failures]), status="error")
-    return Observation(f"The message was sent to {total} destination{'s' * (total > 1)}.")
+        return Result("\n".join([lead, "", *failures]), status="error")
+    return Result(f"The message was sent to {total} destination{'s' * (total > 1)}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.sources.prometheus.client import Prometheus
 from opsagent.tools.builtin.prometheus_query import with_warnings
@@ -56,14 +56,14 @@ class Metric:
         )
 
 
-def prometheus_metrics(context: Context, search: str) -> Observation:
+def prometheus_metrics(context: Context, search: str) -> Result:
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
         metrics = _metrics(prometheus)
     ranked = _ranked(metrics, search)
     subject, values = one_line(search, 80), {"metrics": float(len(ranked))}
     if not ranked:
         text = f"None of the {len(metrics):,} metrics in Prometheus matches {subject!r}."
-        return with_warnings(Observation(text, values, "empty", subject), prometheus)
+        return with_warnings(Result(text, values, "empty", subject), prometheus)
     names = ", ".join(metric.name for metric in ranked[:_LEAD_NAMES])
     count = "1 metric matches" if len(ranked) == 1 else f"{len(ranked):,} metrics match"
     lead = f"{count} {subject!r}{'. The best' if len(ranked) > _LEAD_NAMES else ''}: {names}."
@@ -73,7 +73,7 @@ def prometheus_metrics(context: Context, search: str) -> Observation:
         + f": {one_line(metric.help, 80)}" * bool(metric.help)
         for metric in ranked[:_ROWS]
     ]
-    return with_warnings(Observation("\n".join([lead, "", *rows]), values, subject=subject), prometheus)
+    return with_warnings(Result("\n".join([lead, "", *rows]), values, subject=subject), prometheus)
 
 
 def _metrics(prometheus: Prometheus) -> list[Metric]:

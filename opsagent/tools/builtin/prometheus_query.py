@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.sources.prometheus.client import Prometheus, QueryError
 from opsagent.sources.prometheus.ranges import Range, fetch_range
@@ -17,9 +17,7 @@ _NAME_CHARS = 120
 _FILTER = re.compile(r"(?s)(?!.*\b(?:and|or|unless)\b)(.+?)(?:[=!<>]=|[<>])\s*+-?[\d.e]++\s*+")
 
 
-def prometheus_query(
-    context: Context, query: str, time: str = "", start: str = "", end: str = ""
-) -> Observation:
+def prometheus_query(context: Context, query: str, time: str = "", start: str = "", end: str = "") -> Result:
     if not query.strip():
         raise InvalidCallError("The query is empty.")
     if time and (start or end):
@@ -35,9 +33,7 @@ def prometheus_query(
     return with_warnings(result, prometheus)
 
 
-def _over_range(
-    prometheus: Prometheus, query: str, start: datetime, end: datetime, now: datetime
-) -> Observation:
+def _over_range(prometheus: Prometheus, query: str, start: datetime, end: datetime, now: datetime) -> Result:
     if end.timestamp() <= start.timestamp():
         raise InvalidCallError(f"The end, {_clock(end)}, must come after the start, {_clock(start)}.")
     subject = f"{one_line(query, _NAME_CHARS)} from {_clock(start)} to {_clock(end, start)}"
@@ -45,7 +41,7 @@ def _over_range(
     return range_report(subject, found, min(end, now)) if found.series else _no_data(subject, subject)
 
 
-def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: datetime) -> Observation:
+def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: datetime) -> Result:
     name, when = one_line(query, _NAME_CHARS), f"at {_clock(at or now)}"
     subject = f"{name} {when}" if at else name
     found = prometheus.query(query, at)
@@ -58,20 +54,20 @@ def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: dat
         with suppress(QueryError):
             for count in prometheus.query(f"count({unfiltered[1]}\n)", at):
                 text = f"No series meets {name} {when}, of the {count.value:,.0f} compared."
-                return Observation(text, {"series": 0}, "empty", subject)
+                return Result(text, {"series": 0}, "empty", subject)
     return _no_data(f"{name} {when}, looking back 5 minutes", subject)
 
 
-def _no_data(what: str, subject: str) -> Observation:
+def _no_data(what: str, subject: str) -> Result:
     text = f"No data for {what}. No data is not zero.\n\nCheck the metric's name and its labels."
-    return Observation(text, {"series": 0}, "empty", subject)
+    return Result(text, {"series": 0}, "empty", subject)
 
 
 def _moment(text: str, now: datetime) -> datetime:
     return datetime.fromisoformat(text).astimezone(now.tzinfo) if text else now
 
 
-def with_warnings(result: Observation, prometheus: Prometheus) -> Observation:
+def with_warnings(result: Result, prometheus: Prometheus) -> Result:
     """They join the lead, which may be all that a model reads."""
     lead, gap, details = result.text.partition("\n\n")
     text = " ".join([lead, *prometheus.warnings]) + gap + details

@@ -4,7 +4,7 @@ import re
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
-from opsagent.core.records import Observation, Step
+from opsagent.core.records import Result, Step
 from opsagent.core.text import one_line
 from opsagent.sources.alerts.firing import Alert
 from opsagent.sources.runbooks.library import Library, load_library
@@ -26,13 +26,13 @@ MASK_CHARS = 100
 """Room for masked secrets to grow into, since the dispatcher's own cut could fall inside a command."""
 
 
-def runbook(context: Context, query: str) -> Observation:
+def runbook(context: Context, query: str) -> Result:
     library = load_library(context.config, context.deadline)
     matches = search(library.runbooks, query)
     return _found(matches, library, context.config) if matches else _none(query, library)
 
 
-def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Observation:
+def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Result:
     """The alert's own runbook, and never one that only shares words with it."""
     library, url = load_library(config, deadline), alert.annotations.get("runbook_url", "")
     if match := for_alert(library.runbooks, alert.name, url):
@@ -54,12 +54,12 @@ def what_to_do(step: Step) -> str:
     return f"{step.subject} ({file})\n\n{steps}\n\n{opening}{left_out}".rstrip()
 
 
-def _none(query: str, library: Library, *hints: str) -> Observation:
+def _none(query: str, library: Library, *hints: str) -> Result:
     text = "\n".join([f"There is no runbook for {one_line(query, LEAD_PART_CHARS)}.", "", *hints]).strip()
-    return Observation(text, status="empty", warnings=library.warnings, partial=bool(library.warnings))
+    return Result(text, status="empty", warnings=library.warnings, partial=bool(library.warnings))
 
 
-def _found(matches: list[Match], library: Library, config: Config) -> Observation:
+def _found(matches: list[Match], library: Library, config: Config) -> Result:
     best, *others = matches
     parts = sections(best)
     file = "bundled" if best.runbook.bundled else best.runbook.path
@@ -67,7 +67,7 @@ def _found(matches: list[Match], library: Library, config: Config) -> Observatio
     if others:
         head += f"Other runbooks: {'; '.join(match.title for match in others)}\n"
     room = config.settings.tools.observation_chars - len(head) - MASK_CHARS
-    return Observation(f"{head}\n{excerpt(parts, room)}", subject=best.title, warnings=library.warnings)
+    return Result(f"{head}\n{excerpt(parts, room)}", subject=best.title, warnings=library.warnings)
 
 
 def _lead(match: Match, steps: list[Instruction]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from opsagent import __version__
 from opsagent.config.settings import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.sources import web
 from opsagent.tools.context import Context
 
@@ -35,7 +35,7 @@ class _Article:
     ambiguous: bool
 
 
-def look_up(context: Context, query: str) -> Observation:
+def look_up(context: Context, query: str) -> Result:
     if not query.strip() or len(query) > _MAX_QUERY_CHARS:
         raise InvalidCallError(f"Give a title or a few words, of at most {_MAX_QUERY_CHARS} characters.")
     found = _search(context, query)
@@ -43,12 +43,12 @@ def look_up(context: Context, query: str) -> Observation:
     if not articles:
         ambiguous = any(article.ambiguous for article in found)
         reason = "has several meanings for {!r}; say which" if ambiguous else "has no article on {!r}"
-        return Observation(f"Wikipedia {reason.format(query)}.", status="empty", subject=query)
+        return Result(f"Wikipedia {reason.format(query)}.", status="empty", subject=query)
     best, *others = articles
     lead, rest = _split(best.opening)
     detail = [rest[:1200], *(f"Also found: {other.title}: {_split(other.opening)[0]}" for other in others)]
     text = f"{best.title}: {lead}\n\n" + "\n".join(filter(None, detail))
-    return Observation(text.strip(), subject=best.title)
+    return Result(text.strip(), subject=best.title)
 
 
 def _search(context: Context, query: str) -> list[_Article]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from opsagent.core import process
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
@@ -14,7 +14,7 @@ from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
 from opsagent.tools.runners.output import observe
 
 
-def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     finished = process.run(_argv(tool, arguments), context.config.child_env, context.deadline)
     stdout, stderr = finished.stdout.text, finished.stderr.text.strip()
     skipped = finished.stdout.skipped + finished.stderr.skipped
@@ -28,9 +28,9 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observatio
     output = "\n".join(filter(None, (stdout.rstrip(), stderr)))
     if finished.code is None:
         text = f"The command {context.deadline.error()} and was stopped. Output so far: {output or 'none'}"
-        return Observation(text, status="timeout", skipped_bytes=skipped)
+        return Result(text, status="timeout", skipped_bytes=skipped)
     ending = f"exit code {finished.code}" if finished.code > 0 else f"signal {-finished.code}"
-    return Observation(
+    return Result(
         f"The command failed with {ending}: {output or 'no output'}", status="error", skipped_bytes=skipped
     )
 

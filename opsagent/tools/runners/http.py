@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from opsagent.config.settings import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError, suggest
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.sources import web
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
@@ -18,7 +18,7 @@ from opsagent.tools.runners.output import observe
 _MAX_BYTES = 8 << 20
 
 
-def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     http = tool.http
     assert http
 
@@ -49,7 +49,7 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observatio
         # Split before filling, so that a value with a dot in it is one key.
         data = _select(data, [fill(key, tool.params, arguments) for key in _keys(http.select)])
     if data in (None, [], {}, ""):
-        return Observation(f"The reply holds no data: {json.dumps(data)}", status="empty")
+        return Result(f"The reply holds no data: {json.dumps(data)}", status="empty")
     return observe(data)
 
 

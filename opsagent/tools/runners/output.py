@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from itertools import islice
 
 from opsagent.config.fields import parse_number
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 
 _MAX_VALUES = 1000
 _MAX_DEPTH = 16
 
 
-def observe(output: object) -> Observation:
+def observe(output: object) -> Result:
     """A bare number becomes `value`. An object's numbers become values, nested keys joined by dots."""
     if not isinstance(output, str):
-        return Observation(json.dumps(output, ensure_ascii=False, default=str), _values(output))
+        return Result(json.dumps(output, ensure_ascii=False, default=str), _values(output))
     text = output.strip("\r\n").rstrip()
     try:
-        return Observation(text, _values(json.loads(text)))
+        return Result(text, _values(json.loads(text)))
     except (ValueError, RecursionError):
         pass
     try:
         # JSON refuses some numbers that programs print, such as .5 from bc and 007.
-        return Observation(text, {"value": parse_number(text)})
+        return Result(text, {"value": parse_number(text)})
     except ValueError:
-        return Observation(text or "(no output)")
+        return Result(text or "(no output)")
 
 
 def _values(data: object) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import re
 
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Observation, as_text
+from opsagent.core.records import Result, as_text
 from opsagent.sources.prometheus.client import quote
 from opsagent.tools.builtin.prometheus_query import prometheus_query
 from opsagent.tools.context import Context
@@ -18,7 +18,7 @@ _PART = re.compile(
 _WORD = re.compile(r"-?[\d.]+(e[-+]?\d+)?|[A-Za-z\d_:]*")
 
 
-def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     return prometheus_query(context, render(tool, arguments))
 
 

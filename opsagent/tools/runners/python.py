@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
@@ -18,7 +18,7 @@ from opsagent.tools.runners.output import observe
 _importing = threading.RLock()
 
 
-def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observation:
+def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     try:
         function = resolve(tool)
         result = function(*[context] * _takes_context(function), **arguments)
@@ -28,12 +28,12 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Observatio
             result = asyncio.run(result)
     except SystemExit as error:
         raise ToolError(f"{tool.python} tried to exit, with {error.code!r}") from None
-    if isinstance(result, Observation):
+    if isinstance(result, Result):
         return result
     if isinstance(result, Iterator):
         result = list(result)
     if result is None or (isinstance(result, dict | list | str) and not result):
-        return Observation("The function returned nothing.", status="empty")
+        return Result("The function returned nothing.", status="empty")
     return observe(result)
 
 

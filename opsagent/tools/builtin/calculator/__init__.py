@@ -4,7 +4,7 @@ from datetime import datetime, time
 from typing import Any
 
 from opsagent.core.errors import InvalidCallError, ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import Multiple, Percent, evaluate
 from opsagent.tools.builtin.calculator.notation import read
@@ -13,7 +13,7 @@ from opsagent.tools.context import Context
 MAX_CHARS = 1000
 
 
-def calculate(context: Context, expression: str) -> Observation:
+def calculate(context: Context, expression: str) -> Result:
     if len(expression) > MAX_CHARS:
         raise InvalidCallError(f"The expression is over the limit of {MAX_CHARS:,} characters.")
     expression = " ".join(expression.split()).rstrip("=? ")
@@ -31,12 +31,12 @@ def calculate(context: Context, expression: str) -> Observation:
         raise ToolError(f"Cannot calculate {expression}: {error}.") from None
     if isinstance(result, datetime):
         clock = "" if result.time() == time() else f" {result:%H:%M:%S}"
-        return Observation(f"{expression} = {result.date()}{clock}")
+        return Result(f"{expression} = {result.date()}{clock}")
     value, unit = result
     if isinstance(value, float):
         value = float(f"{value:.15g}")  # without binary noise: 0.1 + 0.2 is 0.3
     text = f"{expression} = {_spelt(value)}{unit}{other_reading}{_on_counts(formula.counts)}"
-    return Observation(text, {"value": value})
+    return Result(text, {"value": value})
 
 
 def _on_counts(words: list[str]) -> str:

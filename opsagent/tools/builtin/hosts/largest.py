@@ -5,7 +5,7 @@ import time
 
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import InvalidCallError, ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.language.amounts import size, span
 from opsagent.sources.machine import machine_name
 from opsagent.sources.machine.disks import all_disks, disk_holding
@@ -22,7 +22,7 @@ _PATH_CHARS = 160
 _HOLDERS_NAMED = 2
 
 
-def largest_files(context: Context, path: str = "") -> Observation:
+def largest_files(context: Context, path: str = "") -> Result:
     deadline = context.deadline
     root = _folder(path, deadline)
     held = holders(root, deadline.within(min(HOLDERS_SECONDS, deadline.remaining / 2)))
@@ -33,7 +33,7 @@ def largest_files(context: Context, path: str = "") -> Observation:
     here, gaps = f"On this machine ({machine_name()})", _gaps(walked)
     if not files:
         text = " ".join([f"{here}, no file that takes space was found under {_shown(root)}.", *gaps])
-        return Observation(text, {}, "empty", machine_name(), gaps, partial=bool(gaps))
+        return Result(text, {}, "empty", machine_name(), gaps, partial=bool(gaps))
     largest, deleted = files[0], [file for file in files if file.deleted]
     deleted_bytes = sum(file.size for file in deleted)
     real = _REAL_SHARE * (walked.total_bytes + deleted_bytes)

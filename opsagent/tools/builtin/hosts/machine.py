@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size, span
 from opsagent.sources.machine import cgroup, is_this_machine, load, machine_name
 from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation, this_machine
@@ -16,14 +16,14 @@ _LEAD_PROCESSES = 3
 _LEAD_PORTS = 12
 
 
-def top_processes(sort_by: str, limit: int) -> Observation:
+def top_processes(sort_by: str, limit: int) -> Result:
     processes, denied = load.sample_processes()
     by_cpu = sort_by == "cpu"
     processes.sort(key=lambda one: (one.cpu_percent if by_cpu else 0, one.memory_bytes), reverse=True)
     gaps = [f"Some processes are left out: {denied} denied access."] if denied else []
     if not processes:
         text = " ".join([f"{this_machine()} shows no process but opsagent's own.", *gaps])
-        return Observation(text, status="empty", subject=machine_name(), warnings=gaps, partial=bool(gaps))
+        return Result(text, status="empty", subject=machine_name(), warnings=gaps, partial=bool(gaps))
     shown = {f"{load.process_name(one.pid)} (pid {one.pid})": one for one in processes[:limit]}
     leaders = [
         f"{name} at {percent(one.cpu_percent)}" if by_cpu else f"{name} with {size(one.memory_bytes)}"
@@ -52,7 +52,7 @@ def top_processes(sort_by: str, limit: int) -> Observation:
     return observation(lead, [*rows, note], values, machine_name(), gaps)
 
 
-def host_info(context: Context, host: str = "") -> Observation:
+def host_info(context: Context, host: str = "") -> Result:
     if not is_this_machine(host):
         from opsagent.tools.builtin.hosts import remote, remote_info
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Chart, Observation
+from opsagent.core.records import Chart, Result
 from opsagent.language.amounts import number, percent, size
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.day import Day
@@ -18,7 +18,7 @@ from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observatio
 from opsagent.tools.context import Context
 
 
-def observe(look: Callable[[View], Observation], context: Context, host: str, date: str) -> Observation:
+def observe(look: Callable[[View], Result], context: Context, host: str, date: str) -> Result:
     endpoint, now = context.config.settings.prometheus, context.config.now()
     if not endpoint.url:
         asked = " on ".join(filter(None, [host or "this machine", date]))
@@ -37,18 +37,18 @@ def report(
     details: Sequence[str],
     values: Mapping[str, float | None],
     charts: Sequence[Chart] = (),
-) -> Observation:
+) -> Result:
     return observation(lead, details, values, view.subject, view.missing, charts)
 
 
-def nothing(view: View, what: str) -> Observation:
+def nothing(view: View, what: str) -> Result:
     when = f"on {view.day.name}" if view.day else "in the last 5 minutes"
     lead = f"Prometheus has no {what} data for {'any host' if view.is_fleet else view.host} {when}."
     text = " ".join([lead, *view.missing])
-    return Observation(text, {}, "empty", view.subject, view.missing, partial=bool(view.missing))
+    return Result(text, {}, "empty", view.subject, view.missing, partial=bool(view.missing))
 
 
-def cpu(view: View) -> Observation:
+def cpu(view: View) -> Result:
     if view.day:
         found = _cpu_on_day(view, measures.CPU_WINDOW_SECONDS)
         return found if found.status == "ok" else _cpu_on_day(view, measures.SPARSE_WINDOW_SECONDS)
@@ -68,7 +68,7 @@ def cpu(view: View) -> Observation:
     return report(view, lead, details, {"used_percent": share, "cores": count, "load1": load})
 
 
-def _cpu_on_day(view: View, window: int) -> Observation:
+def _cpu_on_day(view: View, window: int) -> Result:
     used, view.looks_back = measures.cpu_used(view.where, window), window
     if view.is_fleet:
         return _ranking(view, "CPU", used)
@@ -76,7 +76,7 @@ def _cpu_on_day(view: View, window: int) -> Observation:
     return one_day(view, "CPU", points, lambda mean: f"{view.host} used {mean} of its CPU", {})
 
 
-def memory(view: View) -> Observation:
+def memory(view: View) -> Result:
     used, free = measures.memory_used(view.where), measures.memory_free(view.where)
     if not view.day:
         view.check_freshness(measures.MEMORY_METRIC)
@@ -106,7 +106,7 @@ def one_day(
     points: list[Point],
     opening: Callable[[str], str],
     more: Mapping[str, float | None],
-) -> Observation:
+) -> Result:
     """`opening` starts the lead, given the mean. `more` are further values."""
     if not points:
         return nothing(view, what)
@@ -123,7 +123,7 @@ def one_day(
     return report(view, lead, details, values, [Chart(f"{what} % of {view.subject}", thin(points))])
 
 
-def _ranking(view: View, what: str, used: str, free: str = "") -> Observation:
+def _ranking(view: View, what: str, used: str, free: str = "") -> Result:
     shares = view.read(view.typical(used))
     if not shares:
         return nothing(view, what)

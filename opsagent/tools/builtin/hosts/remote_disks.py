@@ -4,7 +4,7 @@ import posixpath
 from datetime import timedelta
 
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Chart, Observation
+from opsagent.core.records import Chart, Result
 from opsagent.language.amounts import percent, size, span
 from opsagent.sources.disk import Disk
 from opsagent.sources.fleet import measures
@@ -19,7 +19,7 @@ FORECAST_FROM = timedelta(hours=6)
 _FILLING_SECONDS = 30 * 86400
 
 
-def disk(view: View, path: str) -> Observation:
+def disk(view: View, path: str) -> Result:
     if path and not path.startswith("/"):
         raise InvalidCallError(f"Give the path in full, such as /var/log, not {path!r}.")
     path = path and posixpath.normpath(path)
@@ -69,7 +69,7 @@ def _holding(shares: dict[Key, float], path: str, broken: dict[Key, float]) -> d
     return {key: shares[key] for key in deepest.items() if key in shares}
 
 
-def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Observation:
+def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Result:
     used, free = view.typical(measures.disk_used(where)), view.typical(measures.disk_free(where))
     # A boot partition is small by design, and would always have the least left.
     data_free = view.typical(measures.disk_free(f'{where},mountpoint!~"/boot(/.*)?"'))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
 from opsagent.sources.fleet import measures
@@ -46,7 +46,7 @@ class Host:
         return f"{self.name} {', '.join(facts[:-1])}{', and ' * (len(facts) > 1)}{facts[-1]}."
 
 
-def info(view: View) -> Observation:
+def info(view: View) -> Result:
     hosts = _read(view)
     # After the reading, which would otherwise leave out a host that sends no load.
     view.check_freshness(measures.LOAD_METRIC)
@@ -80,7 +80,7 @@ def _read(view: View) -> list[Host]:
     ]
 
 
-def _one(view: View, host: Host) -> Observation:
+def _one(view: View, host: Host) -> Result:
     load5, load15 = (view.read_one(measures.load(view.where, minutes)) for minutes in (5, 15))
     details = [
         f"Load average over {n} minutes: {number(one)}."
@@ -95,7 +95,7 @@ def _one(view: View, host: Host) -> Observation:
     return observation(f"{lead} {_NO_PORTS}", details, values, view.subject, [*gaps, *view.missing])
 
 
-def _ranking(view: View, hosts: list[Host]) -> Observation:
+def _ranking(view: View, hosts: list[Host]) -> Result:
     hosts.sort(key=lambda host: (host.load_per_core is None, -(host.load_per_core or 0)))
     lead, values = [], {}
     if loads := [

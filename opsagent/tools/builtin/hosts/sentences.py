@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from opsagent.core.records import Chart, Observation
+from opsagent.core.records import Chart, Result
 from opsagent.language.amounts import number, percent, size
 from opsagent.sources.disk import Disk
 from opsagent.sources.machine import machine_name
@@ -26,12 +26,12 @@ def observation(
     subject: str,
     gaps: Sequence[str] = (),
     charts: Sequence[Chart] = (),
-) -> Observation:
+) -> Result:
     """`gaps` say what is missing. They join the lead, which may be all that a model reads."""
     text = "\n\n".join(filter(None, [" ".join([lead, *gaps]), "\n".join(details)]))
     known = {name: round(value, 2) for name, value in values.items() if value is not None}
     known |= {name: round(value) for name, value in known.items() if name.endswith("_bytes")}
-    return Observation(text, known, "ok", subject, list(gaps), partial=bool(gaps), charts=list(charts))
+    return Result(text, known, "ok", subject, list(gaps), partial=bool(gaps), charts=list(charts))
 
 
 def first_rows(rows: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import psutil
 
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Observation
+from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size
 from opsagent.sources.machine import cgroup, is_this_machine, machine_name
 from opsagent.sources.machine.disks import all_disks, disk_holding
@@ -14,7 +14,7 @@ from opsagent.tools.context import Context
 # `remote` is imported where it is needed, since its HTTP client takes longer to load than a reading here.
 
 
-def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Observation:
+def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Result:
     if date or not is_this_machine(host):
         from opsagent.tools.builtin.hosts import remote
 
@@ -35,7 +35,7 @@ def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Observa
     return observation(lead, details, values, machine_name())
 
 
-def query_mem_usage(context: Context, host: str = "", date: str = "") -> Observation:
+def query_mem_usage(context: Context, host: str = "", date: str = "") -> Result:
     if date or not is_this_machine(host):
         from opsagent.tools.builtin.hosts import remote
 
@@ -60,7 +60,7 @@ def query_mem_usage(context: Context, host: str = "", date: str = "") -> Observa
     return observation(lead, details, values, machine_name())
 
 
-def query_disk_usage(context: Context, path: str = "", host: str = "", date: str = "") -> Observation:
+def query_disk_usage(context: Context, path: str = "", host: str = "", date: str = "") -> Result:
     if date or not is_this_machine(host):
         from opsagent.tools.builtin.hosts import remote, remote_disks
 
