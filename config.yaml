@@ -15,10 +15,13 @@ model:
   extra: {}             # added to each request's body, such as {enable_thinking: false}
   harness: auto         # guided (for small models), free, or auto: guided for the embedded model
   threads: null         # for the embedded model; by default the cores that are free
+  keep_loaded: 10m      # how long the embedded model stays in memory after an interactive question; 0 for never
+  tool_calls: text      # text, native, or auto: native where the server supports it
   defaults:
     base_url: https://api.openai.com/v1   # where only a key is given
     openai: gpt-5                         # likewise
     embedded: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    smaller: HuggingFaceTB/SmolLM2-1.7B-Instruct  # for a host with too little memory for that one
     embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2  # shortlists tools when guided
 
 max_steps: 8            # the model's turns in one run
@@ -41,9 +44,26 @@ prometheus:
   ca_file: null
   cert_file: null       # a client certificate, and its key
   key_file: null
+  catalog:              # what is learnt from the server about its metrics and services
+    max_age: 10m
+    service_label: null # the label that names a service, where the guess is wrong
+    services: {}        # corrections, by name. For example:
+      # checkout: {requests: shop_requests_total, errors: 'result="failed"', latency: shop_request_seconds,
+      #            logs: [/var/log/shop/checkout.log], depends_on: [postgres]}
 
-alertmanager:           # takes the same keys as prometheus. Without it, alerts come from Prometheus
+alertmanager:           # takes the same keys as prometheus, but for catalog. Without it, alerts come from Prometheus
   url: null
+
+kubernetes:             # its tools appear where there is a kubeconfig or a service account
+  kubeconfig: null      # else KUBECONFIG, ~/.kube/config, or the pod's service account
+  context: null
+  namespaces: []        # what the tools may read; all by default
+  kubectl: kubectl
+
+mcp:
+  servers: {}           # by name. A tool needs approval unless it is declared read-only. For example:
+    # time: {command: [mcp-server-time], read_only: true}
+    # wiki: {url: https://mcp.example.com/mcp, headers: {}, tools: [search, edit_page], read_only: [search]}
 
 wikipedia:
   url: https://en.wikipedia.org/w/api.php

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -106,7 +106,7 @@ class Service:
 
     def _harness(self, deadline: Deadline) -> Harness:
         if not self.backend.is_guided:
-            return FreeHarness(self.catalogue.tools)
+            return FreeHarness(self.catalogue.offered)
         from opsagent.agent.guided.harness import GuidedHarness
 
         self.backend.warm()
@@ -177,10 +177,10 @@ class Service:
 
 def _events(loop: Loop, task: Task) -> Iterator[Event]:
     run, began = loop.state.run, time.monotonic()
-    yield Event("start", {**asdict(run), "system": loop.system})
+    yield Event("start", {**run.to_json(), "system": loop.system})
     for step in task.evidence:
         run.steps.append(step)
-        yield Event("observation", {"index": len(run.steps) - 1, **asdict(step)})
+        yield Event("observation", {"index": len(run.steps) - 1, **step.to_json()})
     yield from loop.events(task.calls)
     run.usage.seconds = round(run.usage.seconds + time.monotonic() - began, 3)
     yield Event.final(run)

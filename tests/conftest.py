@@ -31,7 +31,7 @@ for number in (signal.SIGINT, signal.SIGHUP):
 def home(tmp_path, monkeypatch):
     """The test's own config folder. No test sees the user's settings, keys or history; models are shared."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "OPEN_API", "OPSAGENT_", "PROMETHEUS_")):
+        if name.startswith(("OPENAI_", "OPEN_API", "OPSAGENT_", "PROMETHEUS_", "KUBE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

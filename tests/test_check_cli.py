@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import Result
+from opsagent.checks.judgement import Judgement
 from opsagent.checks.output import plugin_text
 from opsagent.checks.state import last_statuses
 from opsagent.config.loading import load_config
@@ -83,7 +83,7 @@ def test_exit_code_and_first_line(gauge, cli, output, code, line):
 def test_perfdata_always_parses(name, summary, value, bound):
     name = "".join(filter(str.isprintable, name))[:50] + "x"
     check = Check(name, tool="t", warning=Limit(above=bound), critical=Limit(below=bound))
-    text = plugin_text([Result(name, "ok", summary, value, "%")], {name: check}, with_ok=True)
+    text = plugin_text([Judgement(name, "ok", summary, value, "%")], {name: check}, with_ok=True)
     assert re.fullmatch(rf"OPSAGENT OK: [^|\n]+ \| '[^'=|\n]+'={NUMBER}%;{RANGE};{RANGE}", text)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from opsagent.agent.state import State
@@ -34,12 +34,12 @@ class Actor:
             for index, call in batch.items():
                 mutates = self.toolbox.mutates(call)
                 yield Event(
-                    "action", {"turn": state.turn, "index": index, **asdict(call), "mutates": mutates}
+                    "action", {"turn": state.turn, "index": index, **call.to_json(), "mutates": mutates}
                 )
             done: dict[int, Step] = {}
             for index, step in _as_done({n: partial(self._step, call, steps) for n, call in batch.items()}):
                 done[index] = replace(step, turn=state.turn)
-                yield Event("observation", {"index": index, **asdict(done[index])})
+                yield Event("observation", {"index": index, **done[index].to_json()})
             steps += [done[index] for index in batch]
 
     def _step(self, call: Call, steps: list[Step]) -> Step:

@@ -1,7 +1,7 @@
 """The loop: reason, call, observe, until there is an answer or no turn is left."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from opsagent.agent import outcome
 from opsagent.agent.actor import Actor
@@ -107,5 +107,5 @@ class Loop:
         changed = {"system": system["content"]} if system["content"] != self.system else {}
         self.system = system["content"]
         text = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
-        exchange = {"prompt": text, "reply": reply, "wire": wire, "usage": asdict(self.state.run.usage)}
+        exchange = {"prompt": text, "reply": reply, "wire": wire, "usage": self.state.run.usage.to_json()}
         return Event("trace", {"turn": self.state.turn, **changed, **exchange})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from textwrap import indent
 
 from opsagent.cli import screen
@@ -46,13 +46,13 @@ class Display:
             if self.as_json:
                 why = explain(error) if isinstance(error, Exception) else "Interrupted before the run began."
                 screen.result_json(
-                    asdict(replace(run, question=run.question[:1000], status="error", error=why))
+                    replace(run, question=run.question[:1000], status="error", error=why).to_json()
                 )
             raise
 
     def finish(self, run: Run) -> None:
         if self.as_json:
-            screen.result_json(asdict(run))
+            screen.result_json(run.to_json())
         elif text := self.body(run):
             if not self.quiet:
                 screen.note("")

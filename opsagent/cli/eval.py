@@ -1,6 +1,5 @@
 """opsagent eval."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -116,5 +115,5 @@ def _entry(result: "Scored") -> dict[str, Any]:
         "grade": result.grade,
         "why": result.why,
         "false_ok": result.false_ok,
-        "run": asdict(result.run) if result.run else None,
+        "run": result.run.to_json() if result.run else None,
     }

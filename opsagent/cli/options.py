@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,7 +32,7 @@ class RunCommand(TyperCommand):
         except Exception as error:
             # Typer exports no class for all usage errors.
             if as_json and hasattr(error, "format_message"):
-                screen.result_json(asdict(Run(question="", status="error", error=error.format_message())))
+                screen.result_json(Run(question="", status="error", error=error.format_message()).to_json())
             raise
 
 
@@ -123,6 +122,8 @@ def grants(service: "Service", allow: list[str] | None, typed: str = "") -> "Gra
             return True
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return False
+        if call.preview:
+            screen.note(call.preview)
         return screen.confirm(f"Run {call_label(call.tool, call.params)}? It changes things.")
 
     return Grants(approve, _paths_in(typed))

@@ -1,6 +1,5 @@
 """opsagent runs: list and show."""
 
-from dataclasses import asdict
 from datetime import tzinfo
 from textwrap import indent
 from typing import Annotated
@@ -32,7 +31,7 @@ def list_runs(
     service = options.open_service(context, config)
     runs, zone = service.history.recent(limit), service.config.zone
     if as_json:
-        screen.result_json([asdict(run) for run in runs])
+        screen.result_json([run.to_json() for run in runs])
     elif not runs:
         screen.note("There are no runs yet.")
     elif markdown:
@@ -64,7 +63,7 @@ def show(
     for event in service.history.events(run.id) if verbose else []:
         draw_raw(event)
     if as_json:
-        screen.result_json(asdict(run))
+        screen.result_json(run.to_json())
     elif markdown:
         screen.result(timeline([*service.earlier(run.follows), run], service.config.zone))
     else:

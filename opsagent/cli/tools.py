@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -135,7 +134,7 @@ def run(
     deadline = Deadline.after(max(service.config.settings.timeout, (tool and tool.timeout) or 0))
     step = service.toolbox.run(Call(name, params), deadline, options.grants(service, allow))
     if as_json:
-        screen.result_json(asdict(step))
+        screen.result_json(step.to_json())
     elif step.succeeded:
         screen.result(step.observation)
         draw_charts(step)

@@ -13,12 +13,13 @@ from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from opsagent.config import paths, yamlfile, yamlnodes
-from opsagent.config.settings import ModelSettings, Settings, parse_url
+from opsagent.config.endpoint import url_in
+from opsagent.config.model import KEY_VARIABLES, resolve_model
+from opsagent.config.settings import Settings
 from opsagent.core.errors import UsageError
 from opsagent.core.masking import Redactor, named_secrets
 
 SYSTEM_CONFIG = Path("/etc/opsagent/config.yaml")
-_KEY_VARIABLES = ("OPENAI_API_KEY", "OPEN_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Config:
         return {
             name: value
             for name, value in self.env.items()
-            if name not in _KEY_VARIABLES and value.strip() not in keys
+            if name not in KEY_VARIABLES and value.strip() not in keys
         }
 
     def _secrets(self) -> Iterator[str]:
@@ -88,8 +89,8 @@ def load_config(flag: Path | None = None) -> Config:
     settings = yamlfile.load(paths.BUNDLED / "config.yaml", Settings, env)
     if file:
         settings = yamlfile.load(file, Settings, env, base=settings)
-    prometheus = replace(settings.prometheus, url=settings.prometheus.url or _url(env, "PROMETHEUS_URL"))
-    settings = replace(settings, model=_resolve_model(settings.model, env, folder), prometheus=prometheus)
+    prometheus = replace(settings.prometheus, url=settings.prometheus.url or url_in(env, "PROMETHEUS_URL"))
+    settings = replace(settings, model=resolve_model(settings.model, env, folder), prometheus=prometheus)
     return Config(settings, file, folder, env)
 
 
@@ -124,36 +125,3 @@ def _read_dotenv(path: Path) -> dict[str, str]:
             number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
             raise UsageError(f"{path}:{number}: write NAME=value, and close any quotes")
     return {line.key: line.value for line in lines if line.key and line.value is not None}
-
-
-def _url(env: dict[str, str], name: str) -> str | None:
-    try:
-        return parse_url(env[name]) if env.get(name) else None
-    except ValueError as error:
-        raise UsageError(f"${name}: {error}") from None
-
-
-def _resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> ModelSettings:
-    base_url = model.base_url or _url(env, "OPENAI_BASE_URL")
-    key = model.api_key
-    if not key and not model.base_url:
-        # Only here: the environment's key was not issued for a server that the file names.
-        key = next((env[name] for name in _KEY_VARIABLES if env.get(name)), None)
-    # Whoever names a GGUF file means it to run here, whatever key the environment holds.
-    gguf = (model.name or "").lower().endswith(".gguf")
-    if model.provider == "embedded" or (model.provider == "auto" and not base_url and (gguf or not key)):
-        name = model.name or model.defaults.embedded
-        file = folder / os.path.expanduser(name)
-        harness = "guided" if model.harness == "auto" else model.harness
-        # On the hub, a file is owner/repo/file.gguf.
-        local = os.path.isfile(file) or name.startswith((".", "~")) or (gguf and name.count("/") < 2)
-        name = str(file) if local else name
-        return replace(model, provider="embedded", name=name, harness=harness)
-    return replace(
-        model,
-        provider="openai",
-        base_url=base_url or model.defaults.base_url,
-        api_key=key.strip() if key else None,
-        name=model.name or env.get("OPENAI_MODEL") or (None if base_url else model.defaults.openai),
-        harness="free" if model.harness == "auto" else model.harness,
-    )

@@ -1,20 +1,18 @@
 """The shape of config.yaml. Its defaults, and what each key means, are in that file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from opsagent.config.endpoint import Endpoint, Url
 from opsagent.config.fields import Count, Regex, Seconds
-from opsagent.core.errors import FieldError
-
-
-def parse_url(text: str) -> str:
-    parts = urlsplit(text.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("must be a URL that starts with http:// or https://")
-    return text.strip()
+from opsagent.config.kubernetes import KubernetesSettings
+from opsagent.config.logs import LogSettings
+from opsagent.config.mcp import McpSettings
+from opsagent.config.model import ModelSettings
+from opsagent.config.prometheus import PrometheusSettings
 
 
 def parse_host(text: str) -> str:
@@ -33,56 +31,7 @@ def parse_zone(name: str) -> str:
     return name
 
 
-Url = Annotated[str, parse_url]
 Zone = Annotated[str, parse_zone]
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """An HTTP service, and how to be let in."""
-
-    url: Url | None = None
-    username: str | None = None
-    password: str | None = None
-    token: str | None = None
-    headers: dict[str, str] = field(default_factory=dict)
-    verify: bool = True
-    ca_file: Path | None = None
-    cert_file: Path | None = None
-    key_file: Path | None = None
-
-    def __post_init__(self) -> None:
-        if self.token and self.username:
-            raise FieldError("token", "give either a token or a username and password, not both")
-        if self.password and not self.username:
-            raise FieldError("password", "needs a username beside it")
-        if self.key_file and not self.cert_file:
-            raise FieldError("key_file", "needs a cert_file beside it")
-
-
-@dataclass(frozen=True)
-class ModelDefaults:
-    base_url: Url
-    openai: str
-    embedded: str
-    embedder: str | None
-
-
-@dataclass(frozen=True)
-class ModelSettings:
-    provider: Literal["auto", "embedded", "openai"]
-    base_url: Url | None
-    name: str | None
-    api_key: str | None
-    temperature: float | None
-    context_tokens: Count | None
-    max_tokens: Count | None
-    timeout: Seconds
-    headers: dict[str, str]
-    extra: dict[str, Any]
-    harness: Literal["auto", "guided", "free"]
-    threads: Count | None
-    defaults: ModelDefaults
 
 
 @dataclass(frozen=True)
@@ -97,32 +46,6 @@ class ToolSettings:
 class WikipediaSettings:
     url: Url
     contact: str | None
-
-
-@dataclass(frozen=True)
-class LogSource(Endpoint):
-    type: Literal["journald", "elasticsearch", "opensearch", "loki"] = field(kw_only=True)
-    units: list[str] = field(default_factory=list)
-    directory: Path | None = None
-    index: str | None = None
-    time_field: str = "@timestamp"
-    message_field: str = "message"
-    query: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        own = {"journald": ["units", "directory"], "loki": ["url", "query"]}.get(self.type, ["url", "index"])
-        for key in ("url", "index", "query", "units", "directory"):
-            if getattr(self, key) and key not in own:
-                raise FieldError(key, f"does not apply to a source of type {self.type}")
-            if not getattr(self, key) and key in own and self.type != "journald":
-                raise FieldError(key, f"is missing; a source of type {self.type} needs it")
-
-
-@dataclass(frozen=True)
-class LogSettings:
-    allow: list[Path]
-    sources: dict[str, LogSource]
 
 
 @dataclass(frozen=True)
@@ -159,8 +82,10 @@ class Settings:
     timeout: Seconds
     timezone: Zone | None
     tools: ToolSettings
-    prometheus: Endpoint
+    prometheus: PrometheusSettings
     alertmanager: Endpoint
+    kubernetes: KubernetesSettings
+    mcp: McpSettings
     wikipedia: WikipediaSettings
     runbooks_dirs: list[Path]
     logs: LogSettings

@@ -128,12 +128,11 @@ class Redactor:
         return text.encode("utf-8", "replace").decode()
 
     def values(self, values: Mapping[str, float]) -> dict[str, float]:
+        return {self.text(name): value for name, value in values.items() if self.may_show(name, value)}
+
+    def may_show(self, name: str, value: float | str) -> bool:
         """A number cannot be masked, so one that is a secret is left out."""
-        return {
-            self.text(name): value
-            for name, value in values.items()
-            if not names_a_secret(name) and not self._is_secret(str(value).removesuffix(".0"))
-        }
+        return not names_a_secret(name) and not self._is_secret(str(value).removesuffix(".0"))
 
     def _is_secret(self, number: str) -> bool:
         return number in self._secrets or any(pattern.fullmatch(number) for pattern in self._patterns)

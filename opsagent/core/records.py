@@ -1,10 +1,16 @@
-"""The records that pass between the parts: call, observation, step, run and event."""
+"""The records that pass between the parts: call, result, step, run and event.
+
+Stored and printed JSON is written key by key, so that renaming a field cannot change a format. A key that an
+earlier release did not write is optional when it is read.
+"""
 
 import json
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
+
+from opsagent.core.readings import Entity, Finding, Json, Reading
 
 StepStatus = Literal["ok", "empty", "invalid", "denied", "timeout", "error"]
 RunStatus = Literal["running", "answered", "incomplete", "error"]
@@ -19,6 +25,15 @@ class Call:
     params: dict[str, Any] | str = field(default_factory=dict)
     """Text, where the model gave a bare input. The tool's declaration decides what it binds to."""
     reason: str = ""
+    preview: str = ""
+    """What a change would do, for whoever is asked to approve it. Only the dispatcher sets it."""
+
+    def to_json(self) -> Json:
+        return {"tool": self.tool, "params": self.params, "reason": self.reason}
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Call":
+        return cls(data["tool"], data["params"], data["reason"])
 
 
 @dataclass(frozen=True)
@@ -26,14 +41,22 @@ class Chart:
     label: str
     points: list[tuple[float, float]]
     """Unix time and value, thinned to what a small chart can show."""
+    unit: str | None = None
+
+    def to_json(self) -> Json:
+        return {"label": self.label, "points": [list(point) for point in self.points], "unit": self.unit}
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Chart":
+        return cls(data["label"], [(time, value) for time, value in data["points"]], data.get("unit"))
 
 
 @dataclass(frozen=True)
 class Result:
-    """What a runner returns.
+    """What a tool returns. Code decides by its readings, entities and findings, and never by its text.
 
-    `text` opens with its lead: a short sentence that names its subject and answers the usual question by
-    itself. Any detail follows after a blank line. A small model is shown little more than the lead.
+    `text` is for people and models, and opens with its lead: a short sentence that names its subject and
+    answers the usual question by itself. Any detail follows after a blank line.
     """
 
     text: str
@@ -47,10 +70,22 @@ class Result:
     charts: list[Chart] = field(default_factory=list)
     skipped_bytes: int = 0
     """Output that the runner already dropped from the middle of `text`."""
+    readings: list[Reading] = field(default_factory=list)
+    """The one that the lead is about comes first."""
+    entities: list[Entity] = field(default_factory=list)
+    """What it saw, the most notable first. The subjects of its readings and findings are added for it."""
+    findings: list[Finding] = field(default_factory=list)
+    """The best explanation first. None where all is well."""
+    next_calls: list[Call] = field(default_factory=list)
+    """Read-only calls that would say more about what it found, the most telling first, each with its reason."""
+    verbatim: list[str] = field(default_factory=list)
+    """Commands and quotes that an answer must not paraphrase."""
 
 
 @dataclass(frozen=True)
 class Step:
+    """A call with its result, masked and cut to size. `observation` is the result's text."""
+
     reason: str
     tool: str
     params: dict[str, Any]
@@ -67,6 +102,13 @@ class Step:
     """The model's turn that asked for it. 0 is evidence gathered before the first."""
     started: str = ""
     seconds: float = 0.0
+    readings: list[Reading] = field(default_factory=list)
+    entities: list[Entity] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    next_calls: list[Call] = field(default_factory=list)
+    verbatim: list[str] = field(default_factory=list)
+    approval: Json | None = None
+    """For a change: the `decision`, its `time` and its `source`."""
 
     @property
     def succeeded(self) -> bool:
@@ -80,10 +122,54 @@ class Step:
     def label(self) -> str:
         return call_label(self.tool, self.params)
 
+    def to_json(self) -> Json:
+        return {
+            "reason": self.reason,
+            "tool": self.tool,
+            "params": self.params,
+            "status": self.status,
+            "observation": self.observation,
+            "values": self.values,
+            "subject": self.subject,
+            "warnings": self.warnings,
+            "partial": self.partial,
+            "estimate": self.estimate,
+            "charts": [one.to_json() for one in self.charts],
+            "turn": self.turn,
+            "started": self.started,
+            "seconds": self.seconds,
+            "readings": [one.to_json() for one in self.readings],
+            "entities": [one.to_json() for one in self.entities],
+            "findings": [one.to_json() for one in self.findings],
+            "next_calls": [one.to_json() for one in self.next_calls],
+            "verbatim": self.verbatim,
+            "approval": self.approval,
+        }
+
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Step":
-        charts = [Chart(chart["label"], [(t, v) for t, v in chart["points"]]) for chart in data["charts"]]
-        return cls(**{**data, "charts": charts})
+    def from_json(cls, data: Json) -> "Step":
+        return cls(
+            reason=data["reason"],
+            tool=data["tool"],
+            params=data["params"],
+            status=data["status"],
+            observation=data["observation"],
+            values=data["values"],
+            subject=data["subject"],
+            warnings=data["warnings"],
+            partial=data["partial"],
+            estimate=data["estimate"],
+            charts=[Chart.from_json(one) for one in data["charts"]],
+            turn=data["turn"],
+            started=data["started"],
+            seconds=data["seconds"],
+            readings=[Reading.from_json(one) for one in data.get("readings", [])],
+            entities=[Entity.from_json(one) for one in data.get("entities", [])],
+            findings=[Finding.from_json(one) for one in data.get("findings", [])],
+            next_calls=[Call.from_json(one) for one in data.get("next_calls", [])],
+            verbatim=data.get("verbatim", []),
+            approval=data.get("approval"),
+        )
 
 
 @dataclass
@@ -92,6 +178,18 @@ class Usage:
     cached_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+
+    def to_json(self) -> Json:
+        return {
+            "prompt_tokens": self.prompt_tokens,
+            "cached_tokens": self.cached_tokens,
+            "completion_tokens": self.completion_tokens,
+            "seconds": self.seconds,
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Usage":
+        return cls(data["prompt_tokens"], data["cached_tokens"], data["completion_tokens"], data["seconds"])
 
 
 def timestamp() -> str:
@@ -115,6 +213,10 @@ class Run:
     started: str = field(default_factory=timestamp)
     follows: str | None = None
     """The run that this one is a follow-up to."""
+    condition: Json | None = None
+    """What a health question was judged by."""
+    report: Json | None = None
+    """An investigation's conclusion: `cause`, `evidence`, `timeline`, `ruled_out`, `unchecked` and `next_steps`."""
 
     @property
     def in_doubt(self) -> bool:
@@ -127,10 +229,46 @@ class Run:
             return 1
         return 3 if self.in_doubt else 0
 
+    def to_json(self) -> Json:
+        return {
+            "id": self.id,
+            "question": self.question,
+            "status": self.status,
+            "answer": self.answer,
+            "verdict": self.verdict,
+            "unverified": list(self.unverified),
+            "warnings": list(self.warnings),
+            "error": self.error,
+            "steps": [one.to_json() for one in self.steps],
+            "usage": self.usage.to_json(),
+            "kind": self.kind,
+            "model": self.model,
+            "started": self.started,
+            "follows": self.follows,
+            "condition": self.condition,
+            "report": self.report,
+        }
+
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Run":
-        steps = [Step.from_json(step) for step in data["steps"]]
-        return cls(**{**data, "steps": steps, "usage": Usage(**data["usage"])})
+    def from_json(cls, data: Json) -> "Run":
+        return cls(
+            id=data["id"],
+            question=data["question"],
+            status=data["status"],
+            answer=data["answer"],
+            verdict=data["verdict"],
+            unverified=data["unverified"],
+            warnings=data["warnings"],
+            error=data["error"],
+            steps=[Step.from_json(one) for one in data["steps"]],
+            usage=Usage.from_json(data["usage"]),
+            kind=data["kind"],
+            model=data["model"],
+            started=data["started"],
+            follows=data["follows"],
+            condition=data.get("condition"),
+            report=data.get("report"),
+        )
 
 
 @dataclass(frozen=True)
@@ -151,7 +289,7 @@ class Event:
 
     @classmethod
     def final(cls, run: Run) -> "Event":
-        return cls("final", asdict(run))
+        return cls("final", run.to_json())
 
 
 def by_name(params: dict[str, Any] | str) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
             del data["system"]
             run, actions, steps = Run.from_json(data), {}, {}
         elif event.name == "trace":
-            run.usage = Usage(**data["usage"])
+            run.usage = Usage.from_json(data["usage"])
         elif event.name == "action":
             actions[data["index"]] = data
         elif event.name == "observation":

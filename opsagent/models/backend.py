@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from opsagent.config.settings import ModelSettings
+from opsagent.config.model import ModelSettings
 from opsagent.core.deadline import Deadline
 from opsagent.models.base import Model
 

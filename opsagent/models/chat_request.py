@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from opsagent.config.settings import ModelSettings
+from opsagent.config.model import ModelSettings
 from opsagent.models.base import Message, Prompt
 from opsagent.models.chat_failure import Failure
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from opsagent.config.settings import Endpoint, ModelSettings
+from opsagent.config.endpoint import Endpoint
+from opsagent.config.model import ModelSettings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.core.masking import MASK, named_secrets

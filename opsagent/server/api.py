@@ -1,7 +1,7 @@
 """The routes under /api/. Those that are not async run on a thread, since they read files or the network."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -81,11 +81,11 @@ class Api:
             raise HTTPException(400, f"limit must be a whole number from 1 to {MAX_LISTED_RUNS}.")
         with_checks = request.query_params.get("checks") != "false"
         return JSONResponse(
-            list(map(asdict, self.service.history.recent(int(limit), with_checks=with_checks)))
+            [run.to_json() for run in self.service.history.recent(int(limit), with_checks=with_checks)]
         )
 
     def run(self, request: Request) -> Response:
-        return JSONResponse(asdict(self._stored(request.path_params["id"])))
+        return JSONResponse(self._stored(request.path_params["id"]).to_json())
 
     def events(self, request: Request) -> Response:
         run = self._stored(request.path_params["id"])

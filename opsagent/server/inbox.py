@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from opsagent.config.loading import Config
@@ -122,7 +122,7 @@ class Inbox:
 
     def investigated(self, work: Work, run: Run) -> None:
         with self._open() as db:
-            db.execute("UPDATE work SET run = ? WHERE id = ?", (to_json(asdict(run)), work.id))
+            db.execute("UPDATE work SET run = ? WHERE id = ?", (to_json(run.to_json()), work.id))
 
     def settle(self, work: Work) -> None:
         """The row stays for the rest of its hour, to count against the budget."""

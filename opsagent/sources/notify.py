@@ -101,7 +101,7 @@ def _deliver(config: Config, service: Any, message: Message, deadline: Deadline)
 
 def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
     """WeCom and DingTalk refuse a message inside an HTTP 200, which Apprise would count as delivered."""
-    from opsagent.config.settings import Endpoint
+    from opsagent.config.endpoint import Endpoint
     from opsagent.sources import web
 
     payload: dict[str, object] = {"msgtype": "text", "text": {"content": text}}

@@ -8,7 +8,7 @@ import requests
 import urllib3
 
 from opsagent import __version__
-from opsagent.config.settings import Endpoint
+from opsagent.config.endpoint import Endpoint
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.text import one_line

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from itertools import dropwhile, pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from opsagent.config.fields import Seconds
 from opsagent.core.errors import FieldError, InvalidCallError, suggest
@@ -79,6 +79,10 @@ class Tool:
     python: str | None = None
     timeout: Seconds | None = None
     mutates: bool | None = None
+    preview: str | None = None
+    """For a `python` tool that mutates: a function with the same parameters, which says what it would do."""
+    needs: Literal["prometheus", "alertmanager"] | None = None
+    """A model is offered the tool only where that server is configured."""
     path: Path = field(init=False, default=Path())
     """The file that declares it."""
 
@@ -141,6 +145,8 @@ class Tool:
             raise FieldError("model", "applies only to a `prompt` tool; remove it")
         if self.python and not re.fullmatch(r"[\w.-]+:\w+", self.python):
             raise FieldError("python", "write it as module:function")
+        if self.preview and not (self.python and self.mutates and re.fullmatch(r"[\w.-]+:\w+", self.preview)):
+            raise FieldError("preview", "write it as module:function, on a `python` tool that mutates")
         if self.http and self.http.method != "GET" and self.mutates is None:
             raise FieldError(
                 "mutates", f"a {self.http.method} request must state it: add mutates: true or false"

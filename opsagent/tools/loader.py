@@ -14,6 +14,8 @@ class Catalogue:
     tools: dict[str, Tool] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     """One for each broken file. The other tools still work."""
+    offered: dict[str, Tool] = field(default_factory=dict)
+    """What a model is shown: the tools whose server is configured."""
 
 
 def load_tools(config: Config) -> Catalogue:
@@ -22,7 +24,9 @@ def load_tools(config: Config) -> Catalogue:
     catalogue.problems += [
         f"tools.dirs: {folder} is not a folder" for folder in settings.dirs if not folder.is_dir()
     ]
-    folders = [paths.BUNDLED / "tools.d", config.folder / "tools.d", *settings.dirs]
+    bundled = paths.BUNDLED / "tools.d"
+    packs = ["kubernetes"] * config.settings.kubernetes.is_configured(config.env)
+    folders = [bundled, *(bundled / pack for pack in packs), config.folder / "tools.d", *settings.dirs]
     for folder in dict.fromkeys(folder.resolve() for folder in folders):
         for path in yamlfile.files_in(folder):
             try:
@@ -43,6 +47,11 @@ def load_tools(config: Config) -> Catalogue:
         catalogue.tools.pop(name, None)
         if name not in known:
             catalogue.problems.append(f"tools.disabled: there is no tool {name!r}. {suggest(name, known)}")
+    catalogue.offered = {
+        name: tool
+        for name, tool in catalogue.tools.items()
+        if not tool.needs or getattr(config.settings, tool.needs).url
+    }
     return catalogue
 
 

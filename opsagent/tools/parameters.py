@@ -29,6 +29,8 @@ class Param:
     maximum: float | None = None
     default: str | None = None
     required: bool | None = None
+    entity: str | None = None
+    """The kinds of thing that it names, such as `service, host`, where its own name does not say so."""
 
     def __post_init__(self) -> None:
         for key in ("minimum", "maximum"):

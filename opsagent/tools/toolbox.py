@@ -4,13 +4,16 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
+from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result, Step, StepStatus, by_name, timestamp
 from opsagent.core.text import shorten
 from opsagent.models.base import Model
@@ -22,11 +25,15 @@ from opsagent.tools.parameters import Value, bind, validate
 _GRACE_SECONDS = 0.5
 # Masking reads this far past what can be shown: more than any secret, and far less than a large reply.
 _MARGIN_CHARS = 50_000
+# A result holds the most notable first. Past this many, the rest are left out and the step is partial.
+MAX_READINGS = 2000
+_MAX_ENTITIES = 500
 _STATUS: dict[type, StepStatus] = {
     InvalidCallError: "invalid",
     DeniedError: "denied",
     DeadlineError: "timeout",
 }
+Record = TypeVar("Record", Reading, Entity, Finding, Call)
 
 
 @dataclass(frozen=True)
@@ -63,49 +70,76 @@ class Toolbox:
             tool = self.tools[call.tool]
             call = replace(call, params=(given := bind(tool.params, call.params)))
             arguments = validate(tool.params, given, self._config.now())
-            observation = self._dispatch(tool, arguments, deadline, grants or Grants())
+            result = self._dispatch(tool, arguments, deadline, grants or Grants())
         except OpsagentError as error:
-            observation = Result(str(error), status=_STATUS.get(type(error), "error"))
+            result = Result(str(error), status=_STATUS.get(type(error), "error"))
         except Exception as error:  # noqa: BLE001 - a user's function may raise anything
-            observation = Result(f"{type(error).__name__}: {error}", status="error")
-        return replace(
-            self.record(call, observation), started=started, seconds=round(time.monotonic() - clock, 3)
-        )
+            result = Result(f"{type(error).__name__}: {error}", status="error")
+        return replace(self.record(call, result), started=started, seconds=round(time.monotonic() - clock, 3))
 
     def _dispatch(
         self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants
     ) -> Result:
-        if tool.mutates and not grants.approve(Call(tool.name, arguments)):
-            raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
-        deadline = deadline.within(tool.timeout or self._config.settings.tools.timeout)
+        seconds = tool.timeout or self._config.settings.tools.timeout
+        if tool.mutates:
+            preview = self._preview(tool, arguments, deadline.within(seconds), grants)
+            if not grants.approve(Call(tool.name, arguments, preview=preview)):
+                raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
+        return self._execute(tool, arguments, deadline.within(seconds), grants)
+
+    def _preview(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> str:
+        """A preview that fails stops the change, before anybody is asked."""
+        if not tool.preview:
+            return ""
+        previewing = copy(tool)
+        previewing.python = tool.preview
+        result = self._execute(previewing, arguments, deadline, grants)
+        return self.record(Call(tool.name), result).observation
+
+    def _execute(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> Result:
         context = Context(self._config, deadline, self._model, grants.readable)
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
-        observation: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
-        return observation
+        result: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
+        return result
 
-    def record(self, call: Call, observation: Result) -> Step:
-        """The step for an observation: masked first, so that the cut cannot leave half a secret."""
+    def record(self, call: Call, result: Result) -> Step:
+        """The step for a result: masked first, so that the cut cannot leave half a secret."""
         redactor = self._config.redactor
         limit = self._config.settings.tools.observation_chars
-        text, skipped = _ends(observation.text, limit + _MARGIN_CHARS)
+        text, skipped = _ends(result.text, limit + _MARGIN_CHARS)
+        readings = [
+            one for one in result.readings[:MAX_READINGS] if redactor.may_show(one.quantity, one.value)
+        ]
+        about = [*(one.subject for one in result.findings), *(one.subject for one in readings)]
+        seen = [part for one in (*result.entities, *about) if one for part in one.lineage[::-1]]
+        suggested = [one for one in result.next_calls if one.tool in self.tools and not self.mutates(one)]
+        cut = [f"Only the first {MAX_READINGS:,} readings are kept."] * (len(result.readings) > MAX_READINGS)
         return Step(
             reason=redactor.text(call.reason),
             tool=redactor.text(call.tool),
             params=redactor.data(by_name(call.params)),
-            status=observation.status,
-            observation=shorten(redactor.text(text), limit, observation.skipped_bytes + skipped),
+            status=result.status,
+            observation=shorten(redactor.text(text), limit, result.skipped_bytes + skipped),
             values={
                 name: value
-                for name, value in redactor.values(observation.values).items()
+                for name, value in redactor.values(result.values).items()
                 if isinstance(value, int) or math.isfinite(value)
             },
-            subject=redactor.text(observation.subject),
-            warnings=redactor.data(observation.warnings),
-            partial=observation.partial,
+            subject=redactor.text(result.subject),
+            warnings=redactor.data([*result.warnings, *cut]),
+            partial=result.partial or bool(cut),
             estimate=call.tool in self.tools and self.tools[call.tool].runner == "prompt",
-            charts=[replace(chart, label=redactor.text(chart.label)) for chart in observation.charts],
+            charts=[replace(chart, label=redactor.text(chart.label)) for chart in result.charts],
             started=timestamp(),
+            readings=self._masked(readings),
+            entities=self._masked(list(dict.fromkeys(seen))[:_MAX_ENTITIES]),
+            findings=self._masked(result.findings),
+            next_calls=self._masked(suggested),
+            verbatim=redactor.data(result.verbatim),
         )
+
+    def _masked(self, records: list[Record]) -> list[Record]:
+        return [one.from_json(self._config.redactor.data(one.to_json())) for one in records]
 
 
 def _ends(text: str, chars: int) -> tuple[str, int]:

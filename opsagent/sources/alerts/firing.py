@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
-from opsagent.config.settings import Endpoint, Settings
+from opsagent.config.endpoint import Endpoint
+from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError, UsageError
 

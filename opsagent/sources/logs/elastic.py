@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from opsagent.config.settings import LogSource
+from opsagent.config.logs import LogSource
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, ToolError
 from opsagent.core.records import as_text

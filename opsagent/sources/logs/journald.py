@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from opsagent.config.settings import LogSource
+from opsagent.config.logs import LogSource
 from opsagent.core import process
 from opsagent.core.errors import ToolError
 from opsagent.core.text import one_line

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from opsagent.config.settings import LogSource
+from opsagent.config.logs import LogSource
 from opsagent.core.errors import ToolError
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line

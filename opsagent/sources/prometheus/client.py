@@ -12,7 +12,7 @@ from typing import Any, Self
 from prometheus_api_client.exceptions import PrometheusApiClientException
 from prometheus_api_client.prometheus_connect import PrometheusConnect
 
-from opsagent.config.settings import Endpoint
+from opsagent.config.endpoint import Endpoint
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError
 from opsagent.sources import web

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from opsagent.config.settings import Endpoint
+from opsagent.config.endpoint import Endpoint
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 

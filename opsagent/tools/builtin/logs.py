@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from importlib import import_module
 from pathlib import Path
 
-from opsagent.config.settings import LogSettings, LogSource
+from opsagent.config.logs import LogSettings, LogSource
 from opsagent.core.errors import DeniedError, InvalidCallError, suggest
 from opsagent.core.records import Result
 from opsagent.sources.logs.files import Files

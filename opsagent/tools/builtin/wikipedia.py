@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from opsagent import __version__
-from opsagent.config.settings import Endpoint
+from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.records import Result
 from opsagent.sources import web

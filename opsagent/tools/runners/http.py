@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from opsagent.config.settings import Endpoint
+from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError, suggest
 from opsagent.core.records import Result
 from opsagent.sources import web
