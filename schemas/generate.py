@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from opsagent.checks.declaration import Check
-from opsagent.config.fields import Seconds
+from opsagent.config.fields import Seconds, SecondsOrZero
 from opsagent.config.settings import Settings
 from opsagent.tools.declaration import Tool
 
@@ -18,6 +18,7 @@ _TYPED = {
     int: {"type": ["integer", "string"], "pattern": _VARIABLE},
     float: {"type": ["number", "string"], "pattern": _VARIABLE},
     Seconds: {"type": ["number", "string"]},
+    SecondsOrZero: {"type": ["number", "string"]},
     Any: {},
 }
 

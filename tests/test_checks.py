@@ -62,7 +62,7 @@ def test_code_decides_a_threshold_check(gauge, checks, output, keys, status, wor
 def test_missing_data_is_not_health(gauge, write, checks, returned, keys, status):
     gauge(0, **keys)
     write("tools.d/level.yaml", {"name": "level", "description": "x", "python": "probe:read"})
-    write("tools.d/probe.py", f"from opsagent.records import Result\ndef read(): return {returned}")
+    write("tools.d/probe.py", f"from opsagent.core.records import Result\ndef read(): return {returned}")
     assert only(checks()).status == status
 
 
@@ -242,7 +242,7 @@ def test_a_verdict_needs_evidence(gauge, write, script, checks, replies, status,
         write(f"tools.d/{name}.yaml", {"name": name, "description": "x"} | runner)
     write(
         "tools.d/probe.py",
-        "from opsagent.records import Result\ndef nothing(): pass\n"
+        "from opsagent.core.records import Result\ndef nothing(): pass\n"
         "def half(): return Result('Some.', partial=True)",
     )
     script(*replies)

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from opsagent import __version__
-from opsagent.cli import ask, check, investigate, options, runbook, runs, screen, serve, setup, tools
+from opsagent.cli import ask, check, investigate, model, options, runbook, runs, screen, serve, setup, tools
 from opsagent.cli.eval import evaluate
 from opsagent.core.errors import UsageError, explain
 
@@ -34,7 +34,7 @@ app.command()(setup.doctor)
 app.command("eval")(evaluate)
 app.add_typer(tools.app, name="tools")
 app.add_typer(runs.app, name="runs")
-app.add_typer(setup.model_app, name="model")
+app.add_typer(model.app, name="model")
 
 
 def _show_version(wanted: bool) -> None:

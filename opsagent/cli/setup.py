@@ -1,4 +1,4 @@
-"""opsagent init, doctor and model pull: getting a machine ready."""
+"""opsagent init and doctor: getting a machine ready."""
 
 import os
 from dataclasses import asdict
@@ -10,8 +10,6 @@ from opsagent.config import paths
 from opsagent.config.loading import SYSTEM_CONFIG, named_file
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError
-
-model_app = typer.Typer(help="Manage the embedded model.", no_args_is_help=True)
 
 _HEADER = """\
 # Your settings for opsagent. The defaults are below, commented out. To change one, remove the "# "
@@ -70,15 +68,3 @@ def doctor(
     else:
         screen.table([[finding.status, finding.part, finding.detail] for finding in findings])
     raise typer.Exit(1 if any(finding.status == "failed" for finding in findings) else 0)
-
-
-@model_app.command()
-def pull(context: typer.Context, config: options.ConfigFile = None) -> None:
-    """Fetch the embedded model now, so that no question waits for it or needs the network."""
-    service = options.open_service(context, config)
-    service.backend.pull()
-    if service.config.settings.model.provider == "embedded":
-        screen.result(f"{service.backend.name} is ready.")
-    else:
-        screen.result(f"No model was fetched, since questions go to {service.backend.name}.")
-        screen.note("For the embedded model, set model.provider to embedded.")

@@ -45,4 +45,5 @@ def _regex(text: str) -> str:
 # An annotation holds the function that reads the scalar.
 Count = Annotated[int, lambda text: _positive(parse_integer(text))]
 Seconds = Annotated[float, lambda text: _positive(parse_duration(text))]
+SecondsOrZero = Annotated[float, parse_duration]
 Regex = Annotated[str, _regex]

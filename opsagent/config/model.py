@@ -3,11 +3,10 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from opsagent.config.endpoint import Url, url_in
-from opsagent.config.fields import Count, Seconds
-from opsagent.language.times import parse_duration
+from opsagent.config.fields import Count, Seconds, SecondsOrZero
 
 KEY_VARIABLES = ("OPENAI_API_KEY", "OPEN_API_KEY")
 
@@ -35,7 +34,7 @@ class ModelSettings:
     extra: dict[str, Any]
     harness: Literal["auto", "guided", "free"]
     threads: Count | None
-    keep_loaded: Annotated[float, parse_duration]
+    keep_loaded: SecondsOrZero
     tool_calls: Literal["text", "native", "auto"]
     defaults: ModelDefaults
 
