@@ -1,0 +1,4 @@
+# Chinese words. en.yaml says what each section is for.
+
+# A text with one of these characters is answered in this language.
+letters: 一-鿿
