@@ -57,6 +57,8 @@ class Reading:
     and limit, which is a threshold and no measurement."""
     at: datetime | None = None
     """When it was measured or happened, not when it was fetched."""
+    inferred: bool = False
+    """Worked out from the shape of a tool's output, which may say more than its readings do."""
 
     def to_json(self) -> Json:
         return {
@@ -67,13 +69,15 @@ class Reading:
             "statistic": self.statistic,
             "time": _spell(self.at),
             "entity": self.subject.to_json() if self.subject else None,
+            "inferred": self.inferred,
         }
 
     @classmethod
     def from_json(cls, data: Json) -> "Reading":
         subject = Entity.from_json(data["entity"]) if data["entity"] else None
         value = math.nan if data["value"] is None else data["value"]
-        return cls(subject, data["quantity"], value, data["unit"], data["statistic"], _read(data["time"]))
+        at = _read(data["time"])
+        return cls(subject, data["quantity"], value, data["unit"], data["statistic"], at, data["inferred"])
 
 
 @dataclass(frozen=True)
