@@ -25,6 +25,8 @@ class Prompt:
     """Another model on the same server, for `prompt` tools. The embedded backend has only one."""
     fixed_turns: bool = True
     """The turns before the final message are examples, with none of the user's words, so they may be stored."""
+    choices: tuple[str, ...] = ()
+    """Short strings, in place of a schema. The reply's text is `opening` followed by exactly one of them."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Reply:
     wire: dict[str, Any] = field(default_factory=dict)
     """The exact exchange: `request` and `response` hold the JSON bodies."""
     warnings: list[str] = field(default_factory=list)
+    odds: dict[str, float] = field(default_factory=dict)
+    """The probability of each of the prompt's choices, adding up to 1. Empty where a server gives none."""
 
 
 def few_shot(system: str, examples: Iterable[tuple[str, str]], request: str) -> list[Message]:

@@ -6,7 +6,8 @@ from typing import Any
 from opsagent.core.errors import ModelError
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
-from opsagent.models.base import Message, Reply
+from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.choices import read_choice
 from opsagent.models.reasoning import without_reasoning
 
 # Servers that cut a prompt do so near 2,048 tokens or above, so a lower count shows no cut.
@@ -17,7 +18,7 @@ class NoReplyError(ModelError):
     """The response is a success with nothing to read in it. Another try may give something."""
 
 
-def read_reply(body: Any, sent: list[Message]) -> Reply:
+def read_reply(body: Any, prompt: Prompt) -> Reply:
     choice = _at(body, "choices", 0)
     message, finish = _at(choice, "message"), _at(choice, "finish_reason")
     if finish == "content_filter":
@@ -32,14 +33,22 @@ def read_reply(body: Any, sent: list[Message]) -> Reply:
     if not text.strip():
         raise _why_empty(message, finish)
     prompt_tokens = _count(body, "usage", "prompt_tokens")
-    return Reply(
+    reply = Reply(
         text,
         prompt_tokens=prompt_tokens,
         cached_tokens=_count(body, "usage", "prompt_tokens_details", "cached_tokens")
         or _count(body, "usage", "prompt_cache_hit_tokens"),
         completion_tokens=_count(body, "usage", "completion_tokens"),
         cut_off=finish == "length",
-        warnings=_cut_warnings(sent, prompt_tokens),
+        warnings=_cut_warnings(prompt.messages, prompt_tokens),
+    )
+    if not prompt.choices:
+        return reply
+    if chosen := read_choice(prompt, reply, _at(choice, "logprobs")):
+        return chosen
+    raise NoReplyError(
+        f"the model chose none of {', '.join(prompt.choices)}: {one_line(text, 100)} "
+        "Set model.harness to free, or use a server that can hold a reply to a schema."
     )
 
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 from opsagent.config.model import ModelSettings
 from opsagent.models.base import Message, Prompt
 from opsagent.models.chat_failure import Failure
+from opsagent.models.choices import ASK_FOR_ODDS, choice_schema
 
 # Reasoning models refuse `stop`, and the reply is read as one JSON document.
 _NEVER_SENT = ("stop", "stream", "stream_options")
@@ -60,8 +61,9 @@ def chat_body(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict
         "model": prompt.model or settings.name,
         "messages": prompt.messages if dialect.system_role else _without_system_role(prompt.messages),
         "temperature": settings.temperature,
-        dialect.limit_key: prompt.max_tokens or settings.max_tokens,
+        dialect.limit_key: (None if prompt.choices else prompt.max_tokens) or settings.max_tokens,
         "response_format": _response_format(prompt, dialect),
+        **(ASK_FOR_ODDS if prompt.choices and not dialect.dropped & ASK_FOR_ODDS.keys() else {}),
         **settings.extra,
         **({"enable_thinking": False} if dialect.thinking_off else {}),
     }
@@ -77,11 +79,12 @@ def _without_system_role(messages: list[Message]) -> list[Message]:
 
 
 def _response_format(prompt: Prompt, dialect: Dialect) -> dict[str, Any] | None:
-    if prompt.schema is None:
+    schema = choice_schema(prompt.choices) if prompt.choices else prompt.schema
+    if schema is None:
         return None
     if dialect.schemas:
         # Not `strict`, which OpenAI allows only where every property is required.
-        return {"type": "json_schema", "json_schema": {"name": "reply", "schema": prompt.schema}}
+        return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     # Servers refuse this mode unless a message has the word.
     asks_for_json = any("json" in message["content"].lower() for message in prompt.messages)
     return {"type": "json_object"} if asks_for_json else None
@@ -91,7 +94,9 @@ def adapt(dialect: Dialect, body: dict[str, Any], failure: Failure) -> Dialect:
     """The dialect that avoids what the server objects to. The same one, where there is nothing to change."""
     message = failure.message
     # llama.cpp and some gateways report a refused request as their own error.
-    if failure.status not in (200, 400, 422) and not re.search("support|grammar|schema|role", message):
+    if failure.status not in (200, 400, 422) and not re.search(
+        "support|grammar|schema|role|logprobs", message
+    ):
         return dialect
     if _NO_SYSTEM_ROLE.search(message):
         return replace(dialect, system_role=False)

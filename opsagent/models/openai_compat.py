@@ -67,7 +67,7 @@ class OpenAICompatible:
             body = chat_body(prompt, self._settings, dialect)
             wait = FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.75, 1)
             try:
-                reply = self._attempt(body, model, deadline, attempts)
+                reply = self._attempt(prompt, body, deadline, attempts)
             except _RefusedError as refused:
                 failure = refused.failure
                 error = self._explain(failure, model)
@@ -93,8 +93,9 @@ class OpenAICompatible:
             time.sleep(wait)
 
     def _attempt(
-        self, body: dict[str, Any], model: str | None, deadline: Deadline, attempts: list[Attempt]
+        self, prompt: Prompt, body: dict[str, Any], deadline: Deadline, attempts: list[Attempt]
     ) -> Reply:
+        model = prompt.model or self._settings.name
         url, headers = chat_url(self._base_url, model), chat_headers(self._settings)
         attempt: Attempt = {
             "url": self._origin + urlsplit(url)._replace(scheme="", netloc="").geturl(),
@@ -110,7 +111,7 @@ class OpenAICompatible:
         attempt.update(status=status, response=received)
         if status != 200 or _is_error(received):
             raise _RefusedError(read_failure(status, response.headers, received))
-        return read_reply(received, body["messages"])
+        return read_reply(received, prompt)
 
     def _explain(self, failure: Failure, model: str | None) -> ModelError:
         said = one_line(failure.message.rstrip("."), 300)

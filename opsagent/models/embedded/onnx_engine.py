@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from llguidance import LLTokenizer
@@ -10,7 +11,7 @@ from opsagent.config import paths
 from opsagent.core.errors import ContextOverflowError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.chat import ChatFormat
-from opsagent.models.embedded.decode import generate
+from opsagent.models.embedded.decode import generate, weigh
 from opsagent.models.embedded.grammar import compile_reply
 from opsagent.models.embedded.llama import Llama
 from opsagent.models.embedded.prefix_store import PrefixStore
@@ -38,40 +39,54 @@ class OnnxEngine:
             raise ContextOverflowError(
                 f"The prompt has {len(tokens)} tokens, and the context holds {self._context}."
             )
-        matcher, warnings = compile_reply(prompt, self._tokenizer)
         self._llama.use_threads(self._threads())
         # The last token is always computed, because the first choice needs its logits.
         cached = self._reuse.prepare(tokens[:-1], self._boundaries(prompt, tokens[:-1]))
         limit = min(room, prompt.max_tokens or room)
-        written, cut_off = generate(self._llama, tokens, matcher, limit, temperature)
-        visible = [token for token in written if token not in self._llama.config.end_tokens]
-        # A cut can fall inside a character.
-        reply = self._tokenizer.decode_bytes(visible).decode(errors="ignore")
-        usage = {"prompt_tokens": len(tokens), "cached_tokens": cached, "completion_tokens": len(written)}
+        reply = (
+            self._choose(prompt, tokens)
+            if prompt.choices
+            else self._write(prompt, tokens, limit, temperature)
+        )
+        usage = {
+            "prompt_tokens": len(tokens),
+            "cached_tokens": cached,
+            "completion_tokens": reply.completion_tokens,
+        }
         request = {
             "messages": prompt.messages,
             "schema": prompt.schema,
             "opening": prompt.opening,
             "max_tokens": limit,
             "temperature": temperature,
+            **({"choices": prompt.choices} if prompt.choices else {}),
         }
         response = {
-            "text": reply,
-            "cut_off": cut_off,
+            "text": reply.text,
+            "cut_off": reply.cut_off,
             "usage": usage,
             "threads": self._llama.threads,
             "passes": self._llama.passes - passes,
             "seconds": round(time.monotonic() - started, 3),
+            **({"odds": reply.odds} if prompt.choices else {}),
         }
-        return Reply(
-            reply,
-            len(tokens),
-            cached,
-            len(written),
-            cut_off,
-            {"request": request, "response": response},
-            warnings,
-        )
+        wire = {"request": request, "response": response}
+        return replace(reply, prompt_tokens=len(tokens), cached_tokens=cached, wire=wire)
+
+    def _choose(self, prompt: Prompt, tokens: list[int]) -> Reply:
+        # Each is split as a whole, since the space that ends an opening belongs to the choice's first token.
+        endings = {choice: self._tokenizer.tokenize_str(prompt.opening + choice) for choice in prompt.choices}
+        odds = weigh(self._llama, {choice: tokens + ending for choice, ending in endings.items()})
+        best = max(odds, key=odds.__getitem__)
+        return Reply(prompt.opening + best, completion_tokens=len(endings[best]), odds=odds)
+
+    def _write(self, prompt: Prompt, tokens: list[int], limit: int, temperature: float) -> Reply:
+        matcher, warnings = compile_reply(prompt, self._tokenizer)
+        written, cut_off = generate(self._llama, tokens, matcher, limit, temperature)
+        visible = [token for token in written if token not in self._llama.config.end_tokens]
+        # A cut can fall inside a character.
+        text = self._tokenizer.decode_bytes(visible).decode(errors="ignore")
+        return Reply(text, completion_tokens=len(written), cut_off=cut_off, warnings=warnings)
 
     def _boundaries(self, prompt: Prompt, tokens: list[int]) -> list[int]:
         """The ends of what may be stored: the system message, and the example turns."""
