@@ -5,15 +5,14 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from opsagent import guidance
 from opsagent.agent.actor import Actor
-from opsagent.agent.free import FreeHarness
 from opsagent.agent.loop import Loop
-from opsagent.agent.state import Harness, State, Task
+from opsagent.agent.state import State, Task
 from opsagent.config.loading import Config
 from opsagent.core.database import StorageError
-from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ApprovalInterrupt, UsageError, explain
 from opsagent.core.records import Event, Run
 from opsagent.history.fold import fold
@@ -21,9 +20,6 @@ from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
-
-if TYPE_CHECKING:
-    from opsagent.agent.guided.routing import Router
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
@@ -99,32 +95,10 @@ class Service:
             turn,
             turn + (task.max_steps or settings.max_steps),
         )
-        harness = self._harness(deadline)
+        harness = guidance.harness(self.config, self.backend, self.catalogue, deadline)
         actor = Actor(self.toolbox, task.grants, deadline, settled=len(run.steps))
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
         return self._recorded(run, _events(loop, task), deadline)
-
-    def _harness(self, deadline: Deadline) -> Harness:
-        if not self.backend.is_guided:
-            return FreeHarness(self.catalogue.offered)
-        from opsagent.agent.guided.harness import GuidedHarness
-
-        self.backend.warm()
-        return GuidedHarness(self.catalogue.tools, lambda: deadline.run(lambda: self._router(deadline)))
-
-    def _router(self, deadline: Deadline) -> "Router":
-        from opsagent.agent.guided.metrics import Metrics
-        from opsagent.agent.guided.routing import Router
-        from opsagent.agent.guided.shortlist import Shortlist
-        from opsagent.sources.prometheus.names import Index
-
-        self.backend.pull(deadline)
-        index = Index(self.config.settings.prometheus, deadline, self.config.now())
-        hosts, names = in_background(index.hosts), in_background(index.metrics)
-        embedder = self.backend.embedder()
-        shortlist = Shortlist(self.catalogue.tools, embedder.embed if embedder else None)
-        metrics = Metrics(index, frozenset(names.result()).difference(self.catalogue.tools))
-        return Router(shortlist, hosts.result(), metrics)
 
     def _room(self) -> int | None:
         model = self.config.settings.model
