@@ -10,6 +10,9 @@ from opsagent.config.endpoint import Endpoint
 from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError, UsageError
+from opsagent.core.readings import Entity
+from opsagent.core.text import one_line
+from opsagent.sources.alerts.subjects import HOST_LABELS, address_of, subjects_of
 
 # The worst first. Any other severity, or none, ranks as a warning.
 _SEVERITIES = [
@@ -20,6 +23,7 @@ _SEVERITIES = [
     "none",
 ]
 _RANKS = {name: rank for rank, names in enumerate(_SEVERITIES) for name in names.split()}
+_HEARTBEATS = ("watchdog", "deadmansswitch", "deadmanswitch", "infoinhibitor")
 _HINTS = {
     401: "Check alertmanager.token, or username and password.",
     403: "Check alertmanager.token, or username and password.",
@@ -35,6 +39,8 @@ class Alert:
     generator_url: str = ""
     muted: bool = False
     """Silenced or inhibited."""
+    ended: datetime | None = None
+    """When it resolved. Only an alert that is read from history has this."""
 
     @classmethod
     def from_json(cls, data: object) -> Self:
@@ -61,6 +67,8 @@ class Alert:
     @property
     def rank(self) -> int:
         """0 is the worst."""
+        if self.name.casefold() in _HEARTBEATS:
+            return _RANKS["none"]
         return _RANKS.get(self.severity.lower(), _RANKS["warning"])
 
     @property
@@ -74,12 +82,20 @@ class Alert:
     @property
     def instance(self) -> str:
         """The host that it is about, with any port. Empty where the labels name none."""
-        return next(iter(self.hosts), "")
+        return address_of(self.labels)
+
+    @property
+    def entity(self) -> Entity:
+        return Entity("alert", one_line(self.name, 100))
+
+    def subjects(self, service_label: str | None = None) -> list[Entity]:
+        """What it is about, the thing to look at first. Never the exporter that only reported it."""
+        return subjects_of(self.labels, service_label)
 
     @property
     def hosts(self) -> list[str]:
         """Each name that its labels have for the host."""
-        return list(filter(None, map(self.labels.get, ("instance", "host", "hostname", "node", "nodename"))))
+        return list(filter(None, map(self.labels.get, ("instance", *HOST_LABELS))))
 
     @property
     def summary(self) -> str:

@@ -18,13 +18,33 @@ _CONSTANT = re.compile(r"(?:[\s\d.()*/+^%-]|(?<=\d)(?:e|ms|[smhdwy]))*", re.IGNO
 
 def expression_of(alert: Alert, prometheus: Prometheus) -> str | None:
     """From the alert's link to its graph, which is exact, or else from the server's rules."""
-    for linked in parse_qs(alert.generator_url.partition("?")[2]).get("g0.expr", []):
+    if linked := linked_expression(alert):
         return linked
     groups = prometheus.get("rules", {"type": "alert", "rule_name[]": alert.name})["groups"] or []
     rules = [rule for group in groups for rule in group["rules"] or [] if rule["name"] == alert.name]
     # A warning and a critical rule often share a name.
     rules.sort(key=lambda rule: -len((rule.get("labels") or {}).items() & alert.labels.items()))
     return rules[0]["query"] if rules else None
+
+
+def linked_expression(alert: Alert) -> str | None:
+    return next(iter(parse_qs(alert.generator_url.partition("?")[2]).get("g0.expr", [])), None)
+
+
+def threshold(expression: str) -> tuple[float, str | None] | None:
+    """The number that a rule compares with, and `percent` where it is plainly a share. None for any other rule."""
+    quantity = watched(expression)
+    after = rf"[\s)]*{_COMPARISON}\s*(-?\d*\.?\d+(?:e[+-]?\d+)?)\s*(?:$|\)|and\b|unless\b)"
+    if not (found := re.match(after, expression.partition(quantity)[2] if quantity else "", re.IGNORECASE)):
+        return None
+    limit, bare = float(found[1]), re.sub(_STRING, "", quantity)
+    if "/" in bare or "ratio" in re.split(r"[\W_]", bare):
+        if re.search(r"\*\s*100\b(?!\.)|\b100\s*\*", bare):
+            return limit, "percent"
+        # A mean duration is a quotient too.
+        if 0 < limit < 1 and "_sum" not in bare:
+            return round(100 * limit, 10), "percent"
+    return limit, None
 
 
 def watched(expression: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opsagent.core.records import Result
+from opsagent.core.records import Call, Result
 from opsagent.sources.alerts.firing import Alerts, fetch, grouped
 from opsagent.sources.alerts.report import headlines, observe
 from opsagent.sources.fleet.directory import Address
@@ -17,6 +17,7 @@ def alerts(context: Context, name: str = "", host: str = "", silenced: bool = Fa
     name, host = name.strip(), "" if means_all(host) else host.strip()
     kept = found.named(name) if name else found
     seen = observe(_on(host, kept) if host else kept, now, name, host)
+    found = found.where(lambda alert: not alert.heartbeat)
     if seen.values["firing"] or not found.firing:
         return seen
     # A misspelt name or host must not read as a quiet night.
@@ -27,7 +28,7 @@ def alerts(context: Context, name: str = "", host: str = "", silenced: bool = Fa
         )
     else:
         rest = observe(replace(found, muted=[], pending=[]), now).text
-    return replace(seen, text=f"{seen.text} {rest}")
+    return replace(seen, text=f"{seen.text} {rest}", next_calls=[Call("alerts", {}, "all that is firing")])
 
 
 def _on(host: str, alerts: Alerts) -> Alerts:
