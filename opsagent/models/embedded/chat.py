@@ -12,6 +12,8 @@ from opsagent.core.errors import ModelError
 from opsagent.models.base import Message
 
 _FILE = "chat.json"
+# {% generation %} marks what the model was trained to write. Jinja doesn't know it, and it adds no text.
+_TRAINING_TAG = re.compile(r"(?:(?<={% )|(?<={%- ))(end)?generation(?= -?%})")
 
 
 def save_format(source: Path, target: Path) -> None:
@@ -49,8 +51,16 @@ class ChatFormat:
     def __init__(self, folder: Path) -> None:
         saved = json.loads((folder / _FILE).read_bytes())
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
-        variables = {**saved["variables"], "raise_exception": _refuse}
-        self._template = environment.from_string(saved["template"], variables)
+        self._template = environment.from_string(
+            _TRAINING_TAG.sub(lambda tag: "endif" if tag[1] else "if true", saved["template"]),
+            {
+                **saved["variables"],
+                "raise_exception": _refuse,
+                "enable_thinking": False,
+                # Dates come from tools. One here would also outdate every stored prefix at midnight.
+                "strftime_now": lambda _: "not given",
+            },
+        )
         self._markers = "|".join(map(re.escape, saved["markers"])) or "(?!)"
 
     def render(self, messages: list[Message], *, invite_reply: bool) -> str:

@@ -69,7 +69,7 @@ class Llama:
     def _run(self, tokens: list[int], keep: int) -> Floats:
         total = len(self.tokens) + len(tokens)
         inputs = {
-            "hidden": widen(self._embeddings[tokens])[None],
+            "hidden": widen(self._embeddings[tokens])[None] * np.float32(self.config.embedding_scale),
             "last": np.array([total - 1], np.int32),
             "total": np.array([total], np.int32),
             "first_kept": np.array([len(tokens) - keep], np.int32),

@@ -5,7 +5,7 @@ the new tokens), `first_kept` (the first row that needs logits), and a `past` bu
 and values. Outputs: `logits`, and a `present` for each `past`, meant to be bound to the same memory.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from opsagent.models.embedded.llama_config import LlamaConfig
-from opsagent.models.embedded.weights import Floats, Tensors, widen
+from opsagent.models.embedded.weights import Floats, Tensors, release, widen
 
 _CONTRIB = "com.microsoft"
 _PAGE = 65536
@@ -31,7 +31,7 @@ def _hadamard(size: int) -> Floats:
 
 class LlamaGraph:
     def __init__(self, config: LlamaConfig, tensors: Tensors, data: BinaryIO) -> None:
-        """Weights go to `data` as they are made, so that only one layer is in memory at a time."""
+        """Weights go to `data` as they are made, so that only one tile is in memory at a time."""
         self._config = config
         self._tensors = tensors
         self._data = data
@@ -46,8 +46,8 @@ class LlamaGraph:
         for layer in range(config.layers):
             hidden = self._layer(layer, hidden, rotary)
             layer_done(layer + 1)
-        head = self._weight("model.embed_tokens" if config.tied_embeddings else "lm_head")
-        logits = self._normed_linear(hidden, "model.norm", head)
+        head = "model.embed_tokens" if config.tied_embeddings else "lm_head"
+        logits = self._normed_linear(hidden, "model.norm", [head], config.logit_scale)
         self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))
 
         value, real, whole = helper.make_tensor_value_info, TensorProto.FLOAT, TensorProto.INT32
@@ -65,21 +65,31 @@ class LlamaGraph:
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 
-    def _linear(self, x: str, weight: Floats) -> str:
-        """`x @ weight.T` in 8-bit integers, with one scale for each token and each output.
+    def _linear(self, x: str, names: list[str], factor: Floats | float) -> str:
+        """`x @ (weight * factor).T` for the named weights, stacked, in 8 bits with a scale by token and output.
 
         A few channels hold huge values, which would leave no precision for the rest. Rotating both sides by
         the same orthogonal matrix spreads them out and leaves the product as it was.
         """
-        outputs, inputs = weight.shape
+        matrices = [self._tensors[f"{name}.weight"] for name in names]
+        outputs, inputs = sum(map(len, matrices)), matrices[0].shape[1]
         rotation = _hadamard(np.gcd(inputs, _ROTATED))
-        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(outputs, inputs)
-        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(127)
-        levels = np.rint(weight / scales[:, None]).astype(np.int8)
         # The runtime would repack a plain matrix into its own memory, for seconds at every start. A stack of
         # narrow tiles it reads straight from the mapped file, in order.
-        width = np.gcd(outputs, _TILE)
-        levels = levels.reshape(-1, width, inputs).swapaxes(1, 2)
+        width = int(np.gcd.reduce([*map(len, matrices), _TILE]))
+        scales: list[Floats] = []
+
+        def quantised() -> Iterator[NDArray[np.int8]]:
+            for matrix in matrices:
+                for start in range(0, len(matrix), width):
+                    tile = widen(matrix[start : start + width]) * factor
+                    tile = (tile.reshape(-1, len(rotation)) @ rotation).reshape(width, inputs)
+                    scales.append(np.maximum(np.abs(tile).max(axis=1), 1e-12) / np.float32(127))
+                    yield np.rint(tile / scales[-1][:, None]).astype(np.int8).T
+                release(matrix)
+
+        tiles = self._streamed(quantised(), np.dtype(np.int8), (outputs // width, inputs, width))
+        tile_scales = self._stored(np.stack(scales)[:, None])
 
         x = self._op("Reshape", x, self._constant([-1, len(rotation)]))
         x = self._op("Reshape", self._op("MatMul", x, self._constant(rotation)), self._constant([-1, inputs]))
@@ -87,7 +97,6 @@ class LlamaGraph:
         step = self._op("Mul", peak, self._constant(np.float32(1 / 127)))
         one, zero = self._constant(np.float32(1)), self._constant(np.uint8(128))
         x = self._op("QuantizeLinear", self._op("Div", x, step), one, zero)
-        tiles, tile_scales = self._stored(levels), self._stored(scales.reshape(-1, 1, width))
         product = self._op("MatMulIntegerToFloat", x, tiles, one, tile_scales, zero, domain=_CONTRIB)
         product = self._op("Transpose", product, perm=[1, 0, 2])
         return self._op("Mul", self._op("Reshape", product, self._constant([1, -1, outputs])), step)
@@ -103,13 +112,16 @@ class LlamaGraph:
         return name
 
     def _stored(self, values: NDArray[Any]) -> str:
+        return self._streamed([values], values.dtype, values.shape)
+
+    def _streamed(self, pieces: Iterable[NDArray[Any]], dtype: np.dtype[Any], shape: tuple[int, ...]) -> str:
         """A constant kept in the data file, on a page boundary so that it can be mapped."""
         offset = self._data.seek(-self._data.tell() % _PAGE, 1)
-        length = self._data.write(values.tobytes())
+        length = sum(self._data.write(piece.tobytes()) for piece in pieces)
         tensor = TensorProto(
             name=f"c{len(self._constants)}",
-            data_type=helper.np_dtype_to_tensor_dtype(values.dtype),
-            dims=values.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(dtype),
+            dims=shape,
             data_location=TensorProto.EXTERNAL,
         )
         for key, text in ("location", Path(self._data.name).name), ("offset", offset), ("length", length):
@@ -117,43 +129,46 @@ class LlamaGraph:
         self._constants.append(tensor)
         return str(tensor.name)
 
-    def _weight(self, *names: str) -> Floats:
-        return np.concatenate([widen(self._tensors[f"{name}.weight"]) for name in names])
-
-    def _normed_linear(self, x: str, norm: str, weight: Floats) -> str:
-        gain = self._weight(norm)
+    def _normed_linear(self, x: str, norm: str, names: list[str], factor: float = 1) -> str:
+        gain = widen(self._tensors[f"{norm}.weight"])
         # The gain is uneven too. Sharing it between the two sides loses less than leaving it on one.
         moved = np.sqrt(np.maximum(np.abs(gain), 1e-4))
         x = self._op(
             "SimplifiedLayerNormalization", x, self._stored(gain / moved), epsilon=self._config.norm_epsilon
         )
-        return self._linear(x, weight * moved)
+        return self._linear(x, names, moved * factor)
 
     def _layer(self, layer: int, hidden: str, rotary: list[str]) -> str:
         config, prefix = self._config, f"model.layers.{layer}"
-        qkv = self._weight(*(f"{prefix}.self_attn.{part}_proj" for part in "qkv"))
+        qkv = [f"{prefix}.self_attn.{part}_proj" for part in "qkv"]
         packed = self._normed_linear(hidden, f"{prefix}.input_layernorm", qkv)
         attended, keys, values = f"attended{layer}", 2 * layer, 2 * layer + 1
+        turns = config.rotary_layers[layer]
         self._nodes.append(
             helper.make_node(
                 "GroupQueryAttention",
-                [packed, "", "", f"past{keys}", f"past{values}", "last", "total", *rotary],
+                [packed, "", "", f"past{keys}", f"past{values}", "last", "total", *(rotary if turns else [])],
                 [attended, f"present{keys}", f"present{values}"],
                 domain=_CONTRIB,
                 num_heads=config.heads,
                 kv_num_heads=config.kv_heads,
-                do_rotary=1,
+                do_rotary=int(turns),
+                scale=float(config.attention_scale),
             )
         )
         if layer == config.layers - 1:
             # Past the last attention, a token matters only if its logits are wanted.
             rows = ["first_kept", "total", self._constant(np.array([1], np.int32))]
             hidden, attended = self._op("Slice", hidden, *rows), self._op("Slice", attended, *rows)
-        hidden = self._op("Add", hidden, self._linear(attended, self._weight(f"{prefix}.self_attn.o_proj")))
+        hidden = self._op(
+            "Add", hidden, self._linear(attended, [f"{prefix}.self_attn.o_proj"], config.residual_scale)
+        )
 
-        both = self._weight(f"{prefix}.mlp.gate_proj", f"{prefix}.mlp.up_proj")
+        both = [f"{prefix}.mlp.gate_proj", f"{prefix}.mlp.up_proj"]
         packed = self._normed_linear(hidden, f"{prefix}.post_attention_layernorm", both)
         gate, up = f"gate{layer}", f"up{layer}"
         self._nodes.append(helper.make_node("Split", [packed], [gate, up], axis=2, num_outputs=2))
         inner = self._op("Mul", self._op("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)
-        return self._op("Add", hidden, self._linear(inner, self._weight(f"{prefix}.mlp.down_proj")))
+        return self._op(
+            "Add", hidden, self._linear(inner, [f"{prefix}.mlp.down_proj"], config.residual_scale)
+        )

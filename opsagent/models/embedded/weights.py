@@ -1,6 +1,7 @@
 """Reads safetensors files in place. The `safetensors` package gives NumPy neither bf16 nor a memory map."""
 
 import json
+import mmap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,14 @@ def map_tensors(files: Iterable[Path]) -> Tensors:
                     raw[body + start : body + end].view(_TYPES[entry["dtype"]]).reshape(entry["shape"])
                 )
     return tensors
+
+
+def release(tensor: NDArray[Any]) -> None:
+    """Stop holding in memory what has been read of a mapped tensor's file. It can still be read."""
+    owner: Any = tensor
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    owner.madvise(mmap.MADV_DONTNEED)
 
 
 def widen(values: NDArray[Any]) -> Floats:
