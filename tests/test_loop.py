@@ -127,10 +127,12 @@ def test_an_unsupported_figure_gets_one_turn_of_reflection(script, svc, ask_json
     assert (run["answer"], len(server.requests)) == (second, 3)
 
 
-def test_a_marked_draft_outlives_a_model_that_then_fails(script, svc, ask_json):
+def test_a_model_that_fails_on_a_recheck_fails_the_run_and_leaves_its_marked_draft(script, svc, ask_json):
     script(CALL, "It uses 87%.", refusal(400, "gone"))
     code, run = ask_json("How is api?")
-    assert (code, run["answer"], run["unverified"]) == (3, "It uses 87%.", ["87%"])
+    assert (code, run["answer"], run["unverified"]) == (1, "It uses 87%.", ["87%"])
+    assert run["status"] == "error"
+    assert "gone" in run["error"]
 
 
 def test_an_answer_after_only_failed_calls_is_in_doubt_even_when_quiet(script, shell_tool, cli):

@@ -7,7 +7,7 @@ from opsagent.agent.state import Decision, State
 from opsagent.core.records import Kind, Run, Step, to_json
 from opsagent.core.text import shorten
 from opsagent.language.words import overlap
-from opsagent.models.base import Message, Prompt
+from opsagent.models.base import Message, Prompt, Reply
 from opsagent.tools.declaration import Tool
 
 _SYSTEM = """\
@@ -69,8 +69,8 @@ class FreeHarness:
             first_turn += 1
         return Prompt(messages(), fixed_turns=False)
 
-    def read(self, reply: str, state: State) -> Decision:
-        return parse(reply, self._tools)
+    def read(self, reply: Reply, state: State) -> Decision:
+        return parse(reply.text, self._tools)
 
     def _catalogue(self, state: State) -> str:
         """Every tool where they fit. Otherwise the likeliest, and the names of as many others as fit."""

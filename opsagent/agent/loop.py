@@ -36,8 +36,12 @@ class Loop:
             yield from self.actor.act(first_calls, self.state)
             yield from self._turns()
         except DeadlineError as error:
+            if run.status == "answered":
+                run.warnings.append(f"The run {error} while this draft was being checked.")
             outcome.stop(run, "incomplete", f"The run {error}.")
         except OpsagentError as error:
+            # A draft that was sent back is kept, marked, but it does not make the run a success.
+            run.status, run.verdict = "running", None
             outcome.stop(run, "error", str(error))
         outcome.add_warnings(self.state)
         if run.status == "error":
@@ -64,6 +68,8 @@ class Loop:
                         return
                     # The draft stands, marked, unless a later turn replaces it.
                     reflected = True
+                    why = f"A draft was sent back: no tool showed {', '.join(run.unverified)}."
+                    yield Event("thought", {"turn": state.turn, "text": why, "draft": text})
                     state.correction = Correction(text, outcome.reflection(run.unverified))
                 case Unable(why):
                     outcome.unable(state, self.mask(why))
@@ -96,7 +102,7 @@ class Loop:
         usage.completion_tokens += reply.completion_tokens
         state.run.warnings += reply.warnings
         yield self._trace(prompt, reply.text, reply.wire)
-        decision = self.harness.read(reply.text, state)
+        decision = self.harness.read(reply, state)
         # Half an answer can end in half a figure. Where we set the limit, the harness has dealt with it.
         return (
             _CUT_OFF if reply.cut_off and isinstance(decision, Answer) and not prompt.max_tokens else decision

@@ -1,6 +1,6 @@
 """What a run is asked to do, and where it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
@@ -8,7 +8,8 @@ from typing import Protocol
 from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
 from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call, Kind, Run, Step
-from opsagent.models.base import Prompt
+from opsagent.models.base import Prompt, Reply
+from opsagent.tools.declaration import Tool
 from opsagent.tools.toolbox import Grants
 
 Decision = Calls | Answer | Unable | Malformed
@@ -31,6 +32,8 @@ class Task:
     """The id of the run that this question is a follow-up to."""
     earlier: Sequence[Run] = ()
     """Or the runs themselves, oldest first, from a caller that can do without the history."""
+    max_age: float | None = None
+    """For a check: seconds after which a reading is stale. As configured, where it is None."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class State:
     correction: Correction | None = None
     repeating: bool = False
     """The model's newest calls had all been made before."""
+    tools: Mapping[str, Tool] = field(default_factory=dict)
+    max_age: float = 180.0
+    """Seconds after which a reading is too stale to judge by."""
 
     @property
     def evidence(self) -> list[Step]:
@@ -69,8 +75,8 @@ class Harness(Protocol):
         """The system prompt that a run opens with."""
         ...
 
-    def prompt(self, state: State) -> Prompt | Answer | Unable:
-        """The next turn's prompt, or the ending where nothing is left to ask the model."""
+    def prompt(self, state: State) -> Prompt | Decision:
+        """The next turn's prompt, or the decision itself where code can make it."""
         ...
 
-    def read(self, reply: str, state: State) -> Decision: ...
+    def read(self, reply: Reply, state: State) -> Decision: ...

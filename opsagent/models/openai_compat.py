@@ -3,7 +3,6 @@
 import json
 import math
 import random
-import time
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -64,6 +63,7 @@ class OpenAICompatible:
         model = prompt.model or self._settings.name
         dialect, retries = self._dialects.get(model, Dialect()), 0
         while True:
+            deadline.check()
             body = chat_body(prompt, self._settings, dialect)
             wait = FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.75, 1)
             try:
@@ -90,7 +90,7 @@ class OpenAICompatible:
                 return reply
             if retries > RETRIES or wait > min(deadline.remaining, LONGEST_WAIT_SECONDS):
                 raise error
-            time.sleep(wait)
+            deadline.sleep(wait)
 
     def _attempt(
         self, prompt: Prompt, body: dict[str, Any], deadline: Deadline, attempts: list[Attempt]
