@@ -1,12 +1,12 @@
 """Which hosts Prometheus knows, and which of them a name means."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.sources.prometheus.addresses import Address as Address
 from opsagent.sources.prometheus.client import Prometheus
 
 NODE_METRICS = [
@@ -15,29 +15,6 @@ NODE_METRICS = [
     "node_cpu_seconds_total",
     "node_filesystem_size_bytes",
 ]
-
-
-@dataclass(frozen=True)
-class Address:
-    name: str
-    port: str
-
-    @classmethod
-    def parse(cls, text: str) -> "Address":
-        text = text.strip().lower()
-        match = re.fullmatch(r"\[(.+)\](?::(\d+))?", text) or re.fullmatch(r"([^:]+):(\d+)", text)
-        return cls(match[1].rstrip("."), match[2] or "") if match else cls(text.rstrip("."), "")
-
-    @property
-    def short(self) -> str:
-        """Without its domain. An IP address has none."""
-        return self.name if re.fullmatch(r"[\d.]+|.*:.*", self.name) else self.name.partition(".")[0]
-
-    def means(self, other: "Address") -> bool:
-        """The same host. Only a port or a domain may be missing from one of them."""
-        if self.port and other.port and self.port != other.port:
-            return False
-        return self.name in (other.name, other.short) or self.short == other.name
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 import json
 import math
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
+from urllib.parse import urlencode
 
 from prometheus_api_client.exceptions import PrometheusApiClientException
 from prometheus_api_client.prometheus_connect import PrometheusConnect
@@ -16,9 +16,15 @@ from opsagent.config.endpoint import Endpoint
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError
 from opsagent.sources import web
+from opsagent.sources.prometheus.promql import any_of as any_of
+from opsagent.sources.prometheus.promql import label_name, select
+from opsagent.sources.prometheus.promql import quote as quote
 
 LOOKBACK_SECONDS = 300
 """How long a series' last sample stands for the present, by default."""
+_LONGEST_GET = 1800
+"""Characters of parameters. Proxies refuse URLs from about 2,000 on."""
+_TAKE_POST = ("query", "query_range", "series", "labels")
 _HINTS = {
     401: "Check prometheus.token, or username and password, and any tenant header.",
     403: "Check prometheus.token, or username and password, and any tenant header.",
@@ -43,18 +49,14 @@ class Series:
     @property
     def name(self) -> str:
         """As PromQL writes it: `up{job="node"}`. Empty for a scalar."""
-        pairs = [f"{key}={quote(text)}" for key, text in sorted(self.labels.items()) if key != "__name__"]
-        return self.labels.get("__name__", "") + (f"{{{','.join(pairs)}}}" if pairs else "")
-
-
-def quote(text: str) -> str:
-    """A PromQL string, with its quotes."""
-    return json.dumps(text, ensure_ascii=False)
-
-
-def any_of(texts: Iterable[str]) -> str:
-    """A PromQL string for `=~` that matches just these texts."""
-    return quote("|".join(map(re.escape, texts)))
+        pairs = [
+            f"{label_name(key)}={quote(text)}"
+            for key, text in sorted(self.labels.items())
+            if key != "__name__"
+        ]
+        if "__name__" in self.labels:
+            return select(self.labels["__name__"], *pairs)
+        return f"{{{','.join(pairs)}}}" if pairs else ""
 
 
 class Prometheus:
@@ -67,6 +69,9 @@ class Prometheus:
             )
         self.warnings: list[str] = []
         """From every reply so far. Any of them means that data may be missing."""
+        self.notes: list[str] = []
+        """What the server remarked on data that is whole, such as that a metric might not be a counter."""
+        self._is_victoria_metrics = False
         self.url = endpoint.url.rstrip("/")
         self._session = web.Session(deadline, endpoint)
         # No retries: a query that timed out would run again, and the server's explanation would be lost.
@@ -84,30 +89,61 @@ class Prometheus:
 
     def query(self, query: str, at: datetime | None = None) -> list[Series]:
         params = self._limits() | ({"time": f"{at.timestamp():.3f}"} if at else {})
-        return self._series(self._data(lambda: self._client.custom_query(query, params)))
+        return self._series(
+            self._ask("query", {"query": query, **params}, lambda: self._client.custom_query(query, params))
+        )
 
     def query_range(self, query: str, start: datetime, end: datetime, step: int) -> list[Series]:
         """`step` is in seconds."""
-        # Without nocache, VictoriaMetrics moves start and end to multiples of the step.
-        params = self._limits() | {"nocache": "1"}
-        return self._series(
-            self._data(lambda: self._client.custom_query_range(query, start, end, str(step), params))
+        # Without nocache, VictoriaMetrics moves start and end to multiples of the step. Others may refuse it.
+        known = self._is_victoria_metrics
+        params = self._limits() | ({"nocache": "1"} if known else {})
+        span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.0f}", "step": str(step)}
+        data = self._ask(
+            "query_range",
+            {"query": query, **span, **params},
+            lambda: self._client.custom_query_range(query, start, end, str(step), params),
         )
+        if self._is_victoria_metrics and not known:
+            return self.query_range(query, start, end, step)
+        return self._series(data)
 
     def get(self, path: str, params: Mapping[str, str | list[str]] | None = None) -> Any:
         """The `data` of any other endpoint under /api/v1, such as `alerts`, `rules` or `metadata`."""
-        return self._data(lambda: self._session.get(f"{self.url}/api/v1/{path}", params=params))
+        url = f"{self.url}/api/v1/{path}"
+        return self._ask(path, params or {}, lambda: self._session.get(url, params=params))
+
+    def index(self, path: str, start: datetime, end: datetime, *selectors: str) -> Any:
+        """`series`, `labels` or `label/NAME/values`. Without a range a store would read all of its years."""
+        span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
+        return self.get(path, {"match[]": list(selectors), **span}) or []
+
+    def _ask(self, path: str, params: Mapping[str, str | list[str]], get: Callable[[], object]) -> Any:
+        """By GET, which read-only proxies allow, unless the URL is too long for it."""
+
+        def send() -> None:
+            can_post = path in _TAKE_POST
+            if not can_post or len(urlencode(params, doseq=True)) <= _LONGEST_GET:
+                # The library drops the result's type, the warnings and the reasons, so the raw reply is read.
+                with suppress(PrometheusApiClientException, json.JSONDecodeError, KeyError, TypeError):
+                    get()
+                if not (
+                    can_post and self._session.last is not None and self._session.last.status_code == 414
+                ):
+                    return
+            self._session.post(f"{self.url}/api/v1/{path}", data=params)
+
+        send()
+        return self._data()
 
     def _limits(self) -> dict[str, str]:
         """So that the server stops working when we stop waiting."""
         return {"timeout": f"{math.ceil(self._session.deadline.remaining) + 1}s"}
 
-    def _data(self, send: Callable[[], object]) -> Any:
-        # The library drops the result's type, the warnings and the server's reasons, so read the raw reply.
-        with suppress(PrometheusApiClientException, json.JSONDecodeError, KeyError, TypeError):
-            send()
+    def _data(self) -> Any:
         response = self._session.last
         assert response is not None
+        self._is_victoria_metrics = "X-Server-Hostname" in response.headers
         try:
             reply = json.loads(response.content)
         except ValueError:
@@ -121,7 +157,13 @@ class Prometheus:
         if not isinstance(reply, dict) or "data" not in reply:
             raise ToolError(f"{web.origin(self.url)} does not answer as Prometheus does. {_HINTS[404]}")
         for warning in reply.get("warnings") or []:
-            self._warn(f"Prometheus warns: {warning}")
+            # Before 2.54 there were no `infos`, and this prefix told them from warnings.
+            if str(warning).startswith("PromQL info"):
+                self._note(f"Prometheus notes: {warning}")
+            else:
+                self._warn(f"Prometheus warns: {warning}")
+        for info in reply.get("infos") or []:
+            self._note(f"Prometheus notes: {info}")
         if reply.get("isPartial"):
             self._warn("Prometheus gave a partial reply: some of its stores did not answer.")
         return reply["data"]
@@ -129,6 +171,10 @@ class Prometheus:
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _series(self, data: dict[str, Any]) -> list[Series]:
         if data["resultType"] == "string":
@@ -139,8 +185,9 @@ class Prometheus:
             labels = item.get("metric", {})
             if samples := [item["value"]] if "value" in item else item.get("values"):
                 found.append(Series(labels, [(t, float(value)) for t, value in samples]))
-            elif samples := [item["histogram"]] if "histogram" in item else item.get("histograms"):
-                self._warn(
+            # A series that changed its kind has both.
+            if samples := [item["histogram"]] if "histogram" in item else item.get("histograms"):
+                self._note(
                     "Native histograms are shown by count and sum; histogram_quantile() reads the rest."
                 )
                 for part in ("count", "sum"):

@@ -3,21 +3,51 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import quantiles
 
+from opsagent.core.readings import Reading
 from opsagent.core.records import Chart, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
-from opsagent.sources.prometheus.client import Series
+from opsagent.sources.prometheus.client import Prometheus, Series
+from opsagent.sources.prometheus.meaning import measure_of_query, subjects_of
+from opsagent.sources.prometheus.promql import Outline
 from opsagent.sources.prometheus.ranges import Range
 from opsagent.sources.series.trends import Trend, describe, summarise, thin
 
 _LEAD_SERIES = 4
 _TOP_ROWS, _BOTTOM_ROWS, _RANGE_ROWS = 14, 4, 8
 _CHARTS = 3
+_KEPT_AT_EACH_END = 1000
 _UNUSUAL_SCORE = 3
 _SILENT_SECONDS = 600
+
+
+def with_warnings(result: Result, prometheus: Prometheus) -> Result:
+    """They join the lead, which may be all that a model reads."""
+    lead, gap, details = result.text.partition("\n\n")
+    told = [*prometheus.warnings, *prometheus.notes]
+    return replace(
+        result,
+        text=" ".join([lead, *told]) + gap + details,
+        warnings=[*result.warnings, *told],
+        partial=result.partial or prometheus.partial,
+    )
+
+
+def _readings(query: str, found: list[Series]) -> list[Reading]:
+    """Of each series' last point."""
+    outline = Outline.of(query)
+    subjects = subjects_of([outline.fixed | one.labels for one in found])
+    measures = [measure_of_query(outline, one.labels) for one in found]
+    return [
+        Reading(
+            subject, what.quantity, one.value, what.unit, at=datetime.fromtimestamp(one.points[-1][0], UTC)
+        )
+        for one, subject, what in zip(found, subjects, measures, strict=True)
+    ]
 
 
 def instant_report(subject: str, query: str, found: list[Series]) -> Result:
@@ -69,7 +99,13 @@ def instant_report(subject: str, query: str, found: list[Series]) -> Result:
     else:
         details = rows(usable)
     text = "\n".join([lead, "", *details, *rows(others[:_BOTTOM_ROWS])]).strip()
-    return Result(text, values, "ok" if finite else "empty", subject)
+    # Of more than a step holds, both ends are kept, since either may be the bad one.
+    kept = (
+        ranked
+        if len(ranked) <= 2 * _KEPT_AT_EACH_END
+        else ranked[:_KEPT_AT_EACH_END] + ranked[-_KEPT_AT_EACH_END:]
+    )
+    return Result(text, values, "ok" if finite else "empty", subject, readings=_readings(query, kept))
 
 
 def _end(ordered: list[Series], count: int, listed: Callable[[list[Series]], str]) -> str:
@@ -79,7 +115,7 @@ def _end(ordered: list[Series], count: int, listed: Callable[[list[Series]], str
     return listed(shown) + (f", and {ties:,} more at that value" if ties else "")
 
 
-def range_report(subject: str, found: Range, end: datetime) -> Result:
+def range_report(subject: str, query: str, found: Range, end: datetime) -> Result:
     """Times are told in the zone of `end`."""
     zone = end.tzinfo or UTC
     label = _labeller(found.series)
@@ -115,7 +151,15 @@ def range_report(subject: str, found: Range, end: datetime) -> Result:
     details.append(f"Read in steps of {span(found.step)}." if found.step else "Every stored sample was read.")
     charts = [Chart(label(one) or subject, thin(one.points)) for one, _ in usable[:_CHARTS]]
     stale = all(_ended(one, end) for one, _ in usable)
-    return Result("\n".join([lead, "", *details]), values, subject=subject, partial=stale, charts=charts)
+    readings = []
+    for last, (_, trend) in zip(_readings(query, [one for one, _ in usable]), usable, strict=True):
+        over_range = {"max": trend.maximum, "mean": trend.mean, "min": trend.minimum}
+        readings += [
+            last,
+            *(replace(last, statistic=name, value=value) for name, value in over_range.items()),
+        ]
+    text = "\n".join([lead, "", *details])
+    return Result(text, values, subject=subject, partial=stale, charts=charts, readings=readings)
 
 
 def _ended(series: Series, end: datetime) -> str:

@@ -4,16 +4,20 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from opsagent.core.errors import ToolError
-from opsagent.core.records import Result
+from opsagent.core.readings import Entity, Reading
+from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.sources.prometheus.client import Prometheus
-from opsagent.tools.builtin.prometheus_query import with_warnings
+from opsagent.sources.prometheus.promql import select
+from opsagent.sources.prometheus.report import with_warnings
 from opsagent.tools.context import Context
 
-_LEAD_NAMES, _ROWS = 5, 18
+_LEAD_NAMES, _ROWS, _SUGGESTED = 5, 18, 3
+_RECENT = timedelta(days=1)
 _FILLER = "a about all and any are for in is metric of on or related the there to what which with".split()
 # Among equal matches these come first: node_exporter alone has some fifty metrics on memory.
 _EVERYDAY = re.compile(
@@ -58,7 +62,7 @@ class Metric:
 
 def prometheus_metrics(context: Context, search: str) -> Result:
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
-        metrics = _metrics(prometheus)
+        metrics = _metrics(prometheus, context.config.now())
     ranked = _ranked(metrics, search)
     subject, values = one_line(search, 80), {"metrics": float(len(ranked))}
     if not ranked:
@@ -73,11 +77,22 @@ def prometheus_metrics(context: Context, search: str) -> Result:
         + f": {one_line(metric.help, 80)}" * bool(metric.help)
         for metric in ranked[:_ROWS]
     ]
-    return with_warnings(Result("\n".join([lead, "", *rows]), values, subject=subject), prometheus)
+    result = Result(
+        "\n".join([lead, "", *rows]),
+        values,
+        subject=subject,
+        readings=[Reading(None, "matching_metrics", len(ranked), statistic="count")],
+        entities=[Entity("metric", metric.name) for metric in ranked[:_ROWS]],
+        next_calls=[
+            Call("prometheus_query", {"query": select(metric.name)}, f"Read {metric.name}")
+            for metric in ranked[:_SUGGESTED]
+        ],
+    )
+    return with_warnings(result, prometheus)
 
 
-def _metrics(prometheus: Prometheus) -> list[Metric]:
-    names = prometheus.get("label/__name__/values") or []
+def _metrics(prometheus: Prometheus, now: datetime) -> list[Metric]:
+    names = prometheus.index("label/__name__/values", now - _RECENT, now)
     described: dict[str, list[dict[str, str]]] = {}
     with suppress(ToolError):  # not every store keeps help texts
         described = prometheus.get("metadata") or {}

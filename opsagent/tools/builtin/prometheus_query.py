@@ -8,12 +8,16 @@ from datetime import datetime
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
-from opsagent.sources.prometheus.client import Prometheus, QueryError
+from opsagent.language.amounts import span
+from opsagent.sources.prometheus.client import Prometheus, QueryError, Series
+from opsagent.sources.prometheus.promql import Outline
 from opsagent.sources.prometheus.ranges import Range, fetch_range
-from opsagent.sources.prometheus.report import instant_report, range_report
+from opsagent.sources.prometheus.report import instant_report, range_report, with_warnings
+from opsagent.sources.prometheus.sampled import sample_times
 from opsagent.tools.context import Context
 
 _NAME_CHARS = 120
+_WORTH_TELLING_SECONDS = 180
 _FILTER = re.compile(r"(?s)(?!.*\b(?:and|or|unless)\b)(.+?)(?:[=!<>]=|[<>])\s*+-?[\d.e]++\s*+")
 
 
@@ -38,7 +42,7 @@ def _over_range(prometheus: Prometheus, query: str, start: datetime, end: dateti
         raise InvalidCallError(f"The end, {_clock(end)}, must come after the start, {_clock(start)}.")
     subject = f"{one_line(query, _NAME_CHARS)} from {_clock(start)} to {_clock(end, start)}"
     found = fetch_range(prometheus, query, start, end)
-    return range_report(subject, found, min(end, now)) if found.series else _no_data(subject, subject)
+    return range_report(subject, query, found, min(end, now)) if found.series else _no_data(subject, subject)
 
 
 def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: datetime) -> Result:
@@ -46,9 +50,9 @@ def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: dat
     subject = f"{name} {when}" if at else name
     found = prometheus.query(query, at)
     if any(len(series.points) > 1 for series in found):  # such as up[5m]
-        return range_report(subject, Range(found, len(found), None), at or now)
+        return range_report(subject, query, Range(found, len(found), None), at or now)
     if found:
-        return instant_report(subject, query, found)
+        return _dated(prometheus, subject, query, found)
     # `up == 0` is empty when all is well, and also when nothing is monitored. Tell which.
     if unfiltered := _FILTER.fullmatch(query):
         with suppress(QueryError):
@@ -58,6 +62,19 @@ def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: dat
     return _no_data(f"{name} {when}, looking back 5 minutes", subject)
 
 
+def _dated(prometheus: Prometheus, subject: str, query: str, found: list[Series]) -> Result:
+    """Each reading has its sample's time. How old is too old is for a check's `max_age` to say."""
+    times = [time.timestamp() for time in sample_times(prometheus, Outline.of(query), found)]
+    dated = [Series(one.labels, [(time, one.value)]) for one, time in zip(found, times, strict=True)]
+    result = instant_report(subject, query, dated)
+    age = found[0].points[-1][0] - min(times)
+    if age <= _WORTH_TELLING_SECONDS:
+        return result
+    note = f"The {'sample' if len(found) == 1 else 'oldest sample'} is {span(round(age))} old."
+    lead, gap, details = result.text.partition("\n\n")
+    return replace(result, text=f"{lead} {note}{gap}{details}", warnings=[note])
+
+
 def _no_data(what: str, subject: str) -> Result:
     text = f"No data for {what}. No data is not zero.\n\nCheck the metric's name and its labels."
     return Result(text, {"series": 0}, "empty", subject)
@@ -65,15 +82,6 @@ def _no_data(what: str, subject: str) -> Result:
 
 def _moment(text: str, now: datetime) -> datetime:
     return datetime.fromisoformat(text).astimezone(now.tzinfo) if text else now
-
-
-def with_warnings(result: Result, prometheus: Prometheus) -> Result:
-    """They join the lead, which may be all that a model reads."""
-    lead, gap, details = result.text.partition("\n\n")
-    text = " ".join([lead, *prometheus.warnings]) + gap + details
-    return replace(
-        result, text=text, warnings=prometheus.warnings, partial=result.partial or prometheus.partial
-    )
 
 
 def _clock(moment: datetime, after: datetime | None = None) -> str:

@@ -1,0 +1,107 @@
+"""Writing PromQL safely, and reading enough of a query to tell what it selects."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
+_BRACES = rf"""\{{(?:{_STRING}|[^"'`{{}}])*+\}}"""
+_TOKEN = re.compile(
+    rf"""(?P<skipped>\#.*|{_STRING}|\[[^\]]*+\]|\d[\w.]*+(?:(?<=[eE])[-+]\d+)?
+      |(?i:by|without|on|ignoring|group_left|group_right)\s*+\((?:{_STRING}|[^)])*+\))
+    |(?P<function>(?!(?i:and|or|unless|bool)\b)[A-Za-z_]\w*+)(?=\s*+\(|\s++(?i:by|without)\s*+\()
+    |(?P<operator>[-+*/%^@]|(?i:bool|atan2|offset)(?![\w:]))
+    |(?P<keyword>(?i:and|or|unless|group_left|group_right|inf|nan)(?![\w:]))
+    |(?P<selector>(?P<name>[A-Za-z_:][\w:]*+)(?:\s*+{_BRACES})?|{_BRACES})(?:\s*+\[(?P<window>\w++)\])?""",
+    re.VERBOSE,
+)
+_MATCHER = re.compile(rf"({_STRING}|\w++)\s*+(?:(=~|!~|!=|=)\s*+({_STRING}))?")
+
+
+def quote(text: str) -> str:
+    """A PromQL string, with its quotes."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A PromQL string for `=~` that matches just these texts."""
+    return quote("|".join(map(re.escape, texts)))
+
+
+def label_name(name: str) -> str:
+    """Quoted where it has dots or the like, which Prometheus 3 allows."""
+    return name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else quote(name)
+
+
+def equals(label: str, *values: str) -> str:
+    """A matcher for any of the values."""
+    return label_name(label) + (f"={quote(values[0])}" if len(values) == 1 else f"=~{any_of(values)}")
+
+
+def select(metric: str, *matchers: str) -> str:
+    inside = [matcher for matcher in matchers if matcher]
+    if not re.fullmatch(r"[A-Za-z_:][\w:]*", metric, re.ASCII):
+        metric, inside = "", [equals("__name__", metric), *inside]
+    return metric + (f"{{{','.join(inside)}}}" if inside else "")
+
+
+def by(labels: Iterable[str]) -> str:
+    """What follows `sum`: ` by (job) `, or nothing."""
+    names = ", ".join(map(label_name, dict.fromkeys(filter(None, labels))))
+    return f" by ({names}) " if names else ""
+
+
+@dataclass(frozen=True)
+class Selector:
+    text: str
+    """Without its range."""
+    metric: str
+    """Empty where it names none."""
+    fixed: dict[str, str]
+    """The labels that it holds to one value."""
+    window: str | None
+
+
+@dataclass(frozen=True)
+class Outline:
+    selectors: list[Selector]
+    functions: list[str]
+    operators: list[str]
+    """Those that change a value or its time: arithmetic, `bool`, `offset` and `@`."""
+
+    @classmethod
+    def of(cls, query: str) -> "Outline":
+        tokens = list(_TOKEN.finditer(query))
+        return cls(
+            [_selector(token) for token in tokens if token["selector"]],
+            [token["function"].lower() for token in tokens if token["function"]],
+            [token["operator"].lower() for token in tokens if token["operator"]],
+        )
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(one.metric for one in self.selectors if one.metric))
+
+    @property
+    def fixed(self) -> dict[str, str]:
+        """The labels that every selector holds to the same value."""
+        pairs = self.selectors[0].fixed.items() if self.selectors else ()
+        return {key: text for key, text in pairs if all(one.fixed.get(key) == text for one in self.selectors)}
+
+
+def _selector(token: re.Match[str]) -> Selector:
+    fixed = {}
+    for label, operator, value in _MATCHER.findall(token["selector"].partition("{")[2]):
+        if not operator:
+            fixed["__name__"] = _unquote(label)
+        elif operator == "=" and _unquote(value):
+            fixed[_unquote(label)] = _unquote(value)
+    named = fixed.pop("__name__", "")
+    return Selector(token["selector"], token["name"] or named, fixed, token["window"])
+
+
+def _unquote(text: str) -> str:
+    if text[0] in "\"'":
+        return re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
+    return text.strip("`")
