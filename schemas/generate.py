@@ -28,6 +28,8 @@ def schema(kind: Any, partial: bool = False) -> dict[str, Any]:
     origin, args = get_origin(kind), get_args(kind)
     if kind in _TYPED:
         return _TYPED[kind]
+    if origin in (Union, UnionType) and len(kinds := [one for one in args if one is not type(None)]) > 1:
+        return {"anyOf": [_or_null(schema(one, partial)) for one in kinds]}
     if origin in (Union, UnionType, Annotated):
         return schema(args[0], partial)
     if origin is Literal:

@@ -68,6 +68,19 @@ def _join(key: str, name: str) -> str:
     return f"{key}.{name}" if key and name else key or name
 
 
+def _fitting(node: yaml.Node, kinds: tuple[Any, ...]) -> Any:
+    """The member of a union that is written as this node is: a list, a mapping or a single value."""
+
+    def written_as(kind: Any) -> type:
+        if get_origin(kind) is list:
+            return yaml.SequenceNode
+        is_mapping = get_origin(kind) is dict or dataclasses.is_dataclass(kind)
+        return yaml.MappingNode if is_mapping else yaml.ScalarNode
+
+    fitting = (kind for kind in kinds if kind is not type(None) and isinstance(node, written_as(kind)))
+    return next(fitting, kinds[0])
+
+
 class _Reader:
     def __init__(self, path: Path, env: Mapping[str, str]) -> None:
         self.path = path
@@ -100,7 +113,7 @@ class _Reader:
     def _read(self, node: yaml.Node, kind: Any, key: str, base: Any) -> Any:
         origin, args = get_origin(kind), get_args(kind)
         if origin in (Union, types.UnionType):
-            return None if is_null(node) else self._read(node, args[0], key, base)
+            return None if is_null(node) else self._read(node, _fitting(node, args), key, base)
         if kind is Any:
             return self._untyped(node, key)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
@@ -199,6 +212,6 @@ class _Reader:
         except FieldError as error:
             name, _, rest = error.key.replace("[", ".").partition(".")
             place, inner = pairs.get(name, (node, node))
-            if index := re.match(r"(\d+)\]", rest):
+            if (index := re.match(r"(\d+)\]", rest)) and isinstance(inner, yaml.SequenceNode):
                 place = inner.value[int(index[1])]
             self.fail(place, _join(key, error.key), str(error))

@@ -1,12 +1,13 @@
 """What a runner is given besides its arguments."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.models.base import Model
+from opsagent.tools.declaration import Health
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,5 @@ class Context:
     model: Callable[[], Model]
     readable: tuple[Path, ...] = ()
     """Paths typed at this machine's command line, links resolved: readable besides `logs.allow`."""
+    health: Mapping[str, Health] = field(default_factory=dict)
+    """The limits that the tool's own YAML declares."""

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from opsagent.config.fields import Seconds
 from opsagent.core.errors import FieldError, InvalidCallError, suggest
 from opsagent.core.limits import Limit
-from opsagent.tools.parameters import Param, validate
+from opsagent.tools.parameters import Param, object_schema, validate
 from opsagent.tools.placeholders import PLACEHOLDER, names_in
+from opsagent.tools.readings.spec import NextCall, ReadingSpec, fields_in
 
 NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
 RUNNERS = ("command", "http", "promql", "prompt", "python")
@@ -58,7 +59,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Health:
-    """When one of a tool's values is unhealthy. A small model's verdict is held to it."""
+    """When one of a tool's values or readings is unhealthy."""
 
     warning: Limit | None = None
     critical: Limit | None = None
@@ -71,6 +72,8 @@ class Tool:
     params: dict[str, Param] = field(default_factory=dict)
     examples: list[Example] = field(default_factory=list)
     health: dict[str, Health] = field(default_factory=dict)
+    readings: list[ReadingSpec] | Literal["nagios"] | None = None
+    next: list[NextCall] = field(default_factory=list)
     command: list[str] | None = None
     http: Http | None = None
     promql: str | None = None
@@ -98,6 +101,10 @@ class Tool:
     def wording(self) -> str:
         """All that the declaration says of what the tool is for."""
         return " ".join([self.name, self.description, *(example.ask for example in self.examples)])
+
+    def json_schema(self) -> dict[str, Any]:
+        """Of the object that holds a call's parameters."""
+        return object_schema(self.params)
 
     def summary(self) -> dict[str, Any]:
         """What a listing shows. Never the runner's details, which may hold credentials."""
@@ -127,6 +134,7 @@ class Tool:
                 raise FieldError(f"params.{name}", "use letters, digits, _ and -, starting with a letter")
         self._check_runner()
         self._check_placeholders()
+        self._check_readings()
         for n, example in enumerate(self.examples):
             try:
                 validate(self.params, example.params, datetime.now(UTC))
@@ -160,18 +168,39 @@ class Tool:
         if re.match(r"[\w.-]+ ", command[0]):
             items = ", ".join(command[0].split())
             raise FieldError("command", f"give each argument its own item, such as [{items}]")
-        # The shell may come after sudo, timeout or docker exec.
-        from_shell = dropwhile(lambda item: not re.fullmatch(r"(.*/)?(ba|da|z|k|a)?sh", item), command)
-        for flag, script in pairwise(from_shell):
-            if re.fullmatch(r"-[a-z]*c[a-z]*", flag):
-                for name in names_in(script, self.params):
-                    param = self.params[name]
-                    if param.type == "string" and not param.enum:
-                        fix = f"""[sh, -c, 'echo "$1"', sh, "{{{{ {name} }}}}"]"""
-                        raise FieldError(
-                            "command", f"the shell would run {name} as code; pass it as an argument: {fix}"
-                        )
-                return
+        index = script_index(command)
+        for name in names_in(command[index], self.params) if index else ():
+            param = self.params[name]
+            if param.type == "string" and not param.enum:
+                fix = f"""[sh, -c, 'echo "$1"', sh, "{{{{ {name} }}}}"]"""
+                raise FieldError(
+                    "command", f"the shell would run {name} as code; pass it as an argument: {fix}"
+                )
+
+    def _check_readings(self) -> None:
+        if self.readings == []:
+            raise FieldError("readings", "is empty; list the readings, or remove it")
+        if self.readings and self.prompt:
+            raise FieldError(
+                "readings", "a `prompt` tool gives a model's guess, which is no reading; remove it"
+            )
+        if self.readings == "nagios" and not self.command:
+            raise FieldError(
+                "readings", "nagios needs a plugin's exit status, so it applies only to `command`"
+            )
+        for n, spec in enumerate(self.readings if isinstance(self.readings, list) else []):
+            if self.promql and (n or spec.each or spec.pattern or spec.value or spec.subject or spec.time):
+                raise FieldError(
+                    f"readings[{n}]",
+                    "a `promql` tool takes one entry, with quantity, unit, kind or statistic",
+                )
+            known = [*re.compile(spec.pattern or "").groupindex, *self.params]
+            for key in ("subject", "quantity", "unit") if spec.pattern else ():
+                for name in set(fields_in(getattr(spec, key) or "")).difference(known):
+                    message = (
+                        f"{{{name}}} is no parameter and no group of the pattern. {suggest(name, known)}"
+                    )
+                    raise FieldError(f"readings[{n}].{key}", message)
 
     def _check_placeholders(self) -> None:
         if self.python:
@@ -184,6 +213,14 @@ class Tool:
             if unused or get_close_matches(name, self.params):
                 message = f"{{{{ {name} }}}} is not a declared parameter. {suggest(name, self.params)}"
                 raise FieldError(self.runner, message)
+
+
+def script_index(command: list[str]) -> int | None:
+    """Where the script of `sh -c` stands. The shell may come after sudo, timeout or docker exec."""
+    from_shell = dropwhile(
+        lambda pair: not re.fullmatch(r"(.*/)?(ba|da|z|k|a)?sh", pair[1]), enumerate(command[:-1])
+    )
+    return next((n + 1 for n, item in from_shell if re.fullmatch(r"-[a-z]*c[a-z]*", item)), None)
 
 
 def _texts(template: object) -> Iterator[str]:

@@ -14,6 +14,11 @@ from opsagent.core.records import as_text
 from opsagent.language import times
 
 MAX_VALUE_CHARS = 20_000
+_FORMATS = {
+    "date": "(a date such as 2024-10-01 or yesterday)",
+    "time": "(an ISO time, or one such as now-1h)",
+    "duration": "(a duration such as 30s, 5m or 2h)",
+}
 
 Value = str | int | float | bool
 """A date, a time and a duration are text: `2024-10-01`, `2024-10-01T12:00:00+00:00` and `1h30m`."""
@@ -53,6 +58,31 @@ class Param:
     @property
     def is_required(self) -> bool:
         return self.default is None and self.required is not False
+
+    def json_schema(self) -> dict[str, Any]:
+        """For a model's native calls and for MCP clients. A date, a time and a duration are text."""
+        is_text = self.type in _FORMATS
+        shape: dict[str, Any] = {"type": "string" if is_text else self.type}
+        if description := " ".join(filter(None, (self.description, _FORMATS.get(self.type)))):
+            shape["description"] = description
+        now = datetime.now(UTC)
+        if self.enum:
+            shape["enum"] = [one if is_text else self._convert(one, now) for one in self.enum]
+        if self.default:
+            shape["default"] = self.default if is_text else self._convert(self.default, now)
+        if (
+            self.pattern
+            and self.type == "string"
+            and not re.search(r"\(\?[^:=!]|[*+?}]\+|\\[AZ]", self.pattern)
+        ):
+            shape["pattern"] = f"^(?:{self.pattern})$"  # only where JavaScript's dialect can read it
+        bounds = {} if is_text else {"minimum": self.minimum, "maximum": self.maximum}
+        return shape | {key: bound for key, bound in bounds.items() if bound is not None}
+
+    @property
+    def signature(self) -> str:
+        """The type in short, for a prompt."""
+        return self.type
 
     def read(self, given: object, now: datetime) -> Value:
         """The value, in its type. Raises ValueError."""
@@ -96,6 +126,15 @@ class Param:
             raise ValueError(f"must be at least {self.minimum:.15g}, not {value}")
         if self.maximum is not None and float(value) > self.maximum:
             raise ValueError(f"must be at most {self.maximum:.15g}, not {value}")
+
+
+def object_schema(params: Mapping[str, Param]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {name: param.json_schema() for name, param in params.items()},
+        "required": [name for name, param in params.items() if param.is_required],
+        "additionalProperties": False,
+    }
 
 
 def bind(params: Mapping[str, Param], given: dict[str, Any] | str) -> dict[str, Any]:

@@ -43,6 +43,10 @@ class Grants:
     approve: Callable[[Call], bool] = lambda call: False
     """Asked about each valid call to a mutating tool, with the exact arguments."""
     readable: tuple[Path, ...] = ()
+    allowed: frozenset[str] = frozenset()
+    """Mutating tools that were allowed beforehand, so that nobody is asked."""
+    source: Callable[[], str] = lambda: "terminal"
+    """Where the last answer to `approve` came from, for the history."""
 
 
 class Toolbox:
@@ -83,7 +87,8 @@ class Toolbox:
         seconds = tool.timeout or self._config.settings.tools.timeout
         if tool.mutates:
             preview = self._preview(tool, arguments, deadline.within(seconds), grants)
-            if not grants.approve(Call(tool.name, arguments, preview=preview)):
+            call = Call(tool.name, arguments, preview=preview)
+            if tool.name not in grants.allowed and not grants.approve(call):
                 raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
         return self._execute(tool, arguments, deadline.within(seconds), grants)
 
@@ -97,7 +102,7 @@ class Toolbox:
         return self.record(Call(tool.name), result).observation
 
     def _execute(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> Result:
-        context = Context(self._config, deadline, self._model, grants.readable)
+        context = Context(self._config, deadline, self._model, grants.readable, tool.health)
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
         result: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
         return result

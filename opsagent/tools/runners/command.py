@@ -11,20 +11,31 @@ from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
-from opsagent.tools.runners.output import observe
+from opsagent.tools.readings import nagios
+from opsagent.tools.readings.interpret import interpret
+from opsagent.tools.runners import pipeline
 
 
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
-    finished = process.run(_argv(tool, arguments), context.config.child_env, context.deadline)
-    stdout, stderr = finished.stdout.text, finished.stderr.text.strip()
+    argv, stages = pipeline.watched(_argv(tool, arguments))
+    finished = process.run(argv, context.config.child_env, context.deadline)
+    stdout, stderr = finished.stdout.text, pipeline.without_reports(finished.stderr.text).strip()
     skipped = finished.stdout.skipped + finished.stderr.skipped
-    if finished.code == 0:
-        observation = observe(stdout if stdout.strip() else stderr)
-        if stdout.strip() and stderr:
-            observation = replace(observation, text=f"{observation.text}\nStandard error: {stderr}")
-        return replace(
-            observation, values=observation.values if stdout.strip() else {}, skipped_bytes=skipped
-        )
+    # A plugin that says nothing has crashed, and its exit code is no status.
+    reported = tool.readings == "nagios" and finished.code in nagios.STATES and stdout.strip()
+    if finished.code == 0 or reported:
+        failure = pipeline.failure(stages, finished.stderr.text)
+        if failure and (failure.is_certain or stdout.strip() in ("", "0")):
+            return Result(f"{failure.message} {stderr}".strip(), status="error")
+        result = interpret(tool, arguments, context, stdout if stdout.strip() else "", finished.code or 0)
+        if stderr:
+            alone = not stdout.strip() and not tool.readings
+            result = replace(result, text=stderr if alone else f"{result.text}\nStandard error: {stderr}")
+        doubts = [failure.message] if failure else []
+        if finished.stdout.skipped and tool.readings:
+            doubts.append("The middle of the output was left out, with any readings in it.")
+        warnings, partial = [*result.warnings, *doubts], result.partial or bool(doubts)
+        return replace(result, skipped_bytes=skipped, warnings=warnings, partial=partial)
     output = "\n".join(filter(None, (stdout.rstrip(), stderr)))
     if finished.code is None:
         text = f"The command {context.deadline.error()} and was stopped. Output so far: {output or 'none'}"

@@ -1,19 +1,19 @@
 """Makes the request that a tool declares. Values are encoded, and never choose the host."""
 
 import json
-import re
 from typing import Any
 from urllib.parse import quote
 
 from opsagent.config.endpoint import Endpoint
-from opsagent.core.errors import InvalidCallError, ToolError, suggest
+from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.records import Result
 from opsagent.sources import web
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
+from opsagent.tools.jsonpath import keys_of, select
 from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
-from opsagent.tools.runners.output import observe
+from opsagent.tools.readings.interpret import interpret
 
 _MAX_BYTES = 8 << 20
 
@@ -44,13 +44,17 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     except (ValueError, RecursionError):
         if http.select:
             raise ToolError(f"The reply is not JSON, so {http.select} cannot be selected: {text}") from None
-        return observe(text or f"HTTP {response.status_code}, with no body.")
+        return (
+            interpret(tool, arguments, context, text)
+            if text
+            else Result(f"HTTP {response.status_code}, with no body.")
+        )
     if http.select:
         # Split before filling, so that a value with a dot in it is one key.
-        data = _select(data, [fill(key, tool.params, arguments) for key in _keys(http.select)])
+        data = select(data, [fill(key, tool.params, arguments) for key in keys_of(http.select)])
     if data in (None, [], {}, ""):
         return Result(f"The reply holds no data: {json.dumps(data)}", status="empty")
-    return observe(data)
+    return interpret(tool, arguments, context, data)
 
 
 def _body(template: Any, tool: Tool, arguments: dict[str, Value]) -> Any:
@@ -67,24 +71,3 @@ def _body(template: Any, tool: Tool, arguments: dict[str, Value]) -> Any:
         return template
     whole = PLACEHOLDER.fullmatch(template)
     return arguments[whole[1]] if whole and whole[1] in arguments else fill(template, tool.params, arguments)
-
-
-def _keys(path: str) -> list[str]:
-    """`items[0].name`, `items.0.name` and `$.items[*].name` as a list of keys."""
-    return re.findall(r"[^.\[\]]+", path.removeprefix("$").replace("[]", "[*]"))
-
-
-def _select(data: Any, keys: list[str]) -> Any:
-    if not keys:
-        return data
-    key, *rest = keys
-    if isinstance(data, dict) and key in data:
-        return _select(data[key], rest)
-    if isinstance(data, list):
-        if not re.fullmatch(r"-?[0-9]+", key):
-            return [_select(item, rest if key == "*" else keys) for item in data]
-        if not data or -len(data) <= int(key) < len(data):
-            return _select(data[int(key)], rest) if data else data
-    raise ToolError(
-        f"The reply has no {key!r} to select. {suggest(key, data) if isinstance(data, dict) else ''}"
-    )

@@ -1,6 +1,7 @@
 """Runs a PromQL template. A value can fill a string or stand as one word, but never adds to the query."""
 
 import re
+from dataclasses import replace
 
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.records import Result, as_text
@@ -10,6 +11,12 @@ from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill
+from opsagent.tools.readings.facts import Facts
+from opsagent.tools.readings.findings import troubles
+from opsagent.tools.readings.interpret import conclude
+from opsagent.tools.readings.keys import quantity_and_unit
+from opsagent.tools.readings.lead import lead
+from opsagent.tools.readings.spec import ReadingSpec
 
 _PART = re.compile(
     rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?P<comment>#.*)"""
@@ -19,7 +26,19 @@ _WORD = re.compile(r"-?[\d.]+(e[-+]?\d+)?|[A-Za-z\d_:]*")
 
 
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
-    return prometheus_query(context, render(tool, arguments))
+    result = prometheus_query(context, render(tool, arguments))
+    spec = tool.readings[0] if isinstance(tool.readings, list) else ReadingSpec()
+    quantity, in_name = quantity_and_unit(tool.name)
+    facts = Facts(tool, arguments, context.config.now())
+    for one in result.readings:
+        unit = spec.unit or one.unit or (None if spec.quantity else in_name)
+        subject = one.subject and replace(one.subject, kind=spec.kind or one.subject.kind)
+        statistic = one.statistic if spec.statistic == "now" else spec.statistic
+        facts.add(subject, spec.quantity or quantity, one.value, unit, statistic, one.at)
+    if tool.readings and facts.readings:
+        opening, facts.readings = lead(facts.readings, troubles(facts, result.values), context.config.zone)
+        result = replace(result, text=f"{' '.join([opening, *result.warnings])}\n\n{result.text}")
+    return conclude(facts, result)
 
 
 def render(tool: Tool, arguments: dict[str, Value]) -> str:

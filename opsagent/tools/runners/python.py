@@ -13,7 +13,6 @@ from opsagent.core.records import Result
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
-from opsagent.tools.runners.output import observe
 
 _importing = threading.RLock()
 
@@ -34,7 +33,10 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
         result = list(result)
     if result is None or (isinstance(result, dict | list | str) and not result):
         return Result("The function returned nothing.", status="empty")
-    return observe(result)
+    # Here, since the built-in tools bring readings of their own and start faster without it.
+    from opsagent.tools.readings.interpret import interpret
+
+    return interpret(tool, arguments, context, result)
 
 
 def resolve(tool: Tool) -> Callable[..., object]:
