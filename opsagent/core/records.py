@@ -27,6 +27,8 @@ class Call:
     reason: str = ""
     preview: str = ""
     """What a change would do, for whoever is asked to approve it. Only the dispatcher sets it."""
+    native: Json | None = None
+    """For a native tool call: its `id`, and the fields of the model's message that the server wants back."""
 
     def to_json(self) -> Json:
         return {"tool": self.tool, "params": self.params, "reason": self.reason}
@@ -109,6 +111,8 @@ class Step:
     verbatim: list[str] = field(default_factory=list)
     approval: Json | None = None
     """For a change: the `decision`, its `time` and its `source`."""
+    native: Json | None = None
+    """For a native tool call: its `id`, and the fields of the model's message that the server wants back."""
 
     @property
     def succeeded(self) -> bool:
@@ -144,6 +148,7 @@ class Step:
             "next_calls": [one.to_json() for one in self.next_calls],
             "verbatim": self.verbatim,
             "approval": self.approval,
+            **({"native": self.native} if self.native else {}),
         }
 
     @classmethod
@@ -169,6 +174,7 @@ class Step:
             next_calls=[Call.from_json(one) for one in data.get("next_calls", [])],
             verbatim=data.get("verbatim", []),
             approval=data.get("approval"),
+            native=data.get("native"),
         )
 
 

@@ -11,7 +11,7 @@ from opsagent.agent.guided.routing import Router
 from opsagent.agent.guided.walk import Move, Walk
 from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, parse
 from opsagent.agent.state import Decision, State
-from opsagent.models.base import Prompt
+from opsagent.models.base import Prompt, Reply
 from opsagent.tools.declaration import Tool
 
 
@@ -35,7 +35,8 @@ class GuidedHarness:
         place = self._place(state)
         return place.prompt if isinstance(place, Move) else place.prompt(reflecting=bool(state.correction))
 
-    def read(self, reply: str, state: State) -> Decision:
+    def read(self, whole: Reply, state: State) -> Decision:
+        reply = whole.text
         place = self._place(state)
         if not isinstance(place, Move):
             return place.read(reply)
