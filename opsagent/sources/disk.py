@@ -24,3 +24,4 @@ class Disk:
     free_bytes: float
     total_bytes: float | None = None
     inodes_used_percent: float | None = None
+    used_bytes: float | None = None

@@ -3,7 +3,9 @@
 import ipaddress
 import socket
 
-_HERE = ("", "localhost", "local", "this machine", "本机", "127.0.0.1", "::1")
+from opsagent.language.vocabulary import words
+
+_HERE = ("", "localhost", "local", "127.0.0.1", "::1")
 
 
 def machine_name() -> str:
@@ -26,4 +28,4 @@ def is_loopback(host: str) -> bool:
 def is_this_machine(host: str) -> bool:
     """As a person or a model means the name. In an alert's labels, localhost may be another machine."""
     typed = host.strip().lower()
-    return typed in _HERE or is_own_name(typed)
+    return typed in _HERE or is_own_name(typed) or typed in words("hosts.this_machine")

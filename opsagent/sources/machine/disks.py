@@ -81,4 +81,6 @@ def _read(mount: str) -> Disk | None:
     if usage.used + usage.free <= 0:
         return None
     inodes = 100 * (1 - stats.f_ffree / stats.f_files) if 0 <= stats.f_ffree <= stats.f_files > 0 else None
-    return Disk(mount, 100 * usage.used / (usage.used + usage.free), usage.free, usage.total, inodes)
+    return Disk(
+        mount, 100 * usage.used / (usage.used + usage.free), usage.free, usage.total, inodes, usage.used
+    )

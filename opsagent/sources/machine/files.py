@@ -16,6 +16,8 @@ from opsagent.core.deadline import Deadline
 MAX_ENTRIES = 500_000
 KEPT = 10
 RECENT_SECONDS = 3600
+GROWTH_SAMPLE_SECONDS = 0.5
+_BEING_WRITTEN_SECONDS = 5
 
 
 @dataclass(frozen=True, order=True)
@@ -63,6 +65,28 @@ def walk(root: str, deadline: Deadline) -> Walk:
         for heap in [found.largest, *([found.largest_recent] if file.is_recent else [])]:
             (heapq.heappush if len(heap) < KEPT else heapq.heappushpop)(heap, file)
     return found
+
+
+def growth(files: list[File], deadline: Deadline) -> dict[File, float]:
+    """Bytes a second, of those that grow. It takes time only where one has just been written."""
+    active = [file for file in files if time.time() - file.written < _BEING_WRITTEN_SECONDS]
+    if not active or deadline.remaining < 2 * GROWTH_SAMPLE_SECONDS:
+        return {}
+    before, started = _sizes(active), time.monotonic()
+    time.sleep(GROWTH_SAMPLE_SECONDS)
+    after, seconds = _sizes(active), time.monotonic() - started
+    return {
+        file: (after[file] - size) / seconds for file, size in before.items() if after.get(file, 0) > size
+    }
+
+
+def _sizes(files: list[File]) -> dict[File, int]:
+    sizes = {}
+    for file in files:
+        with suppress(OSError):
+            if (now := File.of(file.path, os.lstat(file.path))).inode == file.inode:
+                sizes[file] = now.size
+    return sizes
 
 
 def _regular_files(root: str, deadline: Deadline, found: Walk) -> Iterator[tuple[str, os.stat_result]]:

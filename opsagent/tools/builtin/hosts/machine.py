@@ -6,10 +6,13 @@ from contextlib import suppress
 
 import psutil
 
+from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size, span
 from opsagent.sources.machine import cgroup, is_this_machine, load, machine_name
-from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation, this_machine
+from opsagent.tools.builtin.hosts.culprits import dominates
+from opsagent.tools.builtin.hosts.facts import Facts, process_entity, this_container, this_host
+from opsagent.tools.builtin.hosts.sentences import cores, first_rows, this_machine
 from opsagent.tools.context import Context
 
 _LEAD_PROCESSES = 3
@@ -24,7 +27,8 @@ def top_processes(sort_by: str, limit: int) -> Result:
     if not processes:
         text = " ".join([f"{this_machine()} shows no process but opsagent's own.", *gaps])
         return Result(text, status="empty", subject=machine_name(), warnings=gaps, partial=bool(gaps))
-    shown = {f"{load.process_name(one.pid)} (pid {one.pid})": one for one in processes[:limit]}
+    named = {process_entity(one.pid): one for one in processes[:limit]}
+    shown = {f"{entity.name} (pid {one.pid})": one for entity, one in named.items()}
     leaders = [
         f"{name} at {percent(one.cpu_percent)}" if by_cpu else f"{name} with {size(one.memory_bytes)}"
         for name, one in list(shown.items())[:_LEAD_PROCESSES]
@@ -49,7 +53,41 @@ def top_processes(sort_by: str, limit: int) -> Result:
         "top_cpu_percent": top.cpu_percent,
         "top_memory_bytes": top.memory_bytes,
     }
-    return observation(lead, [*rows, note], values, machine_name(), gaps)
+    facts = Facts()
+    for entity, one in named.items():
+        figures = [("percent", "cpu_used", one.cpu_percent), ("bytes", "memory_used", one.memory_bytes)]
+        for unit, quantity, value in figures if by_cpu else figures[::-1]:
+            facts.add(entity, unit, "", None, **{quantity: value})
+        facts.add(entity, "percent", memory_used=100 * one.memory_bytes / total)
+        facts.add(entity, None, pid=one.pid)
+    facts.add(this_host(), None, "count", processes=len(processes))
+    if cause := (_cpu_hog if by_cpu else _memory_hog)(next(iter(named)), processes):
+        facts.findings.append(cause)
+        facts.suggest("runbook", "what to do about it", query="high CPU" if by_cpu else "memory pressure")
+    facts.suggest("query_cpu_usage" if by_cpu else "query_mem_usage", "how much the machine has to spare")
+    return facts.result(lead, [*rows, note], values, machine_name(), gaps)
+
+
+def _cpu_hog(process: Entity, ranked: list[load.Process]) -> Finding | None:
+    top, limit = ranked[0], cgroup.cpu_limit(load.core_count())
+    capacity = 100 * (limit.cores if limit else load.core_count())
+    if not dominates(top.cpu_percent, sum(one.cpu_percent for one in ranked), capacity):
+        return None
+    summary = f"{machine_name()} is short of CPU, and {process.name} (pid {top.pid}) takes the most: "
+    summary += f"{percent(top.cpu_percent)}, where 100% is one core."
+    return Finding(process, "cpu_hog", summary, "cause", confirm=f"top -b -n 1 -p {top.pid}")
+
+
+def _memory_hog(process: Entity, ranked: list[load.Process]) -> Finding | None:
+    top, memory = ranked[0], psutil.virtual_memory()
+    pools = [(memory.total - memory.available, memory.total)]
+    if group := cgroup.memory_limit(memory.total):
+        pools.append((group.used, group.limit))
+    if not any(dominates(top.memory_bytes, used, capacity) for used, capacity in pools):
+        return None
+    summary = f"{machine_name()} is short of memory, and {process.name} (pid {top.pid}) takes the most: "
+    summary += f"{size(top.memory_bytes)}."
+    return Finding(process, "memory_hog", summary, "cause", confirm=f"ps -o pid,rss,etime,comm -p {top.pid}")
 
 
 def host_info(context: Context, host: str = "") -> Result:
@@ -67,13 +105,26 @@ def host_info(context: Context, host: str = "") -> Result:
     ]
     values = {"uptime_seconds": uptime, "load1": load1, "load5": load5, "load15": load15, "cores": count}
     values["load_per_core"] = load1 / count
+    facts, here = Facts(), this_host()
+    facts.add(here, "seconds", uptime=uptime)
+    facts.add(
+        here, None, load=load1, cores=count, load_5m=load5, load_15m=load15, load_per_core=load1 / count
+    )
+    facts.add(
+        here, None, os=_system(), kernel=f"{platform.system()} {platform.release()}", hostname=here.name
+    )
+    if load1 > count:
+        facts.suggest("top_processes", "more work is waiting than there are cores", sort_by="cpu")
     if limit := cgroup.cpu_limit(count):
+        facts.add(this_container(), None, "limit", cores=limit.cores)
         lead += f" This container is limited to {cores(limit.cores)}."
         values["container_limit_cores"] = limit.cores
     try:
         ports = load.listening_ports()
     except psutil.AccessDenied:
-        return observation(f"{lead} Only root may list its listening ports.", details, values, machine_name())
+        return facts.result(
+            f"{lead} Only root may list its listening ports.", details, values, machine_name()
+        )
     listed = ", ".join(map(str, list(ports)[:_LEAD_PORTS]))
     more = f" and {len(ports) - _LEAD_PORTS} more" if len(ports) > _LEAD_PORTS else ""
     lead += (
@@ -84,11 +135,16 @@ def host_info(context: Context, host: str = "") -> Result:
     owners: dict[int | None, list[str]] = {}
     for port, pid in ports.items():
         owners.setdefault(pid, []).append(str(port))
+        facts.add(here, None, listening_port=port)
+    facts.add(here, None, "count", listening_ports=len(ports))
+    for pid, its_ports in owners.items():
+        if pid:
+            facts.add(process_entity(pid), None, pid=pid, ports=", ".join(its_ports))
     rows = [
         f"{f'{load.process_name(pid)} (pid {pid})' if pid else 'Other users'}: port {', '.join(its_ports)}"
         for pid, its_ports in owners.items()
     ]
-    return observation(
+    return facts.result(
         lead, [*details, *first_rows(rows)], values | {"listening_ports": len(ports)}, machine_name()
     )
 

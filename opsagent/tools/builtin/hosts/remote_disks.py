@@ -1,9 +1,11 @@
 """Disks from Prometheus: of one host or all, now or on a day."""
 
 import posixpath
+from dataclasses import replace
 from datetime import timedelta
 
 from opsagent.core.errors import InvalidCallError
+from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Chart, Result
 from opsagent.language.amounts import percent, size, span
 from opsagent.sources.disk import Disk
@@ -12,44 +14,56 @@ from opsagent.sources.fleet.view import Key, View, key_of
 from opsagent.sources.prometheus.client import quote
 from opsagent.sources.prometheus.ranges import fetch_range
 from opsagent.sources.series.trends import summarise, thin
-from opsagent.tools.builtin.hosts.remote import among, day_peaks, fleet_row, nothing, one_day, report
-from opsagent.tools.builtin.hosts.sentences import describe_disks, disk_place, first_rows
+from opsagent.tools.builtin.hosts.culprits import SOON_SECONDS
+from opsagent.tools.builtin.hosts.remote import (
+    Survey,
+    among,
+    day_peaks,
+    fleet_row,
+    mean_of,
+    nothing,
+    one_day,
+    with_readings,
+)
+from opsagent.tools.builtin.hosts.sentences import ROWS, describe_disks, disk_place, first_rows
 
 FORECAST_FROM = timedelta(hours=6)
 _FILLING_SECONDS = 30 * 86400
 
 
-def disk(view: View, path: str) -> Result:
+def disk(survey: Survey, path: str) -> Result:
+    view, facts = survey.view, survey.facts
     if path and not path.startswith("/"):
         raise InvalidCallError(f"Give the path in full, such as /var/log, not {path!r}.")
     path = path and posixpath.normpath(path)
     where = f"{view.where},{measures.filesystems(path)}"
     broken: dict[Key, float] = {}
     if not view.day:
-        view.check_freshness(measures.DISK_METRIC)
+        survey.check_freshness(measures.DISK_METRIC)
         broken = view.check_mounts(measures.unreadable(where, path))
-    if view.is_fleet:
-        return _ranking(view, where, path, broken)
-    shares = _holding(view.read(view.typical(measures.disk_used(where))), path, broken)
-    left = view.read(view.typical(measures.disk_free(where)))
-    if not (keys := [key for key in shares if key in left]):
+    if not (disks := _read(view, where, path, broken)):
         return nothing(view, "disk")
-    inodes = view.read(view.typical(measures.inodes_used(where)))
+    if view.is_fleet:
+        return _ranking(survey, disks, where)
+    host, fullest = survey.only_host(), next(iter(disks.values()))
     if view.day:
-        fullest = max(keys, key=shares.__getitem__)
-        points = view.day_points(measures.disk_used(f"{view.where},mountpoint={quote(fullest[1])}"))
-        place = disk_place(fullest[1], view.host, path)
-        more = {"free_bytes": left[fullest], "inodes_used_percent": inodes.get(fullest)}
-        return one_day(view, "disk", points, lambda mean: f"{place} was {mean} full", more)
-    totals = view.read(measures.disk_total(where))
-    disks = [Disk(key[1], shares[key], left[key], totals.get(key), inodes.get(key)) for key in keys]
-    lead, details, values = describe_disks(disks, view.host, path)
-    forecasts, charts = [], []
+        points = view.day_points(measures.disk_used(f"{view.where},mountpoint={quote(fullest.mount)}"))
+        if not points:
+            return nothing(view, "disk")
+        for one in [replace(fullest, used_percent=mean_of(points)), *list(disks.values())[1:]]:
+            facts.add_disk(host, one, view.when)
+        opening = f"{disk_place(fullest.mount, view.host, path)} was {percent(mean_of(points))} full"
+        more = {"free_bytes": fullest.free_bytes, "inodes_used_percent": fullest.inodes_used_percent}
+        return one_day(survey, Entity("mount", fullest.mount, host), "disk", points, opening, more)
+    for one in disks.values():
+        facts.add_disk(host, one)
+    lead, details, values = describe_disks(list(disks.values()), view.host, path)
+    forecasts = []
     # Of each disk, since the fullest is not always the first to fill.
     for series in fetch_range(
         view.prometheus, measures.disk_used(where), view.now - FORECAST_FROM, view.now
     ).series:
-        if (key := key_of(series)) in shares:
+        if (key := key_of(series)) in disks:
             seconds = summarise(series.points, ceiling=100).seconds_to_limit
             if seconds and seconds < _FILLING_SECONDS:
                 forecasts.append((seconds, key[1], series.points))
@@ -57,8 +71,35 @@ def disk(view: View, path: str) -> Result:
         seconds, mount, points = min(forecasts)
         lead += f" At its recent rate {mount} will be full in about {span(seconds)}."
         values["seconds_until_full"] = seconds
-        charts.append(Chart(f"disk % of {mount} on {view.host}", thin(points)))
-    return report(view, lead, details, values, charts)
+        facts.add(Entity("mount", mount, host), "seconds", "forecast", time_left=seconds)
+        facts.charts.append(Chart(f"disk % of {mount} on {view.host}", thin(points), "percent"))
+        if seconds < SOON_SECONDS:
+            summary = f"At its recent rate {mount} on {view.host} will be full in about {span(seconds)}."
+            facts.findings.append(Finding(Entity("mount", mount, host), "disk_filling", summary))
+    survey.suggest_next("disk", host)
+    return survey.report(lead, details, values)
+
+
+def _read(view: View, where: str, path: str, broken: dict[Key, float]) -> dict[Key, Disk]:
+    """The fullest first."""
+    shares = _holding(view.read(view.typical(measures.disk_used(where))), path, broken)
+    # What root's reserve holds is neither used nor free, so the size less what is free would be too much.
+    unused = f"max by (instance, mountpoint) (node_filesystem_free_bytes{{{where}}})"
+    taken = f"{measures.disk_total(where)} - ({unused} or {measures.disk_free(where)})"
+    left, totals, inodes, used = (
+        view.read(view.typical(query)) if shares else {}
+        for query in (
+            measures.disk_free(where),
+            measures.disk_total(where),
+            measures.inodes_used(where),
+            taken,
+        )
+    )
+    return {
+        key: Disk(key[1], shares[key], left[key], totals.get(key), inodes.get(key), used.get(key))
+        for key in sorted(shares, key=lambda key: -shares[key])
+        if key in left
+    }
 
 
 def _holding(shares: dict[Key, float], path: str, broken: dict[Key, float]) -> dict[Key, float]:
@@ -69,35 +110,42 @@ def _holding(shares: dict[Key, float], path: str, broken: dict[Key, float]) -> d
     return {key: shares[key] for key in deepest.items() if key in shares}
 
 
-def _ranking(view: View, where: str, path: str, broken: dict[Key, float]) -> Result:
-    used, free = view.typical(measures.disk_used(where)), view.typical(measures.disk_free(where))
+def _ranking(survey: Survey, disks: dict[Key, Disk], where: str) -> Result:
+    view = survey.view
+    fullest: dict[str, Key] = {}
+    for key in disks:
+        fullest.setdefault(key[0], key)
+    ranked = list(fullest.values())
     # A boot partition is small by design, and would always have the least left.
-    data_free = view.typical(measures.disk_free(f'{where},mountpoint!~"/boot(/.*)?"'))
-    shares = _holding(view.read(used if path else f"topk by (instance) (1, {used})"), path, broken)
-    if not shares:
-        return nothing(view, "disk")
-    left = view.read(free if path else f"{free} and topk by (instance) (1, {used})")
-    tightest = {} if path else view.read(f"bottomk by (instance) (1, {data_free} and {used})")
-    tightest = tightest or {key: left[key] for key in shares if key in left}
-    roomiest = tightest if path else view.read(f"topk(1, {data_free} and {used})")
+    for_data = [key for key in disks if not f"{key[1]}/".startswith("/boot/")] or ranked
+    least, most = (pick(for_data, key=lambda key: disks[key].free_bytes) for pick in (min, max))
     peaks = day_peaks(view, measures.disk_used(where))
-    ranked = sorted(shares, key=lambda key: -shares[key])
-
-    def place(key: Key) -> str:
-        return f"{view.name(key[0])} {key[1]}"
 
     def named(key: Key) -> str:
-        room = f", {size(left[key])} free" if key in left else ""
-        return f"{view.name(key[0])} ({key[1]}, {percent(shares[key])} used{room})"
+        figures = f"{percent(disks[key].used_percent)} used, {size(disks[key].free_bytes)} free"
+        return f"{view.name(key[0])} ({key[1]}, {figures})"
+
+    def room(key: Key) -> str:
+        return f"{view.name(key[0])} ({key[1]}, {size(disks[key].free_bytes)} free)"
 
     lead = f"{among(view, len(ranked))}, the fullest disk is on {named(ranked[0])}."
-    for word, pick, some in ("least", min, tightest), ("most", max, roomiest if ranked[1:] else {}):
-        if some:
-            key = pick(some, key=some.__getitem__)
-            lead += f" The {word} space left is on {view.name(key[0])} ({key[1]}, {size(some[key])} free)."
+    lead += f" The least space left is on {room(least)}."
     if len(ranked) > 1:
-        lead += f" The least full is {named(ranked[-1])}."
-    rows = [fleet_row(place(key), shares[key], left.get(key), peaks.get(key)) for key in ranked]
-    values = {"used_percent": shares[ranked[0]], "free_bytes": left.get(ranked[0]), "hosts": len(ranked)}
-    values |= {"least_free_bytes": min(tightest.values(), default=None), "peak_percent": peaks.get(ranked[0])}
-    return report(view, lead, first_rows(rows), values)
+        lead += f" The most space left is on {room(most)}. The least full is {named(ranked[-1])}."
+    rows = [
+        fleet_row(
+            f"{view.name(key[0])} {key[1]}", disks[key].used_percent, disks[key].free_bytes, peaks.get(key)
+        )
+        for key in ranked
+    ]
+    fewest_inodes = max(disks, key=lambda key: disks[key].inodes_used_percent or 0)
+    for key in with_readings(survey, list(disks), [least, most, fewest_inodes, ranked[-1], *ranked[:ROWS]]):
+        host = survey.host(key[0])
+        survey.facts.add_disk(host, disks[key], view.when)
+        survey.facts.add(Entity("mount", key[1], host), "percent", "max", disk_used=peaks.get(key))
+    survey.facts.add(None, None, "count", hosts=len(ranked))
+    survey.suggest_next("disk", survey.host(ranked[0][0]))
+    worst = disks[ranked[0]]
+    values = {"used_percent": worst.used_percent, "free_bytes": worst.free_bytes, "hosts": len(ranked)}
+    more = {"least_free_bytes": disks[least].free_bytes, "peak_percent": peaks.get(ranked[0])}
+    return survey.report(lead, first_rows(rows), values | more)

@@ -7,8 +7,8 @@ from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.view import Key, View, key_of, some
-from opsagent.tools.builtin.hosts.remote import among, nothing
-from opsagent.tools.builtin.hosts.sentences import cores, first_rows, observation
+from opsagent.tools.builtin.hosts.remote import Survey, among, nothing, with_readings
+from opsagent.tools.builtin.hosts.sentences import cores, first_rows
 
 _NO_PORTS = "Listening ports are not known from Prometheus."
 _LABEL_CHARS = 80
@@ -17,6 +17,7 @@ _LABEL_CHARS = 80
 @dataclass(frozen=True)
 class Host:
     name: str
+    instance: str
     uptime: float | None
     load1: float | None
     cores: float | None
@@ -46,13 +47,14 @@ class Host:
         return f"{self.name} {', '.join(facts[:-1])}{', and ' * (len(facts) > 1)}{facts[-1]}."
 
 
-def info(view: View) -> Result:
+def info(survey: Survey) -> Result:
+    view = survey.view
     hosts = _read(view)
     # After the reading, which would otherwise leave out a host that sends no load.
-    view.check_freshness(measures.LOAD_METRIC)
+    survey.check_freshness(measures.LOAD_METRIC)
     if not hosts:
         return nothing(view, "uptime, load or OS")
-    return _ranking(view, hosts) if view.is_fleet else _one(view, hosts[0])
+    return _ranking(survey, hosts) if view.is_fleet else _one(survey, hosts[0])
 
 
 def _read(view: View) -> list[Host]:
@@ -70,6 +72,7 @@ def _read(view: View) -> list[Host]:
     return [
         Host(
             view.name(key[0]),
+            key[0],
             round(uptimes[key]) if key in uptimes else None,
             loads.get(key),
             counts.get(key),
@@ -80,7 +83,8 @@ def _read(view: View) -> list[Host]:
     ]
 
 
-def _one(view: View, host: Host) -> Result:
+def _one(survey: Survey, host: Host) -> Result:
+    view = survey.view
     load5, load15 = (view.read_one(measures.load(view.where, minutes)) for minutes in (5, 15))
     details = [
         f"Load average over {n} minutes: {number(one)}."
@@ -92,10 +96,13 @@ def _one(view: View, host: Host) -> Result:
     lead = host.sentence + (f" Prometheus does not have its {' or '.join(unnamed)}." if unnamed else "")
     gaps = [f"Prometheus has no {' or '.join(host.missing)} for {host.name}."] if host.missing else []
     values = _values(host) | {"load5": load5, "load15": load15}
-    return observation(f"{lead} {_NO_PORTS}", details, values, view.subject, [*gaps, *view.missing])
+    _add(survey, host)
+    survey.facts.add(survey.host(host.instance), None, load_5m=load5, load_15m=load15)
+    return survey.facts.result(f"{lead} {_NO_PORTS}", details, values, view.subject, [*gaps, *view.missing])
 
 
-def _ranking(view: View, hosts: list[Host]) -> Result:
+def _ranking(survey: Survey, hosts: list[Host]) -> Result:
+    view = survey.view
     hosts.sort(key=lambda host: (host.load_per_core is None, -(host.load_per_core or 0)))
     lead, values = [], {}
     if loads := [
@@ -111,7 +118,30 @@ def _ranking(view: View, hosts: list[Host]) -> Result:
     gaps = [f"Figures are missing for {some(lacking)}."] if lacking else []
     rows = [*first_rows([host.sentence for host in hosts]), _NO_PORTS]
     opening = " ".join(lead) or "The hosts cannot be ranked."
-    return observation(opening, rows, values | {"hosts": len(hosts)}, view.subject, [*gaps, *view.missing])
+    by_key = {(host.instance, ""): host for host in hosts}
+    extremes = [name for _, name in uptimes[:1] + uptimes[-1:]] + [
+        one.name for one in hosts[: len(loads)][-1:]
+    ]
+    for key in with_readings(survey, list(by_key), [key for key in by_key if by_key[key].name in extremes]):
+        _add(survey, by_key[key])
+    survey.facts.add(None, None, "count", hosts=len(hosts))
+    survey.suggest_next("", survey.host(hosts[0].instance))
+    return survey.facts.result(
+        opening, rows, values | {"hosts": len(hosts)}, view.subject, [*gaps, *view.missing]
+    )
+
+
+def _add(survey: Survey, host: Host) -> None:
+    facts, entity = survey.facts, survey.host(host.instance)
+    # The figure that the lead is about comes first.
+    if survey.view.is_fleet:
+        facts.add(entity, None, load_per_core=host.load_per_core)
+    facts.add(entity, "seconds", uptime=host.uptime)
+    facts.add(
+        entity, None, load=host.load1, cores=host.cores, os=host.system or None, kernel=host.kernel or None
+    )
+    if not survey.view.is_fleet:
+        facts.add(entity, None, load_per_core=host.load_per_core)
 
 
 def _values(host: Host) -> dict[str, float | None]:

@@ -1,8 +1,5 @@
 """The sentences that this machine and other hosts share."""
 
-from collections.abc import Mapping, Sequence
-
-from opsagent.core.records import Chart, Result
 from opsagent.language.amounts import number, percent, size
 from opsagent.sources.disk import Disk
 from opsagent.sources.machine import machine_name
@@ -17,21 +14,6 @@ def this_machine() -> str:
 
 def cores(count: float) -> str:
     return f"{number(count)} core{'' if count == 1 else 's'}"
-
-
-def observation(
-    lead: str,
-    details: Sequence[str],
-    values: Mapping[str, float | None],
-    subject: str,
-    gaps: Sequence[str] = (),
-    charts: Sequence[Chart] = (),
-) -> Result:
-    """`gaps` say what is missing. They join the lead, which may be all that a model reads."""
-    text = "\n\n".join(filter(None, [" ".join([lead, *gaps]), "\n".join(details)]))
-    known = {name: round(value, 2) for name, value in values.items() if value is not None}
-    known |= {name: round(value) for name, value in known.items() if name.endswith("_bytes")}
-    return Result(text, known, "ok", subject, list(gaps), partial=bool(gaps), charts=list(charts))
 
 
 def first_rows(rows: list[str]) -> list[str]:
@@ -65,7 +47,7 @@ def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[s
         )
         for disk in ranked
     ]
-    values = {name: value for name, value in vars(fullest).items() if name != "mount"}
+    values = {name: value for name, value in vars(fullest).items() if name not in ("mount", "used_bytes")}
     return lead, first_rows(rows), values | {"max_inodes_used_percent": scarce.inodes_used_percent}
 
 

@@ -1,0 +1,145 @@
+"""What a host tool found, gathered as data beside the sentences that tell it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.records import Call, Chart, Result
+from opsagent.language.amounts import percent
+from opsagent.language.vocabulary import words
+from opsagent.sources.disk import Disk
+from opsagent.sources.machine import machine_name
+from opsagent.sources.machine.load import process_name
+from opsagent.tools.declaration import Health
+
+_MAX_NEXT_CALLS = 5
+
+
+def this_host() -> Entity:
+    return Entity("host", machine_name(), aliases=("localhost", *words("hosts.this_machine")))
+
+
+def this_container() -> Entity:
+    """The one that opsagent runs in, where that has less than the machine."""
+    return Entity("container", "container", this_host())
+
+
+def process_entity(pid: int) -> Entity:
+    return Entity("process", process_name(pid), this_host(), (f"pid {pid}",))
+
+
+@dataclass
+class Facts:
+    health: Mapping[str, Health] = field(default_factory=dict)
+    """The limits in the tool's YAML, by the name of the value."""
+    statistic: str = "now"
+    """Of the readings that state no other."""
+    at: datetime | None = None
+    """The end of the day that the readings are of."""
+    sampled: dict[Entity, datetime] = field(default_factory=dict)
+    """When each host's figures were measured, if that was not just now."""
+    readings: list[Reading] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    next_calls: list[Call] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Warnings that leave the figures whole."""
+
+    def add(
+        self,
+        subject: Entity | None,
+        unit: str | None,
+        statistic: str = "",
+        at: datetime | None = None,
+        **quantities: float | str | None,
+    ) -> None:
+        """A reading for each quantity that is known."""
+        at = at or self.at or (self.sampled.get(subject.lineage[0]) if subject else None)
+        self.readings += [
+            Reading(subject, quantity, value, unit, statistic or self.statistic, at)
+            for quantity, value in quantities.items()
+            if value is not None
+        ]
+
+    def add_cpu(self, subject: Entity, share: float) -> None:
+        self.add(subject, "percent", cpu_used=share, cpu_idle=100 - share)
+
+    def add_space(
+        self,
+        subject: Entity,
+        what: str,
+        share: float,
+        used: float | None,
+        free: float | None,
+        total: float | None,
+    ) -> None:
+        """Of `memory`, `swap` or `disk`: used and free both as a share and as a size, since people ask either way."""
+        self.add(subject, "percent", "", None, **{f"{what}_used": share})
+        self.add(
+            subject, "bytes", "", None, **{f"{what}_free": free, f"{what}_total": total, f"{what}_used": used}
+        )
+        self.add(subject, "percent", "", None, **{f"{what}_free": 100 - share})
+
+    def add_disk(self, host: Entity, disk: Disk, when: str = "") -> bool:
+        """Whether it is past a limit."""
+        mount, place = Entity("mount", disk.mount, host), f"Disk {disk.mount} on {host.name}"
+        self.add_space(mount, "disk", disk.used_percent, disk.used_bytes, disk.free_bytes, disk.total_bytes)
+        full = self.judge(mount, "disk", disk.used_percent, place, when)
+        if (inodes := disk.inodes_used_percent) is None:
+            return full
+        self.add(mount, "percent", inodes_used=inodes, inodes_free=100 - inodes)
+        return self.judge(mount, "inodes", inodes, place, when, "max_inodes_used_percent") or full
+
+    def judge(
+        self, subject: Entity, what: str, share: float, name: str, when: str = "", value: str = "used_percent"
+    ) -> bool:
+        """Whether the share of `what` in use is past the limit declared for `value`. If so, that is a symptom."""
+        health = self.health.get(value, Health())
+        bounds = [one.above for one in (health.warning, health.critical) if one and one.above is not None]
+        if not bounds or share <= (limit := min(bounds)):
+            return False
+        kind, resource = _SYMPTOMS[what]
+        verb = f"used, on average {when}," if when else "is using"
+        summary = f"{name} {verb} {percent(share)} of its {resource}, over the limit of {percent(limit)}."
+        self.findings.append(Finding(subject, kind, summary))
+        self.add(subject, "percent", "limit", None, **{f"{what}_used": limit})
+        return True
+
+    def suggest(self, tool: str, reason: str, **params: str) -> None:
+        call = Call(tool, {name: value for name, value in params.items() if value}, reason)
+        if not any((one.tool, one.params) == (call.tool, call.params) for one in self.next_calls):
+            self.next_calls.append(call)
+
+    def result(
+        self,
+        lead: str,
+        details: Sequence[str],
+        values: Mapping[str, float | None],
+        subject: str,
+        gaps: Sequence[str] = (),
+    ) -> Result:
+        """`gaps` say what is missing. They join the lead, which may be all that a model reads."""
+        known = {name: round(value, 2) for name, value in values.items() if value is not None}
+        known |= {name: round(value) for name, value in known.items() if name.endswith("_bytes")}
+        return Result(
+            "\n\n".join(filter(None, [" ".join([lead, *gaps]), "\n".join(details)])),
+            known,
+            subject=subject,
+            warnings=[*gaps, *self.notes],
+            partial=bool(gaps),
+            charts=self.charts,
+            readings=self.readings,
+            # The dispatcher would put the subjects of findings first, and a tool's lead may be about another.
+            entities=[first] if self.readings and (first := self.readings[0].subject) else [],
+            findings=self.findings,
+            next_calls=self.next_calls[:_MAX_NEXT_CALLS],
+        )
+
+
+_SYMPTOMS = {
+    "cpu": ("cpu_high", "CPU"),
+    "memory": ("memory_high", "memory"),
+    "disk": ("disk_full", "space"),
+    "inodes": ("inodes_full", "inodes"),
+}
