@@ -206,7 +206,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=80), max_size=40), st.integers(300, 900))
 def test_any_markdown_is_cut_within_the_limit(lines, limit):
     parts = parse("\n".join(lines))
-    assert len(cut := excerpt(parts, limit)) <= limit
+    assert len(cut := "\n\n".join(filter(None, excerpt(parts, limit)))) <= limit
     assert cut == markdown(parts) or "Left out" in cut
 
 

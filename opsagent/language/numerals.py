@@ -1,44 +1,32 @@
-"""Numbers written in words, in English and Chinese."""
+"""Numbers written in words."""
 
 import re
 
-from opsagent.language.times import either
+from opsagent.language.vocabulary import any_of, filled, languages, meanings, words
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-    " seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_DIGITS = {
-    **{word: n for n, word in enumerate(_SMALL.split())},
-    **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
-    **{word: n for n, word in enumerate("零一二三四五六七八九")},
-    "两": 2,
-}
-_PLACES = {"十": 10, "百": 100, "千": 1000, "hundred": 100, "dozen": 12}
-_GROUPS = {
-    "thousand": 10**3,
-    "million": 10**6,
-    "billion": 10**9,
-    "trillion": 10**12,
-    "万": 10**4,
-    "亿": 10**8,
-}
-MULTIPLIERS = _PLACES | _GROUPS | {"百万": 10**6, "千万": 10**7, "万亿": 10**12}
 
-_ONES = either(_SMALL.split()[1:10])
-_BELOW_100 = rf"(?:(?:{either(_TENS.split())})(?:[- ](?:{_ONES})\b)?|{either(_SMALL.split())})\b"
-_SCALE = rf"(?:{either(word for word in MULTIPLIERS if word.isascii())})\b"
-WORDS = (
-    rf"(?i:(?:{_BELOW_100}|a(?= {_SCALE}))(?: {_SCALE}(?: (?:and )?{_BELOW_100})?){{0,6}}"
-    rf"(?: point(?: (?:zero|{_ONES})\b){{1,6}})?)"
-    r"|[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,6})?"
-)
+def _values(part: str, language: str | None = None) -> dict[str, int]:
+    return {word: int(value) for word, value in meanings(f"numerals.{part}", language).items()}
+
+
+def _shapes(language: str) -> list[str]:
+    digits = _values("digits", language)
+    parts = {
+        name: any_of(word for word, value in digits.items() if least <= value <= most)
+        for name, least, most in (("ONES", 1, 9), ("SMALL", 0, 19), ("TENS", 20, 90))
+    }
+    parts["SCALE"] = any_of(_values("places", language) | _values("groups", language))
+    return [filled(shape, parts) for shape in words("numerals.shapes", language)]
+
+
+_DIGITS, _PLACES, _GROUPS = _values("digits"), _values("places"), _values("groups")
+MULTIPLIERS = _PLACES | _GROUPS | _values("compounds")
+WORDS = "|".join(shape for language in languages() for shape in _shapes(language))
 
 
 def read_words(text: str) -> tuple[float, float]:
     """The value of a match of WORDS, and the last place that it states."""
-    whole, *fraction = re.split("point|点", text.lower())
+    whole, *fraction = re.split(any_of(words("numerals.point")), text.lower())
     total = group = digit = 0
     for word in _words(whole):
         if word in _DIGITS:
@@ -52,4 +40,4 @@ def read_words(text: str) -> tuple[float, float]:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z]+|[一-鿿]", text)
+    return re.findall(any_of([*_DIGITS, *_PLACES, *_GROUPS]), text)

@@ -6,30 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-_SECONDS = {
-    name: seconds
-    for seconds, names in {
-        0.001: "ms",
-        1: "s sec secs second seconds 秒",
-        60: "m min mins minute minutes 分 分钟",
-        3600: "h hr hrs hour hours 小时 个小时",
-        86400: "d day days 天",
-        604800: "w wk week weeks 周 星期 个星期",
-        31536000: "y year years",
-    }.items()
-    for name in names.split()
-}
+from opsagent.language import vocabulary
+from opsagent.language.vocabulary import languages, meanings, words
+
+_SECONDS = {word: float(seconds) for word, seconds in meanings("times.units").items()}
 _COUNTS = {
-    **dict.fromkeys(("a", "an"), 1.0),
-    **dict.fromkeys(("half an", "half a", "半"), 0.5),
-    "两": 2.0,
-    **{word: n + 1.0 for n, word in enumerate("one two three four five six seven eight nine ten".split())},
-    **{word: n + 1.0 for n, word in enumerate("一二三四五六七八九十")},
+    word: float(count)
+    for section in ("times.counts", "numerals.digits", "numerals.places")
+    for word, count in meanings(section).items()
+    if 0 < float(count) <= 10
 }
 
 
-def either(words: Iterable[str]) -> str:
-    return "|".join(sorted(words, key=len, reverse=True))
+def either(listed: Iterable[str]) -> str:
+    return "|".join(sorted(listed, key=len, reverse=True))
 
 
 _UNIT = rf"(?:{either(_SECONDS)})(?![a-z])"
@@ -37,17 +27,16 @@ _COUNT = rf"(?:\d{{1,9}}(?:\.\d{{1,9}})?|(?<![a-z])(?:{either(_COUNTS)})(?![a-z]
 _TERM = re.compile(rf"({_COUNT}) ?({_UNIT})")
 _DURATION = rf"(?:{_COUNT} ?{_UNIT} ?){{1,6}}"
 _CLOCK = r"([01]?\d|2[0-3])(?=:| ?[ap]m)(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?"
-_RECENT = r"(?:(?:the )?(?:last|past) |最近|过去|近)"
+_RECENT, _AGO = vocabulary.pattern("times.recent"), vocabulary.pattern("times.ago")
 
-MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})\.?"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_DAYS_BACK = {
-    "today": 0, "今天": 0, "今日": 0,
-    "yesterday": 1, "yday": 1, "昨天": 1, "昨日": 1,
-    "day before yesterday": 2, "前天": 2, "大前天": 3,
-}  # fmt: skip
+MONTHS = list(words("times.months", "en"))
+_MONTH_NUMBERS = {"sept": 9} | {
+    spelling: number
+    for language in languages()
+    for number, name in enumerate(words("times.months", language), 1)
+    for spelling in (name, name[:3])
+}
+_WEEKDAYS, _DAYS_BACK = meanings("times.weekdays"), meanings("times.days_back")
 
 
 def parse_duration(text: str) -> float:
@@ -74,7 +63,7 @@ def format_duration(seconds: float) -> str:
 def _calendar_day(match: re.Match[str], today: date) -> date:
     parts = match.groupdict()
     name = parts["month"]
-    month = int(name) if name.isdigit() else [full[:3] for full in MONTHS].index(name[:3]) + 1
+    month = int(name) if name.isdigit() else _MONTH_NUMBERS[name]
     day = int(parts["day"])
     if parts.get("year"):
         return date(int(parts["year"]), month, day)
@@ -96,30 +85,44 @@ def _year_last(match: re.Match[str], _today: date) -> date:
 
 
 def _weekday(match: re.Match[str], today: date) -> date:
-    return today - timedelta((today.weekday() - _WEEKDAYS.index(match[1])) % 7 or 7)
+    return today - timedelta((today.weekday() - int(_WEEKDAYS[match["weekday"]])) % 7 or 7)
 
 
-def _chinese_weekday(match: re.Match[str], today: date) -> date:
-    day = today + timedelta(min("一二三四五六日天".index(match[2]), 6) - today.weekday())
-    return day - timedelta(7) if match[1] or day > today else day
+def _day_of_week(match: re.Match[str], today: date) -> date:
+    day = today + timedelta(int(_WEEKDAYS[match["weekday"]]) - today.weekday())
+    return day - timedelta(7) if match["last_week"] or day > today else day
 
 
 def _days_ago(match: re.Match[str], today: date) -> date:
     return today - timedelta(seconds=parse_duration(match[1]))
 
 
+def _days_back(match: re.Match[str], today: date) -> date:
+    return today - timedelta(int(_DAYS_BACK[match[1]]))
+
+
+def _shapes(section: str) -> Iterator[str]:
+    """The patterns of each language, with its own words in place of YEAR, MONTH, DAY and WEEKDAY."""
+    for language in languages():
+        parts = {
+            "YEAR": r"(?P<year>\d{4})",
+            "MONTH": rf"(?P<month>{either(_MONTH_NUMBERS)})\.?",
+            "DAY": r"(?P<day>\d{1,2})",
+            "WEEKDAY": f"(?P<weekday>{either(meanings('times.weekdays', language))})",
+        }
+        yield from (vocabulary.filled(shape, parts) for shape in words(section, language))
+
+
 # Compiled on first use, by re's own cache: most runs never read a date.
 _DATES: list[tuple[str, Callable[[re.Match[str], date], date]]] = [
     (r"(?P<year>\d{4})(?P<sep>[-/.])(?P<month>\d{1,2})(?P=sep)(?P<day>\d{1,2})", _calendar_day),
     (r"(?P<year>20\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)", _calendar_day),
-    (r"(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d{1,2}) ?月 ?(?P<day>\d{1,2})(?: ?[日号])?", _calendar_day),
-    (rf"(?:the )?{_DAY}(?: of |[ -])?{_MONTH}(?:,?[ -](?P<year>\d{{4}}))?", _calendar_day),
-    (rf"{_MONTH} ?(?:the )?{_DAY}(?:,? (?P<year>\d{{4}}))?", _calendar_day),
+    *((shape, _calendar_day) for shape in _shapes("times.dates")),
     (r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})", _year_last),
-    (rf"(?:the )?({either(_DAYS_BACK)})", lambda match, today: today - timedelta(_DAYS_BACK[match[1]])),
-    (rf"({_COUNT} ?(?:days?|d|weeks?|天|周))(?: ago|以?前)", _days_ago),
-    (rf"(?:last )?({'|'.join(_WEEKDAYS)})", _weekday),
-    (r"(?:(上个?)|本|这个?)?(?:周|星期|礼拜)([一二三四五六日天])", _chinese_weekday),
+    (rf"{vocabulary.pattern('times.before_day')}?({either(_DAYS_BACK)})", _days_back),
+    (rf"({_COUNT} ?{vocabulary.pattern('times.whole_days')}){_AGO}", _days_ago),
+    *((shape, _weekday) for shape in _shapes("times.weekday_dates")),
+    *((shape, _day_of_week) for shape in _shapes("times.week_dates")),
 ]
 
 
@@ -146,7 +149,7 @@ def parse_time(text: str, now: datetime) -> datetime:
 def _moment(typed: str, now: datetime) -> datetime:
     # Arithmetic in UTC, so that an hour is an hour across a change of daylight saving time.
     utc = now.astimezone(UTC)
-    if typed in ("now", "现在"):
+    if typed in words("times.now"):
         return now
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", typed):
         return datetime.fromtimestamp(float(typed) / (1000 if float(typed) > 1e11 else 1), UTC)
@@ -157,7 +160,7 @@ def _moment(typed: str, now: datetime) -> datetime:
     with suppress(ValueError):
         moment = datetime.fromisoformat(typed.upper().replace(" UTC", "Z"))
         return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
-    if match := re.fullmatch(r"(?:(.+?),? (?:at )?)??" + _CLOCK, typed):
+    if match := re.fullmatch(rf"(?:(.+?),? {vocabulary.pattern('times.before_clock')}?)??{_CLOCK}", typed):
         hour = int(match[2]) % 12 + 12 * (match[5] == "pm") if match[5] else int(match[2])
         clock = time(hour, int(match[3] or 0), int(match[4] or 0))
         moment = datetime.combine(parse_date(match[1] or "today", now.date()), clock, now.tzinfo)
@@ -166,7 +169,7 @@ def _moment(typed: str, now: datetime) -> datetime:
 
 
 def _ago(typed: str, now: datetime) -> datetime:
-    span = re.sub(r"^(?:now ?)?- ?| ago$|以?前$", "", typed)
+    span = re.sub(rf"^(?:now ?)?- ?|{_AGO}$", "", typed)
     if re.fullmatch(r"[\d.]+", span):
         raise ValueError("a bare number has no unit")
     return now - timedelta(seconds=parse_duration(span))
@@ -178,17 +181,19 @@ def find_dates(text: str) -> list[re.Match[str]]:
 
 
 def find_durations(text: str) -> list[re.Match[str]]:
-    return _find(text, [rf"{_RECENT}?(?:{_COUNT} ?{_UNIT})+", r"(?:last|past) (?:minute|hour|day|week)"])
+    return _find(text, [rf"{_RECENT}?(?:{_COUNT} ?{_UNIT})+", vocabulary.pattern("times.last_unit")])
 
 
 def _find(text: str, patterns: list[str]) -> list[re.Match[str]]:
     # Folding the case of 21,000 characters would add 4 ms to compiling each pattern.
-    han = "(?-i:[一-鿿])"
+    unspaced = f"(?-i:[{''.join(words('letters'))}])"
 
     def matches() -> Iterator[re.Match[str]]:
         for pattern in patterns:
             # Not inside a name, an address or a path. Chinese words need no space before them.
-            edge = rf"(?:(?<![a-z\d_./-])|(?={han}))(?:{pattern})(?:(?![a-z\d_]|[./-]\d)|(?<={han}))"
+            edge = (
+                rf"(?:(?<![a-z\d_./-])|(?={unspaced}))(?:{pattern})(?:(?![a-z\d_]|[./-]\d)|(?<={unspaced}))"
+            )
             yield from re.finditer(edge, text, re.IGNORECASE)
 
     found: list[re.Match[str]] = []

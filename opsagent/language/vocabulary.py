@@ -6,7 +6,7 @@ answers for all languages together, since a question may mix them.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,11 @@ def any_of(listed: Iterable[str]) -> str:
 def pattern(section: str, language: str | None = None) -> str:
     """For a section that lists regular expressions, not words: a pattern for any of them, in order."""
     return f"(?:{'|'.join(words(section, language)) or '(?!)'})"
+
+
+def filled(shape: str, parts: Mapping[str, str]) -> str:
+    """A pattern from a word file, with these parts in place of the words in capitals that name them."""
+    return re.sub(any_of(parts), lambda name: parts[name[0]], shape)
 
 
 def _split(listed: str | list[str]) -> list[str]:

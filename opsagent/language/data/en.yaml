@@ -3,3 +3,309 @@
 
 hosts:
   this_machine: this machine
+
+# Two sections are only for scripts other than Latin: `letters`, the ranges of characters of a script without
+# spaces, and `full_stops`, which end a sentence with no space after them.
+
+clock:
+  here: local, here, system
+  # It may follow a place, as in `Tokyo time`.
+  suffix: time
+  # Places and abbreviations that people name, but that no zone is named after.
+  zones:
+    Asia/Shanghai: beijing, shenzhen, hangzhou, guangzhou, china
+    Asia/Singapore: sgt
+    Asia/Tokyo: jst, osaka
+    Asia/Seoul: kst, korea
+    Asia/Kolkata: india, mumbai, delhi, new delhi, bangalore, bengaluru
+    Australia/Sydney: aest, aedt
+    Europe/London: uk, bst
+    Europe/Paris: france
+    Europe/Berlin: cest, germany, frankfurt, munich
+    America/New_York: et, est, edt, nyc, boston, washington
+    America/Chicago: ct, cdt, dallas, austin
+    America/Los_Angeles: pt, pst, pdt, san francisco, seattle, california
+
+runbooks:
+  # They say nothing of a symptom, so a search leaves them out.
+  filler:
+    a, about, after, again, alert, alerts, all, almost, already, also, am, an, and, any, anyone, are, as, at,
+    be, because, been, before, being, but, by, can, cant, could, did, do, does, doesn, doing, don, dont, fire,
+    fired, fires, firing, fix, follow, for, from, get, gets, getting, give, go, going, got, guide, had,
+    handle, happening, has, have, hello, help, here, hey, hi, how, i, idea, if, im, in, into, is, isn, issue,
+    it, its, just, keep, keeps, know, like, look, looks, lot, many, me, my, nearly, need, next, no, not, now,
+    of, off, ok, on, one, or, our, out, over, paged, playbook, please, pls, plz, problem, procedure, quickly,
+    re, really, right, run, runbook, runbooks, s, say, says, see, seem, seems, should, show, since, so, some,
+    something, step, steps, still, super, t, tell, than, thanks, that, the, their, them, then, there, these,
+    they, think, this, to, today, too, troubleshoot, up, us, ve, very, want, was, way, we, were, what, whats,
+    when, where, which, while, who, why, will, with, would, you, your
+  # A heading with one of these in it says what to do, not what the alert means.
+  action_headings:
+    diagnos, mitigat, step, fix, resol, remed, action, triage, check, troubleshoot, investigat, recover,
+    solution, procedure, what to do
+  # The full stop after one ends no sentence.
+  abbreviations: e.g, i.e
+
+# The words of people on call. A line holds the ways to say one thing, so that a question finds a runbook or a
+# tool that was written in other words.
+glossary:
+  subjects:
+    cpu: cpu, cpus, processor
+    memory: memory, mem, ram
+    oom: oom, oomkilled, oomkill, out of memory
+    swap: swap, swapping
+    leak: leak, leaking
+    kill: kill, killed, killer
+    load: load
+    disk: disk, disks, filesystem, filesystems, fs, file system, partition, volume, hard drive
+    space: space
+    inode: inode, inodes, out of files
+    file descriptor: file descriptor, file descriptors, open files, fd, fds
+    down: down, unreachable, offline, dead, died, not responding
+    target: target, targets
+    scrape: scrape, scraping, scraped
+    network: network, nic
+    clock: clock, ntp
+    skew: skew, drift, drifting
+    certificate: certificate, certificates, cert, certs, ssl, tls
+    expired: expired, expiring, expiry
+    database: database, db
+    config: config, configuration
+    connection: connection, connections
+    replication: replication, replica
+    backup: backup
+    queue: queue
+    restart: restart
+    crash: crash, crashing, crashlooping
+  # These say how something is, and so fit any subject.
+  states:
+    high: high, too much, maxed, pegged, spike, spiking, busy, hot
+    full: full, filling, fill, filled, out of space, no space, running out
+    low: low
+    slow: slow, latency
+    fail: fail, failing, failed, failure, error, errors, broken
+    usage: usage, use, used, uses, using, utilization, utilisation
+    process: process, processes
+    service: service, services
+    node: node, nodes, host, hosts, server, servers, machine, box
+  # What tools are about, beyond faults.
+  topics:
+    alert: alert, alarm
+    log: log, logfile
+    runbook: runbook, playbook, procedure
+    metric: metric
+    free: free, available, avail, left, remaining, spare, unused
+    core: core, vcpu
+    port: port
+    kernel: kernel
+    version: version
+    deploy: deploy, deployment, deployed, live
+    temperature: temperature, temp
+    weather: weather
+    ticket: ticket
+    order: order
+    user: user
+    message: message, msg
+    request: request, req
+    lag: lag, backlog, behind
+    cache: cache
+    container: container
+    namespace: namespace
+    domain: domain
+    team: team
+    oncall: oncall, pager, shift
+    cost: cost, spend, bill
+    pipeline: pipeline, ci, build
+    production: production, prod
+    stock: stock, inventory
+    status: status, state
+    rate: rate, ratio
+    total: total
+    average: average, avg, mean
+    peak: peak
+    job: job, task
+    distance: distance
+    root: root
+    rack: rack
+
+times:
+  # By their length in seconds.
+  units:
+    0.001: ms
+    1: s, sec, secs, second, seconds
+    60: m, min, mins, minute, minutes
+    3600: h, hr, hrs, hour, hours
+    86400: d, day, days
+    604800: w, wk, week, weeks
+    31536000: y, year, years
+  # How many of a unit, besides the numerals from one to ten.
+  counts: {1: "a, an", 0.5: "half an, half a"}
+  # In order. A month may be cut to its first three letters.
+  months: january, february, march, april, may, june, july, august, september, october, november, december
+  weekdays: {0: monday, 1: tuesday, 2: wednesday, 3: thursday, 4: friday, 5: saturday, 6: sunday}
+  days_back: {0: today, 1: "yesterday, yday", 2: day before yesterday}
+  now: now
+  # The rest are patterns. A word in capitals stands for that part of a date.
+  recent: ['(?:the )?(?:last|past) ']
+  ago: [' ago']
+  whole_days: days?, d, weeks?
+  last_unit: ['(?:last|past) (?:minute|hour|day|week)']
+  before_day: ['the ']
+  before_clock: ['at ']
+  dates:
+    - '(?:the )?DAY(?:st|nd|rd|th)?(?: of |[ -])?MONTH(?:,?[ -]YEAR)?'
+    - 'MONTH ?(?:the )?DAY(?:st|nd|rd|th)?(?:,? YEAR)?'
+  # The latest such day before today. Beside it, `week_dates` is for a day that is named by its week.
+  weekday_dates: ['(?:last )?WEEKDAY']
+
+numerals:
+  digits:
+    {0: zero, 1: one, 2: two, 3: three, 4: four, 5: five, 6: six, 7: seven, 8: eight, 9: nine, 10: ten,
+     11: eleven, 12: twelve, 13: thirteen, 14: fourteen, 15: fifteen, 16: sixteen, 17: seventeen, 18: eighteen,
+     19: nineteen, 20: twenty, 30: thirty, 40: forty, 50: fifty, 60: sixty, 70: seventy, 80: eighty, 90: ninety}
+  # A place multiplies the digit before it, and a group all that came since the last group.
+  places: {100: hundred, 12: dozen}
+  groups: {1000: thousand, 1000000: million, 1000000000: billion, 1000000000000: trillion}
+  point: point
+  # Patterns for a whole number in words. ONES, SMALL (to 19), TENS and SCALE stand for this language's words.
+  shapes:
+    - '(?i:(?:(?:TENS(?:[- ]ONES\b)?|SMALL)\b|a(?= SCALE\b))(?: SCALE\b(?: (?:and )?(?:TENS(?:[- ]ONES\b)?|SMALL)\b)?){0,6}(?: point(?: (?:zero|ONES)\b){1,6})?)'
+
+calculator:
+  operators:
+    "*": x, times, multiplied by
+    # It multiplies too, but 50% of 2 is never a percentage.
+    "@": of
+    "/": divided by, out of, per
+    "-": minus
+    "+": plus
+    "%": mod
+  # By their power of ten.
+  multipliers: {3: "k, thousand", 6: million, 9: billion, 12: trillion}
+  # It comes before the unit to convert to.
+  into: to, in, into, as
+  # Each pattern, and the plainer form that takes its place.
+  rephrasings:
+    # Whoever multiplies by 100 has already made it a percentage.
+    '^(.+/.+?) ?\* ?100 (?:to|in|as) (?:%|percent)$': ['\1 to %']
+    '^(\w+) between (.+) and (.+)$': ['abs((\3) - (\2)) to \1']
+    '^(.+) as (?:an? )?(?:%|percent(?:age)?) of (.+)$': ['(\1) / (\2) to %']
+  moments: now, today, yesterday
+  rate_units: s, sec, second, min, minute, h, hr, hour, d, day, week, month, year
+  # Things that are counted. Pint would find a unit in some: micronits in `unit`, parsecs in `pc`.
+  counted:
+    req, request, error, event, message, line, op, core, cpu, host, server, node, pod, user, file, item, disk,
+    unit, app, point, cycle, pc, count
+  # Patterns for words that would change the result if they were passed over as counts.
+  arithmetic:
+    '[kmgt]?(?:ib|bs), [mbt]n, pct, (?:gig|meg|dozen|hundred|thousand|lakh|crore|\w+illion|percent\w*)s?,
+    squared, cubed, doubled?, tripled?, twice, hal(?:f|ve[ds]), (?:third|quarter|fifth|tenth)s?'
+  often_misspelt:
+    milliseconds, seconds, minutes, hours, days, weeks, months, years, bytes, kilobytes, megabytes, gigabytes,
+    terabytes, kb, mb, gb, tb, kib, mib, gib, tib, mbps, gbps, metres, kilometres, miles, percent, million,
+    billion, thousand
+  # Patterns that show `m` to be metres.
+  lengths: '[kcm]m, miles?, mph, ft, feet, inch(?:es)?, \w*met(?:er|re)s?, m/s'
+  # By Pint's name, what it does not know.
+  units:
+    1/second: qps, rps, tps, eps, pps, fps, iops
+    km/hour: kph, kmh
+    mile/hour: mph
+    week: w
+    year: y
+    degC: C
+    degF: F
+
+# How questions are read. None of this is about one tool: a tool's own words are in its YAML.
+questions:
+  # They carry no subject.
+  function_words: >-
+    a, about, according, across, after, again, ago, all, also, am, among, an, and, any, anything, are, as, at, atm,
+    be, been, before, being, both, but, by, can, cant, check, could, current, currently, d, did, didnt, do, does,
+    doesnt, doing, dont, during, each, every, exactly, find, for, from, get, getting, give, go, going, gone, got, had,
+    has, have, having, hello, help, hey, hi, how, hows, i, if, im, in, into, is, isnt, it, its, just, kindly, know,
+    lately, let, like, ll, look, looking, looks, m, many, maybe, me, moment, much, my, need, not, now, of, off, ok,
+    okay, on, only, or, our, out, over, please, pls, plz, quick, re, really, recently, right, rn, s, see, should, show,
+    since, so, some, sorry, still, such, t, tell, than, thanks, that, the, their, them, then, there, these, they,
+    thing, this, those, thru, thx, til, till, to, too, u, under, until, us, ve, very, via, want, was, we, went, were,
+    what, whatever, whats, when, where, which, whichever, who, whos, why, will, with, without, would, yet, you, your
+  # They may be about something, but are never its name.
+  vague: >-
+    actually, alive, anyone, anywhere, asap, bad, big, broke, else, everything, far, fine, good, happen, happened,
+    healthy, here, issue, last, latest, list, long, lot, name, new, newest, next, normal, number, old, one, overall,
+    past, problem, real, recent, remember, same, seem, someone, something, stuff, system, take, time, today, top,
+    true, up, urgent, value, weird, well, whole, work, worst, wrong, wtf
+  cues:
+    why: >-
+      why, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
+      cause of, going on with, what broke, investigate, diagnose, to blame, what happened to, happening with
+    well: ok, okay, fine, healthy, health, alright, doing, alive
+    here: >-
+      this machine, this box, this host, this server, this system, this vm, this node, my machine, my box,
+      my server, my laptop, local machine, here, locally, localhost
+    every: >-
+      fleet, cluster, anywhere, everywhere, hosts, servers, machines, nodes, boxes, who has, which host, which server,
+      which machine, which node, which box, what host, what server, what machine, what box, any host, any server,
+      any machine, any node, any box, every host, every server, each host, each server, per host
+    now: now, currently, current, rn, right now
+    compare: compare, compared, vs, versus, against, than
+    since: since, start, from, after
+    who: who, whos, whom, whose
+    howto: what do i do, what should i do, what do we do, what should we do, what to do, how do i, how do we, how to
+    most: most, highest, biggest, largest, top, worst, fullest, busiest, slowest, longest, deepest, hottest, heaviest
+    least: least, lowest, smallest, fewest, quietest, idlest, emptiest, fastest, shortest
+    # What follows it describes a thing, in place of its name.
+    described: whatever, whichever, that, thats, which, where, with the, whoever
+    pronoun: it, its, there, their, them, they, that one, that host, that box, that server, that service, that team
+    continued: what about, how about, same for, and for, and on, also
+    arithmetic: >-
+      double, doubled, triple, tripled, twice, half, quarter, divide, divided, multiply, multiplied, plus, minus, add,
+      subtract, how old, how many years, years ago, work out, would fit, convert, what percent of, what share of
+    difference: difference, diff, gap between, apart, how much more, how many more, how much less, by how much
+    sum: together, combined, altogether, in total, sum of, total of, add up
+    mean: average of, mean of, average across
+  # Between two requests, or two things that are asked about.
+  joiners: and, then, also, '&', +
+  prepositions: on, of, for, in, at, from, about, with
+  polite: please, pls, plz, can you, could you, would you, go ahead and, i need you to, just, now, quick, ok
+  # A request that opens with one of these asks for a change.
+  orders: >-
+    restart, reboot, bounce, stop, start, kill, terminate, delete, remove, drop, purge, flush, clear, clean, wipe, free up,
+    invalidate, renew, rotate, restore, refund, create, open a, open an, file a, close, set, change, turn, enable, disable,
+    scale, drain, cordon, roll back, rollback, revert, undo, fail over, failover, install, upgrade, redeploy, ban, block,
+    reset, send, post, notify, page, book, silence, unsilence, mute, unmute, snooze, ack, acknowledge, fix, increase, bump,
+    truncate, resize, shut down, shutdown
+  # Names of parameters that take the question's own words, and not a name.
+  text_parameters: query, search, text, message, comment, contains, pattern, keyword, keywords, q, term, topic, reason
+  # Stretches of time, by when they begin.
+  periods:
+    yesterday 18:00: overnight, last night
+    today 00:00: this morning, so far today
+    today 12:00: this afternoon
+    7d: this week
+    30d: this month
+  # The word that makes a duration a moment.
+  ago: ago
+  rates: per, a, an, each, every
+  rate_shorthands: {second: 'rps, qps'}
+  target_units: how many, how many more, in, to, into, as
+  how_long: how long
+  shared_out: split, spread, evenly, among, across, shared
+
+# What the program itself says in an answer.
+answers:
+  beyond: "None of the tools can answer this: {}"
+  unchanged: "Nothing was changed. None of the tools can do this: {}"
+  failed: "I could not find out. {}"
+  empty: "{}"
+  quoted: "{}"
+  which: "I cannot tell which {} is meant. Ask again with its name{}."
+  unfit: "I could not find what was asked. The nearest that a tool gave:"
+  reading: "{subject}: {quantity} is {value}."
+  cause: "The likeliest cause: {}"
+  no_cause: "I could not find a cause in the evidence."
+  no_trouble: "No tool shows anything wrong, so I could not find a cause."
+  evidence: "Evidence:"
+  ruled_out: "Nothing wrong in:"
+  unchecked: "Could not be checked:"
+  write: ""

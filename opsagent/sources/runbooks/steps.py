@@ -8,18 +8,13 @@ from itertools import pairwise, takewhile
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from opsagent.language.vocabulary import words
 from opsagent.sources.runbooks.search import Match
 
-_ACTION = re.compile(
-    r"diagnos|mitigat|step|fix|resol|remed|action|triage|check|troubleshoot|investigat|recover|solution"
-    r"|procedure|what to do|排查|处理|步骤|诊断|解决|恢复",
-    re.IGNORECASE,
-)
 _PLACEHOLDER = re.compile(r"\W*(TODO|TBD)\b.*|(\[\d+\]\(\S+\))?")
 _FOLDING_TAG = re.compile(r"</?(details|summary)>")
 _HUGO_LINK = re.compile(r'\{\{< *(?:rel)?ref "([^"\n]*)" *>\}\}')
 NOTE_CHARS = 200
-LEFT_OUT = "[Left out: "
 
 
 @dataclass(frozen=True)
@@ -62,10 +57,10 @@ def markdown(parts: list[Section]) -> str:
     return "".join(block for section in parts for block in section.blocks).strip("\n")
 
 
-def excerpt(parts: list[Section], limit: int) -> str:
+def excerpt(parts: list[Section], limit: int) -> tuple[str, str]:
     """At most `limit` characters, with what to do kept before background, and a note of what is missing."""
     if len(whole := markdown(parts)) <= limit:
-        return whole
+        return whole, ""
     room, kept = limit - NOTE_CHARS, [0] * len(parts)
     for place in sorted(range(len(parts)), key=lambda place: not parts[place].action):
         blocks = parts[place].blocks
@@ -84,7 +79,7 @@ def excerpt(parts: list[Section], limit: int) -> str:
         for section, count in zip(parts, kept, strict=True)
         if count < len(section.blocks)
     )
-    return f"{text.rstrip()}\n\n{LEFT_OUT}{missing[: NOTE_CHARS - 50]}. The file has it all.]".lstrip("\n")
+    return text.rstrip().lstrip("\n"), f"[Left out: {missing[: NOTE_CHARS - 50]}. The file has it all.]"
 
 
 def parse(text: str) -> list[Section]:
@@ -96,7 +91,7 @@ def parse(text: str) -> list[Section]:
             parents = [parent for parent in parents if parent.level < level]
             # A title such as "Health check failing" says nothing of the sections under it.
             action = any(parent.action for parent in parents) or (
-                len(found) > 1 and bool(_ACTION.search(heading))
+                len(found) > 1 and any(word in heading.lower() for word in words("runbooks.action_headings"))
             )
             found.append(Section(heading, level, action))
             parents.append(found[-1])

@@ -3,6 +3,7 @@
 import socket
 
 from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.readings import Reading
 from opsagent.core.records import Result
 from opsagent.sources.notify import Message, send
 from opsagent.tools.context import Context
@@ -15,7 +16,11 @@ def notify(context: Context, message: str) -> Result:
     if not total:
         raise ToolError("There is nowhere to send it. Add an Apprise URL to `notify` in config.yaml.")
     failures = send(context.config, Message(f"opsagent on {socket.gethostname()}", message), context.deadline)
+    readings = [
+        Reading(None, "destinations_reached", total - len(failures), statistic="count"),
+        Reading(None, "destinations", total, statistic="count"),
+    ]
     if failures:
         lead = f"The message reached {total - len(failures)} of {total} destinations."
-        return Result("\n".join([lead, "", *failures]), status="error")
-    return Result(f"The message was sent to {total} destination{'s' * (total > 1)}.")
+        return Result("\n".join([lead, "", *failures]), status="error", readings=readings)
+    return Result(f"The message was sent to {total} destination{'s' * (total > 1)}.", readings=readings)

@@ -4,13 +4,14 @@ import re
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
+from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Result, Step
 from opsagent.core.text import one_line
+from opsagent.language.vocabulary import any_of, words
 from opsagent.sources.alerts.firing import Alert
 from opsagent.sources.runbooks.library import Library, load_library
 from opsagent.sources.runbooks.search import Match, for_alert, general_guide, search
 from opsagent.sources.runbooks.steps import (
-    LEFT_OUT,
     Instruction,
     excerpt,
     markdown,
@@ -45,13 +46,11 @@ def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Result:
 
 def what_to_do(step: Step) -> str:
     """Of a step of this tool, the runbook's instructions without its background."""
-    if step.status != "ok":
-        return step.observation.replace("\n\n", "\n")
-    file, _, text = step.observation.partition("\n\nFile: ")[2].partition("\n\n")
-    text, opening, left_out = text.partition(LEFT_OUT)
-    parts = parse(text)
-    steps = markdown(without_background(parts)) if next_steps(parts) else "It lists no steps."
-    return f"{step.subject} ({file})\n\n{steps}\n\n{opening}{left_out}".rstrip()
+    told = {reading.quantity: reading.value for reading in step.readings}
+    # It found none, or was stored by a release that kept only the text.
+    if "instructions" not in told:
+        return step.observation if step.status == "ok" else step.observation.replace("\n\n", "\n")
+    return f"{step.subject} ({told['file']})\n\n{told['instructions']}"
 
 
 def _none(query: str, library: Library, *hints: str) -> Result:
@@ -67,16 +66,30 @@ def _found(matches: list[Match], library: Library, config: Config) -> Result:
     if others:
         head += f"Other runbooks: {'; '.join(match.title for match in others)}\n"
     room = config.settings.tools.observation_chars - len(head) - MASK_CHARS
-    return Result(f"{head}\n{excerpt(parts, room)}", subject=best.title, warnings=library.warnings)
+    text, left_out = excerpt(parts, room)
+    kept = parse(text)
+    steps = next_steps(kept)
+    instructions = markdown(without_background(kept)) if steps else "It lists no steps."
+    told = {"instructions": f"{instructions}\n\n{left_out}".rstrip(), "file": str(file)}
+    return Result(
+        f"{head}\n" + "\n\n".join(filter(None, [text, left_out])),
+        subject=best.title,
+        warnings=library.warnings,
+        readings=[Reading(Entity("runbook", best.title), name, value) for name, value in told.items()],
+        entities=[Entity("runbook", match.title) for match in matches],
+        verbatim=[quote for step in steps for quote in (step.text, step.code) if quote],
+    )
 
 
 def _lead(match: Match, steps: list[Instruction]) -> str:
     name = f'The {"" if match.exact else "closest "}runbook "{match.title}"'
     if not steps:
         return f"{name} lists no steps."
+    no_abbreviation = "".join(f"(?<!{re.escape(word)})" for word in words("runbooks.abbreviations"))
     # A full stop inside backticks is part of a command.
     sentence = re.match(
-        r"(?:`[^`]*`|.)*?(?:(?<!e\.g)(?<!i\.e)\.(?= )|。|$)", steps[0].text[: LEAD_PART_CHARS + 1]
+        rf"(?:`[^`]*`|.)*?(?:{no_abbreviation}\.(?= )|{any_of(words('full_stops'))}|$)",
+        steps[0].text[: LEAD_PART_CHARS + 1],
     )
     opening = sentence[0] if sentence and len(sentence[0]) <= LEAD_PART_CHARS else ""
     lead = f"{name} says first: {opening}" if opening else f"{name} applies."

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from opsagent import __version__
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.readings import Entity
 from opsagent.core.records import Result
+from opsagent.language.vocabulary import any_of, words
 from opsagent.sources import web
 from opsagent.tools.context import Context
 
@@ -48,7 +50,9 @@ def look_up(context: Context, query: str) -> Result:
     lead, rest = _split(best.opening)
     detail = [rest[:1200], *(f"Also found: {other.title}: {_split(other.opening)[0]}" for other in others)]
     text = f"{best.title}: {lead}\n\n" + "\n".join(filter(None, detail))
-    return Result(text.strip(), subject=best.title)
+    # Prose has no readings: the figures in it are checked against its text.
+    entities = [Entity("article", article.title) for article in articles]
+    return Result(text.strip(), subject=best.title, entities=entities)
 
 
 def _search(context: Context, query: str) -> list[_Article]:
@@ -83,10 +87,8 @@ def _search(context: Context, query: str) -> list[_Article]:
 def _split(opening: str) -> tuple[str, str]:
     """The first sentence, with the second where both are short, and the rest."""
     # A full stop after an initial or a short title, as in "J. Smith" and "St. Louis", ends no sentence.
-    ends = [
-        match.end()
-        for match in re.finditer(r"(?:[a-z]{3}|\d|[A-Z]{2}|\W)[.!?](?= [A-Z]|$)|[。！？]", opening)
-    ]
+    end_of_sentence = rf"(?:[a-z]{{3}}|\d|[A-Z]{{2}}|\W)[.!?](?= [A-Z]|$)|{any_of(words('full_stops'))}"
+    ends = [match.end() for match in re.finditer(end_of_sentence, opening)]
     first, second, *_ = [*ends, len(opening), len(opening)]
     end = second if second <= _LEAD_CHARS else first
     return opening[:end], opening[end:].strip()

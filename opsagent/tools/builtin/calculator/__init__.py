@@ -4,6 +4,7 @@ from datetime import datetime, time
 from typing import Any
 
 from opsagent.core.errors import InvalidCallError, ToolError
+from opsagent.core.readings import Reading
 from opsagent.core.records import Result
 from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import Multiple, Percent, evaluate
@@ -20,8 +21,11 @@ def calculate(context: Context, expression: str) -> Result:
     try:
         formula = read(expression, context.config.now())
         result, other_reading = evaluate(formula.tree, formula.operands), ""
+        also: list[Reading] = []
         if isinstance(result, Multiple) and result.is_likely_a_share and formula.target != "%":
+            also = [Reading(None, "result", result.points, "percent")]
             result, other_reading = result.share, f" (as a percentage, {_spelt(result.points)}%)"
+        measured = quantities.in_base_units(result) if quantities.is_quantity(result) else None
         result = _in_unit(result, formula.target)
     except ZeroDivisionError:
         raise ToolError(f"Cannot calculate {expression}: division by zero.") from None
@@ -31,12 +35,16 @@ def calculate(context: Context, expression: str) -> Result:
         raise ToolError(f"Cannot calculate {expression}: {error}.") from None
     if isinstance(result, datetime):
         clock = "" if result.time() == time() else f" {result:%H:%M:%S}"
-        return Result(f"{expression} = {result.date()}{clock}")
+        moment = f"{result.date()}{clock}"
+        return Result(f"{expression} = {moment}", readings=[Reading(None, "result", moment)])
     value, unit = result
     if isinstance(value, float):
         value = float(f"{value:.15g}")  # without binary noise: 0.1 + 0.2 is 0.3
     text = f"{expression} = {_spelt(value)}{unit}{other_reading}{_on_counts(formula.counts)}"
-    return Result(text, {"value": value})
+    reading = Reading(
+        None, "result", *(measured or (value, "percent" if unit == "%" else unit.strip() or None))
+    )
+    return Result(text, {"value": value}, readings=[reading, *also])
 
 
 def _on_counts(words: list[str]) -> str:

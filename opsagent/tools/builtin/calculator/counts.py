@@ -5,29 +5,13 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from opsagent.core.errors import InvalidCallError
+from opsagent.language import vocabulary
 from opsagent.tools.builtin.calculator import quantities
 from opsagent.tools.builtin.calculator.arithmetic import FUNCTIONS
 
-_FAMILIAR = re.compile(
-    r"(?:req|request|error|event|message|line|op|core|cpu|host|server|node|pod|user|file|item|disk"
-    # Pint would find a unit in each of these: micronits, parsecs.
-    r"|unit|app|point|cycle|pc|count)s?",
-    re.IGNORECASE,
-)
-# Passed over as counts, these would change the result.
-_ARITHMETIC = re.compile(
-    r".|[kmgt]?(?:ib|bs)|[mbt]n|pct|(?:gig|meg|dozen|hundred|thousand|lakh|crore|\w+illion|percent\w*)s?"
-    r"|squared|cubed|doubled?|tripled?|twice|hal(?:f|ve[ds])|(?:third|quarter|fifth|tenth)s?",
-    re.IGNORECASE,
-)
-_OFTEN_MISSPELT = (
-    "milliseconds seconds minutes hours days weeks months years bytes kilobytes megabytes gigabytes terabytes "
-    "kb mb gb tb kib mib gib tib mbps gbps metres kilometres miles percent million billion thousand"
-).split()
-
 
 def is_familiar(word: str) -> bool:
-    return bool(_FAMILIAR.fullmatch(word))
+    return bool(re.fullmatch(f"{vocabulary.pattern('calculator.counted')}s?", word, re.IGNORECASE))
 
 
 def counted(units: Sequence[str], target: str) -> list[str]:
@@ -48,9 +32,10 @@ def _singular(word: str) -> str:
 
 
 def _is_noun(word: str) -> bool:
-    if quantities.is_unit(word) or _ARITHMETIC.fullmatch(word) or word.lower() in FUNCTIONS:
+    is_arithmetic = re.fullmatch(f".|{vocabulary.pattern('calculator.arithmetic')}", word, re.IGNORECASE)
+    if quantities.is_unit(word) or is_arithmetic or word.lower() in FUNCTIONS:
         return False
-    if near := get_close_matches(word.lower(), _OFTEN_MISSPELT, 1, 0.8):
+    if near := get_close_matches(word.lower(), vocabulary.words("calculator.often_misspelt"), 1, 0.8):
         raise InvalidCallError(
             f"{word!r} is not a known unit. Did you mean {near[0]}? If it is a count, leave the word out."
         )

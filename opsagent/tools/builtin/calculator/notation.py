@@ -11,27 +11,24 @@ from operator import add
 from typing import Any
 
 from opsagent.core.errors import InvalidCallError, suggest
-from opsagent.language import times
+from opsagent.language import times, vocabulary
+from opsagent.language.vocabulary import any_of, meanings, table
 from opsagent.tools.builtin.calculator import counts, quantities
 from opsagent.tools.builtin.calculator.arithmetic import CONSTANTS, FUNCTIONS, Percent
 
+
+def _any(section: str) -> str:
+    return any_of(vocabulary.words(f"calculator.{section}"))
+
+
 _OPERATORS = {
-    **dict.fromkeys(("×", "·", "x", "times", "multiplied by", "乘以", "乘"), "*"),
-    # It multiplies too, but 50% of 2 is never a percentage.
-    **dict.fromkeys(("of", "的"), "@"),
-    **dict.fromkeys(("÷", "divided by", "out of", "per", "除以"), "/"),
-    **dict.fromkeys(("−", "–", "minus", "减"), "-"),
-    **dict.fromkeys(("plus", "加"), "+"),
-    "^": "**",
-    "mod": "%",
+    **meanings("calculator.operators"),
+    **{"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**"},
     **{symbol: symbol for symbol in "** // + - * / % ( ) [ ] ,".split()},
 }
-_MULTIPLIERS = {"k": 3, "thousand": 3, "万": 4, "million": 6, "亿": 8, "billion": 9, "trillion": 12}
+_MULTIPLIERS = {word: int(power) for word, power in meanings("calculator.multipliers").items()}
 _REPHRASINGS = [
-    # Whoever multiplies by 100 has already made it a percentage.
-    (r"^(.+/.+?) ?\* ?100 (?:to|in|as) (?:%|percent)$", r"\1 to %"),
-    (r"^(\w+) between (.+) and (.+)$", r"abs((\3) - (\2)) to \1"),
-    (r"^(.+) as (?:an? )?(?:%|percent(?:age)?) of (.+)$", r"(\1) / (\2) to %"),
+    *((pattern, plainer) for pattern, (plainer,) in table("calculator.rephrasings").items()),
     (r"(?<![\w.])(\d+)!", r"factorial(\1)"),
     (r"\bmath\.|[$€£¥]", ""),
     (r"((?<![\w.])[\d.]+|\)) ?(?=\(|pi\b|π)", r"\1 * "),
@@ -39,15 +36,16 @@ _REPHRASINGS = [
 ]
 _END = r"(?![A-Za-z])"
 _OPERATOR = times.either(re.escape(name) + (_END if name[0].islower() else "") for name in _OPERATORS)
-_UNIT = rf"(?!{_OPERATOR})(?:[A-Za-z°µμ][A-Za-z_]*+|{times.either(quantities.CHINESE)})(?!\()"
-_RATE = rf"(?:/ ?|per )(?:s|sec|second|min|minute|h|hr|hour|d|day|week|month|year){_END}"
+_UNIT_IN_OTHER_SCRIPT = any_of(word for word in quantities.ALIASES if not word.isascii())
+_UNIT = rf"(?!{_OPERATOR})(?:[A-Za-z°µμ][A-Za-z_]*+|{_UNIT_IN_OTHER_SCRIPT})(?!\()"
+_RATE = rf"(?:/ ?|per ){_any('rate_units')}{_END}"
 _UNITS = rf"(?:{_UNIT}(?:\^\d(?!\d))?(?:(?: ?/ ?| per ){_UNIT}){{0,2}}|{_RATE})"
 # Atomic, or the e of 1e6 and the k of 5k would be given back to be read as units.
 _NUMBER = rf"(?>(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d{{1,4}})(?!\d))?(?: ?({'|'.join(_MULTIPLIERS)}){_END})?)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _TOKEN = re.compile(
     rf" ?(?:(?P<moment>\d{{4}}-\d\d-\d\d(?![\d.])(?:[T ]{_CLOCK}(?:Z|[-+]\d\d:\d\d)?)?"
-    rf"|{_CLOCK}|(?:now|today|yesterday){_END})"
+    rf"|{_CLOCK}|{_any('moments')}{_END})"
     # A % with an operand after it is the remainder, but a sign after it is read as an operator.
     rf"|(?P<percent>{_NUMBER} ?(?:%(?! ?[\d(.])|percent{_END}))"
     rf"|(?P<based>0x[\da-fA-F]{{2,}}|0b[01]+|0o[0-7]+)"
@@ -77,7 +75,7 @@ def read(expression: str, now: datetime) -> Formula:
             r"(?<![\d.])\d{1,3}(?:[,_]\d{3})+(?!\d)", lambda match: re.sub("[,_]", "", match[0]), text
         )
     target = ""
-    if match := re.fullmatch(rf"(.+) (?:to|in|into|as|->) (%|{_UNITS})", text):
+    if match := re.fullmatch(rf"(.+) (?:{_any('into')}|->) (%|{_UNITS})", text):
         text, target = match[1], re.sub("^percent(age)?$", "%", match[2])
     tokens = [(kind, token[kind].strip()) for token in _TOKEN.finditer(text) if (kind := token.lastgroup)]
     units = [unit for kind, word in tokens if kind == "quantity" for _, unit in _terms(word)]

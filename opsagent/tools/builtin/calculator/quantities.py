@@ -6,17 +6,15 @@ from functools import cache
 from typing import Any
 
 from opsagent.core.errors import InvalidCallError
+from opsagent.language import vocabulary
 
-CHINESE = {"秒": "s", "分钟": "min", "小时": "hour", "天": "day", "周": "week", "公里": "km", "英里": "mile"}
+ALIASES = vocabulary.meanings("calculator.units")
 _WORD = r"[^\d\s/^%]+"
-_ALIASES = CHINESE | {
-    **dict.fromkeys(("qps", "rps", "tps", "eps", "pps", "fps", "iops"), "1/second"),
-    **dict.fromkeys(("kph", "kmh"), "km/hour"),
-    "mph": "mile/hour",
-    "w": "week",
-    "y": "year",
-    "C": "degC",
-    "F": "degF",
+_READING_UNITS = {
+    "second": "seconds",
+    "byte": "bytes",
+    "1/second": "per_second",
+    "byte/second": "bytes_per_second",
 }
 _PREFIXES = {"": "", "k": "kilo", "m": "mega", "g": "giga", "t": "tera", "p": "peta"}
 
@@ -30,9 +28,7 @@ def _registry() -> Any:
 
 def speaks_of_length(expression: str) -> bool:
     """Whether `m` is metres. On call it is minutes."""
-    return bool(
-        re.search(r"(?<![a-z])(?:[kcm]m|miles?|mph|ft|feet|inch(?:es)?|\w*met(?:er|re)s?|m/s)\b", expression)
-    )
+    return bool(re.search(rf"(?<![a-z]){vocabulary.pattern('calculator.lengths')}\b", expression))
 
 
 def words_in(*units: str) -> list[str]:
@@ -56,7 +52,7 @@ def spelling(units: str, metres: bool, counts: Collection[str]) -> str:
             return f"({f'{prefix[:2]}bi' if data[2] else prefix}{unit}{rate})"
         if word == "m" and not metres:
             return "minute"
-        return f"({_ALIASES.get(word, word.lower() if len(word) > 3 and word[:3] != 'deg' else word)})"
+        return f"({ALIASES.get(word, word.lower() if len(word) > 3 and word[:3] != 'deg' else word)})"
 
     spelt = re.sub(_WORD, spell, re.sub(r" ?\bper ", "/", units))
     return f"1{spelt}" if spelt.startswith("/") else spelt
@@ -123,6 +119,14 @@ def require_alike(left: Any, right: Any) -> None:
     if _kind(left) != _kind(right):
         names = [str(value.units) if is_quantity(value) else "a plain number" for value in (left, right)]
         raise ValueError(f"{names[0]} and {names[1]} do not go together; give both a unit of the same kind")
+
+
+def in_base_units(quantity: Any) -> tuple[float, str] | None:
+    """As a reading states it. None where readings have no unit of its kind."""
+    for unit, name in _READING_UNITS.items():
+        if _kind(quantity) == _kind(_registry().Quantity(1, unit)):
+            return float(quantity.m_as(unit)), name
+    return None
 
 
 def expressed(result: Any, target: str) -> tuple[float, str]:
