@@ -194,3 +194,129 @@ answers:
   ruled_out: "未见异常："
   unchecked: "无法检查："
   write: " Answer in Chinese."
+
+# What is measured, in the words of questions, answers and readings. A key is the concept that its words name.
+concepts:
+  cpu: 处理器
+  memory: 内存
+  disk: 磁盘, 硬盘, 文件系统, 分区, 存储, 盘, 挂载点
+  swap: 交换分区, 交换空间
+  used: 使用率, 利用率, 占用率, 使用量, 使用, 占用, 已用, 用了, 用量, 写满, 打满, 满, 繁忙
+  free: 空闲, 可用, 剩余, 还剩, 剩下, 剩, 有效期, 有效, 到期, 过期
+  idle: 闲置
+  budget: 预算
+  age: 年龄, 时龄, 最老, 最旧, 距今, 等待时间, 等待时长
+  latency: 延迟, 时延, 延时, 响应时间, 慢
+  lag: 滞后, 落后, 复制延迟, 主从延迟, 同步延迟
+  duration: 耗时, 时长, 用时
+  skew: 偏移, 漂移, 抖动
+  error: 错误, 失败, 报错, 故障, 出错
+  invalid: 无效, 非法, 损坏
+  rejected: 拒绝, 限流
+  lost: 丢失, 丢包, 丢弃, 驱逐
+  miss: 未命中
+  timeout: 超时
+  retry: 重试
+  restart: 重启, 崩溃
+  alert: 告警, 报警, 警报, 死锁
+  down: 宕机, 挂了, 挂掉, 离线, 不可达, 不可用, 不健康, 未就绪, 停止, 停了
+  stuck: 卡住, 阻塞
+  expired: 已过期
+  up: 就绪, 运行, 在线, 存活, 活跃
+  ok: 正常, 健康, 还好, 良好, 稳定, 足够, 充足, 够用, 没问题
+  success: 成功, 可用性, 可用率
+  hit: 命中
+  uptime: 运行时间
+  battery: 电量, 覆盖率, 余额, 库存
+  throughput: 吞吐量, 吞吐, 带宽, 速度
+  depth: 积压, 堆积, 深度, 长度, 排队, 待处理
+  queue: 队列
+  load: 负载
+  temperature: 温度
+  cost: 费用, 花费
+  replica: 副本
+  replication: 复制, 主从
+  worker: 消费者, 工作进程
+  backup: 备份, 快照
+  connection: 连接, 会话, 线程, 句柄
+  size: 大小
+  total: 总量, 总共, 一共, 容量, 共
+  core: 核心, 核数
+  space: 空间
+  message: 消息, 任务, 工单
+  request: 请求, 流量
+  login: 登录, 登陆
+  identifier: 端口, 编号, 版本
+  limit: 阈值, 上限, 下限, 限额
+  mean: 平均
+  max: 峰值, 最高, 最大
+  min: 最低, 最小
+  p50: 中位数
+  rate: 比率, 比例, 百分比, 率
+  amount: 数量, 次数, 个数, 数值, 时间, 最近, 上次, 最新, 数
+  state: 状态, 结果
+  thing: 主机, 服务器, 机器, 节点, 系统, 服务, 实例, 应用, 进程, 集群, 目录, 本机, 这台, 一切, 所有, 全部
+  trouble: 问题, 异常, 过载, 过高, 过低, 太高, 太低, 不足, 不够, 用完, 耗尽, 紧张, 风险, 高, 低
+  none: 有没有, 没有, 任何
+  root: 根
+  filler: 是不是, 是否, 已经, 保持, 仍然, 应该, 必须, 确保, 确认, 检查, 今天, 快要, 正在, 出现, 发生, 它, 还, 都, 快, 会, 要, 个, 条, 次, 台, 上, 中, 内, 为, 到, 着, 过, 不, 没
+
+# How a question states a limit. Each entry is a regular expression.
+limits:
+  before:
+    at_least: 至少, 最少, 起码, 大于等于, 达到
+    at_most: 至多, 最多, 小于等于
+    above: 超过, 超出, 高于, 大于, 多于, 高过, ＞
+    below: 低于, 小于, 少于, 不足, 不到, 没到, 不满, 跌破, ＜
+    equal: 等于, 正好, 恰好
+  after:
+    at_least: 及?以上
+    at_most: 及?以下, 以内, 之内
+  between: 介于
+  gap: 还有, 还剩, 剩余, 有, 了, 为, 是, 约, 大约
+  negations: (?<!是)不(?!是), (?<!有)没, 未(?!来|就绪|命中)
+  good_frames: 应该, 必须, 确保, 保持
+  bad_frames: 跌破, 就告警, 则告警, 就报警
+  joins: 并且, 而且, 以及, 或者, 同时, 且, 和, 与, 、
+  past_windows: 最近, 过去, 近
+  future_windows: 未来, 接下来
+  per: 每
+  halves: 一半
+
+# What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
+state_words:
+  critical: 失败, 错误, 故障, 异常, 宕机, 停止, 离线, 不可用, 不可达, 已过期, 崩溃, 超时, 严重
+  warning: 警告, 降级
+  unknown: 未知, 维护, 暂停
+  ok: 正常, 健康, 成功, 运行中, 运行, 在线, 就绪
+  negation: 不, 未, 没有, 无
+
+# What a verdict says.
+verdicts:
+  judged: "{what} 的当前值为 {value}；健康的条件是{healthy} {limit}。"
+  state: "{what} 的当前状态为 {value}。"
+  of: "{subject} 的 {quantity}"
+  others: "另有 {count} 项不正常。"
+  all: "全部 {count} 项读数正常。"
+  below: 低于
+  at_most: 不超过
+  above: 高于
+  at_least: 不低于
+  equal: 等于
+  no_evidence: "无法判断：没有任何成功的调用可作依据。"
+  gap: "无法判断：{call} {outcome}：{said}"
+  partial: 只返回了部分数据
+  empty: 没有找到数据
+  failed: 调用失败（{status}）
+  no_reading: "无法判断：没有读数能回答“{asked}”。{seen} 如果工具的输出里有这个值，请在工具文件中声明：{yaml}"
+  seen: "现有的读数是 {names}。"
+  said: "{call} 的输出是：{said}"
+  no_subject: "无法判断：看不出 {what} 属于 {names}。请在工具的描述里写明，或给读数加上 `subject`。"
+  ambiguous: "无法判断：“{asked}”可能指 {names}。请指明其中一个。"
+  no_number: "无法判断：{what} 的值为 {value}，不是数字。"
+  stale: "无法判断：{what} 的数据已过时，测量于 {age} 之前，而 max_age 为 {max_age}。"
+  no_unit: "无法判断：{what} 的值为 {value}，没有单位，无法与 {limit} 比较。请在工具文件中声明：{yaml}"
+  no_limit_unit: "无法判断：{what} 的值为 {value}，而阈值 {limit} 的单位不明确。请写明单位。"
+  no_direction: "无法判断：{what} 的值为 {value}，但看不出问题描述的是健康状态还是故障。请把检查写明：{yaml}"
+  no_limit: "无法判断：“{asked}”比较的对象不是数字。请在问题中写出数值。"
+  no_measure: "无法判断：没有标准说明“{asked}”怎样才算健康。{seen} 请在问题中给出阈值，或在工具文件中写明：{yaml}"
