@@ -86,8 +86,19 @@ def _backfill(folder, history):
 
 
 @contextmanager
-def prometheus(history=None, *, targets=None, rules=None, alertmanager=None, web=None, flags=(), port=None):
+def prometheus(
+    history=None,
+    *,
+    targets=None,
+    scrape_configs=(),
+    rules=None,
+    alertmanager=None,
+    web=None,
+    flags=(),
+    port=None,
+):
     """`targets` maps job names to lists of URLs, which have all been scraped once when this yields.
+    So have those of `scrape_configs`, which are as in prometheus.yml, with one target in each static config.
 
     `rules` is a rule file and `web` a web configuration file, as text or data. `alertmanager` is a URL.
     """
@@ -96,6 +107,8 @@ def prometheus(history=None, *, targets=None, rules=None, alertmanager=None, web
             {"job_name": job, "honor_labels": True, "static_configs": [{"targets": list(map(address, urls))}]}
             for job, urls in (targets or {}).items()
         ]
+        jobs += scrape_configs
+        count = sum(len(group["targets"]) for job in jobs for group in job["static_configs"])
         config = {"global": {"scrape_interval": "2s", "evaluation_interval": "1s"}, "scrape_configs": jobs}
         if rules:
             config["rule_files"] = [_write(folder / "rules.yml", rules)]
@@ -115,8 +128,8 @@ def prometheus(history=None, *, targets=None, rules=None, alertmanager=None, web
             *flags,
         ]
         with _serving(argv, "--web.listen-address", port) as url:
-            if targets:
-                wait_for(lambda: _scraped(url) == sum(map(len, targets.values())), "the first scrapes")
+            if jobs:
+                wait_for(lambda: _scraped(url) == count, "the first scrapes")
             yield url
 
 
