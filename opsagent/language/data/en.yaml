@@ -309,3 +309,153 @@ answers:
   ruled_out: "Nothing wrong in:"
   unchecked: "Could not be checked:"
   write: ""
+
+# What is measured, in the words of questions, answers and readings. A key is the concept that its words name.
+concepts:
+  cpu: cpu, cpus, processor
+  memory: memory, mem, ram, rss, heap
+  disk: disk, filesystem, file system, fs, partition, volume, storage, drive, mount, mountpoint
+  swap: swap
+  inode: inode
+  used: used, use, uses, using, usage, utilization, utilisation, utilized, utilised, util, full, fuller, fullest, fill, filling up, filled, busy, busiest, occupied, consumption, consuming, saturation, saturated
+  free: free, available, avail, left, remaining, remain, spare, unused, headroom, room, until, valid, validity, expire, expires, expiring, expiry, expiration, good for, ttl
+  idle: idle
+  budget: budget
+  age: age, aged, old, older, oldest, ago, since, stale, staleness, newer, younger, fresher
+  latency: latency, response time, slow, slower, slowest, delay, delayed, rtt, respond, responding in
+  lag: lag, lagging, behind
+  duration: duration, took, takes, take, taken, elapsed, runtime, wait time, waiting time, wait
+  skew: skew, drift, offset, jitter
+  iowait: iowait, io wait
+  steal: steal, stolen
+  error: error, err, fail, failed, failure, fault, exception, 5xx, fatal, broken, unsuccessful
+  invalid: invalid, bad, corrupt, corrupted, malformed, unauthorized, unauthorised, suspicious
+  rejected: rejected, denied, refused, bounced, bounce, throttled, throttling
+  lost: lost, loss, dropped, drop, discarded, missing, evicted, eviction
+  miss: miss, misses, missed
+  timeout: timeout, timed out
+  retry: retry, retried
+  restart: restart, crash, crashloop, oom, reboot
+  alert: alert, alarm, firing, incident, warning, critical, violation, vulnerability, deadlock
+  down: down, dead, offline, unreachable, unavailable, unhealthy, unready, notready, not ready, not running, not available, not healthy, inactive, stopped, degraded, unassigned, outage, downtime
+  stuck: stuck, blocked, hung, zombie, overdue, unacked, unacknowledged, unprocessed
+  expired: expired
+  up: up, ready, running, alive, online, active, reachable, working, connected, live, in sync
+  ok: ok, okay, fine, healthy, health, good, normal, normally, well, alright, all right, acceptable, safe, stable, enough, sufficient
+  success: success, successful, successfully, succeed, succeeded, passed, passing, completed, availability
+  hit: hit
+  uptime: uptime
+  battery: battery, charge, coverage, balance, credit, stock, apdex
+  throughput: throughput, bandwidth, speed
+  depth: depth, deep, length, backlog, pending, waiting, queued, piling up, backing up, backed up
+  queue: queue
+  load: load, loadavg, load1, load average
+  temperature: temperature, temp, hot, hotter
+  cost: cost, spend, bill
+  replica: replica
+  replication: replication
+  worker: worker, consumer, member, peer, backend
+  backup: backup, snapshot
+  connection: connection, conn, session, thread, descriptor, fd
+  size: size, big, bigger, large, larger, smaller
+  total: total, capacity, installed, desired, expected
+  core: core, vcpu
+  space: space
+  message: message, msg, item, entry, job, task, ticket, event, line, record, row
+  request: request, req, traffic, call, query, rps, qps
+  login: login, logon, sign in, signin
+  identifier: id, pid, port, code, uid, version, timestamp, epoch
+  limit: limit, threshold, quota, allowed
+  mean: mean, average, avg
+  max: max, maximum, peak, peaked, highest
+  min: min, minimum, lowest
+  p50: p50, median, 50th percentile
+  p90: p90, 90th percentile
+  p95: p95, 95th percentile
+  p99: p99, 99th percentile
+  rate: rate, ratio, percent, percentage, pct, share, fraction, proportion
+  amount: amount, count, number, num, value, level, reading, figure, time, times, last, latest, newest, now, gauge, metric
+  state: state, status, result, phase, condition, outcome
+  thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, every, each, other
+  trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
+  none: any, anything, no, zero, none, free of, free from, without, clear of
+  root: root
+  filler: getting, get, stay, staying, keep, kept, remains, sit, sitting, hold, seem, appear, sure, make, ensure, verify, confirm, should, must, might, may, nearly, almost, close, near, soon, today, tonight, already, anymore, always, ever, never, least, most, more, less, fewer, above, below, within, around, past, next, recent, happen, occur, seen, reported, show, isn, aren, doesn, don, hasn, haven, t, whether, either, per, rise, risen, grown, gone, fallen, reached, open, only
+
+# The part that each concept plays. These are keys of `concepts`, so no other language needs this section.
+roles:
+  delays: age, latency, lag, duration, skew, iowait, steal
+  faults: error, invalid, rejected, lost, miss, timeout, retry, restart, alert, down, stuck, expired
+  merits: free, budget, up, ok, success, hit, uptime, battery, throughput
+  resources: cpu, memory, disk, swap, inode
+  burdens: used, depth, queue, load, temperature, cost
+  assets: replica, worker, backup
+  capped: connection, size
+  sizes: total, core, space
+  counted: message, request
+  statistics: mean, max, min, p50, p90, p95, p99
+  labels: identifier, limit
+  vague: rate, amount, state, thing, none, space
+  moods: ok, trouble, up, down, used, success, expired, stuck
+
+# How a question states a limit. Each entry is a regular expression.
+limits:
+  before:
+    at_least: 'at least, at or above, at or over, (?:greater|more) than or equal to, (?:a )?min(?:imum)?(?: of)?, >=, =>, ≥, reach(?:ed|es)?, hit'
+    at_most: 'at most, at or below, at or under, less than or equal to, (?:a )?max(?:imum)?(?: of)?, up to, within, <=, ≤, down to'
+    above: (?:more|greater|higher|larger|bigger|longer|older|slower|fuller|hotter|deeper) than, (?:up )?above, (?:up )?over, exceed(?:s|ed|ing)?, in excess of, beyond, past, >
+    below: (?:less|fewer|lower|smaller|shorter|newer|younger|fresher|faster|quicker) than, (?:(?:drop(?:s|ped)?|down) )?(?:below|under), beneath, short of, <
+    equal: 'exactly, equals?(?: to)?, ==?'
+  after:
+    at_least: or (?:more|higher|above|over|greater|longer|older), \+, minimum, at least
+    at_most: or (?:less|fewer|lower|below|under), max(?:imum)?, at most, tops
+  between: 'between, outside(?: of)?, (?:in|within) the range(?: of)?'
+  gap: the, a, an, our, its, about, around, roughly, limit of, threshold of
+  dangling: than
+  negations: not, no, never, n['’]t
+  good_frames: should, must, make sure, ensure, verify, confirm, stay(?:s|ing)?, safely, comfortably, as expected
+  bad_frames: '(?:alert|warn|page|notify|tell|fail|critical|problem|trouble)(?: me| us)? (?:if|when), too \w+, (?:drop(?:s|ped)?|fall(?:s|en)?|fell) (?:below|under)'
+  joins: and, or, but, while, nor, as well as
+  past_windows: (?:(?:in|over|for|during|within) )?(?:the )?(?:last|past|previous)
+  future_windows: (?:(?:in|over|for|within) )?(?:the )?(?:next|coming), for another
+  windows: in, for, over, during, within, across
+  per: per, an?, each, every, /
+  halves: half
+
+# What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
+state_words:
+  critical: critical, crit, fail, fails, failed, failing, failure, error, errors, errored, fatal, inactive, dead, down, stopped, exited, killed, crashed, crashing, crashloopbackoff, imagepullbackoff, oomkilled, expired, unhealthy, unreachable, unavailable, notready, offline, refused, denied, red, faulted, broken, lost, missing, timeout, timed out, aborted, unsuccessful, disconnected, corrupt, invalid, no carrier, split brain, firing
+  warning: warning, warn, degraded, yellow, stale, restarting, flapping, partial, partially, lagging, overdue
+  unknown: unknown, pending, starting, activating, deactivating, paused, skipped, maintenance, disabled, never, cannot, unable, usage, but, except
+  ok: ok, okay, active, running, healthy, success, successful, successfully, succeeded, up, online, ready, green, pass, passed, passing, valid, complete, completed, pong, alive, available, connected, synced, synchronized, synchronised, streaming, operational, serving, good, normal
+  negation: not, no, isn't, wasn't, didn't, hasn't, without, 0, zero
+
+# What a verdict says.
+verdicts:
+  judged: "{what} is {value}; healthy is {healthy} {limit}."
+  state: "{what} is {value}."
+  of: "{quantity} of {subject}"
+  others: "{count} more are not OK."
+  all: "All {count} readings are OK."
+  below: below
+  at_most: at most
+  above: above
+  at_least: at least
+  equal: exactly
+  no_evidence: "No verdict: no successful call stands behind the answer."
+  gap: "No verdict: {call} {outcome}: {said}"
+  partial: gave only part of the data
+  empty: found no data
+  failed: failed ({status})
+  no_reading: "No verdict: no reading answers “{asked}”. {seen} If the tool's output has it, declare it in the tool's file: {yaml}"
+  seen: "There are readings of {names}."
+  said: "{call} said: {said}"
+  no_subject: "No verdict: nothing shows that {what} is that of {names}. Name it in the tool's description, or give the reading a `subject`."
+  ambiguous: "No verdict: “{asked}” could be about {names}. Name one."
+  no_number: "No verdict: {what} is {value}, which is no number."
+  stale: "No verdict: {what} is stale: it was measured {age} ago, and max_age is {max_age}."
+  no_unit: "No verdict: {what} is {value}, with no unit to compare with {limit}. Declare it in the tool's file: {yaml}"
+  no_limit_unit: "No verdict: {what} is {value}, and the limit {limit} could be in more than one unit. Write its unit."
+  no_direction: "No verdict: {what} is {value}, and the question could name the healthy state or the trouble. Write the check out: {yaml}"
+  no_limit: "No verdict: “{asked}” compares with something that is not a number. Put a number in the question."
+  no_measure: "No verdict: nothing says what is healthy for “{asked}”. {seen} Put a limit in the question, or in the tool's file: {yaml}"
