@@ -23,6 +23,7 @@ def test_languages_are_merged_or_taken_alone():
     assert vocabulary.words("times.now")[:2] == ("now", "现在")
     assert vocabulary.words("times.now", "zh") == ("现在",)
     assert vocabulary.words("clock.here", "zh") == ()
+    assert {"today", "昨天"} <= set(vocabulary.listed("times.days_back"))
     assert {"no", "on", "off"} <= set(vocabulary.words("runbooks.filler"))
     assert [vocabulary.language_of(text) for text in ("db-1 慢吗", "café", "")] == ["zh", "en", "en"]
 

@@ -1,5 +1,7 @@
 """Figures as observations spell them: short, and with their unit."""
 
+import math
+
 
 def number(value: float) -> str:
     """Whole numbers in full; others to two decimals, or three significant digits where that is more."""
@@ -30,3 +32,25 @@ def span(seconds: float) -> str:
     )
     count = f"{seconds / length:.1f}".removesuffix(".0")
     return f"{count} {unit}{'' if count == '1' else 's'}"
+
+
+def in_unit(value: float | str, unit: str | None) -> str:
+    """A reading's value, as people write one of that unit."""
+    if isinstance(value, str):
+        return value
+    if not math.isfinite(value):
+        return "unknown" if math.isnan(value) else "infinite"
+    match unit:
+        case "percent":
+            return f"{number(value)}%"
+        case "bytes":
+            return size(value)
+        case "bytes_per_second":
+            return f"{size(value)}/s"
+        case "per_second":
+            return f"{number(value)}/s"
+        case "seconds" if abs(value) >= 120:
+            return span(value)
+        case "seconds":
+            return f"{number(value * 1000)} ms" if 0 < abs(value) < 1 else f"{number(value)} s"
+    return f"{number(value)} {unit or ''}".strip()

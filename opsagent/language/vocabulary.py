@@ -42,15 +42,22 @@ def table(section: str, language: str | None = None) -> dict[str, tuple[str, ...
     """For each meaning, the words that say it."""
     merged: dict[str, tuple[str, ...]] = {}
     for found in _found(section, language):
-        for meaning, listed in found.items():
-            merged[meaning] = (*merged.get(meaning, ()), *_split(listed))
+        for meaning, entries in found.items():
+            merged[meaning] = (*merged.get(meaning, ()), *_split(entries))
     return merged
 
 
 @cache
 def meanings(section: str, language: str | None = None) -> dict[str, str]:
     """A table turned round: for each word, what it means."""
-    return {word: meaning for meaning, listed in table(section, language).items() for word in listed}
+    return {word: meaning for meaning, entries in table(section, language).items() for word in entries}
+
+
+@cache
+def listed(section: str) -> tuple[str, ...]:
+    """All the words of a section, be it a list or a table."""
+    is_table = isinstance(_found(section, None)[0], dict)
+    return tuple(meanings(section)) if is_table else words(section)
 
 
 def phrase(section: str, language: str = DEFAULT_LANGUAGE) -> str:
@@ -58,9 +65,9 @@ def phrase(section: str, language: str = DEFAULT_LANGUAGE) -> str:
     return str((_found(section, language) or _found(section, DEFAULT_LANGUAGE))[0])
 
 
-def any_of(listed: Iterable[str]) -> str:
+def any_of(entries: Iterable[str]) -> str:
     """A pattern for one of the words, the longest first. With no words it matches nothing."""
-    return f"(?:{'|'.join(map(re.escape, sorted(listed, key=len, reverse=True))) or '(?!)'})"
+    return f"(?:{'|'.join(map(re.escape, sorted(entries, key=len, reverse=True))) or '(?!)'})"
 
 
 def pattern(section: str, language: str | None = None) -> str:
@@ -73,10 +80,12 @@ def filled(shape: str, parts: Mapping[str, str]) -> str:
     return re.sub(any_of(parts), lambda name: parts[name[0]], shape)
 
 
-def _split(listed: str | list[str]) -> list[str]:
+def _split(entries: str | list[str]) -> list[str]:
     # A YAML list is for entries that hold a comma themselves.
     return (
-        listed if isinstance(listed, list) else [word.strip() for word in listed.split(",") if word.strip()]
+        entries
+        if isinstance(entries, list)
+        else [word.strip() for word in entries.split(",") if word.strip()]
     )
 
 

@@ -255,7 +255,8 @@ questions:
     most: most, highest, biggest, largest, top, worst, fullest, busiest, slowest, longest, deepest, hottest, heaviest
     least: least, lowest, smallest, fewest, quietest, idlest, emptiest, fastest, shortest
     # What follows it describes a thing, in place of its name.
-    described: whatever, whichever, that, thats, which, where, with the, whoever
+    described: that, thats, which, where, with the
+    unnamed: whatever, whichever, whoever, wherever
     pronoun: it, its, there, their, them, they, that one, that host, that box, that server, that service, that team
     continued: what about, how about, same for, and for, and on, also
     arithmetic: >-
@@ -264,6 +265,10 @@ questions:
     difference: difference, diff, gap between, apart, how much more, how many more, how much less, by how much
     sum: together, combined, altogether, in total, sum of, total of, add up
     mean: average of, mean of, average across
+  # They tell which thing is meant, and are not its name.
+  descriptive: down, slow, failing, broken, busy, full, stuck, sick, unhealthy, worst, dead, red, flaky
+  descriptive_endings: ing, ed, est
+  articles: the, that
   # Between two requests, or two things that are asked about.
   joiners: and, then, also, '&', +
   prepositions: on, of, for, in, at, from, about, with
@@ -288,6 +293,7 @@ questions:
   ago: ago
   rates: per, a, an, each, every
   rate_shorthands: {second: 'rps, qps'}
+  other_steps: half, twice, double, doubled, triple, tripled, third, quarter, plus, minus, add, subtract, times, divide, divided, square, years
   target_units: how many, how many more, in, to, into, as
   how_long: how long
   shared_out: split, spread, evenly, among, across, shared
@@ -302,6 +308,8 @@ answers:
   which: "I cannot tell which {} is meant. Ask again with its name{}."
   unfit: "I could not find what was asked. The nearest that a tool gave:"
   reading: "{subject}: {quantity} is {value}."
+  bare_reading: "The {quantity} is {value}."
+  left_out: "I could not find anything about {}."
   cause: "The likeliest cause: {}"
   no_cause: "I could not find a cause in the evidence."
   no_trouble: "No tool shows anything wrong, so I could not find a cause."

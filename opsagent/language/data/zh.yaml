@@ -155,7 +155,8 @@ questions:
     howto: 怎么办, 如何处理, 怎么处理, 怎么解决, 怎么排查
     most: 最高, 最多, 最大, 最满, 最忙, 最慢, 最长, 最差
     least: 最低, 最少, 最小, 最闲, 最空, 最快, 最短
-    described: 那个, 那台, 所在
+    described: 那个, 那台
+    unnamed: 所在
     pronoun: 它, 他们, 该主机, 该服务, 那台
     continued: 呢, 那么
     arithmetic: 翻倍, 一半, 倍, 除以, 乘以, 多少年, 几年, 换算
@@ -172,7 +173,10 @@ questions:
     7d: 这周, 本周
     30d: 这个月, 本月
   ago: 前, 以前, 之前
+  articles: 那个, 那台, 那些
   rates: 每, 每个
+  rates_before: 每, 每个
+  other_steps: 半, 倍, 加, 减, 乘, 除
   target_units: 多少, 多少个, 几, 几个, 换算成, 换算为
   how_long: 多久, 多长时间
   shared_out: 平均, 分给, 分到
@@ -187,6 +191,8 @@ answers:
   which: "无法确定指的是哪一个“{}”，请带上名称再问一次“{}”。"
   unfit: "无法查到所问的内容，最接近的结果是："
   reading: "`{subject}` 的{quantity}：`{value}`。"
+  bare_reading: "{quantity}：`{value}`。"
+  left_out: "没有查到关于“{}”的数据。"
   cause: "最可能的原因：“{}”"
   no_cause: "证据中找不到原因。"
   no_trouble: "工具没有发现异常，因此找不到原因。"

@@ -70,13 +70,14 @@ def _found(matches: list[Match], library: Library, config: Config) -> Result:
     kept = parse(text)
     steps = next_steps(kept)
     instructions = markdown(without_background(kept)) if steps else "It lists no steps."
+    entities = [Entity("runbook", match.title, aliases=(str(match.runbook.path),)) for match in matches]
     told = {"instructions": f"{instructions}\n\n{left_out}".rstrip(), "file": str(file)}
     return Result(
         f"{head}\n" + "\n\n".join(filter(None, [text, left_out])),
         subject=best.title,
         warnings=library.warnings,
-        readings=[Reading(Entity("runbook", best.title), name, value) for name, value in told.items()],
-        entities=[Entity("runbook", match.title) for match in matches],
+        readings=[Reading(entities[0], name, value) for name, value in told.items()],
+        entities=entities,
         verbatim=[quote for step in steps for quote in (step.text, step.code) if quote],
     )
 
