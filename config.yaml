@@ -34,6 +34,9 @@ tools:
   timeout: 30           # for a tool that states none
   observation_chars: 3000
 
+packs: []               # sets of tools to switch on, such as [systemd, network]. Where one needs settings:
+# packs: {network: {}, postgres: {url: "${PG_URL}"}}
+
 prometheus:
   url: null             # with any path prefix, such as http://mimir:8080/prometheus; PROMETHEUS_URL
   username: null        # basic auth

@@ -82,6 +82,7 @@ class Settings:
     timeout: Seconds
     timezone: Zone | None
     tools: ToolSettings
+    packs: list[str] | dict[str, dict[str, str]]
     prometheus: PrometheusSettings
     alertmanager: Endpoint
     kubernetes: KubernetesSettings
