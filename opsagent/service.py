@@ -11,11 +11,12 @@ from opsagent.agent.actor import Actor
 from opsagent.agent.loop import Loop
 from opsagent.agent.state import State, Task
 from opsagent.config.loading import Config
-from opsagent.core.database import StorageError
-from opsagent.core.deadline import Deadline
-from opsagent.core.errors import ApprovalInterrupt, UsageError, explain
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import DeadlineError, UsageError, explain
 from opsagent.core.records import Event, Run
+from opsagent.history.claims import Claim
 from opsagent.history.fold import fold
+from opsagent.history.recorder import Recorder
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.tools.loader import Catalogue, load_tools
@@ -23,10 +24,21 @@ from opsagent.tools.toolbox import Toolbox
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
+# Past its deadline, a run gets this long to hand over what its tools have, and to end by itself.
+_GRACE_SECONDS = 1.0
 # Figures and Chinese take more tokens than English prose, which has about four bytes to each.
 _BYTES_PER_TOKEN = 2.8
 
 Events = Generator[Event, None, None]
+
+
+def check_question(question: str) -> None:
+    if len(question) > MAX_QUESTION_CHARS:
+        raise UsageError(
+            f"The question is over the limit of {MAX_QUESTION_CHARS:,} characters. Pipe long text in."
+        )
+    if not question.strip():
+        raise UsageError("The question is empty.")
 
 
 class Service:
@@ -45,21 +57,16 @@ class Service:
     def toolbox(self) -> Toolbox:
         return Toolbox(self.catalogue.tools, self.config, self.backend.model)
 
-    def ask(self, task: Task) -> Events:
-        """The run's events, masked and stored. Closing the stream stops the run.
+    def ask(self, task: Task, run_id: str | None = None) -> Events:
+        """The run's events, masked and stored. Closing the stream stops the run, and so does its deadline's `stop`.
 
         Raises UsageError at once. Any later failure is told by the events, which end with `final`.
         """
-        if not task.question.strip():
-            raise UsageError("The question is empty.")
-        if len(task.question) > MAX_QUESTION_CHARS:
-            raise UsageError(
-                f"The question is over the limit of {MAX_QUESTION_CHARS:,} characters. Pipe long text in."
-            )
+        check_question(task.question)
         question = self.config.redactor.text(task.question.strip())
         before = [self.history.get(task.follows)] if task.follows else task.earlier
-        follows = before[-1].id if before else None
-        return self._start(Run(question=question, kind=task.kind, follows=follows), task)
+        run = Run(question=question, kind=task.kind, follows=before[-1].id if before else None)
+        return self._start(replace(run, id=run_id or run.id), task)
 
     def answer(self, task: Task) -> Run:
         """The finished run, for callers that do not watch."""
@@ -68,16 +75,17 @@ class Service:
 
     def resume(self, run_id: str, task: Task) -> Events:
         """Go on with a stored run, under the limits and grants of `task`."""
-        run = self.history.get(run_id)
-        if run.status == "running":
-            raise UsageError(f"Run {run.id} is still under way.")
-        if run.status == "answered":
+        if (run := self.history.get(run_id)).status == "answered":
             return (event for event in [Event.final(run)])
-        return self._start(
-            replace(run, status="running", answer=None, error=None, unverified=[], warnings=[]), task
-        )
+        run, claim = self.history.take_over(run.id)
+        try:
+            fresh = replace(run, status="running", answer=None, error=None, unverified=[], warnings=[])
+            return self._start(fresh, task, claim)
+        except BaseException:
+            claim.release()
+            raise
 
-    def _start(self, run: Run, task: Task) -> Events:
+    def _start(self, run: Run, task: Task, claim: Claim | None = None) -> Events:
         settings = self.config.settings
         model = self.backend.model()
         if task.deadline is None:
@@ -94,11 +102,14 @@ class Service:
             self._room(),
             turn,
             turn + (task.max_steps or settings.max_steps),
+            tools=self.catalogue.tools,
+            max_age=task.max_age or settings.checks.max_age,
         )
         harness = guidance.harness(self.config, self.backend, self.catalogue, deadline)
-        actor = Actor(self.toolbox, task.grants, deadline, settled=len(run.steps))
+        recorder = Recorder(self.history, run.id, deadline, claim)
+        actor = Actor(self.toolbox, task.grants, deadline, recorder.starting, settled=len(run.steps))
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
-        return self._recorded(run, _events(loop, task), deadline)
+        return self._recorded(_events(loop, task), recorder, deadline)
 
     def _room(self) -> int | None:
         model = self.config.settings.model
@@ -116,37 +127,41 @@ class Service:
                 run_id = chain[0].follows
         return chain
 
-    def _recorded(self, run: Run, events: Iterator[Event], deadline: Deadline) -> Events:
+    def _recorded(self, events: Iterator[Event], recorder: Recorder, deadline: Deadline) -> Events:
         """Every event passes here: masked, then stored, then handed on."""
-        seen: list[Event] = []
-        storing = True
+        seen = recorder.events
 
-        def record(event: Event) -> Event:
-            nonlocal storing
-            event = Event(event.name, self.config.redactor.data(event.data))
-            seen.append(event)
-            # A locked file would hold up each event. The last one holds the whole run, so it is worth a try.
-            if storing or event.name == "final":
-                try:
-                    self.history.add(run.id, event, deadline)
-                except StorageError as error:
-                    storing = False
-                    if event.name == "final":
-                        event.data["warnings"].append(f"This run is not in the history: {error}")
-            return event
+        def masked(event: Event) -> Event:
+            return Event(event.name, self.config.redactor.data(event.data))
+
+        def advance() -> Event:
+            # A change is seen through, on the thread where a question at the terminal can be interrupted.
+            if not seen or (seen[-1].name == "action" and seen[-1].data["mutates"]):
+                return masked(next(events))
+            # Anything else, be it a harness, the evidence check or masking, is abandoned at the deadline.
+            future = in_background(lambda: masked(next(events)))
+            if not deadline.wait(future, _GRACE_SECONDS):
+                raise deadline.error()
+            return future.result()
 
         try:
-            yield from map(record, events)
+            while not seen or seen[-1].name != "final":
+                recorder.add(advance())
+                yield seen[-1]
         except BaseException as error:
             if seen and seen[-1].name != "final":
-                unstarted = isinstance(error, ApprovalInterrupt | GeneratorExit) and seen[-1].name == "action"
-                stopped = fold(seen[:-1] if unstarted else seen, stopped=True)
-                if isinstance(error, Exception):
-                    stopped.status, stopped.error = "error", explain(error)
-                final = record(Event.final(stopped))
+                run = fold(seen, stopped=True)
+                if isinstance(error, DeadlineError):
+                    run.error = f"The run {error}."
+                elif isinstance(error, Exception):
+                    run.status, run.error = "error", self.config.redactor.text(explain(error))
+                recorder.add(Event.final(run))
                 if not isinstance(error, GeneratorExit):
-                    yield final
-            raise
+                    yield seen[-1]
+            if not isinstance(error, DeadlineError):
+                raise
+        finally:
+            recorder.close()
 
 
 def _events(loop: Loop, task: Task) -> Iterator[Event]:

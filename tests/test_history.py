@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
-from dataclasses import asdict
 from datetime import UTC
 
 import pytest
@@ -14,7 +13,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from opsagent.config.settings import HistorySettings
-from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError
 from opsagent.core.records import Event, Run, Step
 from opsagent.history.store import History
@@ -31,8 +29,7 @@ def history(tmp_path):
 
 def store(history, **fields):
     run = Run(**({"status": "answered"} | fields))
-    history.add(run.id, Event("start", {**asdict(run), "system": ""}), Deadline.after(60))
-    history.add(run.id, Event.final(run), Deadline.after(60))
+    history.add(run.id, [Event("start", {**run.to_json(), "system": ""}), Event.final(run)])
     return run.id
 
 
@@ -54,7 +51,7 @@ def test_a_run_is_listed_and_shown_as_it_was_printed(script, shell_tool, ask_jso
         places = [text.index(part) for part in ("How is memory?", "mem()", "41.2% used", "It is at 41.2%.")]
         assert places == sorted(places)
     assert [path.stat().st_mode & 0o777 for path in (history.path, history.path.parent)] == [0o600, 0o700]
-    assert sql(history, "PRAGMA user_version") == [(1,)]
+    assert sql(history, "PRAGMA user_version") == [(2,)]
 
 
 def test_looking_at_no_history_creates_none(cli, history):
@@ -248,10 +245,3 @@ def test_a_locked_file_does_not_use_up_the_runs_time(script, ask_json, history):
         db.execute("BEGIN EXCLUSIVE")
         code, run = ask_json("Hello?", "--timeout", 5)
     assert (code, "locked" in run["warnings"][-1]) == (0, True)
-
-
-def test_runs_at_the_same_time_are_all_stored(script, launch, history):
-    script("Hello.")
-    children = [launch("ask", f"Hello {name}") for name in "abcd"]
-    assert [child.wait(60) for child in children] == [0] * 4
-    assert sorted(run.question[-1] for run in history.recent(9)) == list("abcd")

@@ -50,6 +50,7 @@ def ask(
     Exits 0 when answered, 1 when incomplete or failed, 2 for bad usage, and 3 for an answer in doubt.
     """
     from opsagent.agent.state import Task
+    from opsagent.service import check_question
 
     text, display = " ".join(question or []), Display(as_json, quiet, verbose)
     with display.failing_as(Run(question=text)):
@@ -57,11 +58,14 @@ def ask(
             raise UsageError("--resume goes on with that run's own question, so it takes no other input.")
         if not resume and not text.strip():
             raise UsageError('Give a question, such as: opsagent ask "How much memory is free?"')
+        if not resume:
+            check_question(text)
+        deadline = options.deadline(timeout)
         service = options.open_service(context, config)
         task = Task(
             text,
             max_steps=max_steps,
-            deadline=options.deadline(timeout),
+            deadline=deadline,
             grants=options.grants(service, allow, text),
         )
         if resume:

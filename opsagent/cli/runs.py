@@ -11,6 +11,7 @@ from opsagent.cli.draw import draw_raw, sparkline
 from opsagent.core.errors import UsageError
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
+from opsagent.history.index import Search
 from opsagent.history.timeline import local_time, standing, timeline
 
 app = typer.Typer(help="List and show past runs.", no_args_is_help=True)
@@ -22,6 +23,19 @@ Markdown = Annotated[bool, typer.Option("--markdown", help="Print an incident ti
 def list_runs(
     context: typer.Context,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many.")] = 20,
+    search: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Words of the question, the calls or the answer.")
+    ] = None,
+    status: Annotated[str | None, typer.Option(help="answered, incomplete, error or running.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as 12h, yesterday or a date.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only runs that began before then.")
+    ] = None,
+    before: Annotated[
+        str | None, typer.Option(metavar="ID", help="The next page: runs older than this one.")
+    ] = None,
     as_json: options.Json = False,
     markdown: Markdown = False,
     config: options.ConfigFile = None,
@@ -29,11 +43,12 @@ def list_runs(
     """Show the latest runs, newest first."""
     _one_format(as_json, markdown)
     service = options.open_service(context, config)
-    runs, zone = service.history.recent(limit), service.config.zone
+    wanted = Search.typed(service.config.now(), search, status, since, until, before)
+    runs, zone = service.history.search(wanted, limit), service.config.zone
     if as_json:
         screen.result_json([run.to_json() for run in runs])
     elif not runs:
-        screen.note("There are no runs yet.")
+        screen.note("There are no runs yet." if wanted == Search() else "No run matches.")
     elif markdown:
         screen.result("\n\n".join(timeline([run], zone) for run in runs))
     else:

@@ -9,7 +9,6 @@ from typing import Any, TextIO
 
 import typer
 
-from opsagent.core.errors import ApprovalInterrupt
 from opsagent.core.masking import CONTROL, Redactor
 from opsagent.core.records import to_json
 
@@ -82,11 +81,8 @@ def error(text: str) -> None:
 
 def confirm(question: str) -> bool:
     # On one line, so that a value cannot push the real call out of sight.
-    try:
-        typer.secho(safe(question).replace("\n", "\\n") + " [y/N] ", err=True, nl=False, bold=True)
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
-    except KeyboardInterrupt:
-        raise ApprovalInterrupt from None
+    typer.secho(safe(question).replace("\n", "\\n") + " [y/N] ", err=True, nl=False, bold=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def read_line(prompt: str) -> str:

@@ -109,7 +109,8 @@ class Deadline:
         """Whether the future was done by `grace` seconds after the deadline."""
         while not (future.done() or self.expired):
             wait([future, self.clock.stop], min(self.remaining, threading.TIMEOUT_MAX), FIRST_COMPLETED)
-        return bool(wait([future], max(0.0, self._left() + grace)).done)
+        # Work that began late, as after a slow write to the disk, still gets a part of the grace.
+        return future.done() or bool(wait([future], max(self._left() + grace, grace / 4)).done)
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

@@ -33,7 +33,8 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
         run.status = "incomplete"
         run.error = f"The run was interrupted. Go on with: opsagent ask --resume {run.id}"
         for index, action in actions.items():
-            if action["mutates"] and index not in steps:
+            # A change gets its approval just before it starts. An earlier release recorded none.
+            if action["mutates"] and action.get("approval", True) and index not in steps:
                 steps[index] = _unknown(action)
                 run.warnings.append(f"{steps[index].label}: {UNKNOWN_OUTCOME}")
     run.steps += [steps[index] for index in sorted(steps)]
@@ -42,4 +43,7 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
 
 def _unknown(action: dict[str, Any]) -> Step:
     params = by_name(action["params"])
-    return Step(action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, turn=action["turn"])
+    turn, approval = action["turn"], action.get("approval")
+    return Step(
+        action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, turn=turn, approval=approval
+    )
