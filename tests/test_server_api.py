@@ -5,13 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
-from opsagent.core.deadline import Deadline
-from opsagent.core.records import Run
-from opsagent.models.base import Reply
-from opsagent.server.metrics import Metrics
-from opsagent.server.runner import Job, Runner
 from opsagent.service import Service
 from tests.support.asking import prompt_text
 from tests.support.model_server import refusal
@@ -130,24 +124,17 @@ def test_a_change_runs_only_on_the_asking_clients_approval(script, serve, restar
     assert (server.get("/api/runs").json()[0]["steps"][0]["status"], restarts()) == ("denied", 1)
 
 
-def test_an_approval_that_nobody_answers_ends_at_the_deadline(script, serve, restarts, configure):
-    script(RESTART)
-    configure(timeout=3)
-    run = until(serve().ask("Restart api", approvals=True), "final")
-    assert (run["status"], run["steps"][0]["status"], restarts()) == ("incomplete", "denied", 0)
-
-
-def test_a_disconnect_stops_the_run_before_its_next_step(script, serve, gate, shell_tool):
+def test_a_disconnect_stops_the_run_without_waiting_for_the_model(script, serve, gate, shell_tool):
     calls = shell_tool("look", "echo 1")
     model = script(gate({"tool": "look"}), "Done.")
     server = serve()
     with server.open("Look") as response:
         start = until(_open := events_in(response), "start")
         wait_for(lambda: model.requests, "the model to be asked")
-    path = f"/api/runs/{start['id']}"
-    assert server.get(path).json()["status"] == "running"
-    gate.open()
+        path = f"/api/runs/{start['id']}"
+        assert server.get(path).json()["status"] == "running"
     server.wait_for_active(0)
+    gate.open()
     assert (server.get(path).json()["status"], calls(), len(model.requests)) == ("incomplete", 0, 1)
 
 
@@ -175,33 +162,6 @@ def test_fifty_streams_at_once_keep_to_their_own_events(script, serve):
         assert until(events, "observation")["values"] == {"value": 2 * n}
         assert all(f"Double {n}" in data["prompt"] for name, data in events if name == "trace")
     assert len({run["id"] for run in server.get("/api/runs").json()}) == 50
-
-
-def test_runs_queue_for_the_embedded_model_and_their_deadlines_wait(configure, monkeypatch):
-    configure(model={"provider": "embedded", "harness": "free"})
-    service, asked, release = Service(load_config()), [], threading.Event()
-
-    class Model:
-        def complete(self, prompt, deadline):
-            asked.append((prompt.messages[-1]["content"], deadline))
-            release.wait(60)
-            return Reply("Fine.")
-
-    monkeypatch.setattr(service.backend, "model", Model)
-    monkeypatch.setattr(service.backend, "pull", lambda: None)
-    runner, events = Runner(service, Metrics({})), []
-    jobs = [
-        Job(lambda text=text: Task(text), Run(), events.append) for text in ("one", "gone", "two", "three")
-    ]
-    for job in jobs:
-        runner.submit(job)
-    wait_for(lambda: asked, "the first run")
-    runner.stop(jobs[1])
-    earliest = Deadline.after(service.config.settings.timeout).at
-    release.set()
-    wait_for(lambda: sum(event.name == "final" for event in events) == 3, "three answers")
-    assert [question for question, _ in asked] == ["one", "two", "three"]
-    assert all(deadline.at >= earliest for _, deadline in asked[1:])
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

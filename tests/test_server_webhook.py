@@ -154,3 +154,24 @@ def test_secrets_in_an_alert_are_not_stored(configure):
     box = Inbox(configure())
     add(box, alert() | {"annotations": {"summary": "login with password=hunter2hunter2 failed"}})
     assert b"hunter2" not in box.path.read_bytes() and "login" in box.take(60).alerts[0].summary
+
+
+@pytest.mark.parametrize("begun", [0, 4])
+def test_a_critical_alert_goes_first_however_many_warnings_came_before(configure, begun):
+    box = Inbox(configure(server={"investigations_per_hour": 4}))
+    add(box, *(alert(f"Noise{n}", severity="warning") for n in range(500)))
+    for _ in range(begun):
+        box.settle(box.take(60))
+    assert add(box, alert("Outage", severity="critical")) == Receipt(accepted=1)
+    names = [work.name for work in iter(lambda: box.take(60), None) if work.name]
+    assert (names[0], len(names)) == ("Outage", 1 if begun else 4)
+
+
+def test_a_report_says_when_more_alerts_fired_than_were_sent(script, host, chat):
+    script(CAUSE)
+    messages, server = chat().requests, host()
+    assert server.post(HOOK, {"alerts": [alert()], "truncatedAlerts": "many"}).status_code == 400
+    server.post(HOOK, {"alerts": [alert()], "truncatedAlerts": 1200})
+    wait_for(lambda: messages, "the report")
+    for text in (messages[0].json["message"], str(server.get("/api/runs").json()[0]["warnings"])):
+        assert "More alerts fired than were sent" in text and "1,200" in text

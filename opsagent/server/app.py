@@ -14,11 +14,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from opsagent.core.errors import OpsagentError, UsageError, explain
-from opsagent.server.api import Api
+from opsagent.server.api import StatusRoutes
 from opsagent.server.guards import Guards
 from opsagent.server.metrics import Metrics
-from opsagent.server.runner import BusyError, Runner
-from opsagent.server.stream import Streams
+from opsagent.server.runner import BusyError, Runner, UnderWayError
+from opsagent.server.runs import RunRoutes
 from opsagent.server.webhook import Webhook
 from opsagent.service import Service
 from opsagent.sources.machine import is_loopback
@@ -42,7 +42,6 @@ class Server(uvicorn.Server):
         self._service = service
         self._metrics = Metrics(service.catalogue.tools)
         self._runner = Runner(service, self._metrics)
-        self._streams = Streams(self._runner, service.config)
         self._webhook = Webhook(service, self._runner, self._metrics)
         own = [host] if is_loopback(host) else [host, socket.gethostname()]
         app = Guards(self._app(), token, own, settings.hosts)
@@ -62,9 +61,10 @@ class Server(uvicorn.Server):
 
     def _app(self) -> Starlette:
         metrics = self._metrics.registry
+        api = [*RunRoutes(self._service, self._runner).routes(), *StatusRoutes(self._service).routes()]
         routes = [
             Route("/api/alertmanager", self._webhook.receive, methods=["POST"]),
-            Mount("/api", routes=Api(self._service, self._streams).routes()),
+            Mount("/api", routes=api),
             Mount("/static", StaticFiles(directory=STATIC)),
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
             Route("/healthz", _health),
@@ -79,6 +79,8 @@ class Server(uvicorn.Server):
             status, message, headers = error.status_code, error.detail, error.headers
         elif isinstance(error, BusyError):
             status, headers = 429, {"Retry-After": "5"}
+        elif isinstance(error, UnderWayError):
+            status = 409
         return JSONResponse({"error": self._service.config.redactor.text(message)}, status, headers)
 
     def serve_until_stopped(self) -> None:
@@ -87,7 +89,6 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._webhook.close()
-        self._streams.end_all("The server is shutting down, so the run was stopped.")
         await asyncio.gather(
             asyncio.to_thread(self._runner.close, _PARTING_SECONDS), super().shutdown(sockets)
         )

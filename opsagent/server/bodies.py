@@ -1,4 +1,4 @@
-"""Reads a request's JSON body, within a limit."""
+"""Reads a request's JSON body, within a limit, and checks what it and the address hold."""
 
 import json
 from typing import Any, TypeVar
@@ -14,7 +14,9 @@ T = TypeVar("T")
 _KINDS: dict[type, str] = {str: "text", bool: "true or false", list: "an array"}
 
 
-async def read_object(request: Request, limit: int = MAX_BODY_BYTES) -> dict[str, Any]:
+async def read_object(
+    request: Request, limit: int = MAX_BODY_BYTES, may_be_empty: bool = False
+) -> dict[str, Any]:
     too_large = HTTPException(413, f"The body is over the limit of {limit >> 10:,} KiB.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
@@ -24,7 +26,7 @@ async def read_object(request: Request, limit: int = MAX_BODY_BYTES) -> dict[str
             body += chunk
             if len(body) > limit:
                 raise too_large
-        data = json.loads(body)
+        data = {} if may_be_empty and not body else json.loads(body)
     except ClientDisconnect:
         raise HTTPException(400, "The body was cut off.") from None
     except (ValueError, RecursionError) as error:
@@ -32,6 +34,12 @@ async def read_object(request: Request, limit: int = MAX_BODY_BYTES) -> dict[str
     if not isinstance(data, dict):
         raise HTTPException(400, "The body must be a JSON object.")
     return data
+
+
+def whole_number(name: str, text: str, least: int, most: int) -> int:
+    if not (text.isdecimal() and len(text) < 10 and least <= int(text) <= most):
+        raise HTTPException(400, f"{name} must be a whole number from {least} to {most}.")
+    return int(text)
 
 
 def optional(body: dict[str, Any], key: str, kind: type[T]) -> T | None:

@@ -26,7 +26,8 @@ _MIGRATIONS = [
            received REAL NOT NULL, due REAL, attempts INTEGER NOT NULL DEFAULT 0, run TEXT)""",
         "CREATE TABLE seen (alert TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID",
         "CREATE INDEX seen_by_age ON seen (at)",
-    ]
+    ],
+    ["ALTER TABLE work ADD COLUMN truncated INTEGER NOT NULL DEFAULT 0"],
 ]
 
 
@@ -48,6 +49,8 @@ class Work:
     attempts: int
     run: Run | None
     """The finished investigation, where only its notification is left to do."""
+    truncated: int
+    """How many more alerts fired than their webhook held."""
 
 
 class Inbox:
@@ -64,7 +67,7 @@ class Inbox:
         with self._lock, transaction(self.path, _MIGRATIONS) as db:
             yield db
 
-    def add(self, alerts: list[Alert]) -> Receipt:
+    def add(self, alerts: list[Alert], truncated: int = 0) -> Receipt:
         """One investigation for each name among the new alerts, worst first, while the budget lasts."""
         receipt, now = Receipt(), time.time()
         with self._open() as db:
@@ -78,23 +81,30 @@ class Inbox:
                 ).rowcount
             }
             receipt.repeated = len(alerts) - len(new)
-            taken = [name for (name,) in db.execute("SELECT name FROM work")]
             for group in grouped(new.values()):
                 name: str | None = self._redactor.text(group[0].name)
+                # Less severe alerts never use up the budget of a more severe one.
+                total, as_severe, same, noticed = db.execute(
+                    "SELECT count(name), total(name NOT NULL AND rank <= :rank), "
+                    "total(name = :name AND rank <= :rank), total(name IS NULL) FROM work",
+                    {"name": name, "rank": group[0].rank},
+                ).fetchone()
                 # One noisy rule may take half of the budget, so that it cannot hide every other alert.
-                if len(taken) - taken.count(None) < self._budget and taken.count(name) < self._budget / 2:
+                if as_severe < self._budget and same < self._budget / 2:
+                    if total >= self._budget:
+                        _make_room(db, group[0].rank)
                     receipt.accepted += len(group)
                     db.executemany("INSERT INTO seen VALUES (?, ?)", [(_key(alert), now) for alert in group])
                 else:
                     # Not marked as seen, so that Alertmanager's next repeat gets another chance.
                     receipt.skipped += len(group)
-                    if None in taken:
+                    if noticed:
                         continue
                     name = None
-                taken.append(name)
+                stored = to_json(self._redactor.data(list(map(_as_json, group))))
                 db.execute(
-                    "INSERT INTO work (name, rank, alerts, received, due) VALUES (?, ?, ?, ?, 0)",
-                    (name, group[0].rank, to_json(self._redactor.data(list(map(_as_json, group)))), now),
+                    "INSERT INTO work (name, rank, alerts, received, due, truncated) VALUES (?, ?, ?, ?, 0, ?)",
+                    (name, group[0].rank, stored, now, truncated),
                 )
         return receipt
 
@@ -102,18 +112,19 @@ class Inbox:
         """The most urgent work that is due. Unless it is settled, it falls due again."""
         with self._open() as db:
             row = db.execute(
-                "SELECT id, name, alerts, attempts, run FROM work WHERE due <= ? ORDER BY rank, id LIMIT 1",
+                "SELECT id, name, alerts, attempts, run, truncated FROM work "
+                "WHERE due <= ? ORDER BY rank, id LIMIT 1",
                 (time.time(),),
             ).fetchone()
             if not row:
                 return None
-            number, name, alerts, attempts, run = row
+            number, name, alerts, attempts, run, truncated = row
             db.execute(
                 "UPDATE work SET attempts = attempts + 1, due = ? WHERE id = ?",
                 (time.time() + retry_seconds, number),
             )
         finished = Run.from_json(json.loads(run)) if run else None
-        return Work(number, name, list(map(Alert.from_json, json.loads(alerts))), attempts + 1, finished)
+        return Work(number, name, _alerts(alerts), attempts + 1, finished, truncated)
 
     def reopen(self) -> None:
         """What an earlier process left unfinished is due at once."""
@@ -124,10 +135,34 @@ class Inbox:
         with self._open() as db:
             db.execute("UPDATE work SET run = ? WHERE id = ?", (to_json(run.to_json()), work.id))
 
-    def settle(self, work: Work) -> None:
+    def postpone(self, work: Work, seconds: float) -> None:
+        with self._open() as db:
+            db.execute("UPDATE work SET due = ? WHERE id = ?", (time.time() + seconds, work.id))
+
+    def settle(self, work: Work, failed: bool = False) -> None:
         """The row stays for the rest of its hour, to count against the budget."""
         with self._open() as db:
+            if failed:
+                _forget(db, work.alerts)
             db.execute("UPDATE work SET due = NULL, alerts = '[]', run = NULL WHERE id = ?", (work.id,))
+
+
+def _make_room(db: sqlite3.Connection, rank: int) -> None:
+    """Drop the least urgent work that has not begun, if it is less urgent than `rank`."""
+    waiting = "name IS NOT NULL AND attempts = 0 AND rank > ?"
+    query = f"SELECT id, alerts FROM work WHERE {waiting} ORDER BY rank DESC, id DESC LIMIT 1"
+    if row := db.execute(query, (rank,)).fetchone():
+        db.execute("DELETE FROM work WHERE id = ?", row[:1])
+        _forget(db, _alerts(row[1]))
+
+
+def _forget(db: sqlite3.Connection, alerts: list[Alert]) -> None:
+    """Alertmanager's next repeat of them is news again."""
+    db.executemany("DELETE FROM seen WHERE alert = ?", [(_key(alert),) for alert in alerts])
+
+
+def _alerts(stored: str) -> list[Alert]:
+    return list(map(Alert.from_json, json.loads(stored)))
 
 
 def _as_json(alert: Alert) -> dict[str, Any]:

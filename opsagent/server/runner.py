@@ -3,15 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from contextlib import closing, suppress
+from dataclasses import replace
 
-from opsagent.agent.state import Task
+from opsagent.core.database import StorageError
 from opsagent.core.errors import OpsagentError, explain
 from opsagent.core.records import Event, Run
-from opsagent.history.fold import fold
 from opsagent.investigate import NothingFiringError
+from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
 from opsagent.service import Service
 
@@ -22,14 +21,8 @@ class BusyError(OpsagentError):
     """No more runs are admitted for now."""
 
 
-@dataclass(eq=False)
-class Job:
-    plan: Callable[[], Task]
-    """Called when the job's turn comes, so that no time spent in the queue counts against its deadline."""
-    outline: Run
-    """What is known of the run beforehand, to report a failure that comes before its start."""
-    emit: Callable[[Event], None] = lambda event: None
-    stopped: threading.Event = field(default_factory=threading.Event)
+class UnderWayError(OpsagentError):
+    """The run is going on already, here or in another process."""
 
 
 class Runner:
@@ -40,11 +33,15 @@ class Runner:
         self._limit = settings.server.max_runs
         # The embedded model takes one prompt at a time, and runs in turns would evict each other's cache.
         self._width = 1 if settings.model.provider == "embedded" else self._limit
-        self._jobs: list[Job] = []
-        """In order of arrival. The first `_width` of them are under way."""
+        self._jobs: dict[str, Job] = {}
+        self._queue: list[Job] = []
+        """The first `_width` have their turn. A job that waits for an approval is not in it."""
         self._changed = threading.Condition()
-        self._closed = False
+        self.closed = False
         metrics.active.set_function(lambda: len(self._jobs))
+
+    def find(self, run_id: str) -> Job | None:
+        return self._jobs.get(run_id)
 
     def submit(self, job: Job) -> None:
         """Run the job on a thread of its own, or raise BusyError."""
@@ -54,70 +51,102 @@ class Runner:
                 raise BusyError(
                     f"{self._limit} runs are under way or queued, the limit in server.max_runs. Try again shortly."
                 )
-            self._jobs.append(job)
-        threading.Thread(target=self._in_turn, args=(job,), daemon=True).start()
+            self._admit(job)
+        threading.Thread(target=self._see_through, args=(job,), daemon=True).start()
 
-    def run(self, job: Job) -> Run | None:
-        """Run the job on this thread, however many are queued. None if it was stopped."""
+    def run(self, job: Job) -> Run:
+        """Run the job on this thread, however many are queued."""
+        self._admit(job)
+        return self._see_through(job)
+
+    def _admit(self, job: Job) -> None:
         with self._changed:
-            self._jobs.append(job)
-        return self._in_turn(job)
+            if self._jobs.setdefault(job.id, job) is not job:
+                raise UnderWayError(f"Run {job.id} is still under way.")
+            self._queue.append(job)
+            if self.closed:
+                job.deadline.stop()
 
     def stop(self, job: Job) -> None:
-        """A queued job never starts. One under way ends before its next step."""
+        """A queued job never starts. One under way ends at once, unless it is making an approved change."""
         with self._changed:
-            job.stopped.set()
+            job.deadline.stop()
+            self._changed.notify_all()
+
+    def step_aside(self, job: Job) -> None:
+        """Let others have the model. The job gets its turn back when it has its next event."""
+        with self._changed:
+            if job in self._queue:
+                self._queue.remove(job)
             self._changed.notify_all()
 
     def close(self, seconds: float) -> None:
-        """Stop every job, and give the steps under way this long to be stored."""
+        """Stop every job, and give them this long to be stored."""
         with self._changed:
-            self._closed = True
-            for job in self._jobs:
+            self.closed = True
+            for job in self._jobs.values():
                 self.stop(job)
             self._changed.wait_for(lambda: not self._jobs, seconds)
 
-    def _in_turn(self, job: Job) -> Run | None:
-        queued = time.monotonic()
+    def _await_turn(self, job: Job) -> None:
+        with job.deadline.paused(), self._changed:
+            if job not in self._queue:  # it has waited once, so it goes before those that have not begun
+                self._queue.insert(self._width, job)
+            self._changed.wait_for(lambda: job.deadline.stopped or job in self._queue[: self._width])
+
+    def _see_through(self, job: Job) -> Run:
         try:
-            with self._changed:
-                self._changed.wait_for(lambda: job.stopped.is_set() or job in self._jobs[: self._width])
-            if job.stopped.is_set() or self._closed:
-                return None
+            queued = time.monotonic()
+            self._await_turn(job)
             began = time.monotonic()
             self._metrics.waiting.observe(began - queued)
-            run, finished = self._follow(job)
+            run = self._follow(job)
             self._metrics.count(run, time.monotonic() - began)
+            log.info("Run %s: %s", run.id, "stopped" if job.deadline.stopped else run.status)
+            job.events.append(Event.final(run))
+            return run
         finally:
             with self._changed:
-                self._jobs.remove(job)
-                self._changed.notify_all()
-        log.info("Run %s: %s", run.id, run.status if finished else "stopped")
-        if not finished:
-            return None
-        # Only now, so that a client that has its answer finds its place free and its run counted.
-        job.emit(Event.final(run))
-        return run
+                del self._jobs[job.id]
+                self.step_aside(job)
+            # Only now, so that a client that has its answer finds its place free and its run counted.
+            job.ended = True
+            job.wake()
 
-    def _follow(self, job: Job) -> tuple[Run, bool]:
-        """Pass on every event but the last. The run, and whether it came to its own end."""
-        seen: list[Event] = []
+    def _follow(self, job: Job) -> Run:
+        """Pass on every event but the last."""
+        run = None
         try:
-            with closing(self._service.ask(job.plan())) as events:
+            job.deadline.check()
+            with job.deadline.paused():  # a first download may take longer than any run should
+                self._service.backend.pull(job.deadline)
+            with closing(job.begin(job)) as events:
                 for event in events:
-                    seen.append(event)
                     if event.name == "final":
-                        continue
-                    job.emit(event)
-                    # A call that the client has been told of is seen through, so that it has an outcome.
-                    if job.stopped.is_set() and event.name != "action":
-                        break
+                        run = Run.from_json(event.data)
+                    else:
+                        job.tell(event)
+                        self._await_turn(job)
         except NothingFiringError as nothing:
-            return nothing.run, True
+            run = self._unbegun(job, replace(nothing.run, id=job.id))
         except Exception as error:  # the client is told, and the server goes on
+            if job.deadline.stopped and not run:
+                return self._unbegun(
+                    job, replace(job.outline, status="incomplete", error="The run was stopped.")
+                )
             message = self._service.config.redactor.text(explain(error))
             log.error("%s", message, exc_info=not isinstance(error, OpsagentError))
-            job.emit(Event("error", {"message": message}))
-            run = fold(seen, stopped=True) if seen else job.outline
-            return replace(run, status="error", error=message), True
-        return fold(seen, stopped=True), seen[-1].name == "final"
+            if not (run or job.linked):
+                job.tell(Event("error", {"message": message}))
+            run = run or self._unbegun(job, replace(job.outline, status="error", error=message))
+        assert run
+        return run
+
+    def _unbegun(self, job: Job, run: Run) -> Run:
+        """A resumed run is left in the history as it was."""
+        if job.linked and not job.events:
+            opening = replace(job.outline, question=run.question)
+            job.tell(start := Event("start", {**opening.to_json(), "system": ""}))
+            with suppress(StorageError):
+                self._service.history.add(job.id, [start, Event.final(run)])
+        return run

@@ -1,121 +1,103 @@
-"""One client's view of one run: its events as Server-Sent Events, and the approvals that it is asked for."""
+"""A run's events as Server-Sent Events: from its job while this server runs it, and else from the history."""
 
 import asyncio
 import json
-import queue
-import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from opsagent.agent.state import Task
-from opsagent.config.loading import Config
-from opsagent.core.deadline import Deadline
-from opsagent.core.records import Call, Event, Run
-from opsagent.server.runner import Job, Runner
-from opsagent.tools.toolbox import Grants
+from opsagent.core.readings import Json
+from opsagent.core.records import Event
+from opsagent.history.store import History
+from opsagent.server.jobs import Job
+from opsagent.server.runner import Runner
 
 # Proxies drop a connection that is silent for about a minute.
 HEARTBEAT_SECONDS = 15
+_HEARTBEAT = ": waiting\n\n"
+_POLL_SECONDS = 0.5
 
-_Send = Callable[[str, dict[str, Any]], None]
 
-
+@dataclass
 class Streams:
-    """The streams that are open."""
+    runner: Runner
+    history: History
 
-    def __init__(self, runner: Runner, config: Config) -> None:
-        self._runner = runner
-        self._config = config
-        self._open: set[_Stream] = set()
-        self._approvals: dict[str, queue.SimpleQueue[bool]] = {}
+    def owning(self, job: Job) -> StreamingResponse:
+        """The stream of a client whose leaving stops the run."""
+        return _EventResponse(self._live(job, 0, numbered=False), lambda: self.runner.stop(job))
 
-    def open(self, plan: Callable[[], Task], outline: Run, can_approve: bool) -> StreamingResponse:
-        """Start a run. Raises BusyError."""
-        stream = _Stream()
+    def watching(self, run_id: str, after: int) -> StreamingResponse:
+        """The events that follow the first `after`, each with its number as its id."""
+        return _EventResponse(self._anywhere(run_id, after), lambda: None)
 
-        def granted() -> Task:
-            """Never with paths to read: only someone at this machine's command line can grant those."""
-            deadline = Deadline.after(self._config.settings.timeout)
-
-            def approve(call: Call) -> bool:
-                return can_approve and self._ask(call, job, stream.send, deadline)
-
-            return replace(plan(), grants=Grants(approve))
-
-        def emit(event: Event) -> None:
-            stream.send(event.name, event.data)
-
-        def close() -> None:
-            self._open.discard(stream)
-            self._runner.stop(job)
-
-        job = Job(granted, outline, emit)
-        self._runner.submit(job)
-        self._open.add(stream)
-        return _EventResponse(stream.frames(), close)
-
-    def decide(self, approval_id: str, approved: bool) -> bool:
-        """Whether a call was waiting for this answer."""
-        answer = self._approvals.pop(approval_id, None)
-        if answer:
-            answer.put(approved)
-        return answer is not None
-
-    def end_all(self, why: str) -> None:
-        for stream in self._open:
-            stream.send("error", {"message": why})
-            stream.end()
-
-    def _ask(self, call: Call, job: Job, send: _Send, deadline: Deadline) -> bool:
-        # Only this stream learns the id, so only the client that asked the question can answer.
-        approval_id = secrets.token_hex(16)
-        answer = self._approvals[approval_id] = queue.SimpleQueue()
-        params = self._config.redactor.data(call.params)
-        send("approval", {"id": approval_id, "tool": call.tool, "params": params})
-        try:
-            while not (job.stopped.is_set() or deadline.expired):
-                with suppress(queue.Empty):
-                    return answer.get(timeout=0.1) and not job.stopped.is_set()
-            return False
-        finally:
-            self._approvals.pop(approval_id, None)
-
-
-class _Stream:
-    """Carries frames from a run's thread to the event loop."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._frames: asyncio.Queue[str | None] = asyncio.Queue()
-
-    def send(self, name: str, data: dict[str, Any]) -> None:
-        # ASCII, since some clients also split lines at U+2028 and the like.
-        self._put(f"event: {name}\ndata: {json.dumps(data, allow_nan=False)}\n\n")
-        if name == "final":
-            self.end()
-
-    def end(self) -> None:
-        self._put(None)
-
-    def _put(self, frame: str | None) -> None:
-        with suppress(RuntimeError):  # the server has shut down
-            self._loop.call_soon_threadsafe(self._frames.put_nowait, frame)
-
-    async def frames(self) -> AsyncIterator[str]:
-        while True:
-            try:
-                async with asyncio.timeout(HEARTBEAT_SECONDS):
-                    frame = await self._frames.get()
-            except TimeoutError:
-                frame = ": waiting\n\n"
-            if frame is None:
+    async def _anywhere(self, run_id: str, sent: int) -> AsyncIterator[str]:
+        yield _HEARTBEAT  # some proxies hold the headers back until there is a body
+        while not (job := self.runner.find(run_id)):
+            # In this order: the events of a run that has ended are all there.
+            run = await run_in_threadpool(self.history.get, run_id)
+            events = await run_in_threadpool(self.history.events, run_id)
+            yield "".join(_frames(events, sent, numbered=True)) or _HEARTBEAT
+            sent = max(sent, len(events))
+            if run.status != "running" and events[-1].name != "final":  # its process was killed
+                yield _frame("final", run.to_json())
+            if run.status != "running" or events[-1].name == "final" or self.runner.closed:
                 return
+            await asyncio.sleep(_POLL_SECONDS)
+        async for frame in self._live(job, sent, numbered=True):
             yield frame
+
+    async def _live(self, job: Job, sent: int, numbered: bool) -> AsyncIterator[str]:
+        loop, news, asked = asyncio.get_running_loop(), asyncio.Event(), None
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the server has shut down
+                loop.call_soon_threadsafe(news.set)
+
+        job.watchers.add(wake)
+        try:
+            while True:
+                news.clear()
+                ended, approval, events = job.ended, job.approval, job.events[:]
+                if ended and self.runner.closed and not numbered:
+                    yield _frame("error", {"message": "The server is shutting down, so the run was stopped."})
+                    return
+                # An unended job's `final` is that of an earlier try, or is held back for an instant.
+                if events and events[-1].name == "final" and not ended:
+                    events.pop()
+                frames = list(_frames(events, sent, numbered))
+                if numbered and asked and approval is not asked:
+                    frames.insert(0, _frame("decided", {"id": asked["id"], "index": asked["index"]}))
+                if approval and approval is not asked:
+                    frames.append(_frame("approval", approval))
+                sent, asked = max(sent, len(events)), approval
+                for frame in frames:
+                    yield frame
+                if ended:
+                    return
+                try:
+                    await asyncio.wait_for(news.wait(), HEARTBEAT_SECONDS)
+                except TimeoutError:
+                    yield _HEARTBEAT
+        finally:
+            job.watchers.discard(wake)
+
+
+def _frames(events: Sequence[Event], sent: int, numbered: bool) -> Iterator[str]:
+    """A run that was resumed did not end where it first seemed to, so only the last `final` is sent."""
+    for number, event in enumerate(events[sent:], sent + 1):
+        if event.name != "final" or number == len(events):
+            yield _frame(event.name, event.data, number if numbered else None)
+
+
+def _frame(name: str, data: Json, number: int | None = None) -> str:
+    numbering = f"id: {number}\n" if number else ""
+    # ASCII, since some clients also split lines at U+2028 and the like.
+    return f"{numbering}event: {name}\ndata: {json.dumps(data, allow_nan=False)}\n\n"
 
 
 class _EventResponse(StreamingResponse):

@@ -3,8 +3,7 @@
 import fcntl
 import logging
 import threading
-from dataclasses import asdict
-from functools import partial
+from dataclasses import asdict, replace
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -17,17 +16,20 @@ from opsagent.core.errors import explain
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
 from opsagent.investigate import outline, plan, report
-from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required
+from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required, whole_number
 from opsagent.server.inbox import Inbox, Receipt, Work
+from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
-from opsagent.server.runner import Job, Runner
-from opsagent.service import Service
+from opsagent.server.runner import Runner
+from opsagent.service import Events, Service
 from opsagent.sources import notify
 from opsagent.sources.alerts.firing import Alert
 
 MAX_ATTEMPTS = 5
 """So that an alert whose investigation kills the process cannot do so for ever."""
 RETRY_SECONDS = 60
+_BACK_OFF_SECONDS = (10, 60, 300, 900)
+"""After each investigation that fails, as when the model is down."""
 _POLL_SECONDS = 5
 _SENDING_SECONDS = 30
 
@@ -57,7 +59,8 @@ class Webhook:
                 raise HTTPException(400, f"alerts[{n}]: {error}.") from None
             if item.get("status", body.get("status")) != "resolved" and not alert.heartbeat:
                 firing.append(alert)
-        receipt = self._inbox.add(firing)
+        truncated = body.get("truncatedAlerts") or 0
+        receipt = self._inbox.add(firing, whole_number("truncatedAlerts", str(truncated), 0, 10**8))
         for outcome, count in asdict(receipt).items():
             self._metrics.alerts.labels(outcome).inc(count)
         self._news.set()
@@ -98,21 +101,37 @@ class Webhook:
     def _attempt(self, work: Work) -> None:
         if work.attempts > MAX_ATTEMPTS:
             log.error("Gave up reporting on %s after %d attempts.", work.alerts[0].name, MAX_ATTEMPTS)
+            self._inbox.settle(work)
         elif not work.name:
-            if not self._send(self._storm_notice(work)):
-                return
-        elif not ((run := self._investigate(work)) and self._send(_message(work, run))):
-            return
-        self._inbox.settle(work)
+            if self._send(self._storm_notice(work)):
+                self._inbox.settle(work)
+        elif work.run:
+            self._deliver(work, work.run)
+        else:
+            self._investigate(work)
 
-    def _investigate(self, work: Work) -> Run | None:
-        """None if the server stopped it."""
-        if work.run:
-            return work.run
-        run = self._runner.run(Job(partial(plan, self._service, alerts=work.alerts), outline(work.name)))
-        if run:
+    def _investigate(self, work: Work) -> None:
+        def begin(job: Job) -> Events:
+            task = plan(self._service, alerts=work.alerts, deadline=job.deadline)
+            noted = [replace(step, warnings=[*step.warnings, *_left_out(work)]) for step in task.evidence[:1]]
+            return self._service.ask(replace(task, evidence=[*noted, *task.evidence[1:]]), job.id)
+
+        job = Job(begin, outline(work.name), Deadline.after(self._service.config.settings.timeout))
+        run = self._runner.run(job)
+        if job.deadline.stopped:
+            if not self._runner.closed:  # a person stopped it. After a restart it is done again
+                self._inbox.settle(work)
+        elif run.status == "error" and work.attempts < MAX_ATTEMPTS:
+            self._inbox.postpone(work, _BACK_OFF_SECONDS[work.attempts - 1])
+            if work.attempts == 1:  # what the tools found is worth having now
+                self._send(_message(work, run, "It will be tried again."))
+        else:
             self._inbox.investigated(work, run)
-        return run
+            self._deliver(work, run)
+
+    def _deliver(self, work: Work, run: Run) -> None:
+        if self._send(_message(work, run)):
+            self._inbox.settle(work, failed=run.status == "error")
 
     def _send(self, message: notify.Message) -> bool:
         """False where no destination took it. Trying again after one did would repeat it there."""
@@ -134,11 +153,19 @@ class Webhook:
         return notify.Message("opsagent: too many alerts", text, "warning")
 
 
-def _message(work: Work, run: Run) -> notify.Message:
+def _left_out(work: Work) -> list[str]:
+    text = (
+        f"More alerts fired than were sent: Alertmanager left out {work.truncated:,}, as its max_alerts says."
+    )
+    return [text] if work.truncated else []
+
+
+def _message(work: Work, run: Run, *notes: str) -> notify.Message:
     # The conclusion leads, since chat services cut a long message.
     if run.status == "answered":
         lead = f"The model infers{' (in doubt)' * run.in_doubt}: {one_line(run.answer or '', 400)}"
     else:
         lead = f"No cause was found. {run.error or run.answer}"
+    lead = "\n".join([lead, *notes, *_left_out(work)])
     body = f"{lead}\nIn full: opsagent runs show {run.id}\n\n{text}" if (text := report(run)) else lead
     return notify.Message(run.question, body, "critical" if work.alerts[0].rank == 0 else "warning")

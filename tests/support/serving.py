@@ -34,8 +34,8 @@ def until(events, wanted):
 @dataclass
 class Served:
     url: str
-    process: subprocess.Popen
-    log: Path
+    process: subprocess.Popen | None = None
+    log: Path | None = None
 
     def get(self, path, **options):
         return requests.get(self.url + path, timeout=60, **options)
@@ -48,6 +48,17 @@ class Served:
 
     def ask(self, question, **body):
         return list(events_in(self.open(question, **body)))
+
+    def detach(self, question, **body):
+        response = self.post("/api/run", {"question": question, "detach": True, **body})
+        assert response.status_code == 202, response.text
+        return response.json()["id"]
+
+    def watch(self, run_id, **options):
+        return self.get(f"/api/runs/{run_id}/stream", stream=True, **options)
+
+    def ending(self, run_id):
+        return until(events_in(self.watch(run_id)), "final")
 
     def metric(self, name, **labels):
         families = text_string_to_metric_families(self.get("/metrics").text)
@@ -81,6 +92,27 @@ def serve():
     """serve() starts the server with the test's config as it is now."""
     with ExitStack() as servers:
         yield lambda port=0: servers.enter_context(serving(port))
+
+
+@pytest.fixture
+def host():
+    """host() is the same server on a thread of the test's own process, which starts far sooner."""
+    from opsagent.config.loading import load_config
+    from opsagent.server.app import Server
+    from opsagent.service import Service
+
+    running = {}
+
+    def host(service=None):
+        server = Server(service or Service(load_config()), "127.0.0.1", 0)
+        running[server] = threading.Thread(target=server.serve_until_stopped, daemon=True)
+        running[server].start()
+        return Served(server.url)
+
+    yield host
+    for server, thread in running.items():
+        server.should_exit = True
+        thread.join(30)
 
 
 @pytest.fixture

@@ -1,0 +1,182 @@
+"""The routes that start, watch, stop and look up runs. Those that are not async run on a thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from opsagent.agent.state import Task
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
+from opsagent.core.readings import Json
+from opsagent.core.records import Event, Run
+from opsagent.evidence.claims import supporting
+from opsagent.history.fold import fold
+from opsagent.history.index import Search
+from opsagent.investigate import outline, plan
+from opsagent.server.approvals import Approvals
+from opsagent.server.bodies import optional, read_object, required, whole_number
+from opsagent.server.checks import explaining
+from opsagent.server.jobs import Job
+from opsagent.server.runner import Runner, UnderWayError
+from opsagent.server.stream import Streams
+from opsagent.service import MAX_QUESTION_CHARS, Service, check_question
+from opsagent.tools.toolbox import Grants
+
+LISTED_RUNS = 50
+MAX_LISTED_RUNS = 500
+_MAX_NAME_CHARS = 500
+
+
+@dataclass
+class RunRoutes:
+    service: Service
+    runner: Runner
+
+    def __post_init__(self) -> None:
+        self._streams = Streams(self.runner, self.service.history)
+        self._approvals = Approvals(self.runner, self.service.config.redactor)
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/run", self.ask, methods=["POST"]),
+            Route("/investigate", self.investigate, methods=["POST"]),
+            Route("/approvals", self.approvals),
+            Route("/approvals/{id}", self.decide, methods=["POST"]),
+            Route("/runs", self.search),
+            Route("/runs/{id}", self.run),
+            Route("/runs/{id}/events", self.events),
+            Route("/runs/{id}/evidence", self.evidence),
+            Route("/runs/{id}/stream", self.stream),
+            Route("/runs/{id}/stop", self.stop, methods=["POST"]),
+            Route("/runs/{id}/resume", self.resume, methods=["POST"]),
+        ]
+
+    async def ask(self, request: Request) -> Response:
+        body = await read_object(request)
+        question, follows = required(body, "question", str), optional(body, "follows", str)
+        try:
+            check_question(question)
+        except UsageError as error:
+            raise HTTPException(413 if len(question) > MAX_QUESTION_CHARS else 400, str(error)) from None
+        if follows:
+            follows = (await run_in_threadpool(self._known, follows)).id
+        run = Run(question=question, follows=follows)
+        return self._start(body, run, lambda _: Task(question, follows=follows))
+
+    async def investigate(self, request: Request) -> Response:
+        body = await read_object(request)
+        alert, check = ((optional(body, key, str) or "").strip() or None for key in ("alert", "check"))
+        if len(alert or "") > _MAX_NAME_CHARS:
+            raise HTTPException(413, f"The alert's name is over the limit of {_MAX_NAME_CHARS} characters.")
+        if check:
+            task = await run_in_threadpool(explaining, self.service, check)
+            return self._start(body, Run(question=task.question), lambda _: task)
+        return self._start(
+            body, outline(alert), lambda deadline: plan(self.service, alert, deadline=deadline)
+        )
+
+    def _start(self, body: Json, run: Run, task: Callable[[Deadline], Task]) -> Response:
+        grants, detach = self._grants(body), bool(optional(body, "detach", bool))
+        job = Job(
+            lambda job: self.service.ask(
+                replace(task(job.deadline), deadline=job.deadline, grants=grants(job)), job.id
+            ),
+            replace(run, question=self.service.config.redactor.text(run.question)),
+            Deadline.after(self.service.config.settings.timeout),
+            linked=detach,
+        )
+        self.runner.submit(job)
+        return JSONResponse({"id": job.id}, 202) if detach else self._streams.owning(job)
+
+    def _grants(self, body: Json) -> Callable[[Job], Grants]:
+        if optional(body, "approvals", bool):
+            return self._approvals.grants
+        return lambda _: Grants(source=lambda: "the request, which took no approvals")
+
+    async def resume(self, request: Request) -> Response:
+        grants = self._grants(await read_object(request, may_be_empty=True))
+        run = await run_in_threadpool(self._known, request.path_params["id"])
+        if run.status == "running":
+            raise UnderWayError(f"Run {run.id} is still under way.")
+        if run.status == "answered" or not run.model:
+            why = "has its answer" if run.status == "answered" else "never began. Start it again"
+            raise HTTPException(409, f"Run {run.id} {why}.")
+        job = Job(
+            lambda job: self.service.resume(job.id, Task("", deadline=job.deadline, grants=grants(job))),
+            run,
+            Deadline.after(self.service.config.settings.timeout),
+            await run_in_threadpool(self.service.history.events, run.id),
+        )
+        self.runner.submit(job)
+        return JSONResponse({"id": job.id}, 202)
+
+    def stop(self, request: Request) -> Response:
+        run = self._known(request.path_params["id"])
+        if job := self.runner.find(run.id):
+            self.runner.stop(job)
+        elif self._known(run.id).status == "running":
+            raise UnderWayError(
+                f"Run {run.id} belongs to another process, such as a terminal. Stop it there."
+            )
+        return JSONResponse({"id": run.id}, 202)
+
+    def stream(self, request: Request) -> Response:
+        after = whole_number("Last-Event-ID", request.headers.get("last-event-id") or "0", 0, 10**8)
+        return self._streams.watching(self._known(request.path_params["id"]).id, after)
+
+    async def approvals(self, _: Request) -> Response:
+        return JSONResponse(self._approvals.waiting())
+
+    async def decide(self, request: Request) -> Response:
+        approved = required(await read_object(request), "approve", bool)
+        # Browsers send an Origin, and the guards have refused any but the page's own.
+        source = "page" if "origin" in request.headers else "api"
+        address = f" at {request.client.host}" if request.client else ""
+        if not self._approvals.decide(request.path_params["id"], approved, source + address):
+            raise HTTPException(404, "No call is waiting for this approval any more.")
+        return Response(status_code=204)
+
+    def search(self, request: Request) -> Response:
+        query = request.query_params
+        limit = whole_number("limit", query.get("limit") or str(LISTED_RUNS), 1, MAX_LISTED_RUNS)
+        try:
+            typed = {key: query.get(key) for key in ("status", "since", "until", "before")}
+            search = Search.typed(self.service.config.now(), query.get("q"), **typed)
+            found = self.service.history.search(
+                replace(search, with_checks=query.get("checks") != "false"), limit
+            )
+        except UsageError as error:
+            raise HTTPException(400, str(error)) from None
+        return JSONResponse([run.to_json() for run in found])
+
+    def run(self, request: Request) -> Response:
+        return JSONResponse(self._known(request.path_params["id"]).to_json())
+
+    def events(self, request: Request) -> Response:
+        run = self._known(request.path_params["id"])
+        job = self.runner.find(run.id)
+        events = job.events[:] if job else self.service.history.events(run.id)
+        if run.status != "running" and events[-1].name != "final":  # its process was killed
+            events.append(Event.final(run))
+        return JSONResponse([{"event": event.name, "data": event.data} for event in events])
+
+    def evidence(self, request: Request) -> Response:
+        run = self._known(request.path_params["id"])
+        return JSONResponse({"steps": supporting(run.answer or "", run.steps)})
+
+    def _known(self, run_id: str) -> Run:
+        """A run is known from the moment that it is queued, and stored from its start."""
+        if job := self.runner.find(run_id):
+            events = job.events[:]
+            if not events or events[-1].name == "final":
+                return replace(job.outline, status="running")
+            return fold(events, stopped=False)
+        try:
+            return self.service.history.get(run_id)
+        except UsageError as error:
+            raise HTTPException(404, str(error)) from None
