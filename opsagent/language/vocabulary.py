@@ -104,11 +104,13 @@ def _parsed(language: str, top: str) -> Any:
     """Only the section asked for is parsed, so that start-up does not slow as the files grow."""
     import yaml
 
-    match = re.search(rf"^{top}:.*\n(?:[ #].*\n|\n)*", _text(language), re.MULTILINE)
+    text = _sections(language).get(top)
     # The base loader leaves every value a text: `no` and `off` are words here.
-    return yaml.load(match[0], getattr(yaml, "CBaseLoader", yaml.BaseLoader))[top] if match else None
+    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))[top] if text else None
 
 
 @cache
-def _text(language: str) -> str:
-    return (FOLDER / f"{language}.yaml").read_text(encoding="utf-8-sig") + "\n"
+def _sections(language: str) -> dict[str, str]:
+    """By each top-level key, its part of the file."""
+    text = (FOLDER / f"{language}.yaml").read_text(encoding="utf-8-sig")
+    return {part.partition(":")[0]: f"{part}\n" for part in re.split(r"\n(?=\w)", text)}
