@@ -29,6 +29,11 @@ def process_entity(pid: int) -> Entity:
     return Entity("process", process_name(pid), this_host(), (f"pid {pid}",))
 
 
+def _without_noise(value: float | str) -> float | str:
+    """Binary fractions would put a disk that is exactly 80% full a hair over a limit of 80."""
+    return round(value, 9) if isinstance(value, float) else value
+
+
 @dataclass
 class Facts:
     health: Mapping[str, Health] = field(default_factory=dict)
@@ -57,7 +62,7 @@ class Facts:
         """A reading for each quantity that is known."""
         at = at or self.at or (self.sampled.get(subject.lineage[0]) if subject else None)
         self.readings += [
-            Reading(subject, quantity, value, unit, statistic or self.statistic, at)
+            Reading(subject, quantity, _without_noise(value), unit, statistic or self.statistic, at)
             for quantity, value in quantities.items()
             if value is not None
         ]
@@ -97,7 +102,7 @@ class Facts:
         """Whether the share of `what` in use is past the limit declared for `value`. If so, that is a symptom."""
         health = self.health.get(value, Health())
         bounds = [one.above for one in (health.warning, health.critical) if one and one.above is not None]
-        if not bounds or share <= (limit := min(bounds)):
+        if not bounds or round(share, 9) <= (limit := min(bounds)):
             return False
         kind, resource = _SYMPTOMS[what]
         verb = f"used, on average {when}," if when else "is using"
