@@ -382,7 +382,7 @@ concepts:
   p95: p95, 95th percentile
   p99: p99, 99th percentile
   rate: rate, ratio, percent, percentage, pct, share, fraction, proportion
-  amount: amount, count, number, num, value, level, reading, figure, time, times, last, latest, newest, now, gauge, metric
+  amount: amount, count, number, num, value, level, figure, time, times, last, latest, newest, now, gauge, metric
   state: state, status, result, phase, condition, outcome
   thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, every, each, other
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
@@ -400,7 +400,7 @@ roles:
   assets: replica, worker, backup
   capped: connection, size
   sizes: total, core, space
-  counted: message, request
+  counted: message, request, replication, queue
   statistics: mean, max, min, p50, p90, p95, p99
   labels: identifier, limit
   vague: rate, amount, state, thing, none, space
@@ -467,3 +467,21 @@ verdicts:
   no_direction: "No verdict: {what} is {value}, and the question could name the healthy state or the trouble. Write the check out: {yaml}"
   no_limit: "No verdict: “{asked}” compares with something that is not a number. Put a number in the question."
   no_measure: "No verdict: nothing says what is healthy for “{asked}”. {seen} Put a limit in the question, or in the tool's file: {yaml}"
+
+# The words in the output of a tool that declares no readings.
+outputs:
+  # Left out of a figure's label.
+  filler: a, after, ago, an, are, at, currently, for, has, have, in, is, it, its, now, of, on, the, there, to, was, were, with
+  # A figure after one of these is a bound or a period, and no measurement.
+  bounds: above, below, every, last, of, over, past, than, under, within
+  links: in, over, of, for
+  joins: and
+  negations: no, not, none, nothing, never, without, if
+  # Only states that are wrong whatever they are said of, since each makes a finding. A stopped service may be meant.
+  bad_states: >-
+    broken, crash loop back off, crashed, critical, degraded, down, error, errored, expired, fail, failed, failing,
+    failure, faulted, not ready, not running, offline, timed out, unavailable, unhealthy, unreachable
+  good_states: healthy, ok, online, passed, ready, succeeded, success, successful, up
+  other_states: active, dead, inactive, running, stopped
+  # Their values are settings or classes, so "critical" or "down" there reports no fault.
+  settings: class, desired, direction, kind, level, mode, policy, priority, severity, tier, trend, type

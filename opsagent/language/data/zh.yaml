@@ -326,3 +326,9 @@ verdicts:
   no_direction: "无法判断：{what} 的值为 {value}，但看不出问题描述的是健康状态还是故障。请把检查写明：{yaml}"
   no_limit: "无法判断：“{asked}”比较的对象不是数字。请在问题中写出数值。"
   no_measure: "无法判断：没有标准说明“{asked}”怎样才算健康。{seen} 请在问题中给出阈值，或在工具文件中写明：{yaml}"
+
+# The words in the output of a tool that declares no readings.
+outputs:
+  bad_states: 失败, 故障, 异常, 宕机, 离线, 不可用, 已过期
+  good_states: 正常, 健康, 成功, 在线
+  other_states: 运行中, 已停止
