@@ -26,7 +26,7 @@ def install_model(name: str, progress: Progress) -> None:
         if files[0].suffix.lower() == ".gguf":
             _keep(files[0], target / GGUF_FILE)
         else:
-            _convert_llama(
+            convert_llama(
                 files[0].parent, target, lambda done: progress(f"Converting {name} to 8 bits: {done:.0%}")
             )
 
@@ -45,7 +45,7 @@ def install_embedder(name: str, progress: Progress) -> None:
     _install(name, progress, bert.read_config, prepare)
 
 
-def _convert_llama(source: Path, target: Path, report: Callable[[float], None]) -> None:
+def convert_llama(source: Path, target: Path, report: Callable[[float], None]) -> None:
     config = LlamaConfig.read(source)
     chat.save_format(source, target)
     report(0)

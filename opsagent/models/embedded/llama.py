@@ -10,7 +10,7 @@ from opsagent.models.embedded.llama_config import LlamaConfig
 from opsagent.models.embedded.weights import Floats, widen
 
 # Larger batches are no faster, and need more memory.
-_BATCH = 192
+_BATCH = 256
 _CAPACITY_STEP = 1024
 
 

@@ -7,7 +7,7 @@ and values. Outputs: `logits`, and a `present` for each `past`, meant to be boun
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,28 @@ _CONTRIB = "com.microsoft"
 _PAGE = 65536
 _ROTATED = 64
 _TILE = 128
+_ZERO = np.uint8(128)
 
 
-def _hadamard(size: int) -> Floats:
+class _Rows(NamedTuple):
+    """The names of a matrix in 8 bits, with a row for each token, and of what one level is worth in each row."""
+
+    levels: str
+    step: str
+
+
+def _rotation(inputs: int) -> Floats:
+    """A Hadamard matrix whose size divides `inputs`."""
     matrix = np.ones((1, 1))
-    while len(matrix) < size:
+    while len(matrix) < np.gcd(inputs, _ROTATED):
         matrix = np.block([[matrix, matrix], [matrix, -matrix]])
-    return np.asarray(matrix / np.sqrt(size), np.float32)
+    return np.asarray(matrix / np.sqrt(len(matrix)), np.float32)
+
+
+def _tile_width(matrices: list[NDArray[Any]]) -> int:
+    # The runtime would repack a plain matrix into its own memory, for seconds at every start. A stack of
+    # narrow tiles it reads straight from the mapped file, in order.
+    return int(np.gcd.reduce([*map(len, matrices), _TILE]))
 
 
 class LlamaGraph:
@@ -47,7 +62,8 @@ class LlamaGraph:
             hidden = self._layer(layer, hidden, rotary)
             layer_done(layer + 1)
         head = "model.embed_tokens" if config.tied_embeddings else "lm_head"
-        logits = self._normed_linear(hidden, "model.norm", [head], config.logit_scale)
+        x, gain = self._normed(hidden, "model.norm")
+        logits = self._linear(x, [head], gain * config.logit_scale)
         self._nodes.append(helper.make_node("Identity", [logits], ["logits"]))
 
         value, real, whole = helper.make_tensor_value_info, TensorProto.FLOAT, TensorProto.INT32
@@ -65,18 +81,28 @@ class LlamaGraph:
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 
-    def _linear(self, x: str, names: list[str], factor: Floats | float) -> str:
-        """`x @ (weight * factor).T` for the named weights, stacked, in 8 bits with a scale by token and output.
+    def _quantise(self, x: str, inputs: int, width: int | None = None) -> _Rows:
+        """`x` in 8 bits. It is indexed [tile, token, channel], in tiles of `width` or in just one.
 
-        A few channels hold huge values, which would leave no precision for the rest. Rotating both sides by
-        the same orthogonal matrix spreads them out and leaves the product as it was.
+        A few channels hold huge values, which would leave no precision for the rest. Rotating both `x` and
+        the weights by the same orthogonal matrix spreads them out and leaves their product as it was.
         """
-        matrices = [self._tensors[f"{name}.weight"] for name in names]
+        rotation, width = _rotation(inputs), width or inputs
+        x = self._op("MatMul", self._reshape(x, -1, len(rotation)), self._constant(rotation))
+        x = self._reshape(x, inputs // width, -1, width)
+        high, low = (self._op(kind, x, self._constant([2])) for kind in ("ReduceMax", "ReduceMin"))
+        peak = self._op("ReduceMax", self._op("Max", high, self._op("Neg", low)), self._constant([0]))
+        step = self._op("Mul", peak, self._constant(np.float32(1 / 127)))
+        steps = self._reshape(step, -1)
+        zeros = self._op("Expand", self._constant(_ZERO), self._op("Shape", steps))
+        levels = self._op("Transpose", self._op("QuantizeLinear", x, steps, zeros, axis=1), perm=[1, 0, 2])
+        return _Rows(self._reshape(levels, -1, inputs), step)
+
+    def _product(self, x: _Rows, names: list[str], factor: Floats | float) -> str:
+        """`x.levels @ (weight * factor).T` for the named weights, stacked. Indexed [tile, token, channel]."""
+        matrices = self._matrices(names)
         outputs, inputs = sum(map(len, matrices)), matrices[0].shape[1]
-        rotation = _hadamard(np.gcd(inputs, _ROTATED))
-        # The runtime would repack a plain matrix into its own memory, for seconds at every start. A stack of
-        # narrow tiles it reads straight from the mapped file, in order.
-        width = int(np.gcd.reduce([*map(len, matrices), _TILE]))
+        rotation, width = _rotation(inputs), _tile_width(matrices)
         scales: list[Floats] = []
 
         def quantised() -> Iterator[NDArray[np.int8]]:
@@ -90,16 +116,19 @@ class LlamaGraph:
 
         tiles = self._streamed(quantised(), np.dtype(np.int8), (outputs // width, inputs, width))
         tile_scales = self._stored(np.stack(scales)[:, None])
+        one, zero = self._constant(np.float32(1)), self._constant(_ZERO)
+        return self._op("MatMulIntegerToFloat", x.levels, tiles, one, tile_scales, zero, domain=_CONTRIB)
 
-        x = self._op("Reshape", x, self._constant([-1, len(rotation)]))
-        x = self._op("Reshape", self._op("MatMul", x, self._constant(rotation)), self._constant([-1, inputs]))
-        peak = self._op("ReduceMax", self._op("Abs", x), self._constant([1]))
-        step = self._op("Mul", peak, self._constant(np.float32(1 / 127)))
-        one, zero = self._constant(np.float32(1)), self._constant(np.uint8(128))
-        x = self._op("QuantizeLinear", self._op("Div", x, step), one, zero)
-        product = self._op("MatMulIntegerToFloat", x, tiles, one, tile_scales, zero, domain=_CONTRIB)
-        product = self._op("Transpose", product, perm=[1, 0, 2])
-        return self._op("Mul", self._op("Reshape", product, self._constant([1, -1, outputs])), step)
+    def _linear(self, x: _Rows, names: list[str], factor: Floats | float) -> str:
+        """The true product, indexed [1, token, channel]."""
+        product = self._op("Transpose", self._product(x, names, factor), perm=[1, 0, 2])
+        return self._op("Mul", self._reshape(product, 1, -1, sum(map(len, self._matrices(names)))), x.step)
+
+    def _matrices(self, names: list[str]) -> list[NDArray[Any]]:
+        return [self._tensors[f"{name}.weight"] for name in names]
+
+    def _reshape(self, x: str, *shape: int) -> str:
+        return self._op("Reshape", x, self._constant(shape))
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         name = f"n{len(self._nodes)}"
@@ -129,19 +158,21 @@ class LlamaGraph:
         self._constants.append(tensor)
         return str(tensor.name)
 
-    def _normed_linear(self, x: str, norm: str, names: list[str], factor: float = 1) -> str:
+    def _normed(self, x: str, norm: str) -> tuple[_Rows, Floats]:
+        """`x` normalised, and the part of the norm's gain that is left for the next weights to apply."""
         gain = widen(self._tensors[f"{norm}.weight"])
         # The gain is uneven too. Sharing it between the two sides loses less than leaving it on one.
         moved = np.sqrt(np.maximum(np.abs(gain), 1e-4))
         x = self._op(
             "SimplifiedLayerNormalization", x, self._stored(gain / moved), epsilon=self._config.norm_epsilon
         )
-        return self._linear(x, names, moved * factor)
+        return self._quantise(x, len(gain)), moved
 
     def _layer(self, layer: int, hidden: str, rotary: list[str]) -> str:
         config, prefix = self._config, f"model.layers.{layer}"
         qkv = [f"{prefix}.self_attn.{part}_proj" for part in "qkv"]
-        packed = self._normed_linear(hidden, f"{prefix}.input_layernorm", qkv)
+        x, gain = self._normed(hidden, f"{prefix}.input_layernorm")
+        packed = self._linear(x, qkv, gain)
         attended, keys, values = f"attended{layer}", 2 * layer, 2 * layer + 1
         turns = config.rotary_layers[layer]
         self._nodes.append(
@@ -160,15 +191,18 @@ class LlamaGraph:
             # Past the last attention, a token matters only if its logits are wanted.
             rows = ["first_kept", "total", self._constant(np.array([1], np.int32))]
             hidden, attended = self._op("Slice", hidden, *rows), self._op("Slice", attended, *rows)
+        heard = self._quantise(attended, config.heads * config.head_size)
         hidden = self._op(
-            "Add", hidden, self._linear(attended, [f"{prefix}.self_attn.o_proj"], config.residual_scale)
+            "Add", hidden, self._linear(heard, [f"{prefix}.self_attn.o_proj"], config.residual_scale)
         )
+        return self._op("Add", hidden, self._feed_forward(prefix, hidden))
 
-        both = [f"{prefix}.mlp.gate_proj", f"{prefix}.mlp.up_proj"]
-        packed = self._normed_linear(hidden, f"{prefix}.post_attention_layernorm", both)
-        gate, up = f"gate{layer}", f"up{layer}"
-        self._nodes.append(helper.make_node("Split", [packed], [gate, up], axis=2, num_outputs=2))
-        inner = self._op("Mul", self._op("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)
-        return self._op(
-            "Add", hidden, self._linear(inner, [f"{prefix}.mlp.down_proj"], config.residual_scale)
-        )
+    def _feed_forward(self, prefix: str, hidden: str) -> str:
+        """Its inner values are the largest in the model, so they stay in tiles and are scaled only once."""
+        x, gain = self._normed(hidden, f"{prefix}.post_attention_layernorm")
+        gate, up = (self._product(x, [f"{prefix}.mlp.{part}_proj"], gain) for part in ("gate", "up"))
+        gate = self._op("QuickGelu", self._op("Mul", gate, x.step), alpha=1.0, domain=_CONTRIB)
+        weights = self._matrices([f"{prefix}.mlp.up_proj"])
+        inner = self._quantise(self._op("Mul", gate, up), len(weights[0]), _tile_width(weights))
+        inner = _Rows(inner.levels, self._op("Mul", inner.step, x.step))
+        return self._linear(inner, [f"{prefix}.mlp.down_proj"], self._config.residual_scale)

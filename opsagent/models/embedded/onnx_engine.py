@@ -22,7 +22,10 @@ class OnnxEngine:
     def __init__(self, folder: Path, context_tokens: int, threads: Callable[[], int]) -> None:
         self._llama = Llama(folder, threads())
         config = self._llama.config
-        self._tokenizer = LLTokenizer(str(folder / "tokenizer.json"), config.vocabulary, config.end_tokens)
+        # Slices would speed up grammars by far less than they take to build.
+        self._tokenizer = LLTokenizer(
+            str(folder / "tokenizer.json"), config.vocabulary, config.end_tokens, slices=[]
+        )
         self._chat = ChatFormat(folder)
         self._context = min(context_tokens, config.context_tokens)
         self._threads = threads
