@@ -54,7 +54,9 @@ def resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> Mo
         # On the hub, a file is owner/repo/file.gguf.
         local = os.path.isfile(file) or name.startswith((".", "~")) or (gguf and name.count("/") < 2)
         name = str(file) if local else name
-        return replace(model, provider="embedded", name=name, harness=harness)
+        # A model that the user names is never swapped for a smaller one.
+        defaults = replace(model.defaults, smaller=name) if model.name else model.defaults
+        return replace(model, provider="embedded", name=name, harness=harness, defaults=defaults)
     return replace(
         model,
         provider="openai",

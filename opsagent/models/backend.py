@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from opsagent.models.base import Model
 
 if TYPE_CHECKING:
     from opsagent.models.embedded import Embedder
+    from opsagent.models.embedded.default import Selection
 
 
 class Backend:
@@ -19,12 +21,21 @@ class Backend:
         self._progress = progress
         self._lock = threading.Lock()
         self._model: Model | None = None
+        self.keep_loaded = 0.0
+        """Seconds for which the embedded model outlives its last use. Set it before the first."""
+
+    @cached_property
+    def selection(self) -> "Selection":
+        """Which model is the embedded one."""
+        from opsagent.models.embedded.default import select
+
+        return select(self._settings)
 
     @property
     def name(self) -> str:
         settings = self._settings
         if settings.provider == "embedded":
-            return f"{settings.name} (embedded)"
+            return f"{self.selection.name} (embedded)"
         host = urlsplit(settings.base_url or "").netloc.rpartition("@")[2]
         return f"{settings.name or 'the default model'} at {host}"
 
@@ -43,13 +54,15 @@ class Backend:
         from opsagent.models import embedded
 
         embedded.require_extra()
-        return embedded.EmbeddedModel(
-            settings.name or "",
+        model = embedded.EmbeddedModel(
+            self.selection.name,
             context_tokens=settings.context_tokens,
             threads=settings.threads,
             temperature=settings.temperature or 0,
             progress=self._progress,
         )
+        model.keep_loaded(self.keep_loaded)
+        return model
 
     @property
     def is_guided(self) -> bool:
@@ -63,13 +76,15 @@ class Backend:
         usable = name and self.is_guided and not embedded.missing_libraries()
         return embedded.Embedder(name, self._progress) if name and usable else None
 
-    def pull(self, deadline: Deadline | None = None) -> None:
-        """Fetch what the embedded model needs and does not have yet."""
+    def pull(self, deadline: Deadline | None = None, *, best: bool = False) -> None:
+        """Fetch what the embedded model needs and lacks. `best` doesn't make do with what is installed."""
         if self._settings.provider == "embedded":
             from opsagent.models import embedded
 
             embedded.require_extra()
-            embedded.pull(self._settings.name or "", self._progress, deadline)
+            embedded.pull(self.selection.best if best else self.selection.name, self._progress, deadline)
+            if best:
+                del self.selection
         if self.is_guided and (embedder := self.embedder()):
             embedder.pull(deadline)
 

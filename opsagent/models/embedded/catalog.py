@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from opsagent.config import paths
 from opsagent.core.errors import UsageError
@@ -38,6 +38,14 @@ def local_file(name: str) -> Path | None:
 def model_folder(name: str) -> Path:
     """Where a model from the hub is kept. The folder appears only once it is complete."""
     return paths.cache_home() / "models" / f"{quote(name.replace('/', '--'), safe='')}.v{_FORMAT}"
+
+
+def installed() -> dict[str, int]:
+    """The bytes on disk of each model and embedder from the hub, by name."""
+    return {
+        unquote(folder.stem).replace("--", "/"): sum(file.stat().st_size for file in folder.iterdir())
+        for folder in sorted((paths.cache_home() / "models").glob(f"*.v{_FORMAT}"))
+    }
 
 
 def is_pulled(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The embedded model as the rest of the program sees it: a handle on a worker process.
+"""The embedded model as the rest of the program sees it: a handle on a worker process, or on the warm one.
 
 Native code that is loading or multiplying can't be interrupted, and aborts an interpreter that exits under
 it. A process can be killed at any moment, which is what makes the deadline hard.
@@ -20,11 +20,27 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, ModelError, UsageError
 from opsagent.models.base import Prompt, Reply
 from opsagent.models.embedded.catalog import is_pulled, local_file, model_folder, require_extra
+from opsagent.models.embedded.warm import UnavailableError, WarmModel
 
 Progress = Callable[[str], None]
 
 _ERRORS = {kind.__name__: kind for kind in (ContextOverflowError, ModelError)}
 _NO_LIMIT = threading.TIMEOUT_MAX
+_SECONDS_TO_NOTICE_A_STOP = 0.1
+
+
+def _environment() -> dict[str, str]:
+    return {
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+
+
+def _result(answer: dict[str, Any]) -> Any:
+    if "error" in answer:
+        raise _ERRORS[answer["error"]](answer["message"])
+    return answer["result"]
 
 
 class _Worker:
@@ -42,12 +58,7 @@ class _Worker:
             bufsize=0,
             # Ctrl-C is for this process to handle.
             start_new_session=True,
-            env={
-                **os.environ,
-                "PYTHONPATH": os.pathsep.join(sys.path),
-                "HF_HUB_DISABLE_TELEMETRY": "1",
-                "ORT_DISABLE_TELEMETRY": "1",
-            },
+            env=os.environ | _environment(),
         )
         resources.enter_context(self._process)
         resources.callback(self._process.kill)
@@ -69,9 +80,7 @@ class _Worker:
             unless_answered.callback(self.close)
             answer = deadline.run(lambda: self._exchange(request))
             unless_answered.pop_all()
-        if "error" in answer:
-            raise _ERRORS[answer["error"]](answer["message"])
-        return answer["result"]
+        return _result(answer)
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
         assert self._process.stdout
@@ -109,24 +118,36 @@ class EmbeddedModel:
         self._progress = progress
         self._turn = threading.Lock()
         self._worker: _Worker | None = None
+        self._daemon = WarmModel(self._settings, _environment())
+
+    def keep_loaded(self, seconds: float) -> None:
+        """From now on, leave the model with a daemon for this long after each use."""
+        self._daemon.keep_seconds = seconds
 
     def warm(self) -> None:
         """Start loading a model that is already pulled, and return at once."""
         if is_pulled(self._name) and self._turn.acquire(blocking=False):
             try:
+                with suppress(UnavailableError):
+                    if not self._worker:
+                        self._daemon.load()
+                        return
                 self._running().send({"job": "warm", "settings": self._settings})
             finally:
                 self._turn.release()
 
     def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
         deadline.check()
-        if not self._turn.acquire(timeout=min(deadline.remaining, _NO_LIMIT)):
-            raise deadline.error()
+        while not self._turn.acquire(timeout=min(deadline.remaining, _SECONDS_TO_NOTICE_A_STOP)):
+            deadline.check()
         try:
             # In a worker of its own, which takes the memory that conversion needs with it.
             pull(self._name, self._progress, deadline)
-            request = {"settings": self._settings, "prompt": asdict(prompt), "temperature": self._temperature}
-            return Reply(**self._running().call({"job": "complete", **request}, deadline))
+            request = {"job": "complete", "prompt": asdict(prompt), "temperature": self._temperature}
+            with suppress(UnavailableError):
+                if not self._worker:
+                    return Reply(**_result(self._daemon.call(request, deadline)))
+            return Reply(**self._running().call({**request, "settings": self._settings}, deadline))
         finally:
             self._turn.release()
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -19,8 +20,14 @@ class CoreWatch:
     def __init__(self) -> None:
         everything = range(os.cpu_count() or 1)
         self._cores = set(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else everything)
+        self._client = os.getppid()
         self._restart()
         self._free = 0
+
+    def work_for(self, pid: int) -> None:
+        if pid != self._client:
+            self._client = pid
+            self._restart()
 
     def free(self) -> int:
         age = time.monotonic() - self._started
@@ -44,6 +51,8 @@ class CoreWatch:
     def _available_seconds(self) -> float:
         cores = [times for index, times in enumerate(psutil.cpu_times(percpu=True)) if index in self._cores]
         idle = sum(times.idle + getattr(times, "iowait", 0.0) for times in cores)
-        # The parent will be waiting for us by the time the threads are used.
-        ours = [psutil.Process(pid).cpu_times() for pid in (os.getpid(), os.getppid())]
+        ours = [psutil.Process().cpu_times()]
+        # The client will be waiting for us by the time the threads are used.
+        with suppress(psutil.Error):
+            ours.append(psutil.Process(self._client).cpu_times())
         return float(idle + sum(times.user + times.system for times in ours))

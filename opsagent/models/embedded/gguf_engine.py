@@ -67,6 +67,9 @@ class GgufEngine:
             return chosen
         raise ModelError(f"llama.cpp gave none of the choices, but {reply.text[:100]!r}.")
 
+    def interrupt(self) -> None:
+        """llama.cpp offers no way."""
+
     def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
             return dict(self._server.handle_chat_completions(request))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from opsagent.core.errors import ModelError
 from opsagent.models.embedded.llama_config import LlamaConfig
 from opsagent.models.embedded.weights import Floats, widen
 
@@ -21,6 +22,8 @@ class Llama:
         self.cache = self._allocate(_CAPACITY_STEP)
         """Keys and values by layer, indexed [2 * layer + is_value, head, position, channel]."""
         self.passes = 0
+        self.run_options = onnxruntime.RunOptions()
+        """Setting its `terminate` ends a pass, and leaves `tokens` and their cache as they were."""
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._graph = folder / "model.onnx"
         self.threads = 0
@@ -78,7 +81,12 @@ class Llama:
             self._binding.bind_cpu_input(name, value)
         logits = np.empty((keep, self.config.vocabulary), np.float32)
         self._binding.bind_ortvalue_output("logits", onnxruntime.OrtValue.ortvalue_from_numpy(logits[None]))
-        self._session.run_with_iobinding(self._binding)
+        try:
+            self._session.run_with_iobinding(self._binding, self.run_options)
+        except RuntimeError as error:
+            if self.run_options.terminate:
+                raise ModelError("The model was interrupted.") from error
+            raise
         self.tokens += tokens
         self.passes += 1
         return logits

@@ -35,6 +35,7 @@ class OnnxEngine:
 
     def complete(self, prompt: Prompt, temperature: float) -> Reply:
         started, passes = time.monotonic(), self._llama.passes
+        self._llama.run_options.terminate = False
         text = self._chat.render(prompt.messages, invite_reply=True)
         tokens = self._tokenizer.tokenize_str(text, parse_special=True)
         room = self._context - len(tokens)
@@ -75,6 +76,9 @@ class OnnxEngine:
         }
         wire = {"request": request, "response": response}
         return replace(reply, prompt_tokens=len(tokens), cached_tokens=cached, wire=wire)
+
+    def interrupt(self) -> None:
+        self._llama.run_options.terminate = True
 
     def _choose(self, prompt: Prompt, tokens: list[int]) -> Reply:
         # Each is split as a whole, since the space that ends an opening belongs to the choice's first token.
