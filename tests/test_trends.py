@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import nab
+from opsagent.core.readings import Entity
+from opsagent.sources.series.facts import findings_of, readings_of
+from opsagent.sources.series.forecast import run_out
 from opsagent.sources.series.trends import describe, summarise, thin
 from tests.support.needs import outside_data
 
@@ -125,8 +128,78 @@ def test_any_values_give_strict_json(values, ceiling):
     assert trend.score >= 0
 
 
+def test_a_change_of_spread_is_one_event():
+    calm, wild = series(lambda n: 50, 600), series(lambda n: 50, 600, noise=6)
+    [event] = summarise(calm[:400] + wild[400:]).events
+    assert event.kind == "spread" and event.value > 4 * event.before
+    assert event.at == pytest.approx(START + 60 * 400, abs=60 * 10)
+
+
+def week(extra=lambda n: 0):
+    """A point every ten minutes, with a peak at 06:00."""
+    points = series(lambda n: 50 + 30 * math.sin(2 * math.pi * n / 144) + extra(n), 7 * 144)
+    return [(START + 10 * (time - START), value) for time, value in points]
+
+
+def test_a_daily_season_is_no_event_but_a_busy_night_is():
+    assert summarise(week()).events == []
+    trend = summarise(week(lambda n: 25 * (820 <= n < 835)))
+    assert (kinds(trend), trend.began) == (["spike"], START + 600 * 820)
+    assert trend.events[0].value < trend.mean
+
+
+def test_what_is_usual_for_the_hour_comes_from_earlier_days():
+    points = week(lambda n: 40 * (n > 895))[:901]
+    usual = summarise(points[-20:], earlier=points[:-20]).usual
+    assert (usual.days, round(usual.typical)) == (6, 80) and usual.low < 80 < usual.high < 85
+    assert summarise(points[-20:]).usual is None
+
+
+def test_a_spike_off_the_schedule_is_found_beside_higher_ones_on_it():
+    trend = summarise(series(lambda n: 90 if n % 30 == 7 else 40 if n == 110 else 10))
+    assert [(event.at, event.recurring) for event in trend.events] == [
+        (START + 6600, False),
+        (START + 420, True),
+    ]
+
+
+def test_a_climb_says_when_it_began():
+    trend = summarise(series(lambda n: 10 + max(0, n - 150) / 2, noise=0.2))
+    assert trend.began == pytest.approx(START + 60 * 150, abs=300)
+    assert "rising since 2024-10-01 02:" in describe(trend, UTC)
+
+
+def test_a_forecast_has_a_range_or_says_why_not():
+    queue = run_out(series(lambda n: 1000 + 10 * n, noise=20), 5000)
+    assert queue.soonest < 161 * 60 < queue.latest < 2 * queue.soonest
+    assert run_out(series(lambda n: 80 + n / 50, noise=6), 100).outlook == "too_noisy"
+    assert run_out(series(lambda n: 50, noise=0.1), 100).outlook == "not_heading"
+    assert run_out(series(lambda n: n, 3), 100).outlook == "too_few"
+    assert run_out(series(lambda n: 0, noise=0), 0, falling=True).outlook == "reached"
+
+
+def test_a_sawtooth_runs_out_only_if_it_turns_at_the_limit():
+    assert run_out(series(lambda n: 30 + (n + 35) % 70 / 2, noise=0.1), 100).outlook != "runs_out"
+    assert run_out(series(lambda n: 29 + (n + 20) % 70, noise=0.1), 100).outlook == "runs_out"
+
+
+def test_readings_and_findings_hold_what_is_described():
+    host, trend = Entity("host", "db-1"), summarise(series(lambda n: 20 if n < 100 else 60, noise=0))
+    readings = readings_of(trend, host, "cpu_used", "percent")
+    assert (readings[0].statistic, readings[0].value, readings[0].at.timestamp()) == (
+        "now",
+        60,
+        START + 60 * 239,
+    )
+    assert [one.value for one in readings if one.statistic == "before"] == [20]
+    [finding] = findings_of(trend, host, "cpu_used", UTC)
+    assert (finding.cause, finding.at.timestamp()) == ("cpu_used_up", START + 6000)
+    assert findings_of(summarise(series(lambda n: 20)), host, "cpu_used", UTC) == []
+
+
 def test_nab_windows_are_touched_and_the_control_only_recurs():
-    results = {name: (trend, hits) for name, trend, hits in nab.results(outside_data("nab"))}
-    assert sum(sum(hits) for _, hits in results.values()) >= 10
-    control, _ = results["ec2_cpu_utilization_c6585a.csv"]
-    assert [(event.kind, event.recurring) for event in control.events] == [("spike", True)]
+    labelled = nab.labelled(outside_data("nab"))
+    found, _, false = nab.score(list(labelled.values()))
+    assert found >= 9 and false <= 6
+    control, _ = labelled["ec2_cpu_utilization_c6585a.csv"]
+    assert [(event.kind, event.recurring) for event in summarise(control).events] == [("spike", True)]

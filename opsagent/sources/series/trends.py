@@ -1,26 +1,27 @@
 """A series of points, as the few facts that someone on call wants from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from itertools import combinations, pairwise
-from statistics import median
+from itertools import pairwise
 from typing import Literal
 
 from opsagent.language.amounts import number, span
-from opsagent.sources.series.changes import Change, Levels
+from opsagent.sources.series import drift
+from opsagent.sources.series.changes import Change, Scan
+from opsagent.sources.series.forecast import Forecast, forecast, in_words
+from opsagent.sources.series.points import Point as Point
+from opsagent.sources.series.points import block_medians, columns, middle, usable
+from opsagent.sources.series.seasons import Usual, season_of, usual_at
 
-Point = tuple[float, float]
-"""Unix time and value."""
 Direction = Literal["rising", "falling", "steady"]
+Spell = Callable[[float], str]
+"""Writes a value, with any unit."""
 
 TOP_EVENTS = 3
 CHART_POINTS = 120
-STEADY_SHARE = 0.85
-FORECAST_BLOCKS = 5
-FORECAST_SPANS = 100
-"""A forecast reaches no further than this many times the time observed."""
+_LEVELS = 40
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,19 @@ class Trend:
     maximum: float = math.nan
     maximum_at: float = math.nan
     last: float = math.nan
+    last_at: float = math.nan
     direction: Direction = "steady"
     events: list[Change] = field(default_factory=list)
     """The most notable first."""
+    began: float | None = None
+    """When the most notable change began, or else a steady climb or fall that began within the series."""
+    usual: Usual | None = None
+    """For the hour of the last point."""
     ceiling: float | None = None
+    forecast: Forecast = field(default_factory=Forecast)
+    """Of reaching the ceiling. Without a ceiling, of falling to zero."""
     seconds_to_limit: float | None = None
-    """Until a steady rise reaches the ceiling. Without a ceiling, until a steady fall reaches zero."""
+    """The forecast's time, where it has yet to run out."""
     score: float = 0.0
     """How unusual the series is beside its own noise, whatever its unit. Plain noise scores under 3."""
 
@@ -49,90 +57,86 @@ class Trend:
         return {name: value for name, value in figures.items() if math.isfinite(value)}
 
 
-def summarise(points: Sequence[Point], *, ceiling: float | None = None) -> Trend:
-    """Points may come in any order. Of those with the same time, the last one counts."""
+def summarise(
+    points: Sequence[Point], *, ceiling: float | None = None, earlier: Sequence[Point] = ()
+) -> Trend:
+    """Points may come in any order. `earlier` are from the days before, and only tell what is usual."""
     not_finite = sum(not math.isfinite(value) for _, value in points)
-    if not_finite == len(points):
+    if not (finite := usable(points)):
         return Trend(0, not_finite)
-    times, values = zip(*_usable(points), strict=True)
-    levels = Levels(times, values)
-    events = levels.changes()
-    maximum = max(values)
+    times, values = columns(finite)
+    season = season_of(times, values)
+    rest = [value - part for value, part in zip(values, season, strict=True)] if season else values
+    scan = Scan(times, values, rest)
+    events = scan.changes()
+    incidents = [event for event in events if not event.recurring]
+    levels = block_medians(rest, min(_LEVELS, len(rest) // 4)) if len(rest) >= 8 else rest
+    direction = _direction(levels, scan.noise)
+    outlook = forecast(times, values, season, ceiling or 0, falling=ceiling is None)
+    maximum_at, maximum = max(finite, key=lambda point: point[1])
     return Trend(
-        count=len(values),
+        count=len(finite),
         not_finite=not_finite,
-        minimum=min(values),
-        mean=sum(value / len(values) for value in values),
+        minimum=min(value for _, value in finite),
+        mean=sum(value / len(finite) for _, value in finite),
         maximum=maximum,
-        maximum_at=times[values.index(maximum)],
-        last=values[-1],
-        direction=_direction(levels),
+        maximum_at=maximum_at,
+        last=finite[-1][1],
+        last_at=times[-1],
+        direction=direction,
         events=events,
+        began=incidents[0].began if incidents else _drift_began(times, rest, direction),
+        usual=usual_at([*earlier, *finite], times[-1]),
         ceiling=ceiling,
-        seconds_to_limit=_seconds_to_limit(levels, ceiling),
-        score=_score(levels, events),
+        forecast=outlook,
+        seconds_to_limit=outlook.seconds if outlook.outlook == "runs_out" else None,
+        # A climb or a slow hump is no event, but it is unusual.
+        score=max([(max(levels) - min(levels)) / scan.noise, *(event.strength for event in incidents)]),
     )
 
 
-def _usable(points: Sequence[Point]) -> list[Point]:
-    return sorted({time: value for time, value in points if math.isfinite(value)}.items())
+def _direction(levels: list[float], noise: float) -> Direction:
+    part = max(1, len(levels) // 10)
+    moved = (middle(levels[-part:]) - middle(levels[:part])) / noise
+    return "rising" if moved >= 1 else "falling" if moved <= -1 else "steady"
 
 
-def _direction(levels: Levels) -> Direction:
-    line = levels.medians if len(levels.medians) > 1 else levels.values
-    part = max(1, len(line) // 10)
-    drift = (median(line[-part:]) - median(line[:part])) / levels.noise
-    return "rising" if drift >= 1 else "falling" if drift <= -1 else "steady"
-
-
-def _score(levels: Levels, events: list[Change]) -> float:
-    strengths = [event.strength for event in events if not event.recurring]
-    if not any(event.recurring and event.kind == "shift" for event in events):
-        # A climb or a slow hump is no event, but it is unusual.
-        strengths.append((max(levels.medians) - min(levels.medians)) / levels.noise)
-    return max(strengths, default=0.0)
-
-
-def _seconds_to_limit(levels: Levels, ceiling: float | None) -> float | None:
-    """By the median of the slopes between levels (Theil-Sen), where nearly all of them head for the limit."""
-    # The recent half, so that an earlier clean-up does not hide a disk that is filling again.
-    blocks = max(FORECAST_BLOCKS, len(levels.medians) // 2)
-    recent = list(zip(levels.centres, levels.medians, strict=True))[-blocks:]
-    if len(recent) < FORECAST_BLOCKS:
+def _drift_began(times: list[float], values: list[float], direction: Direction) -> float | None:
+    if direction == "steady" or len(times) < drift.FEWEST_POINTS:
         return None
-    rates = [(after - before) / (end - start) for (start, before), (end, after) in combinations(recent, 2)]
-    heading = sum(rate < 0 if ceiling is None else rate > 0 for rate in rates)
-    if heading < STEADY_SHARE * len(rates):
-        return None
-    seconds = ((ceiling or 0) - levels.values[-1]) / median(rates)
-    return seconds if 0 < seconds < FORECAST_SPANS * levels.seconds else None
+    found = drift.climb(times, values if direction == "rising" else [-value for value in values])
+    return found.since if found.steady and found.turns_at is None and found.since > times[0] else None
 
 
-def describe(trend: Trend, zone: tzinfo) -> str:
+def describe(trend: Trend, zone: tzinfo, spell: Spell = number) -> str:
     """One line. Its first sentence has the statistics, and the others have what happened."""
     if not trend.count:
         return f"no usable values ({trend.not_finite} NaN or infinite)."
     if trend.minimum == trend.maximum:
-        sentences = [
-            f"constant at {number(trend.last)}" if trend.count > 1 else f"one point, {number(trend.last)}"
-        ]
+        sentences = [f"{'constant at' if trend.count > 1 else 'one point,'} {spell(trend.last)}"]
     else:
         sentences = [
-            f"min {number(trend.minimum)}, mean {number(trend.mean)}, max {number(trend.maximum)} at "
-            f"{_clock(trend.maximum_at, zone)}, last {number(trend.last)}, {trend.direction}"
+            f"min {spell(trend.minimum)}, mean {spell(trend.mean)}, max {spell(trend.maximum)} at "
+            f"{_clock(trend.maximum_at, zone)}, last {spell(trend.last)}, {trend.direction}"
         ]
+    if trend.began and all(event.recurring for event in trend.events):
+        sentences[0] += f" since {_clock(trend.began, zone)}"
     if trend.seconds_to_limit is not None:
+        sentences.append(f"{'Full' if trend.ceiling else 'Zero'} {in_words(trend.forecast)} at this rate")
+    sentences += [describe_change(event, zone, spell) for event in trend.events[:TOP_EVENTS]]
+    if trend.ceiling and trend.forecast.outlook == "too_noisy" and trend.direction == "rising":
+        sentences.append("Too noisy to tell when it will be full")
+    if (usual := trend.usual) and not usual.low == usual.high == trend.last:
         sentences.append(
-            f"{'Full' if trend.ceiling else 'Zero'} in about {span(trend.seconds_to_limit)} at this rate"
+            f"Usual for that hour: {spell(usual.typical)} ({spell(usual.low)} to {spell(usual.high)})"
         )
-    sentences += [_event(event, zone) for event in trend.events[:TOP_EVENTS]]
     if trend.not_finite:
         sentences.append(f"{trend.not_finite} NaN or infinite left out")
     return ". ".join(sentences) + "."
 
 
-def _event(event: Change, zone: tzinfo) -> str:
-    when, value = _clock(event.at, zone), number(event.value)
+def describe_change(event: Change, zone: tzinfo, spell: Spell = number) -> str:
+    when, value = _clock(event.at, zone), spell(event.value)
     rhythm = f", about every {span(event.period)}" if event.period else ""
     if event.kind == "gap":
         others = f", the longest of {event.count} gaps" if event.count > 1 else ""
@@ -142,8 +146,11 @@ def _event(event: Change, zone: tzinfo) -> str:
     if event.count > 1:
         return f"{event.count} {event.kind}s reaching {value} between {when} and {_clock(event.end, zone)}{rhythm}"
     if event.kind == "shift":
-        return f"Level shift from {number(event.before)} to {value} at {when}"
-    return f"{event.kind.capitalize()} to {value} at {when}"
+        return f"Level shift from {spell(event.before)} to {value} at {when}"
+    if event.kind == "spread":
+        return f"Swings went from {spell(event.before)} to {value} at {when}"
+    onset = _clock(event.began, zone)
+    return f"{event.kind.capitalize()} to {value} at {when}" + (f", from {onset}" if onset != when else "")
 
 
 def _clock(time: float, zone: tzinfo) -> str:
@@ -152,11 +159,11 @@ def _clock(time: float, zone: tzinfo) -> str:
 
 def thin(points: Sequence[Point]) -> list[Point]:
     """Few enough finite points for a small chart: the ends, and the lowest and highest of each stretch."""
-    usable = _usable(points)
-    if len(usable) <= CHART_POINTS:
-        return usable
+    finite = usable(points)
+    if len(finite) <= CHART_POINTS:
+        return finite
     stretches = CHART_POINTS // 2 - 1
-    kept = {usable[0], usable[-1]}
-    for start, end in pairwise(len(usable) * n // stretches for n in range(stretches + 1)):
-        kept |= {pick(usable[start:end], key=lambda point: point[1]) for pick in (min, max)}
+    kept = {finite[0], finite[-1]}
+    for start, end in pairwise(len(finite) * n // stretches for n in range(stretches + 1)):
+        kept |= {pick(finite[start:end], key=lambda point: point[1]) for pick in (min, max)}
     return sorted(kept)
