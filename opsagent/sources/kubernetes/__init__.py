@@ -1,0 +1,1 @@
+"""A Kubernetes cluster, read through the user's own kubectl."""

@@ -1,0 +1,1 @@
+"""Works out what is wrong in a snapshot, and why. `ranking.diagnose` is the way in."""

@@ -1,0 +1,171 @@
+"""An API object, and the small languages inside one: times, quantities and label selectors."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from opsagent.core.readings import Entity, Json
+
+WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "Job")
+_SUFFIXES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
+_SUFFIXES |= {letter: 1000.0**power for power, letter in enumerate("kMGTPE", 1)}
+_SUFFIXES |= {f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)}
+
+
+class Resource:
+    """Compared by identity: a snapshot holds each object once."""
+
+    def __init__(self, kind: str, data: Json) -> None:
+        self.kind = kind
+        self.data = data
+        self.metadata: Json = data.get("metadata") or {}
+        self.spec: Json = data.get("spec") or {}
+        self.status: Json = data.get("status") or {}
+        self.name: str = self.metadata.get("name", "")
+        self.namespace: str = self.metadata.get("namespace", "")
+        self.labels: dict[str, str] = self.metadata.get("labels") or {}
+
+    @classmethod
+    def named(cls, kind: str, name: str, namespace: str = "") -> "Resource":
+        """Stands for something that was not read, or that has no object."""
+        return cls(kind, {"metadata": {"name": name, "namespace": namespace}})
+
+    @property
+    def ref(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {self.name}" + (f" in {self.namespace}" if self.namespace else "")
+
+    @property
+    def entity(self) -> Entity:
+        within = Entity("namespace", self.namespace) if self.namespace else None
+        return Entity(self.kind.lower(), self.name, within)
+
+    @property
+    def created(self) -> datetime | None:
+        return moment(self.metadata.get("creationTimestamp"))
+
+    @property
+    def is_leaving(self) -> bool:
+        return "deletionTimestamp" in self.metadata
+
+    @property
+    def controller(self) -> tuple[str, str] | None:
+        """The kind and name of what made it."""
+        owners = self.metadata.get("ownerReferences") or []
+        owner = next((one for one in owners if one.get("controller")), owners[0] if owners else None)
+        return (owner["kind"], owner["name"]) if owner else None
+
+    @property
+    def template(self) -> Json:
+        """A workload's pod template. A pod is its own."""
+        if self.kind == "Pod":
+            return self.data
+        return dig(self.spec, "jobTemplate", "spec", "template") or self.spec.get("template") or {}
+
+    @property
+    def containers(self) -> list[Json]:
+        spec = self.template.get("spec") or {}
+        return [*(spec.get("containers") or []), *(spec.get("initContainers") or [])]
+
+    @property
+    def container_statuses(self) -> list[Json]:
+        """Init containers first, since the others wait for them."""
+        return [
+            *(self.status.get("initContainerStatuses") or []),
+            *(self.status.get("containerStatuses") or []),
+        ]
+
+    @property
+    def restarts(self) -> int:
+        return sum(one.get("restartCount", 0) for one in self.container_statuses)
+
+    @property
+    def is_ready(self) -> bool:
+        return self.holds("Ready")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status.get("phase") in ("Succeeded", "Failed")
+
+    @property
+    def replicas(self) -> tuple[int, int]:
+        """How many pods of a workload are ready, and how many it wants."""
+        if self.kind == "DaemonSet":
+            return self.status.get("numberReady", 0), self.status.get("desiredNumberScheduled", 0)
+        return self.status.get("readyReplicas", 0), self.spec.get("replicas", 1)
+
+    def condition(self, name: str) -> Json:
+        return next((one for one in self.status.get("conditions") or [] if one.get("type") == name), {})
+
+    def holds(self, condition: str) -> bool:
+        return self.condition(condition).get("status") == "True"
+
+    def command(self, words: str) -> str:
+        """A kubectl command in its namespace."""
+        return f"kubectl -n {self.namespace} {words}" if self.namespace else f"kubectl {words}"
+
+    @property
+    def describe_command(self) -> str:
+        return self.command(f"describe {self.kind.lower()} {self.name}")
+
+
+def dig(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def moment(text: str | None) -> datetime | None:
+    found = datetime.fromisoformat(text) if text else None
+    # A runtime writes the start of 1970 for a container that never ran.
+    return found if found and found.year > 1970 else None
+
+
+def quantity(text: object) -> float:
+    """`500m` or `2Gi` as a number. 0 for what is absent or no quantity."""
+    match = re.fullmatch(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([a-zA-Z]*)", str(text))
+    return float(match[1]) * _SUFFIXES.get(match[2], 0) if match else 0.0
+
+
+def has_labels(wanted: Mapping[str, str], labels: Mapping[str, str]) -> bool:
+    return wanted.items() <= labels.items()
+
+
+def selects(selector: Json, labels: Mapping[str, str]) -> bool:
+    """A label selector, or a node selector's term. An empty one selects everything."""
+    return has_labels(selector.get("matchLabels") or {}, labels) and all(
+        _meets(rule, labels.get(rule["key"])) for rule in selector.get("matchExpressions") or []
+    )
+
+
+def _meets(rule: Json, value: str | None) -> bool:
+    values = rule.get("values") or []
+    operator: str = rule["operator"]
+    match operator:
+        case "In" | "NotIn":
+            return (value in values) == (operator == "In")
+        case "Gt":
+            return value is not None and quantity(value) > quantity(values[0])
+        case "Lt":
+            return value is not None and quantity(value) < quantity(values[0])
+    return (value is not None) == (operator == "Exists")
+
+
+def spell_labels(labels: Mapping[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in labels.items())
+
+
+def spell_selector(selector: Json) -> str:
+    rules = [
+        f"{rule['key']} {rule['operator']} {','.join(rule.get('values') or [])}".strip()
+        for rule in [*(selector.get("matchExpressions") or []), *(selector.get("matchFields") or [])]
+    ]
+    return ", ".join(filter(None, [spell_labels(selector.get("matchLabels") or {}), *rules]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
