@@ -7,9 +7,10 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from opsagent.checks.declaration import Check
-from opsagent.config.fields import Seconds, SecondsOrZero
+from opsagent.config.fields import ParamText, Seconds, SecondsOrZero
 from opsagent.config.settings import Settings
 from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Param
 
 FOLDER = Path(__file__).parent
 _VARIABLE = r"\$\{\w+\}"
@@ -20,11 +21,14 @@ _TYPED = {
     Seconds: {"type": ["number", "string"]},
     SecondsOrZero: {"type": ["number", "string"]},
     Any: {},
+    ParamText: {},
 }
 
 
-def schema(kind: Any, partial: bool = False) -> dict[str, Any]:
+def schema(kind: Any, partial: bool = False, whole: bool = False) -> dict[str, Any]:
     """With `partial`, every key has a default elsewhere, as the config's do in config.yaml."""
+    if kind is Param and not whole:  # it holds others of its kind
+        return {"$ref": "#/definitions/param"}
     origin, args = get_origin(kind), get_args(kind)
     if kind in _TYPED:
         return _TYPED[kind]
@@ -58,7 +62,7 @@ def _or_null(shape: dict[str, Any]) -> dict[str, Any]:
 def documents() -> dict[str, str]:
     shapes = {
         "config": _or_null(schema(Settings, partial=True)),
-        "tool": schema(Tool),
+        "tool": schema(Tool) | {"definitions": {"param": _or_null(schema(Param, whole=True))}},
         "check": schema(Check),
     }
     head = {"$schema": "http://json-schema.org/draft-07/schema#"}

@@ -62,11 +62,14 @@ def _params(tool: "Tool") -> str:
 @app.command()
 def check(context: typer.Context, config: options.ConfigFile = None) -> None:
     """Validate every tool file. Exits 2 if one is bad."""
-    service = options.open_service(context, config)
-    tools = service.catalogue.tools.values()
-    problems = [*service.catalogue.problems, *filter(None, map(_unloadable, tools))]
+    from opsagent.tools.loader import load_tools
+
+    opened = options.open_config(context, config)
+    catalogue = load_tools(opened, thorough=True)
+    tools = catalogue.tools.values()
+    problems = [*catalogue.problems, *filter(None, map(_unloadable, tools))]
     for tool in tools:
-        if tool.command and not _installed(tool.command[0], tool, service.config):
+        if tool.command and not _installed(tool.command[0], tool, opened):
             screen.warn(f"{tool.path}: command: the program {tool.command[0]} is not installed here")
     for problem in problems:
         screen.error(problem)

@@ -47,3 +47,5 @@ Count = Annotated[int, lambda text: _positive(parse_integer(text))]
 Seconds = Annotated[float, lambda text: _positive(parse_duration(text))]
 SecondsOrZero = Annotated[float, parse_duration]
 Regex = Annotated[str, _regex]
+ParamText = Annotated[str, str]
+"""A parameter's value as text. A list or a mapping in its place becomes JSON."""

@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, NoReturn, TypeVar, Union, get_args, 
 
 import yaml
 
-from opsagent.config.fields import parse_boolean, parse_integer, parse_number
+from opsagent.config.fields import ParamText, parse_boolean, parse_integer, parse_number
 from opsagent.config.yamlnodes import MAX_DEPTH, MAX_NODES, documents, is_null, refuse
 from opsagent.core.errors import FieldError, UsageError, suggest
 
@@ -52,10 +52,13 @@ def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None
     return reader.read(first, cls, "", base)  # type: ignore[no-any-return]
 
 
-def load_all(path: Path, cls: type[T], env: Mapping[str, str]) -> list[T]:
-    """Each of the file's documents. There must be at least one."""
-    reader = _Reader(path, env)
-    return [reader.read(node, cls, "") for node in documents(path) or [yaml.MappingNode("", [])]]
+def load_all(path: Path, cls: type[T], env: Mapping[str, str], trusted: bool = False) -> list[T]:
+    """Each of the file's documents. There must be at least one.
+
+    A record may keep its slow checks in a method `verify`. They are skipped for a `trusted` file.
+    """
+    reader = _Reader(path, env, trusted)
+    return [reader.read(node, cls, "") for node in documents(path, trusted) or [yaml.MappingNode("", [])]]
 
 
 @cache
@@ -64,12 +67,21 @@ def _hints(cls: type) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
 
 
+@cache
+def _required(cls: type) -> list[str]:
+    fields = [field for field in dataclasses.fields(cls) if field.init]
+    return [field.name for field in fields if field.default is field.default_factory is dataclasses.MISSING]
+
+
 def _join(key: str, name: str) -> str:
     return f"{key}.{name}" if key and name else key or name
 
 
 def _fitting(node: yaml.Node, kinds: tuple[Any, ...]) -> Any:
     """The member of a union that is written as this node is: a list, a mapping or a single value."""
+
+    if kinds[1:] == (type(None),):
+        return kinds[0]
 
     def written_as(kind: Any) -> type:
         if get_origin(kind) is list:
@@ -82,7 +94,8 @@ def _fitting(node: yaml.Node, kinds: tuple[Any, ...]) -> Any:
 
 
 class _Reader:
-    def __init__(self, path: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, env: Mapping[str, str], trusted: bool = False) -> None:
+        self.trusted = trusted
         self.path = path
         self.env = env
         self.nodes = 0
@@ -111,9 +124,13 @@ class _Reader:
         return value
 
     def _read(self, node: yaml.Node, kind: Any, key: str, base: Any) -> Any:
+        if kind is str:
+            return self._text(node, key)
         origin, args = get_origin(kind), get_args(kind)
         if origin in (Union, types.UnionType):
             return None if is_null(node) else self._read(node, _fitting(node, args), key, base)
+        if kind == ParamText and not isinstance(node, yaml.ScalarNode):
+            return json.dumps(self._untyped(node, key), ensure_ascii=False)
         if kind is Any:
             return self._untyped(node, key)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
@@ -144,6 +161,9 @@ class _Reader:
     def _text(self, node: yaml.Node, key: str) -> str:
         if not isinstance(node, yaml.ScalarNode):
             self.fail(node, key, "must be a single value; put quotes round text that starts with { or [")
+        text: str = node.value
+        if "${" not in text:
+            return text
 
         def expand(match: re.Match[str]) -> str:
             if match[1]:
@@ -156,7 +176,7 @@ class _Reader:
                 )
             return self.env[match[2]]
 
-        return _VARIABLE.sub(expand, node.value)
+        return _VARIABLE.sub(expand, text)
 
     def _untyped(self, node: yaml.Node, key: str) -> Any:
         """Free-form data such as a request body, where a scalar means what it would in JSON."""
@@ -203,12 +223,14 @@ class _Reader:
             # A key with nothing after it, as when its lines are commented out, is as if it were absent.
             if not is_null(item) or type(None) in get_args(hints[name]):
                 values[name] = self.read(item, hints[name], _join(key, name), values.get(name))
-        for field in dataclasses.fields(cls):
-            required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
-            if field.init and required and field.name not in values:
-                self.fail(node, _join(key, field.name), "is missing; add it")
+        for name in _required(cls):
+            if name not in values:
+                self.fail(node, _join(key, name), "is missing; add it")
         try:
-            return cls(**values)
+            record = cls(**values)
+            if not self.trusted and callable(verify := getattr(cls, "verify", None)):
+                verify(record)
+            return record
         except FieldError as error:
             name, _, rest = error.key.replace("[", ".").partition(".")
             place, inner = pairs.get(name, (node, node))

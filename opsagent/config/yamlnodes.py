@@ -28,7 +28,7 @@ def refuse(path: Path, place: yaml.Node | yaml.Event, message: str) -> NoReturn:
     raise UsageError(f"{path}:{line}: {message}") from None
 
 
-def documents(path: Path) -> list[yaml.Node]:
+def documents(path: Path, trusted: bool = False) -> list[yaml.Node]:
     """Those that are not empty."""
     try:
         with path.open("rb") as file:
@@ -38,7 +38,8 @@ def documents(path: Path) -> list[yaml.Node]:
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
     try:
-        _refuse_excess(path, yaml.parse(data, _Loader))
+        if not trusted:
+            _refuse_excess(path, yaml.parse(data, _Loader))
         return [node for node in yaml.compose_all(data, _Loader) if not is_null(node)]
     except yaml.MarkedYAMLError as error:
         raise UsageError(_syntax_error(path, error, data)) from None

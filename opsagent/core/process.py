@@ -46,10 +46,25 @@ class Finished:
     stderr: Capture
 
 
+def ending(code: int) -> str:
+    return f"exit code {code}" if code >= 0 else f"signal {-code}"
+
+
+@contextmanager
+def starting(program: str) -> Iterator[None]:
+    """Explains a program that cannot be started."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise ToolError(f"The program {program} was not found. Install it, or give its full path.") from None
+    except OSError as error:
+        raise ToolError(f"Cannot run {program}: {error.strerror}") from None
+
+
 @contextmanager
 def started(argv: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     """A program with no input and no terminal. Its whole process group is killed on leaving."""
-    try:
+    with starting(argv[0]):
         child = subprocess.Popen(
             argv,
             stdin=subprocess.DEVNULL,
@@ -58,16 +73,12 @@ def started(argv: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Pope
             env=env,
             start_new_session=True,
         )
-    except FileNotFoundError:
-        raise ToolError(f"The program {argv[0]} was not found. Install it, or give its full path.") from None
-    except OSError as error:
-        raise ToolError(f"Cannot run {argv[0]}: {error.strerror}") from None
-    _groups.add(child.pid)
+    adopt_group(child.pid)
     with child:
         try:
             yield child
         finally:
-            _kill(child.pid)
+            kill_group(child.pid)
 
 
 def run(argv: list[str], env: Mapping[str, str], deadline: Deadline) -> Finished:
@@ -99,9 +110,15 @@ def chunks(child: subprocess.Popen[bytes], deadline: Deadline) -> Iterator[tuple
                     selector.unregister(key.fileobj)
 
 
-def _kill(group: int) -> None:
-    _groups.discard(group)
-    with suppress(ProcessLookupError, PermissionError):
+def adopt_group(group: int) -> None:
+    """It is killed when this process ends, if not before."""
+    _groups.add(group)
+
+
+def kill_group(group: int) -> None:
+    """Only once, since the number may later be another's."""
+    with suppress(KeyError, ProcessLookupError, PermissionError):
+        _groups.remove(group)
         os.killpg(group, signal.SIGKILL)
 
 
@@ -109,4 +126,4 @@ def _kill(group: int) -> None:
 def kill_all() -> None:
     """Calls run on daemon threads, which an exit does not unwind."""
     for group in list(_groups):
-        _kill(group)
+        kill_group(group)

@@ -9,7 +9,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from opsagent.config.fields import Seconds
+from opsagent.config.fields import ParamText, Seconds
 from opsagent.core.errors import FieldError, InvalidCallError, suggest
 from opsagent.core.limits import Limit
 from opsagent.tools.parameters import Param, object_schema, validate
@@ -52,7 +52,7 @@ class Http:
 @dataclass(frozen=True)
 class Example:
     ask: str
-    params: dict[str, str] = field(default_factory=dict)
+    params: dict[str, ParamText] = field(default_factory=dict)
     given: str | None = None
     """What another tool has shown, where the parameters are worked out from that."""
 
@@ -75,6 +75,8 @@ class Tool:
     readings: list[ReadingSpec] | Literal["nagios"] | None = None
     next: list[NextCall] = field(default_factory=list)
     command: list[str] | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    """For a `command`. A secret is safer here than in an argument, which `ps` shows."""
     http: Http | None = None
     promql: str | None = None
     prompt: str | None = None
@@ -94,6 +96,11 @@ class Tool:
         return next(key for key in RUNNERS if getattr(self, key) is not None)
 
     @property
+    def origin(self) -> str:
+        """Where it is declared, for an error."""
+        return str(self.path)
+
+    @property
     def is_built_in(self) -> bool:
         return (self.python or "").startswith("opsagent.")
 
@@ -111,11 +118,7 @@ class Tool:
         return {
             "name": self.name,
             "description": self.description,
-            "params": {
-                name: {key: value for key, value in vars(param).items() if value not in (None, "")}
-                | {"required": param.is_required}
-                for name, param in self.params.items()
-            },
+            "params": {name: param.summary() for name, param in self.params.items()},
             "examples": [example.ask for example in self.examples],
             "runner": self.runner,
             "mutates": bool(self.mutates),
@@ -135,6 +138,8 @@ class Tool:
         self._check_runner()
         self._check_placeholders()
         self._check_readings()
+
+    def verify(self) -> None:
         for n, example in enumerate(self.examples):
             try:
                 validate(self.params, example.params, datetime.now(UTC))
@@ -149,6 +154,8 @@ class Tool:
             raise FieldError(given[1], f"a tool has one runner, and this has {' and '.join(given)}; keep one")
         if not getattr(self, given[0]):
             raise FieldError(given[0], "is empty")
+        if self.env and not self.command:
+            raise FieldError("env", "applies only to a `command` tool; remove it")
         if self.model and not self.prompt:
             raise FieldError("model", "applies only to a `prompt` tool; remove it")
         if self.python and not re.fullmatch(r"[\w.-]+:\w+", self.python):
@@ -171,7 +178,7 @@ class Tool:
         index = script_index(command)
         for name in names_in(command[index], self.params) if index else ():
             param = self.params[name]
-            if param.type == "string" and not param.enum:
+            if (param.type == "string" and not param.enum) or not param.is_scalar:
                 fix = f"""[sh, -c, 'echo "$1"', sh, "{{{{ {name} }}}}"]"""
                 raise FieldError(
                     "command", f"the shell would run {name} as code; pass it as an argument: {fix}"
@@ -206,7 +213,7 @@ class Tool:
         if self.python:
             return
         template = vars(self.http) if self.http else getattr(self, self.runner)
-        names = {name for text in _texts(template) for name in PLACEHOLDER.findall(text)}
+        names = {name for text in _texts([template, self.env]) for name in PLACEHOLDER.findall(text)}
         unused = [name for name in self.params if name not in names]
         for name in sorted(names.difference(self.params, _GO_WORDS)):
             # Brace text that is no parameter stays as it is, unless it is plainly a slip for one.

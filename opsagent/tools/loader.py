@@ -1,12 +1,15 @@
-"""Reads the bundled tools.d, then the user's."""
+"""Reads the bundled tools.d, the packs that are on, the user's folders, and the lists of MCP servers."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from opsagent.config import paths, yamlfile
+from opsagent.config import yamlfile
 from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError, suggest
 from opsagent.core.masking import named_secrets
 from opsagent.tools.declaration import Tool
+from opsagent.tools.packs import AUTOMATIC, BUNDLED, MANIFEST, Pack, open_pack
 
 
 @dataclass
@@ -16,32 +19,30 @@ class Catalogue:
     """One for each broken file. The other tools still work."""
     offered: dict[str, Tool] = field(default_factory=dict)
     """What a model is shown: the tools whose server is configured."""
+    packs: dict[str, Pack] = field(default_factory=dict)
+    """Those that are on."""
 
 
-def load_tools(config: Config) -> Catalogue:
+def load_tools(config: Config, thorough: bool = False, deadline: Deadline | None = None) -> Catalogue:
+    """Unless `thorough`, the bundled files and the stored lists of MCP servers are trusted, for a quick start.
+
+    `deadline` bounds the wait for a server that has never been listed.
+    """
     catalogue = Catalogue()
     settings = config.settings.tools
     catalogue.problems += [
         f"tools.dirs: {folder} is not a folder" for folder in settings.dirs if not folder.is_dir()
     ]
-    bundled = paths.BUNDLED / "tools.d"
-    packs = ["kubernetes"] * config.settings.kubernetes.is_configured(config.env)
-    folders = [bundled, *(bundled / pack for pack in packs), config.folder / "tools.d", *settings.dirs]
-    for folder in dict.fromkeys(folder.resolve() for folder in folders):
-        for path in yamlfile.files_in(folder):
-            try:
-                for tool in yamlfile.load_all(path, Tool, config.env):
-                    tool.path = path
-                    _add(catalogue, tool, config)
-            except UsageError as error:
-                catalogue.problems.append(str(error))
-                # A broken replacement must not silently hand its calls to the tool that it replaces.
-                replaced = catalogue.tools.get(path.stem)
-                if replaced and replaced.path.parent != folder:
-                    del catalogue.tools[path.stem]
+    bundled = BUNDLED.resolve()
+    folders = {bundled: config.env} | _pack_folders(catalogue, config)
+    folders |= {folder.resolve(): config.env for folder in (config.folder / "tools.d", *settings.dirs)}
+    for folder, variables in folders.items():
+        _read(catalogue, folder, variables, config, trusted=not thorough and folder.is_relative_to(bundled))
+    if config.settings.mcp.servers:
+        _add_remote(catalogue, config, thorough, deadline)
     known = list(catalogue.tools)
     notify = catalogue.tools.get("notify")
-    if notify and notify.path.parent == folders[0].resolve() and not config.settings.notify:
+    if notify and notify.path.parent == bundled and not config.settings.notify:
         del catalogue.tools["notify"]  # with nowhere to send, it would only tempt the model
     for name in settings.disabled:
         catalogue.tools.pop(name, None)
@@ -55,10 +56,56 @@ def load_tools(config: Config) -> Catalogue:
     return catalogue
 
 
+def _pack_folders(catalogue: Catalogue, config: Config) -> dict[Path, dict[str, str]]:
+    """Each with the variables that its files may read."""
+    packs = config.settings.packs
+    wanted = {name: {} for name in packs} if isinstance(packs, list) else packs
+    if config.settings.kubernetes.is_configured(config.env) and (BUNDLED / AUTOMATIC).is_dir():
+        wanted = {AUTOMATIC: {}} | wanted
+    for name, given in wanted.items():
+        try:
+            catalogue.packs[name] = open_pack(name, given, config)
+        except UsageError as error:
+            catalogue.problems.append(str(error))
+    return {
+        folder: config.env | pack.variables for pack in catalogue.packs.values() for folder in pack.folders
+    }
+
+
+def _read(
+    catalogue: Catalogue, folder: Path, variables: dict[str, str], config: Config, trusted: bool
+) -> None:
+    is_pack = any(folder in pack.folders for pack in catalogue.packs.values())
+    for path in yamlfile.files_in(folder):
+        if is_pack and path.name == MANIFEST:
+            continue
+        try:
+            for tool in yamlfile.load_all(path, Tool, variables, trusted):
+                tool.path = path
+                _add(catalogue, tool, config)
+        except UsageError as error:
+            catalogue.problems.append(str(error))
+            # A broken replacement must not silently hand its calls to the tool that it replaces.
+            replaced = catalogue.tools.get(path.stem)
+            if replaced and replaced.path.parent != folder:
+                del catalogue.tools[path.stem]
+
+
+def _add_remote(catalogue: Catalogue, config: Config, refresh: bool, deadline: Deadline | None) -> None:
+    from opsagent.tools import mcp_tools
+
+    for tool in mcp_tools.load(config, catalogue.problems, refresh, deadline):
+        if (other := catalogue.tools.setdefault(tool.name, tool)) is not tool:
+            catalogue.problems.append(
+                f"Two tools are named {tool.name}: {other.origin} and {tool.origin}. The second is left out; "
+                "rename the server, or choose its `tools`."
+            )
+
+
 def _add(catalogue: Catalogue, tool: Tool, config: Config) -> None:
     other = catalogue.tools.get(tool.name)
     if other and other.path.parent == tool.path.parent:
         raise UsageError(f"{tool.path}: name: {tool.name} is also declared in {other.path}; rename one")
-    if tool.http:
-        config.redactor.add(named_secrets(tool.http.headers | tool.http.query))
+    if named := tool.env | (tool.http.headers | tool.http.query if tool.http else {}):
+        config.redactor.add(named_secrets(named))
     catalogue.tools[tool.name] = tool

@@ -8,45 +8,63 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from opsagent.config.fields import Regex, parse_boolean, parse_integer, parse_number
+from opsagent.config.fields import ParamText, Regex, parse_boolean, parse_integer, parse_number
 from opsagent.core.errors import FieldError, InvalidCallError, suggest
 from opsagent.core.records import as_text
 from opsagent.language import times
 
 MAX_VALUE_CHARS = 20_000
+MAX_ITEMS = 1000
 _FORMATS = {
     "date": "(a date such as 2024-10-01 or yesterday)",
     "time": "(an ISO time, or one such as now-1h)",
     "duration": "(a duration such as 30s, 5m or 2h)",
 }
 
-Value = str | int | float | bool
+Scalar = str | int | float | bool
+Value = Scalar | list[Any] | dict[str, Any]
 """A date, a time and a duration are text: `2024-10-01`, `2024-10-01T12:00:00+00:00` and `1h30m`."""
 
 
 @dataclass(frozen=True)
 class Param:
-    type: Literal["string", "integer", "number", "boolean", "date", "time", "duration"] = "string"
+    type: Literal[
+        "string", "integer", "number", "boolean", "date", "time", "duration", "list", "object", "any"
+    ] = "string"
     description: str = ""
     enum: list[str] | None = None
     pattern: Regex | None = None
     minimum: float | None = None
     maximum: float | None = None
-    default: str | None = None
+    default: ParamText | None = None
     required: bool | None = None
     entity: str | None = None
     """The kinds of thing that it names, such as `service, host`, where its own name does not say so."""
+    items: "Param | None" = None
+    """Of a list. They are text by default."""
+    fields: "dict[str, Param] | None" = None
+    """Of an object. Without them it may hold anything."""
 
     def __post_init__(self) -> None:
         for key in ("minimum", "maximum"):
-            if getattr(self, key) is not None and self.type not in ("integer", "number", "duration"):
+            if getattr(self, key) is not None and self.type not in ("integer", "number", "duration", "list"):
                 raise FieldError(key, f"does not apply to the type {self.type}; set type: integer or number")
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise FieldError("minimum", "is above the maximum")
+        for key, wanted in (("items", "list"), ("fields", "object")):
+            if getattr(self, key) is not None and self.type != wanted:
+                raise FieldError(key, f"does not apply to the type {self.type}; set type: {wanted}")
+        for key in ("enum", "pattern"):
+            if getattr(self, key) and not self.is_scalar:
+                raise FieldError(
+                    key, "applies to a single value; put it under `items` or in one of the `fields`"
+                )
         if self.enum == []:
             raise FieldError("enum", "is empty; list the values, or remove it")
         if self.required and self.default is not None:
             raise FieldError("required", "contradicts the default; keep one of them")
+
+    def verify(self) -> None:
         for key, texts in (("enum", self.enum or []), ("default", [self.default])):
             for text in texts:
                 try:
@@ -59,34 +77,65 @@ class Param:
     def is_required(self) -> bool:
         return self.default is None and self.required is not False
 
+    @property
+    def is_scalar(self) -> bool:
+        return self.type not in ("list", "object", "any")
+
+    def summary(self) -> dict[str, Any]:
+        shown = {key: value for key, value in vars(self).items() if value not in (None, "")}
+        if self.items:
+            shown["items"] = self.items.summary()
+        if self.fields:
+            shown["fields"] = {name: one.summary() for name, one in self.fields.items()}
+        return shown | {"required": self.is_required}
+
     def json_schema(self) -> dict[str, Any]:
         """For a model's native calls and for MCP clients. A date, a time and a duration are text."""
         is_text = self.type in _FORMATS
         shape: dict[str, Any] = {"type": "string" if is_text else self.type}
+        if self.type == "list":
+            shape = {"type": "array", "items": (self.items or Param()).json_schema()}
+        elif self.fields is not None:
+            shape = object_schema(self.fields)
+        elif self.type == "any":
+            shape = {}
         if description := " ".join(filter(None, (self.description, _FORMATS.get(self.type)))):
             shape["description"] = description
         now = datetime.now(UTC)
         if self.enum:
             shape["enum"] = [one if is_text else self._convert(one, now) for one in self.enum]
         if self.default:
-            shape["default"] = self.default if is_text else self._convert(self.default, now)
+            shape["default"] = self.default if is_text else self.read(self.default, now)
         if (
             self.pattern
             and self.type == "string"
             and not re.search(r"\(\?[^:=!]|[*+?}]\+|\\[AZ]", self.pattern)
         ):
             shape["pattern"] = f"^(?:{self.pattern})$"  # only where JavaScript's dialect can read it
-        bounds = {} if is_text else {"minimum": self.minimum, "maximum": self.maximum}
-        return shape | {key: bound for key, bound in bounds.items() if bound is not None}
+        keys = ("minItems", "maxItems") if self.type == "list" else ("minimum", "maximum")
+        for key, bound in zip(keys, (self.minimum, self.maximum), strict=True):
+            if bound is not None and not is_text:
+                shape[key] = int(bound) if float(bound).is_integer() else bound
+        return shape
 
     @property
     def signature(self) -> str:
         """The type in short, for a prompt."""
+        if self.type == "list":
+            return f"list of {(self.items or Param()).signature}"
+        if self.fields:
+            fields = (
+                f"{name}{'' if one.is_required else '?'}: {one.signature}"
+                for name, one in self.fields.items()
+            )
+            return f"{{{', '.join(fields)}}}"
         return self.type
 
     def read(self, given: object, now: datetime) -> Value:
         """The value, in its type. Raises ValueError."""
-        if not isinstance(given, Value):
+        if not self.is_scalar:
+            return self._read_nested(given, now)
+        if not isinstance(given, Scalar):
             raise ValueError(f"must be a single {self.type}, not a list or an object")
         if isinstance(given, bool) and self.type != "boolean":
             raise ValueError(f"must be of type {self.type}, not {as_text(given)}")
@@ -104,7 +153,48 @@ class Param:
         self._check_range(times.parse_duration(text) if self.type == "duration" else value)
         return value
 
-    def _convert(self, text: str, now: datetime) -> Value:
+    def _read_nested(self, given: Any, now: datetime) -> Value:
+        """Also from JSON as text, which the command line and small models give."""
+        try:
+            text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False, default=str)
+            if len(text) > MAX_VALUE_CHARS:
+                raise ValueError(f"is over the limit of {MAX_VALUE_CHARS:,} characters")
+            value = json.loads(text) if text.lstrip()[:1] in ("[", "{") else given
+            json.dumps(value, allow_nan=False)
+        except json.JSONDecodeError as error:
+            if self.type != "any":
+                raise ValueError(f"is not valid JSON ({error}); put double quotes round each text") from None
+            value = given
+        except RecursionError:
+            raise ValueError("is nested too deeply") from None
+        if self.type == "list":
+            return self._read_list(value, now)
+        if self.type == "object" and not isinstance(value, dict):
+            raise ValueError(f"must be a JSON object{f': {self.signature}' if self.fields else ''}")
+        try:
+            return value if self.fields is None else validate(self.fields, value, now, "field")
+        except InvalidCallError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
+
+    def _read_list(self, given: object, now: datetime) -> list[Value]:
+        """`a, b` is a list too, and so is one item alone."""
+        if isinstance(given, str):
+            given = [item.strip() for item in given.split(",") if item.strip()]
+        items = given if isinstance(given, list) else [given]
+        fewest, most = self.minimum or 0, MAX_ITEMS if self.maximum is None else self.maximum
+        if not fewest <= len(items) <= most:
+            raise ValueError(f"must have from {fewest:g} to {most:g} items, not {len(items)}")
+        read = []
+        for n, item in enumerate(items, 1):
+            try:
+                if item is None:
+                    raise ValueError("is null")
+                read.append((self.items or Param()).read(item, now))
+            except ValueError as error:
+                raise ValueError(f"item {n}: {error}") from None
+        return read
+
+    def _convert(self, text: str, now: datetime) -> Scalar:
         match self.type:
             case "integer":
                 return parse_integer(text)
@@ -121,7 +211,7 @@ class Param:
                 return times.format_duration(times.parse_duration(text))
         return text
 
-    def _check_range(self, value: Value) -> None:
+    def _check_range(self, value: Scalar) -> None:
         if self.minimum is not None and float(value) < self.minimum:
             raise ValueError(f"must be at least {self.minimum:.15g}, not {value}")
         if self.maximum is not None and float(value) > self.maximum:
@@ -155,9 +245,11 @@ def bind(params: Mapping[str, Param], given: dict[str, Any] | str) -> dict[str, 
     raise InvalidCallError(f"Give the parameters as a JSON object, by name. {takes}")
 
 
-def validate(params: Mapping[str, Param], given: dict[str, Any], now: datetime) -> dict[str, Value]:
+def validate(
+    params: Mapping[str, Param], given: dict[str, Any], now: datetime, noun: str = "parameter"
+) -> dict[str, Value]:
     """The arguments for a runner, defaults included. Every fault is named at once."""
-    faults = [f"Unknown parameter {name!r}. {suggest(name, params)}" for name in given if name not in params]
+    faults = [f"Unknown {noun} {name!r}. {suggest(name, params)}" for name in given if name not in params]
     arguments: dict[str, Value] = {}
     for name, param in params.items():
         value = given.get(name)
@@ -170,9 +262,9 @@ def validate(params: Mapping[str, Param], given: dict[str, Any], now: datetime) 
             elif value is not None:
                 arguments[name] = param.read(value, now)
             elif param.is_required:
-                faults.append(f"Parameter {name!r} is missing.")
+                faults.append(f"{noun.title()} {name!r} is missing.")
         except ValueError as error:
-            faults.append(f"Parameter {name!r}: {error}.")
+            faults.append(f"{noun.title()} {name!r}: {error}.")
     if faults:
         raise InvalidCallError(" ".join(faults))
     return arguments

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from opsagent.core.limits import Limit
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, as_text
+from opsagent.language.amounts import in_unit
 from opsagent.tools.declaration import Health, Tool
 from opsagent.tools.readings import keys
 from opsagent.tools.readings.facts import Facts
-from opsagent.tools.readings.lead import amount, phrase
+from opsagent.tools.readings.lead import phrase
 from opsagent.tools.readings.spec import render
 from opsagent.tools.readings.units import in_base
 
@@ -64,7 +65,7 @@ def _judge(
         if limit and (excess := limit.excess(reading.value)) > 0:
             is_over = limit.above is not None and reading.value > limit.above
             side, bound = ("above", limit.above) if is_over else ("below", limit.below)
-            summary = f"{said}, {side} the {level} limit of {amount(bound or 0, reading.unit)}."
+            summary = f"{said}, {side} the {level} limit of {in_unit(bound or 0, reading.unit)}."
             yield (rank, -excess), reading, Finding(subject, f"limit_{level}", summary, at=reading.at)
             return
 

@@ -121,8 +121,13 @@ def _row(
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
     """With the names that APIs such as Kubernetes' keep one level down."""
+    sample = row.get("value")
+    if isinstance(labels := row.get("metric"), dict) and isinstance(sample, list) and len(sample) == 2:
+        # A series as Prometheus' API gives it.
+        named = {key: text for key, text in labels.items() if key != "__name__"}
+        return named | {str(labels.get("__name__", "value")): sample[1], "timestamp": sample[0]}
     inner: dict[str, Any] = next(
-        (row[key] for key in ("metadata", "labels", "metric") if isinstance(row.get(key), dict)), {}
+        (row[key] for key in ("metadata", "labels") if isinstance(row.get(key), dict)), {}
     )
     return {key: item for key, item in inner.items() if key == "name" or keys.kind_of(str(key))} | row
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from opsagent.core.readings import Entity, Reading
-from opsagent.language.words import FUNCTION_WORDS
+from opsagent.language.vocabulary import any_of
 from opsagent.tools.readings import from_json, keys
 from opsagent.tools.readings.facts import Facts
 from opsagent.tools.readings.units import NO_NUMBER, NUMBER, SPAN, UNIT, figure, in_base, is_unit
@@ -20,12 +20,9 @@ _FIGURE = re.compile(
     rf"(?<![^\s:=(：一-鿿])(?<!\d:)(?:(?P<span>{SPAN})|(?P<number>{NUMBER}|{NO_NUMBER})(?P<gap> ?)(?P<unit>{UNIT})?)"
     r"(?![\w/:%-]|[.,]\d)"
 )
-_CLAUSE_END = re.compile(r"[,;，；] |[|;，；。()]|\. | and |\s(?=[\w.%-]+=)")
+_CLAUSE_END = r"[,;，；] |[|;，；。()]|\. |\s(?=[\w.%-]+=)"
 _PAIR = re.compile(r"([^:=：]{1,60}?) ?(?:=|：|: |:(?=[^\W\d]))\s*(.+)")
 _NAME = re.compile(r"/\S*|[^\W\d][\w@]*(?:[.-][\w@]+)+(?::\d+)?|\d+(?:\.\d+){3}(?::\d+)?")
-# A figure after one of these is a bound or a period, and no measurement.
-_BOUNDS = frozenset("under over above below than limit threshold every last past within of".split())
-_NEGATIONS = frozenset("no not none nothing never without if".split())
 
 
 def infer(facts: Facts, text: str) -> None:
@@ -93,8 +90,9 @@ def _line(facts: Facts, line: str, starts_with_name: bool) -> None:
     if re.fullmatch(r"[^\W\d_]{2,30}", line) and not figure(line):  # as systemctl is-active prints
         facts.add(None, "state", line)
         return
+    clauses = re.split(f"{_CLAUSE_END}| {any_of(keys.said('joins'))} ", line)
     subject, start = None, len(facts.readings)
-    for n, clause in enumerate(filter(None, map(str.strip, _CLAUSE_END.split(line)))):
+    for n, clause in enumerate(filter(None, map(str.strip, clauses))):
         first, _, rest = clause.partition(" ")
         name = first.removesuffix(":")
         second, _, after = rest.partition(" ")
@@ -113,7 +111,12 @@ def _line(facts: Facts, line: str, starts_with_name: bool) -> None:
 
 def _is_subject(first: str, rest: str, is_one_of_many: bool) -> bool:
     name = first.removesuffix(":")
-    if name.lower() in FUNCTION_WORDS or figure(name) or "=" in name or name.lower() in _NEGATIONS:
+    if (
+        name.lower() in keys.said("filler")
+        or figure(name)
+        or "=" in name
+        or name.lower() in keys.said("negations")
+    ):
         return False
     if first.endswith(":") and (figure(rest) or keys.is_state(rest)):
         return name.startswith("/") or bool(_NAME.fullmatch(name) and re.search(r"\d", name))
@@ -147,7 +150,7 @@ def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Read
         subject = facts.entity(paths[0], None, subject)
         texts = [text.replace(paths[0], " ") for text in texts]
     for (value, unit), label in _labelled(texts, figures):
-        words = [word for word in label.split() if word.lower().strip(":") not in FUNCTION_WORDS]
+        words = [word for word in label.split() if word.lower().strip(":") not in keys.said("filler")]
         names = [
             word.strip(":") for word in words if _NAME.fullmatch(word.strip(":")) and re.search(r"\d", word)
         ]
@@ -164,12 +167,11 @@ def _labelled(
     texts: list[str], figures: list[tuple[float, str | None]]
 ) -> Iterator[tuple[tuple[float, str | None], str]]:
     before = [(keys.words_of(text) or [""])[-1] for text in texts]
-    if len(figures) == 1 or (before[1] in _BOUNDS and len(figures) == 2):
+    if len(figures) == 1 or (before[1] in keys.said("bounds") and len(figures) == 2):
         # In "3 errors in the last 5 minutes" and "40 of 100 used", only the first is the reading.
-        after = (
-            texts[1] if len(figures) == 1 else f"{re.split(r' (?:in|over|of|for) ', texts[1])[0]} {texts[2]}"
-        )
-        is_bound = before[0] in _BOUNDS and not texts[0].rstrip().endswith((":", "="))
+        own = re.split(f" {any_of(keys.said('links'))} ", texts[1])[0]
+        after = texts[1] if len(figures) == 1 else f"{own} {texts[2]}"
+        is_bound = before[0] in keys.said("bounds") and not texts[0].rstrip().endswith((":", "="))
         if not is_bound and not keys.is_identifier(texts[0]):
             yield figures[0], f"{texts[0]} {after}"
     elif all(before[:-1]) and not before[-1]:
@@ -180,7 +182,7 @@ def _labelled(
 
 def _text(facts: Facts, subject: Entity | None, clause: str) -> None:
     words = clause.split()
-    negated = len(words) > 1 and words[-2].lower() == "not"
+    negated = len(words) > 1 and words[-2].lower() in keys.said("negations")
     state = " ".join(words[-1 - negated :])
     label = words[: -1 - negated]
     pair = _PAIR.fullmatch(clause)
@@ -189,9 +191,13 @@ def _text(facts: Facts, subject: Entity | None, clause: str) -> None:
     elif (
         keys.is_state(state)
         and len(label) <= _MAX_LABEL_WORDS
-        and not _NEGATIONS & set(keys.words_of(" ".join(label)))
+        and not keys.said("negations") & set(keys.words_of(" ".join(label)))
     ):
-        if label and not subject and (label[0].endswith(":") or label[1:] == ["is"]):
+        if (
+            label
+            and not subject
+            and (label[0].endswith(":") or (len(label) == 2 and label[1] in keys.said("filler")))
+        ):
             subject, label = facts.entity(label[0].rstrip(":"), None), label[1:]
-        named = [word for word in keys.words_of(" ".join(label)) if word not in FUNCTION_WORDS]
+        named = [word for word in keys.words_of(" ".join(label)) if word not in keys.said("filler")]
         facts.add(subject, "_".join(named) or "state", state)

@@ -1,7 +1,9 @@
 """What the name of a key, a label or a column tells: a kind of thing, a quantity and its unit, or neither."""
 
 import re
+from functools import cache
 
+from opsagent.language import vocabulary
 from opsagent.tools.readings.units import in_base, is_unit
 
 _KINDS = {
@@ -20,18 +22,11 @@ _IDENTIFIERS = frozenset(
     """id ids uid gid pid ppid tid oid uuid port ports version revision serial extension phone code sha hash
     timestamp epoch year build""".split()
 )
-STATE_KEYS = frozenset("state status health result phase outcome condition".split())
-_BAD_STATES = frozenset(
-    """failed failure failing fail down error errored critical unhealthy crashed unreachable unavailable offline
-    degraded broken expired faulted timed_out not_running not_ready crash_loop_back_off""".split()
-)
-_GOOD_STATES = frozenset(
-    "ok up active running healthy online ready succeeded successful success passed".split()
-)
-# Their values are settings or classes, so "critical" or "down" there reports no fault.
-_SETTINGS = frozenset(
-    "level severity priority type kind class policy mode tier direction trend desired".split()
-)
+
+
+@cache
+def said(section: str) -> frozenset[str]:
+    return frozenset(vocabulary.words(f"outputs.{section}"))
 
 
 def words_of(key: str) -> list[str]:
@@ -80,14 +75,15 @@ def quantity_and_unit(key: str) -> tuple[str, str | None]:
 
 
 def is_state(text: str) -> bool:
-    return "_".join(words_of(text)) in _BAD_STATES | _GOOD_STATES
+    state = " ".join(words_of(text))
+    return any(state in said(f"{kind}_states") for kind in ("bad", "good", "other"))
 
 
 def is_bad_state(quantity: str, value: str) -> bool:
     words = quantity.split("_")
     if value in ("true", "false"):
-        return words[-1] in (_BAD_STATES if value == "true" else _GOOD_STATES - {"active", "running"})
+        return words[-1] in said("bad_states" if value == "true" else "good_states")
     # What follows a state in brackets is its reason: failed (exit code 1).
-    state = "_".join(words_of(value.partition("(")[0]))
-    is_bad = state in _BAD_STATES or (state == "red" and words[-1] in STATE_KEYS)
-    return is_bad and not _SETTINGS.intersection(words)
+    state = " ".join(words_of(value.partition("(")[0]))
+    is_bad = state in said("bad_states") or (state == "red" and words[-1] in ("status", "health"))
+    return is_bad and not said("settings").intersection(words)

@@ -4,37 +4,16 @@ import math
 from datetime import UTC, tzinfo
 
 from opsagent.core.readings import Entity, Finding, Reading
-from opsagent.language.amounts import number, size, span
+from opsagent.language.amounts import in_unit
 
 _SUBJECTS = 4
 _PHRASES = 8
 _FINDINGS = 3
 
 
-def amount(value: float | str, unit: str | None) -> str:
-    if isinstance(value, str):
-        return value
-    if not math.isfinite(value):
-        return "unknown" if math.isnan(value) else "infinite"
-    match unit:
-        case "percent":
-            return f"{number(value)}%"
-        case "bytes":
-            return size(value)
-        case "bytes_per_second":
-            return f"{size(value)}/s"
-        case "per_second":
-            return f"{number(value)}/s"
-        case "seconds" if abs(value) >= 120:
-            return span(value)
-        case "seconds":
-            return f"{number(value * 1000)} ms" if 0 < abs(value) < 1 else f"{number(value)} s"
-    return f"{number(value)} {unit or ''}".strip()
-
-
 def phrase(reading: Reading) -> str:
     statistic = "" if reading.statistic == "now" else f" ({reading.statistic})"
-    return f"{reading.quantity.replace('_', ' ')}{statistic} is {amount(reading.value, reading.unit)}"
+    return f"{reading.quantity.replace('_', ' ')}{statistic} is {in_unit(reading.value, reading.unit)}"
 
 
 def lead(
@@ -66,8 +45,8 @@ def lead(
             sentences += [
                 text for own in [*by_subject.values()][:_FINDINGS] for text in _of_subject(own, [], zone)
             ]
-    ahead = {id(one) for one in notable}
-    return " ".join(sentences), [*notable, *(one for one in readings if id(one) not in ahead)]
+    ahead = {id(one): one for one in notable}
+    return " ".join(sentences), [*ahead.values(), *(one for one in readings if id(one) not in ahead)]
 
 
 def _of_subject(readings: list[Reading], told: list[Reading], zone: tzinfo) -> list[str]:

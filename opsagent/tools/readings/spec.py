@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from opsagent.config.fields import Regex
+from opsagent.config.fields import ParamText, Regex
 from opsagent.core.errors import FieldError
 
 FIELD = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}|\{([^{}]+)\}")
@@ -68,6 +68,6 @@ class NextCall:
     """A call that would say more about what the tool found."""
 
     tool: str
-    params: dict[str, str] = field(default_factory=dict)
+    params: dict[str, ParamText] = field(default_factory=dict)
     reason: str = ""
     when: Literal["always", "trouble"] = "always"

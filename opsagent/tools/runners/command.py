@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from opsagent.core import process
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.records import Result
+from opsagent.core.records import Result, as_text
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
-from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
+from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in, whole
 from opsagent.tools.readings import nagios
 from opsagent.tools.readings.interpret import interpret
 from opsagent.tools.runners import pipeline
@@ -18,12 +18,12 @@ from opsagent.tools.runners import pipeline
 
 def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     argv, stages = pipeline.watched(_argv(tool, arguments))
-    finished = process.run(argv, context.config.child_env, context.deadline)
+    finished = process.run(argv, context.config.child_env | _env(tool, arguments), context.deadline)
     stdout, stderr = finished.stdout.text, pipeline.without_reports(finished.stderr.text).strip()
     skipped = finished.stdout.skipped + finished.stderr.skipped
     # A plugin that says nothing has crashed, and its exit code is no status.
     reported = tool.readings == "nagios" and finished.code in nagios.STATES and stdout.strip()
-    if finished.code == 0 or reported:
+    if reported or (finished.code == 0 and tool.readings != "nagios"):
         failure = pipeline.failure(stages, finished.stderr.text)
         if failure and (failure.is_certain or stdout.strip() in ("", "0")):
             return Result(f"{failure.message} {stderr}".strip(), status="error")
@@ -40,10 +40,17 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     if finished.code is None:
         text = f"The command {context.deadline.error()} and was stopped. Output so far: {output or 'none'}"
         return Result(text, status="timeout", skipped_bytes=skipped)
-    ending = f"exit code {finished.code}" if finished.code > 0 else f"signal {-finished.code}"
     return Result(
-        f"The command failed with {ending}: {output or 'no output'}", status="error", skipped_bytes=skipped
+        f"The command failed with {process.ending(finished.code)}: {output or 'no output'}",
+        status="error",
+        skipped_bytes=skipped,
     )
+
+
+def _env(tool: Tool, arguments: dict[str, Value]) -> dict[str, str]:
+    """An empty one is not set, since programs take that for a choice."""
+    filled = {name: fill(text, tool.params, arguments) for name, text in tool.env.items()}
+    return {name: text for name, text in filled.items() if text}
 
 
 def _argv(tool: Tool, arguments: dict[str, Value]) -> list[str]:
@@ -51,20 +58,24 @@ def _argv(tool: Tool, arguments: dict[str, Value]) -> list[str]:
     program, *templates = tool.command
     argv = [str(tool.path.parent / program) if "/" in program else program]
     for previous, template in pairwise(["", *templates]):
-        if left_out(template, tool.params, arguments):
+        value = whole(template, arguments)
+        if left_out(template, tool.params, arguments) or value == []:
             # An optional value that is not given takes its flag along: [-u, "{{ unit }}"].
             if PLACEHOLDER.fullmatch(template) and re.fullmatch(r"--?\w[\w-]*", previous):
                 argv.pop()
             continue
-        argument = fill(template, tool.params, arguments)
-        if argument.startswith("-") and not template.startswith("-") and "--" not in argv:
-            _refuse_option(tool, names_in(template, tool.params)[0])
-        argv.append(str(tool.path.parent / argument) if template.startswith(("./", "../")) else argument)
+        # A list that stands alone gives an argument for each item.
+        for argument in (
+            map(as_text, value) if isinstance(value, list) else [fill(template, tool.params, arguments)]
+        ):
+            if argument.startswith("-") and not template.startswith("-") and "--" not in argv:
+                _refuse_option(tool, names_in(template, tool.params)[0])
+            argv.append(str(tool.path.parent / argument) if template.startswith(("./", "../")) else argument)
     return argv
 
 
 def _refuse_option(tool: Tool, name: str) -> None:
-    if not tool.params[name].enum:
+    if not (tool.params[name].items or tool.params[name]).enum:
         raise InvalidCallError(
             f"Parameter {name!r} must not start with '-': the program would read it as an option."
         )

@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
-from opsagent.core.records import Result
+from opsagent.core.records import Result, as_text
 from opsagent.sources import web
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.jsonpath import keys_of, select
 from opsagent.tools.parameters import Value
-from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in
+from opsagent.tools.placeholders import fill, left_out, names_in, text_of, whole
 from opsagent.tools.readings.interpret import interpret
 
 _MAX_BYTES = 8 << 20
@@ -28,14 +28,16 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
 
     url = fill(http.url, tool.params, arguments, lambda value: quote(value, safe=""))
     for name in names_in(http.url.partition("?")[0], tool.params):
-        if arguments.get(name) in (".", "..") or (
-            arguments.get(name) == "" and tool.params[name].is_required
-        ):
+        text = text_of(arguments.get(name, ""))
+        if text in (".", "..") or (not text and tool.params[name].is_required):
             raise InvalidCallError(f"Parameter {name!r}: {arguments[name]!r} would lead to another path.")
+    # A list repeats its key: tag=a&tag=b.
+    lists = {
+        key: items for key, text in http.query.items() if isinstance(items := whole(text, arguments), list)
+    }
+    query = filled(http.query) | {key: [*map(as_text, items)] for key, items in lists.items()}
     with web.Session(context.deadline, Endpoint(headers=filled(http.headers)), _MAX_BYTES) as session:
-        response = session.request(
-            http.method, url, params=filled(http.query), json=_body(http.json, tool, arguments)
-        )
+        response = session.request(http.method, url, params=query, json=_body(http.json, tool, arguments))
     if response.status_code >= 300:
         raise ToolError(web.failure(response))
     text = web.body_text(response)
@@ -69,5 +71,5 @@ def _body(template: Any, tool: Tool, arguments: dict[str, Value]) -> Any:
         return [_body(item, tool, arguments) for item in template]
     if not isinstance(template, str):
         return template
-    whole = PLACEHOLDER.fullmatch(template)
-    return arguments[whole[1]] if whole and whole[1] in arguments else fill(template, tool.params, arguments)
+    value = whole(template, arguments)
+    return fill(template, tool.params, arguments) if value is None else value

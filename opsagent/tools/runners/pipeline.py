@@ -11,10 +11,12 @@ from opsagent.tools.declaration import script_index
 
 _TOKEN = re.compile(
     r"""\\.|'[^']*'|`[^`]*`|\$\{[^}]*\}|\$\(\(.*?\)\)|\[\[ .*? \]\]|(?<!\S)#[^\n]*|\$\(|[<>]&|&>|>\||\|\||&&|\|&"""
-    r"""|(?<![^\s;(&|])(?:if|then|else|elif|fi|while|until|for|do|done|case|time|[{}!])(?![^\s;)|&])|<<(?!<)|[|;&()\n"]""",
+    r"""|(?<![^\s;(&|])(?:if|then|else|elif|fi|while|until|for|do|done|case|[{}!])(?![^\s;)|&])|[|;&()\n"]""",
     re.DOTALL,
 )
-_IN_QUOTES = re.compile(r"""\\.|`[^`]*`|\$\(\(.*?\)\)|\$\(|\"""", re.DOTALL)
+# A here-document, bash's patterns, arithmetic and quotes, and any use of descriptor 7.
+_NOT_UNDERSTOOD = re.compile(r"(?<!<)<<(?!<)|[@!+*?(](?<!\$\()\(|(?<![^\s=])\$'|\b7[<>]")
+_IN_QUOTES = re.compile(r"""\\.|`[^`]*`|\$\{[^}]*\}|\$\(\(.*?\)\)|\$\(|\"""", re.DOTALL)
 _OPENERS = ("(", "$(", "{", "if", "while", "until", "for")
 _CLOSERS = (")", "}", "fi", "done")
 _SEPARATORS = ("|", "||", "&&", "|&", ";", "&", "\n")
@@ -44,7 +46,7 @@ def watched(argv: list[str]) -> tuple[list[str], list[str]]:
         return argv, []
     script = argv[index]
     # Descriptor 7, since a stage may send its own standard error elsewhere.
-    edits = [(start, "{ ") for start, _ in spans]
+    edits = [(start, " { ") for start, _ in spans]
     edits += [
         (end, f' || {{ set -- $?; echo "{_MARK} {n} $1" >&7; exit $1; }}; }} ')
         for n, (_, end) in enumerate(spans)
@@ -57,13 +59,15 @@ def watched(argv: list[str]) -> tuple[list[str], list[str]]:
 
 def _stages(script: str) -> list[tuple[int, int]]:
     """Where each command that feeds a pipe starts and ends. None are given for a script that is not understood."""
+    if _NOT_UNDERSTOOD.search(re.sub(r"(?<![$\\])'[^']*'", "", script)):
+        return []
     spans: list[tuple[int, int]] = []
     outer: list[tuple[str, int]] = []
     start = position = 0
     while match := (_IN_QUOTES if outer and outer[-1][0] == '"' else _TOKEN).search(script, position):
         token, position = match[0], match.end()
-        is_first = not script[start : match.start()].strip()
-        if token == "<<" or (token == "case" and is_first):
+        is_first = not script[start : match.start()].replace("\\\n", "").strip()
+        if token == "case" and is_first:
             return []
         if token[0] == "#" and is_first:
             start = position
@@ -78,7 +82,7 @@ def _stages(script: str) -> list[tuple[int, int]]:
             if not outer:
                 return []
             start = outer.pop()[1]
-        elif token in _SEPARATORS or (is_first and token in ("then", "else", "elif", "do", "!", "time")):
+        elif token in _SEPARATORS or (is_first and token in ("then", "else", "elif", "do", "!")):
             if token == "|":
                 spans.append((start, match.start()))
             start = position

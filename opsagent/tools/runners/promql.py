@@ -42,6 +42,12 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
 
 
 def render(tool: Tool, arguments: dict[str, Value]) -> str:
+    # For =~, a list is any one of its items.
+    arguments = {
+        name: "|".join(re.escape(as_text(item)) for item in value) if isinstance(value, list) else value
+        for name, value in arguments.items()
+    }
+
     def part(match: re.Match[str]) -> str:
         if match["comment"]:
             return ""
@@ -51,7 +57,7 @@ def render(tool: Tool, arguments: dict[str, Value]) -> str:
         if name not in tool.params:
             return match[0]
         param, value = tool.params[name], as_text(arguments.get(name, ""))
-        if match["matcher"] and param.type == "string":
+        if match["matcher"] and param.type in ("string", "list"):
             return match["matcher"] + quote(value)
         if not (param.enum or _WORD.fullmatch(value)):
             raise InvalidCallError(f"Parameter {name!r} must be one name, number or duration, not {value!r}.")
