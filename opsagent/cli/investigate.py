@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from opsagent.cli import options
+from opsagent.cli import model, options
 from opsagent.cli.draw import Display
 from opsagent.core.records import Event
 
@@ -38,6 +38,7 @@ def investigate(
     display = Display(as_json, quiet, verbose, report)
     with display.failing_as(outline(name)):
         service = options.open_service(context, config)
+        model.prepare(service, quiet)
         grants = options.grants(service, allow)
         events: Iterable[Event]
         try:

@@ -118,15 +118,13 @@ def grants(service: "Service", allow: list[str] | None, typed: str = "") -> "Gra
             raise UsageError(f"--allow: there is no tool {name!r}. {suggest(name, tools)}")
 
     def approve(call: Call) -> bool:
-        if call.tool in (allow or []):
-            return True
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             return False
         if call.preview:
             screen.note(call.preview)
         return screen.confirm(f"Run {call_label(call.tool, call.params)}? It changes things.")
 
-    return Grants(approve, _paths_in(typed))
+    return Grants(approve, _paths_in(typed), allowed=frozenset(allow or []))
 
 
 def _paths_in(text: str) -> tuple[Path, ...]:

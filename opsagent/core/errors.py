@@ -49,10 +49,6 @@ class FieldError(ValueError):
         self.key = key
 
 
-class ApprovalInterrupt(KeyboardInterrupt):
-    """Ctrl-C while a call waited for its yes, so that call is known not to have run."""
-
-
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that names what `wrong` was probably meant to be, or else what there is."""
     names = sorted(known)
