@@ -3,6 +3,7 @@ description: CPU usage of a host, now or on a date.
 params:
   host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
   date: {type: date, required: false}
+  window: {type: duration, description: "For its trend, such as 24h", minimum: 60, maximum: 31622400, required: false}
 examples:
   - {ask: "How busy is the CPU?"}
   - {ask: "cpu usage right now"}
@@ -28,6 +29,7 @@ examples:
   - {ask: "Health check of app-3", params: {host: app-3}}
   - {ask: "这台机器健康吗？"}
   - {ask: "cpu on athena", params: {host: athena}}
+  - {ask: "When did the CPU on app-3 go up in the last 24 hours?", params: {host: app-3, window: 24h}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 98}}
 python: opsagent.tools.builtin.hosts.usage:query_cpu_usage

@@ -4,6 +4,7 @@ params:
   path: {type: string, description: Omit for the fullest disk, required: false}
   host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
   date: {type: date, required: false}
+  window: {type: duration, description: "For its trend, such as 24h", minimum: 60, maximum: 31622400, required: false}
 examples:
   - {ask: "Are we running out of disk space?"}
   - {ask: "How full is /var?", params: {path: /var}}
@@ -31,6 +32,7 @@ examples:
   - {ask: "root fs usage", params: {path: /}}
   - {ask: "根目录满了吗？", params: {path: /}}
   - {ask: "df -h"}
+  - {ask: "How fast has the disk on app-3 grown in the last 7 days?", params: {host: app-3, window: 7d}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
   max_inodes_used_percent: {warning: {above: 85}, critical: {above: 95}}

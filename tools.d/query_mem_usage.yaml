@@ -3,6 +3,7 @@ description: Memory used and free on a host, now or on a date.
 params:
   host: {type: string, description: "Omit for this machine; all ranks every host", required: false}
   date: {type: date, required: false}
+  window: {type: duration, description: "For its trend, such as 24h", minimum: 60, maximum: 31622400, required: false}
 examples:
   - {ask: "How much RAM is available?"}
   - {ask: "memory usage on this box"}
@@ -29,6 +30,7 @@ examples:
   - {ask: "这台机器健康吗？"}
   - {ask: "How is the memory looking?"}
   - {ask: "memory of the host athena", params: {host: athena}}
+  - {ask: "Has memory on app-3 been growing for the last 2 days?", params: {host: app-3, window: 2d}}
 health:
   used_percent: {warning: {above: 85}, critical: {above: 95}}
   container_used_percent: {warning: {above: 90}, critical: {above: 95}}

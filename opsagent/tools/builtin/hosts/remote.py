@@ -2,16 +2,17 @@
 
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from opsagent.core.errors import ToolError
+from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Call, Chart, Result
-from opsagent.language.amounts import percent, size
+from opsagent.language.amounts import percent, size, span
+from opsagent.language.times import parse_duration
 from opsagent.sources.fleet.day import Day
 from opsagent.sources.fleet.directory import Address
-from opsagent.sources.fleet.view import DAY_STEP_SECONDS, Key, View
+from opsagent.sources.fleet.view import COVERED_SHARE, DAY_STEP_SECONDS, Key, View, some
 from opsagent.sources.prometheus.client import Prometheus
 from opsagent.sources.prometheus.ranges import without_repeats
 from opsagent.sources.series.trends import Point, describe, summarise, thin
@@ -21,6 +22,7 @@ from opsagent.tools.context import Context
 RANKED_WITH_READINGS = 150
 """Of a longer ranking, only so many of the worst and those that the lead names have readings."""
 NAMES = {"cpu": "CPU", "memory": "memory", "disk": "disk"}
+_WINDOW_STEPS = 288
 _TOOLS = {"cpu": "query_cpu_usage", "memory": "query_mem_usage", "disk": "query_disk_usage"}
 
 
@@ -30,6 +32,45 @@ class Survey:
 
     view: View
     facts: Facts
+    window: float = 0
+    """How many seconds of the recent past were asked about."""
+    gaps: list[str] = field(default_factory=list)
+
+    @property
+    def when(self) -> str:
+        """Empty for the present."""
+        return f"over the last {span(self.window)}" if self.window else self.view.when
+
+    @property
+    def averaged(self) -> str:
+        """As `when`, where the figures are means. One host's stay those of the present, with the window beside them."""
+        return self.when if self.view.is_fleet else self.view.when
+
+    def typical(self, query: str) -> dict[Key, float]:
+        """The present values, or the means."""
+        over_window = self.window and self.view.is_fleet
+        return self.view.read(self._over_window("avg", query) if over_window else self.view.typical(query))
+
+    def peaks(self, used: str) -> dict[Key, float]:
+        """Of a ranking by means. Notes the hosts that have data for only a part of the time."""
+        view = self.view
+        if view.day:
+            view.check_coverage(used)
+            return view.read(view.over_day("max", used))
+        if not self.window:
+            return {}
+        counts = view.read(f"max by (instance) ({self._over_window('count', used)})")
+        enough = COVERED_SHARE * (self.window // self._step - 1)
+        if names := sorted(view.name(key[0]) for key, count in counts.items() if count < enough):
+            self.gaps.append(f"There is data for only part of that time from {some(names)}.")
+        return view.read(self._over_window("max", used))
+
+    @property
+    def _step(self) -> int:
+        return max(15, int(self.window / _WINDOW_STEPS))
+
+    def _over_window(self, function: str, query: str) -> str:
+        return f"{function}_over_time(({query})[{self.window:.0f}s:{self._step}s])"
 
     def host(self, instance: str) -> Entity:
         name = self.view.name(instance)
@@ -53,16 +94,22 @@ class Survey:
         """More about the host that the lead is about. One host that is well needs no more."""
         facts, date = self.facts, self.view.day.name if self.view.day else ""
         if facts.findings and not date:
+            if what in _TOOLS and not self.window:
+                facts.suggest(_TOOLS[what], "when it began, and what is usual", host=host.name, window="24h")
             facts.suggest("what_changed", f"what changed on {host.name}", subject=host.name)
         if facts.findings or self.view.is_fleet:
             for other in (name for name in _TOOLS if name != what):
                 facts.suggest(_TOOLS[other], f"the {NAMES[other]} of {host.name}", host=host.name, date=date)
 
     def report(self, lead: str, details: Sequence[str], values: Mapping[str, float | None]) -> Result:
-        return self.facts.result(lead, details, values, self.view.subject, self.view.missing)
+        return self.facts.result(lead, details, values, self.view.subject, [*self.gaps, *self.view.missing])
 
 
-def observe(look: Callable[[Survey], Result], context: Context, host: str, date: str) -> Result:
+def observe(
+    look: Callable[[Survey], Result], context: Context, host: str, date: str, window: str = ""
+) -> Result:
+    if date and window:
+        raise InvalidCallError("Give a date or a window, not both: a window ends now.")
     endpoint, now = context.config.settings.prometheus, context.config.now()
     if not endpoint.url:
         asked = " on ".join(filter(None, [host or "this machine", date]))
@@ -72,8 +119,10 @@ def observe(look: Callable[[Survey], Result], context: Context, host: str, date:
         )
     day = Day.of(dt.date.fromisoformat(date), now) if date else None
     with Prometheus(endpoint, context.deadline) as prometheus:
-        facts = Facts(context.health, "mean", day.end) if day else Facts(context.health)
-        return look(Survey(View(prometheus, host, day, now), facts))
+        view, facts = View(prometheus, host, day, now), Facts(context.health, at=day.end if day else None)
+        survey = Survey(view, facts, parse_duration(window) if window else 0)
+        facts.statistic = "mean" if survey.averaged else "now"
+        return look(survey)
 
 
 def nothing(view: View, what: str) -> Result:
@@ -124,15 +173,8 @@ def with_readings(survey: Survey, ranked: list[Key], named: list[Key]) -> list[K
     return kept
 
 
-def day_peaks(view: View, used: str) -> dict[Key, float]:
-    if not view.day:
-        return {}
-    view.check_coverage(used)
-    return view.read(view.over_day("max", used))
-
-
-def among(view: View, hosts: int) -> str:
-    return f"Of {hosts:,} host{'s' * (hosts != 1)}" + (f", on average {view.when}" if view.day else "")
+def among(survey: Survey, hosts: int) -> str:
+    return f"Of {hosts:,} host{'s' * (hosts != 1)}" + (f", on average {survey.when}" if survey.when else "")
 
 
 def fleet_row(name: str, share: float, left: float | None, peak: float | None) -> str:

@@ -2,23 +2,19 @@
 
 import posixpath
 from dataclasses import replace
-from datetime import timedelta
 
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.readings import Entity, Finding
-from opsagent.core.records import Chart, Result
-from opsagent.language.amounts import percent, size, span
+from opsagent.core.readings import Entity
+from opsagent.core.records import Result
+from opsagent.language.amounts import percent, size
 from opsagent.sources.disk import Disk
 from opsagent.sources.fleet import measures
-from opsagent.sources.fleet.view import Key, View, key_of
+from opsagent.sources.fleet.view import Key
 from opsagent.sources.prometheus.client import quote
-from opsagent.sources.prometheus.ranges import fetch_range
-from opsagent.sources.series.trends import summarise, thin
-from opsagent.tools.builtin.hosts.culprits import SOON_SECONDS
+from opsagent.tools.builtin.hosts.history import history
 from opsagent.tools.builtin.hosts.remote import (
     Survey,
     among,
-    day_peaks,
     fleet_row,
     mean_of,
     nothing,
@@ -26,9 +22,6 @@ from opsagent.tools.builtin.hosts.remote import (
     with_readings,
 )
 from opsagent.tools.builtin.hosts.sentences import ROWS, describe_disks, disk_place, first_rows
-
-FORECAST_FROM = timedelta(hours=6)
-_FILLING_SECONDS = 30 * 86400
 
 
 def disk(survey: Survey, path: str) -> Result:
@@ -41,7 +34,7 @@ def disk(survey: Survey, path: str) -> Result:
     if not view.day:
         survey.check_freshness(measures.DISK_METRIC)
         broken = view.check_mounts(measures.unreadable(where, path))
-    if not (disks := _read(view, where, path, broken)):
+    if not (disks := _read(survey, where, path, broken)):
         return nothing(view, "disk")
     if view.is_fleet:
         return _ranking(survey, disks, where)
@@ -58,36 +51,19 @@ def disk(survey: Survey, path: str) -> Result:
     for one in disks.values():
         facts.add_disk(host, one)
     lead, details, values = describe_disks(list(disks.values()), view.host, path)
-    forecasts = []
-    # Of each disk, since the fullest is not always the first to fill.
-    for series in fetch_range(
-        view.prometheus, measures.disk_used(where), view.now - FORECAST_FROM, view.now
-    ).series:
-        if (key := key_of(series)) in disks:
-            seconds = summarise(series.points, ceiling=100).seconds_to_limit
-            if seconds and seconds < _FILLING_SECONDS:
-                forecasts.append((seconds, key[1], series.points))
-    if forecasts:
-        seconds, mount, points = min(forecasts)
-        lead += f" At its recent rate {mount} will be full in about {span(seconds)}."
-        values["seconds_until_full"] = seconds
-        facts.add(Entity("mount", mount, host), "seconds", "forecast", time_left=seconds)
-        facts.charts.append(Chart(f"disk % of {mount} on {view.host}", thin(points), "percent"))
-        if seconds < SOON_SECONDS:
-            summary = f"At its recent rate {mount} on {view.host} will be full in about {span(seconds)}."
-            facts.findings.append(Finding(Entity("mount", mount, host), "disk_filling", summary))
+    past = history(survey, host, "disk", measures.disk_used(where), tuple(key[1] for key in disks))
     survey.suggest_next("disk", host)
-    return survey.report(lead, details, values)
+    return survey.report(lead + past.lead, details + past.details, values | past.values)
 
 
-def _read(view: View, where: str, path: str, broken: dict[Key, float]) -> dict[Key, Disk]:
+def _read(survey: Survey, where: str, path: str, broken: dict[Key, float]) -> dict[Key, Disk]:
     """The fullest first."""
-    shares = _holding(view.read(view.typical(measures.disk_used(where))), path, broken)
+    shares = _holding(survey.typical(measures.disk_used(where)), path, broken)
     # What root's reserve holds is neither used nor free, so the size less what is free would be too much.
     unused = f"max by (instance, mountpoint) (node_filesystem_free_bytes{{{where}}})"
     taken = f"{measures.disk_total(where)} - ({unused} or {measures.disk_free(where)})"
     left, totals, inodes, used = (
-        view.read(view.typical(query)) if shares else {}
+        survey.typical(query) if shares else {}
         for query in (
             measures.disk_free(where),
             measures.disk_total(where),
@@ -119,7 +95,7 @@ def _ranking(survey: Survey, disks: dict[Key, Disk], where: str) -> Result:
     # A boot partition is small by design, and would always have the least left.
     for_data = [key for key in disks if not f"{key[1]}/".startswith("/boot/")] or ranked
     least, most = (pick(for_data, key=lambda key: disks[key].free_bytes) for pick in (min, max))
-    peaks = day_peaks(view, measures.disk_used(where))
+    peaks = survey.peaks(measures.disk_used(where))
 
     def named(key: Key) -> str:
         figures = f"{percent(disks[key].used_percent)} used, {size(disks[key].free_bytes)} free"
@@ -128,7 +104,7 @@ def _ranking(survey: Survey, disks: dict[Key, Disk], where: str) -> Result:
     def room(key: Key) -> str:
         return f"{view.name(key[0])} ({key[1]}, {size(disks[key].free_bytes)} free)"
 
-    lead = f"{among(view, len(ranked))}, the fullest disk is on {named(ranked[0])}."
+    lead = f"{among(survey, len(ranked))}, the fullest disk is on {named(ranked[0])}."
     lead += f" The least space left is on {room(least)}."
     if len(ranked) > 1:
         lead += f" The most space left is on {room(most)}. The least full is {named(ranked[-1])}."
@@ -141,7 +117,7 @@ def _ranking(survey: Survey, disks: dict[Key, Disk], where: str) -> Result:
     fewest_inodes = max(disks, key=lambda key: disks[key].inodes_used_percent or 0)
     for key in with_readings(survey, list(disks), [least, most, fewest_inodes, ranked[-1], *ranked[:ROWS]]):
         host = survey.host(key[0])
-        survey.facts.add_disk(host, disks[key], view.when)
+        survey.facts.add_disk(host, disks[key], survey.when)
         survey.facts.add(Entity("mount", key[1], host), "percent", "max", disk_used=peaks.get(key))
     survey.facts.add(None, None, "count", hosts=len(ranked))
     survey.suggest_next("disk", survey.host(ranked[0][0]))

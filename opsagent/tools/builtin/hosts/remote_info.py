@@ -109,7 +109,7 @@ def _ranking(survey: Survey, hosts: list[Host]) -> Result:
         f"{one.name} ({number(round(load, 2))})" for one in hosts if (load := one.load_per_core) is not None
     ]:
         lowest = f" The lowest load per core is on {loads[-1]}." if loads[1:] else ""
-        lead.append(f"{among(view, len(loads))}, load per core is highest on {loads[0]}.{lowest}")
+        lead.append(f"{among(survey, len(loads))}, load per core is highest on {loads[0]}.{lowest}")
         values = _values(hosts[0])
     if uptimes := sorted((host.uptime, host.name) for host in hosts if host.uptime is not None):
         least, most = (f"{name} ({span(seconds)})" for seconds, name in (uptimes[0], uptimes[-1]))

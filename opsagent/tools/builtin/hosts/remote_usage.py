@@ -5,11 +5,11 @@ from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size
 from opsagent.sources.fleet import measures
 from opsagent.sources.fleet.view import Key
+from opsagent.tools.builtin.hosts.history import history
 from opsagent.tools.builtin.hosts.remote import (
     NAMES,
     Survey,
     among,
-    day_peaks,
     fleet_row,
     mean_of,
     nothing,
@@ -40,8 +40,9 @@ def cpu(survey: Survey) -> Result:
     host = survey.only_host()
     _add(survey, host, "cpu", share)
     survey.facts.add(host, None, cores=count, load=load)
+    past, values = history(survey, host, "cpu", used), {"used_percent": share, "cores": count, "load1": load}
     survey.suggest_next("cpu", host)
-    return survey.report(lead, details, {"used_percent": share, "cores": count, "load1": load})
+    return survey.report(lead + past.lead, details + past.details, {**values, **past.values})
 
 
 def _cpu_on_day(survey: Survey, window: int) -> Result:
@@ -82,8 +83,11 @@ def memory(survey: Survey) -> Result:
         "total_bytes": total,
     }
     _add(survey, host, "memory", share, left, total)
+    past = history(survey, host, "memory", used)
     survey.suggest_next("memory", host)
-    return survey.report(lead, [f"In use: {size(total - left)}."], values)
+    return survey.report(
+        lead + past.lead, [f"In use: {size(total - left)}.", *past.details], {**values, **past.values}
+    )
 
 
 def _add(
@@ -99,26 +103,26 @@ def _add(
     else:
         used = None if left is None or total is None else total - left
         survey.facts.add_space(host, what, share, used, left, total)
-    survey.facts.judge(host, what, share, host.name, survey.view.when)
+    survey.facts.judge(host, what, share, host.name, survey.averaged)
 
 
 def _ranking(survey: Survey, what: str, used: str) -> Result:
     view, name = survey.view, NAMES[what]
-    shares = view.read(view.typical(used))
+    shares = survey.typical(used)
     if not shares:
         return nothing(view, name)
     left, totals = (
-        view.read(view.typical(measure(view.where))) if what == "memory" else {}
+        survey.typical(measure(view.where)) if what == "memory" else {}
         for measure in (measures.memory_free, measures.memory_total)
     )
-    peaks = day_peaks(view, used)
+    peaks = survey.peaks(used)
     ranked = sorted(shares, key=lambda key: -shares[key])
 
     def named(key: Key, figure: str) -> str:
         return f"{view.name(key[0])} ({figure})"
 
     worst, best = (named(key, percent(shares[key])) for key in (ranked[0], ranked[-1]))
-    lead = f"{among(view, len(ranked))}, {name} use is highest on {worst}."
+    lead = f"{among(survey, len(ranked))}, {name} use is highest on {worst}."
     lead += f" The lowest {name} use is on {best}." * (len(ranked) > 1)
     if by_room := sorted(left, key=left.__getitem__):
         least, most = (named(key, size(left[key])) for key in (by_room[0], by_room[-1]))

@@ -15,11 +15,11 @@ from opsagent.tools.context import Context
 # `remote` is imported where it is needed, since its HTTP client takes longer to load than a reading here.
 
 
-def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Result:
-    if date or not is_this_machine(host):
+def query_cpu_usage(context: Context, host: str = "", date: str = "", window: str = "") -> Result:
+    if _is_for_prometheus(context, host, date, window):
         from opsagent.tools.builtin.hosts import remote, remote_usage
 
-        return remote.observe(remote_usage.cpu, context, host, date)
+        return remote.observe(remote_usage.cpu, context, host, date, window)
     cpu, load = sample_cpu(), psutil.getloadavg()
     lead = f"{this_machine()} is using {percent(cpu.used_percent)} of its CPU ({cores(cpu.cores)}), "
     lead += f"with {percent(100 - cpu.used_percent)} idle."
@@ -44,14 +44,14 @@ def query_cpu_usage(context: Context, host: str = "", date: str = "") -> Result:
     if facts.findings:
         facts.suggest("top_processes", "what is using the CPU", sort_by="cpu")
         facts.suggest("runbook", "what to do about it", query="high CPU")
-    return facts.result(lead, details, values, machine_name())
+    return facts.result(lead, details, values, machine_name(), _no_history(window))
 
 
-def query_mem_usage(context: Context, host: str = "", date: str = "") -> Result:
-    if date or not is_this_machine(host):
+def query_mem_usage(context: Context, host: str = "", date: str = "", window: str = "") -> Result:
+    if _is_for_prometheus(context, host, date, window):
         from opsagent.tools.builtin.hosts import remote, remote_usage
 
-        return remote.observe(remote_usage.memory, context, host, date)
+        return remote.observe(remote_usage.memory, context, host, date, window)
     memory, swap = psutil.virtual_memory(), psutil.swap_memory()
     used = memory.total - memory.available
     values = {"used_percent": 100 * used / memory.total, "used_bytes": used}
@@ -80,14 +80,16 @@ def query_mem_usage(context: Context, host: str = "", date: str = "") -> Result:
     if facts.findings:
         facts.suggest("top_processes", "what is using the memory", sort_by="memory")
         facts.suggest("runbook", "what to do about it", query="memory pressure")
-    return facts.result(lead, details, values, machine_name())
+    return facts.result(lead, details, values, machine_name(), _no_history(window))
 
 
-def query_disk_usage(context: Context, path: str = "", host: str = "", date: str = "") -> Result:
-    if date or not is_this_machine(host):
+def query_disk_usage(
+    context: Context, path: str = "", host: str = "", date: str = "", window: str = ""
+) -> Result:
+    if _is_for_prometheus(context, host, date, window):
         from opsagent.tools.builtin.hosts import remote, remote_disks
 
-        return remote.observe(lambda survey: remote_disks.disk(survey, path), context, host, date)
+        return remote.observe(lambda survey: remote_disks.disk(survey, path), context, host, date, window)
     disks, silent = ([disk_holding(path, context.deadline)], []) if path else all_disks(context.deadline)
     gaps = [f"No answer from {', '.join(silent)}; the mount may be hung."] if silent else []
     if not disks:
@@ -101,4 +103,14 @@ def query_disk_usage(context: Context, path: str = "", host: str = "", date: str
             facts.suggest("largest_files", f"what is filling {disk.mount}", path=disk.mount)
     if facts.findings:
         facts.suggest("runbook", "what to do about it", query="disk filling")
-    return facts.result(lead, details, values, machine_name(), gaps)
+    return facts.result(lead, details, values, machine_name(), gaps + _no_history(window))
+
+
+def _is_for_prometheus(context: Context, host: str, date: str, window: str) -> bool:
+    return bool(date or not is_this_machine(host) or (window and context.config.settings.prometheus.url))
+
+
+def _no_history(window: str) -> list[str]:
+    return [
+        f"That is the present only: the last {window} would come from Prometheus, and none is configured."
+    ] * bool(window)

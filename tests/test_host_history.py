@@ -1,0 +1,96 @@
+"""The host tools' `window`, against a real Prometheus."""
+
+import random
+import time
+
+import pytest
+
+from tests.support import services
+
+NOW, HOUR = int(time.time()), 3600
+
+
+def stored():
+    """`leaky` loses 5% of its memory an hour, and the CPU of `busy` went from 20% to 90% three hours ago."""
+    noise, history = random.Random(1), {}
+    week = [*range(NOW - 168 * HOUR, NOW - 25 * HOUR, 120), *range(NOW - 25 * HOUR, NOW + 900, 60)]
+    for host, times in {"leaky": week, "busy": week, "new": range(NOW - HOUR, NOW + 900, 60)}.items():
+
+        def add(metric, level, labels="", host=host, times=times):
+            history[f'{metric}{{instance="{host}:9100",job="node"{labels}}}'] = [(t, level(t)) for t in times]
+
+        def leaked(t, host=host):
+            return 50 * max(0, t - NOW + 10 * HOUR) / HOUR * (host == "leaky")
+
+        def worked(t, host=host):
+            return 0.2 * (t - week[0]) + 0.7 * max(0, t - NOW + 3 * HOUR) * (host == "busy")
+
+        add("node_memory_MemTotal_bytes", lambda t: 1000)
+        add("node_memory_MemAvailable_bytes", lambda t, lost=leaked: 700 - lost(t) + noise.gauss(0, 3))
+        add("node_cpu_seconds_total", worked, ',cpu="0",mode="user"')
+        add("node_cpu_seconds_total", lambda t, busy=worked: t - week[0] - busy(t), ',cpu="0",mode="idle"')
+        add("node_filesystem_size_bytes", lambda t: 1000, ',mountpoint="/",fstype="xfs"')
+        add("node_filesystem_avail_bytes", lambda t: 600, ',mountpoint="/",fstype="xfs"')
+    return history
+
+
+@pytest.fixture(scope="module")
+def url():
+    with services.prometheus(stored()) as url:
+        yield url
+
+
+@pytest.fixture
+def week(url, configure):
+    configure(prometheus={"url": url}, timezone="UTC")
+
+
+def value(step, quantity, statistic):
+    return next(one.value for one in step.readings if (one.quantity, one.statistic) == (quantity, statistic))
+
+
+def test_a_window_tells_when_a_change_began_and_what_is_usual(week, call):
+    present = call("query_cpu_usage", host="busy")
+    step = call(present.next_calls[0].tool, **present.next_calls[0].params)
+    assert [one.role for one in step.findings] == ["symptom", "change"]
+    for finding in step.findings:
+        assert finding.at.timestamp() == pytest.approx(NOW - 3 * HOUR, abs=600)
+    assert value(step, "cpu_used", "now") == pytest.approx(90, abs=1)
+    assert value(step, "cpu_used", "usual") == pytest.approx(20, abs=1)
+    assert step.values["mean_percent"] == pytest.approx(20 + 70 / 8, abs=1)
+    assert step.charts[0].unit == "percent" and not step.partial
+
+
+@pytest.mark.parametrize("params", [{}, {"window": "24h"}])
+def test_leaking_memory_is_forecast_with_a_range(week, call, params):
+    step = call("query_mem_usage", host="leaky", **params)
+    assert (
+        value(step, "time_left_soonest", "forecast") < 4 * HOUR < value(step, "time_left_latest", "forecast")
+    )
+    assert "the memory will be full in about" in step.lead
+    assert "memory_filling" in [one.cause for one in step.findings]
+
+
+@pytest.mark.parametrize("tool", ["query_mem_usage", "query_disk_usage"])
+def test_a_quiet_series_has_no_finding_and_no_time_left(week, call, tool):
+    step = call(tool, host="busy", window="2d")
+    assert "not heading for its limit" in step.lead
+    assert not step.findings and "seconds_until_full" not in step.values
+
+
+def test_the_fleet_is_ranked_by_its_means_and_a_short_history_is_partial(week, call):
+    step = call("query_cpu_usage", host="all", window="6h")
+    first = step.readings[0]
+    assert (first.subject.name, first.statistic, first.value) == ("busy", "mean", pytest.approx(55, abs=1))
+    assert step.partial and "from new" in step.lead
+    assert call("query_mem_usage", host="new", window="6h").partial
+    assert call("query_disk_usage", host="all", window="6h").values["peak_percent"] == 40
+
+
+def test_a_window_and_a_date_are_refused_together(week, call):
+    assert call("query_cpu_usage", host="busy", window="6h", date="yesterday").status == "invalid"
+
+
+def test_without_prometheus_a_window_gets_the_present_as_partial(call):
+    step = call("query_mem_usage", window="6h")
+    assert step.partial and "present only" in step.lead
