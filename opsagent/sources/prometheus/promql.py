@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
@@ -105,3 +105,17 @@ def _unquote(text: str) -> str:
     if text[0] in "\"'":
         return re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
     return text.strip("`")
+
+
+def in_groups(texts: Iterable[str], most_chars: int = 4000) -> Iterator[list[str]]:
+    """Few enough at a time for one query: VictoriaMetrics takes 16 KiB."""
+    group: list[str] = []
+    chars = 0
+    for text in texts:
+        if group and chars + len(text) > most_chars:
+            yield group
+            group, chars = [], 0
+        group.append(text)
+        chars += len(text) + 1
+    if group:
+        yield group
