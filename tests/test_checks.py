@@ -216,26 +216,32 @@ def test_prometheus_down_or_not_configured(configure, write, checks):
 @pytest.mark.parametrize(
     ("replies", "status", "words"),
     [
-        ([LEVEL, verdict("ok", "The level is 42.")], "ok", "The level is 42."),
+        ([LEVEL, verdict("ok", "The level is 42.")], "ok", "level is 42; healthy is at most 80."),
         ([LEVEL, verdict("critical")], "critical", "how it is"),
         ([verdict("ok", "Healthy.")], "unknown", "no successful call"),
         ([verdict("critical")], "unknown", "no successful call"),
-        ([{"tool": "fails"}, verdict("ok")], "unknown", "no successful call"),
+        ([{"tool": "fails"}, verdict("ok")], "unknown", "fails() failed"),
         ([{"tool": "guess"}, "Fine.", verdict("ok")], "unknown", "no successful call"),
-        ([LEVEL, verdict("ok", "The level is 17.3%.")], "unknown", "no tool gave 17.3%"),
-        ([LEVEL, "All is well."], "unknown", "No verdict"),
+        ([LEVEL, verdict("critical", "The level is 17.3%.")], "ok", "level is 42"),
+        ([LEVEL, "All is well."], "ok", "level is 42"),
+        ([{"tool": "chats"}, verdict("ok")], "unknown", "nothing says what is healthy"),
         ([LEVEL, {"unable": "No tool shows that."}], "unknown", "No tool shows that."),
         ([{"tool": "nothing"}, verdict("ok")], "unknown", "found no data"),
         ([[LEVEL, {"tool": "fails"}], verdict("ok")], "unknown", "fails() failed"),
         ([[LEVEL, {"tool": "half"}], verdict("ok")], "unknown", "only part"),
         ([[LEVEL, {"tool": "fails"}], verdict("warning")], "warning", "how it is"),
-        ([LEVEL | {"params": {"typo": 1}}, LEVEL, verdict("ok")], "ok", "how it is"),
+        ([LEVEL | {"params": {"typo": 1}}, LEVEL, verdict("ok")], "ok", "level is 42"),
         ([LEVEL | {"params": {"host": "db-9"}}, LEVEL, verdict("ok")], "unknown", "db-9"),
     ],
 )
-def test_a_verdict_needs_evidence(gauge, write, script, checks, replies, status, words):
-    gauge(42)
-    runners = {"fails": {"command": ["false"]}, "guess": {"prompt": "Guess."}}
+def test_a_verdict_needs_evidence(write, script, checks, replies, status, words):
+    health = {"value": {"warning": {"above": 80}}}
+    runners = {
+        "fails": {"command": ["false"]},
+        "guess": {"prompt": "Guess."},
+        "chats": {"command": ["echo", "Hi there"]},
+    }
+    runners["level"] = {"command": ["echo", "42"], "health": health}
     for name, runner in (
         runners | {name: {"python": f"probe:{name}"} for name in ("half", "nothing")}
     ).items():

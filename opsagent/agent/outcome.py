@@ -6,12 +6,26 @@ from opsagent.agent.state import State
 from opsagent.core.records import Run, RunStatus
 from opsagent.core.text import one_line
 from opsagent.evidence.claims import assumptions, unverified
+from opsagent.evidence.verdicts import judge
 
 
 def answer(state: State, reply: Answer) -> None:
     run = state.run
     run.status, run.answer, run.verdict = "answered", reply.text, reply.verdict
     run.unverified = _unverified(state, reply.text)
+    if run.kind == "check":
+        _rule(state, reply)
+
+
+def _rule(state: State, reply: Answer) -> None:
+    """Code gives a check its verdict. Where no limit was asked, a model may still raise an alarm."""
+    run = state.run
+    ruling = judge(run.question, run.steps, state.tools, state.now, state.max_age)
+    is_alarm = reply.verdict in ("warning", "critical") and ruling.verdict in ("ok", "unknown")
+    if is_alarm and ruling.open_to_alarm and not run.unverified:
+        run.condition = None
+        return
+    run.answer, run.verdict, run.condition, run.unverified = ruling.text, ruling.verdict, ruling.condition, []
 
 
 def unable(state: State, why: str) -> None:
@@ -37,7 +51,8 @@ def reflection(figures: list[str]) -> str:
 
 def stop(run: Run, status: RunStatus, why: str) -> None:
     """End a run that has no accepted answer. A draft whose figures are marked is better than nothing."""
-    if run.status == "answered":
+    if run.status == "answered" and status != "error":
+        run.warnings.append(f"The answer was not checked again: {why}")
         return
     run.status, run.error = status, why
     leads = dict.fromkeys(

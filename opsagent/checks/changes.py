@@ -6,10 +6,11 @@ import socket
 import time
 
 from opsagent.checks.declaration import Broken, Check
-from opsagent.checks.judgement import SEVERITY, Judgement
+from opsagent.checks.judgement import Judgement
 from opsagent.checks.loader import Checks
 from opsagent.checks.state import Letter, Memories, Memory, scope
 from opsagent.config.loading import Config
+from opsagent.core.limits import SEVERITY
 
 MAX_LETTERS = 10
 """Undelivered, for one check. The oldest give way."""

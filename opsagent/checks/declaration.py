@@ -14,7 +14,9 @@ _SOURCES = ("tool", "promql", "question")
 _APPLIES = {
     "params": ("tool",),
     "value": ("tool",),
-    "max_age": ("promql",),
+    "quantity": ("tool",),
+    "subject": ("tool",),
+    "unit": ("tool",),
     "warning": ("tool", "promql"),
     "critical": ("tool", "promql"),
     "no_data": ("tool", "promql"),
@@ -29,6 +31,11 @@ class Check:
     tool: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     value: str | None = None
+    quantity: str | None = None
+    """Of the tool's readings. The limits are in its base unit."""
+    subject: str | None = None
+    unit: str | None = None
+    """Which to take, where the quantity is read in several, as disk_free is in percent and in bytes."""
     promql: str | None = None
     question: str | None = None
     warning: Limit | None = None
@@ -56,6 +63,11 @@ class Check:
         for key, sources in _APPLIES.items():
             if getattr(self, key) and given[0] not in sources:
                 raise FieldError(key, f"applies only to a {' or '.join(sources)} check; remove it")
+        if self.value and self.quantity:
+            raise FieldError("value", "cannot go with quantity, which chooses a reading; keep one")
+        for key in ("subject", "unit"):
+            if getattr(self, key) and not self.quantity:
+                raise FieldError(key, "needs a quantity beside it, to say what is judged")
         if not self.question:
             self._check_limits(given[0])
 

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 
-from opsagent.checks import questions, thresholds
+from opsagent.checks import queries, questions, thresholds
 from opsagent.checks.declaration import Broken, Check
 from opsagent.checks.judgement import Judgement
 from opsagent.config.loading import Config
@@ -50,8 +50,8 @@ class Judge:
         if check.question:
             return questions.judge_question(check, self._agent, deadline)
         if check.promql:
-            return thresholds.judge_query(check, self._config, self._toolbox, deadline)
-        return thresholds.judge_tool(check, self._toolbox, deadline)
+            return queries.judge_query(check, self._config, self._toolbox, deadline)
+        return thresholds.judge_tool(check, self._config, self._toolbox, deadline)
 
     def explain(self, check: Check, result: Judgement) -> Judgement:
         tools, deadline = list(self._toolbox.tools), self._deadline

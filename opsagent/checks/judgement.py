@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from opsagent.core.limits import SEVERITY
+from opsagent.core.readings import Json
 from opsagent.core.records import Step, Verdict
 
 EXIT_CODES: dict[Verdict, int] = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
-SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warning": 2, "critical": 3}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Judgement:
     """Where to look for a cause: "" is this machine, and None is nowhere in particular."""
     mount: str = ""
     """The mountpoint label of the worst series."""
+    condition: Json | None = None
+    """What a question was judged by."""
 
 
 def worst(statuses: Iterable[Verdict]) -> Verdict:

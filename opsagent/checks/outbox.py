@@ -8,11 +8,12 @@ from collections import Counter
 from datetime import datetime
 from functools import partial
 
-from opsagent.checks.judgement import SEVERITY, worst
+from opsagent.checks.judgement import worst
 from opsagent.checks.locks import Locks
 from opsagent.checks.state import Ledger, Letter
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.limits import SEVERITY
 from opsagent.core.text import one_line
 from opsagent.sources import notify
 from opsagent.sources.notify import Message, NotifyError

@@ -38,7 +38,7 @@ def plugin_text(results: Sequence[Judgement], checks: Checks, *, with_ok: bool) 
 
 
 def as_json(report: Report) -> dict[str, Any]:
-    keys = ("name", "status", "summary", "value", "explanation", "run", "seconds")
+    keys = ("name", "status", "summary", "value", "explanation", "run", "seconds", "condition")
     return {
         "status": worst(result.status for result in report.results),
         "checks": [{key: getattr(result, key) for key in keys} for result in report.results],

@@ -24,50 +24,20 @@ class Request:
     deadline: Deadline
     calls: Sequence[Call] = ()
     evidence: Sequence[Step] = ()
+    max_age: float | None = None
 
 
 Agent = Callable[[Request], Run]
 
 
 def judge_question(check: Check, agent: Agent, deadline: Deadline) -> Judgement:
-    run = agent(Request(check.question or "", "check", deadline))
+    """The run's verdict is code's: see `agent.outcome`."""
+    run = agent(Request(check.question or "", "check", deadline, max_age=check.max_age))
     host = next((str(step.params["host"]) for step in run.steps if step.params.get("host")), "")
     result = Judgement(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
-    answer = one_line(run.answer or "", 400)
     if run.status != "answered":
-        return replace(result, summary=f"No verdict: {one_line(run.error or answer, 400)}")
-    if doubt := _doubt(run):
-        return replace(result, summary=f"No verdict: {doubt}. The model said: {answer}")
-    return replace(result, status=run.verdict or "unknown", summary=answer)
-
-
-def _doubt(run: Run) -> str | None:
-    measured = [step for step in run.steps if not step.estimate]
-    if not any(step.succeeded for step in measured):
-        return "no successful call stands behind the answer"
-    if run.unverified:
-        return f"no tool gave {', '.join(run.unverified)}"
-    if not run.verdict:
-        return "the answer came without one"
-    gaps = [step for step in measured if not _whole(step) and not _made_good(step, measured)]
-    if run.verdict == "ok" and gaps:
-        outcome = {"ok": "gave only part of the data", "empty": "found no data"}
-        return f"{one_line(gaps[0].label, 200)} {outcome.get(gaps[0].status, f'failed ({gaps[0].status})')}"
-    return None
-
-
-def _whole(step: Step) -> bool:
-    return step.status == "ok" and not step.partial
-
-
-def _made_good(step: Step, steps: list[Step]) -> bool:
-    """The same call worked another time. Or this one was refused as written, and a corrected one worked."""
-    for other in filter(_whole, steps):
-        same = other.tool == step.tool and other.params == step.params
-        subject = all(other.params.get(key) == step.params.get(key) for key in ("host", "path"))
-        if same or (step.status == "invalid" and other.tool == step.tool and subject):
-            return True
-    return False
+        return replace(result, summary=f"No verdict: {one_line(run.error or run.answer or '', 400)}")
+    return replace(result, status=run.verdict or "unknown", summary=run.answer or "", condition=run.condition)
 
 
 def explain(

@@ -1,139 +1,185 @@
-"""Judges a tool's value, or each series of a query, by its thresholds. No model has a say."""
+"""Judges a tool's value, or its readings of one quantity, by a check's thresholds. No model has a say."""
 
 import math
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import SEVERITY, Judgement
+from opsagent.checks.judgement import Judgement
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import suggest
-from opsagent.core.limits import Limit
-from opsagent.core.records import Call, Result, Verdict
+from opsagent.core.limits import SEVERITY, Limit
+from opsagent.core.readings import Reading
+from opsagent.core.records import Call, Step, Verdict
 from opsagent.core.text import one_line
+from opsagent.evidence.freshness import stale_age
+from opsagent.evidence.values import reading_behind, readings_of
 from opsagent.language import amounts
 from opsagent.tools.toolbox import Toolbox
 
-if TYPE_CHECKING:
-    from opsagent.sources.prometheus.client import Prometheus, Series
-
 _UNITS = {"percent": "%", "bytes": "B", "seconds": "s"}
-_SERIES_NAMED = 3
+_NAMED = 3
+
+Age = Callable[[Reading], float | None]
 
 
-def judge_tool(check: Check, toolbox: Toolbox, deadline: Deadline) -> Judgement:
+class Item(NamedTuple):
+    """One number, judged."""
+
+    status: Verdict
+    text: str
+    value: float
+
+
+def judge_tool(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
     step = toolbox.run(Call(check.tool or "", check.params), deadline)
-    unknown = Judgement(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
+    result = Judgement(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
     said = one_line(step.lead, 300)
     if step.status == "empty":
-        status = None if step.partial else check.no_data
-        return replace(unknown, status=status or "unknown", summary=f"No data: {said}")
+        # Series that are all NaN are not the "nothing" that can be good news.
+        status = None if step.partial or any(map(_is_no_number, step.readings)) else check.no_data
+        return replace(result, status=status or "unknown", summary=f"No data: {said}")
     if step.status != "ok":
-        return replace(unknown, summary=f"{step.tool} failed ({step.status}): {said}")
-    key = check.value or (next(iter(step.values)) if len(step.values) == 1 else "value")
-    if key not in step.values:
-        hint = f"Set `value`. {suggest(key, step.values)}" if step.values else f"It said: {said}"
-        return replace(unknown, summary=f"{step.tool} gave no number called {key}. {hint}")
-    value, unit = step.values[key], _UNITS.get(key.rpartition("_")[2], "")
-    status, reading = _compare(check, value, unit)
-    summary = f"{step.tool if key == 'value' else key} is {reading}"
-    if step.partial and unknown.host not in ("", "all"):
+        return replace(result, summary=f"{step.tool} failed ({step.status}): {said}")
+    if step.partial and result.host not in ("", "all"):
         # One host's figure is itself in doubt, as when it is stale. Of a fleet or of several disks, some are sound.
-        return replace(unknown, summary=f"Some data is missing or stale. {said}")
+        return replace(result, summary=f"Some data is missing or stale. {said}")
+
+    def age(reading: Reading) -> float | None:
+        max_age = check.max_age or config.settings.checks.max_age
+        return stale_age(reading, step, toolbox.tools[step.tool], config.now(), max_age)
+
+    result = (_by_readings if check.quantity else _by_value)(check, step, age, result)
+    status, summary = result.status, result.summary
     if step.partial:
-        status, summary = _incomplete(status, summary, step.warnings)
-    if step.subject and said.endswith("."):
+        status, summary = incomplete(status, summary, step.warnings)
+    if step.subject and said.endswith(".") and result.value is not None and not check.quantity:
         summary = f"{summary.removesuffix('.')}. {said}"  # it tells which disk, or which host of the fleet
-    return replace(unknown, status=status, summary=summary, value=value, unit=unit)
+    return replace(result, status=status, summary=with_notes(summary, step.warnings))
 
 
-def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
-    from opsagent.sources.prometheus.client import Prometheus
+def _is_no_number(reading: Reading) -> bool:
+    return not isinstance(reading.value, str) and not math.isfinite(reading.value)
 
-    query, settings = (check.promql or "").strip(), config.settings
-    with Prometheus(settings.prometheus, deadline.within(check.timeout or settings.tools.timeout)) as server:
-        found = server.query(query)
-        if any(len(series.points) > 1 for series in found):
-            return Judgement(
-                check.name, "unknown", "The query gives ranges; wrap it in max_over_time() or the like."
-            )
-        ages = _stale(server, query, found, check.max_age or settings.checks.max_age)
-    if found:
-        result = _judge_series(check, found, ages)
-    else:
-        status = None if server.partial else check.no_data
-        result = Judgement(
-            check.name, status or "unknown", f"No data: nothing matches {one_line(query, 200)}"
+
+def _by_value(check: Check, step: Step, age: Age, unknown: Judgement) -> Judgement:
+    # A NaN is not among the values, so the only one that is left may not be the one that is meant.
+    lost = [one for one in step.readings if _is_no_number(one)]
+    key = check.value or (next(iter(step.values)) if len(step.values) == 1 and not lost else "value")
+    if key not in step.values:
+        return replace(unknown, summary=f"{step.tool} gave no number called {key}. {_hint(key, step, lost)}")
+    behind, unit = reading_behind(key, step), _UNITS.get(key.rpartition("_")[2], "")
+    assert not isinstance(behind.value, str)
+    # A value such as `max` is only as sound as the readings that it was picked from.
+    kin = [one for one in step.readings if one.quantity == behind.quantity]
+    timed = [age(one) for one in kin or step.readings if one.at and one.statistic == "now"]
+    stale = age(behind) or (timed[0] if timed and all(timed) else None)
+    item = compare(check, step.tool if key == "value" else key, behind.value, unit, stale)
+    if item.status == "unknown":
+        return replace(unknown, summary=item.text)
+    status: Verdict = item.status
+    summary = item.text
+    if not behind.inferred and (unsound := [one for one in kin if _is_no_number(one) or age(one)]):
+        why = [f"{_item(check, one, age).text}." for one in unsound[:_NAMED]]
+        status, summary = incomplete(status, summary, why)
+    return replace(unknown, status=status, summary=summary, value=item.value, unit=unit)
+
+
+def _hint(key: str, step: Step, lost: list[Reading]) -> str:
+    if lost:
+        return f"Its {lost[0].quantity} is NaN."
+    if step.values:
+        return f"Set `value`. {suggest(key, step.values)}"
+    quantities = dict.fromkeys(one.quantity for one in step.readings if not isinstance(one.value, str))
+    if quantities:
+        return f"Set `quantity` to one of its readings. {suggest(key, quantities)}"
+    return f"It said: {one_line(step.lead, 300)}"
+
+
+def _by_readings(check: Check, step: Step, age: Age, unknown: Judgement) -> Judgement:
+    quantity = check.quantity or ""
+    found = readings_of(step, quantity, check.subject)
+    if not found:
+        return replace(
+            unknown, summary=f"{step.tool} gave no reading of {_lacking(quantity, check.subject, step)}"
         )
-    if server.partial:
-        status, summary = _incomplete(result.status, result.summary, server.warnings)
-        result = replace(result, status=status, summary=summary)
-    values = {} if result.value is None else {"value": result.value}
-    observation = Result(result.summary, values, "ok" if found else "empty")
-    return replace(result, steps=[toolbox.record(Call("prometheus_query", {"query": query}), observation)])
+    units = list(dict.fromkeys(one.unit or "none" for one in found if not _is_no_number(one)))
+    if check.unit:
+        found = [one for one in found if one.unit == check.unit or _is_no_number(one)]
+    if not found or (units[1:] and not check.unit):
+        return replace(
+            unknown, summary=f"{quantity} is read in {' and '.join(units)}. Set `unit` to one of them."
+        )
+    items = [_item(check, one, age) for one in found]
+    first, summary = ranked(check, items, "readings")
+    item, subject, unit = items[first], found[first].subject, _UNITS.get(found[first].unit or "", "")
+    value = None if item.status == "unknown" else item.value
+    mount = subject.name if subject and subject.kind == "mount" else ""
+    return replace(unknown, status=item.status, summary=summary, value=value, unit=unit, mount=mount)
 
 
-def _stale(server: "Prometheus", query: str, found: list["Series"], max_age: float) -> dict[str, float]:
-    """The age of each stale series. Only a selector's series have one, and only they keep a metric name."""
-    from opsagent.sources.prometheus.client import QueryError
-
-    if any("__name__" in series.labels for series in found):
-        with suppress(QueryError):  # several metrics with the same labels, once their names are dropped
-            old = server.query(f"time() - timestamp({query}\n) > {max_age:f}")
-            return {_labels(series): series.value for series in old}
-    return {}
+def _lacking(quantity: str, subject: str | None, step: Step) -> str:
+    if subject and (of_others := readings_of(step, quantity, None)):
+        names = dict.fromkeys(one.subject.name for one in of_others if one.subject)
+        return f"{quantity} for {subject}. {suggest(subject, names)}"
+    if step.readings:
+        return f"{quantity}. {suggest(quantity, dict.fromkeys(one.quantity for one in step.readings))}"
+    return f"{quantity}; declare `readings` in its file. It said: {one_line(step.lead, 300)}"
 
 
-def _labels(series: "Series") -> str:
-    return series.name.removeprefix(series.labels.get("__name__", ""))
+def _item(check: Check, reading: Reading, age: Age) -> Item:
+    name = reading.quantity + (f" of {reading.subject.label}" if reading.subject else "")
+    if isinstance(reading.value, str):
+        return Item("unknown", f"{name} is {one_line(reading.value, 100)}, which is no number", math.nan)
+    return compare(check, name, reading.value, _UNITS.get(reading.unit or "", ""), age(reading))
 
 
-def _judge_series(check: Check, found: list["Series"], ages: dict[str, float]) -> Judgement:
-    limit = check.critical or check.warning
-    assert limit
-    judged: list[tuple[Verdict, str, Series]] = []
-    for series in found:
-        if age := ages.get(_labels(series)):
-            judged.append(("unknown", f"stale: its last sample is {amounts.span(age)} old", series))
-        elif not math.isfinite(series.value):
-            judged.append(("unknown", "NaN" if math.isnan(series.value) else "infinite", series))
-        else:
-            judged.append((*_compare(check, series.value, ""), series))
-    judged.sort(
-        key=lambda one: (-SEVERITY[one[0]], 0 if one[0] == "unknown" else -limit.excess(one[2].value))
-    )
-    status, _, first = judged[0]
-    failing = [one for one in judged if one[0] != "ok"]
-    named = failing[:_SERIES_NAMED] or judged[:1]
-    summary = "; ".join(f"{one_line(series.name, 200) or 'The value'} is {text}" for _, text, series in named)
-    if failing and len(found) > 1:
-        more = f"; and {len(failing) - len(named):,} more" if len(failing) > len(named) else ""
-        summary = f"{len(failing):,} of {len(found):,} series not OK: {summary}{more}"
-    elif len(found) > 1:
-        summary = f"All {len(found):,} series are OK. Nearest the limit, {summary}"
-    value = None if status == "unknown" else first.value
-    host, mount = first.labels.get("instance"), first.labels.get("mountpoint", "")
-    return Judgement(check.name, status, summary, value, host=host, mount=mount)
-
-
-def _compare(check: Check, value: float, unit: str) -> tuple[Verdict, str]:
+def compare(check: Check, name: str, value: float, unit: str, stale_for: float | None) -> Item:
     """The status, and the value in words, with the bound that it is past."""
+    if stale_for:
+        return Item("unknown", f"{name} is stale: its last sample is {amounts.span(stale_for)} old", value)
+    if not math.isfinite(value):
+        return Item("unknown", f"{name} is {'NaN' if math.isnan(value) else 'infinite'}", value)
     limits: dict[Verdict, Limit | None] = {"critical": check.critical, "warning": check.warning}
     for status, limit in limits.items():
         if limit and limit.excess(value) > 0:
             side = "above" if limit.above is not None and value > limit.above else "below"
             shown, bound = _spell(value, unit), _spell(getattr(limit, side), unit)
-            return status, f"{value if shown == bound else shown}, {side} {bound}"
-    return "ok", _spell(value, unit)
+            shown = f"{value}{unit}" if shown == bound else shown
+            return Item(status, f"{name} is {shown}, {side} {bound}", value)
+    return Item("ok", f"{name} is {_spell(value, unit)}", value)
+
+
+def ranked(check: Check, items: Sequence[Item], noun: str) -> tuple[int, str]:
+    """The index of the worst, and a summary of them all."""
+    limit = check.critical or check.warning
+    assert limit
+    excess = [0 if item.status == "unknown" else limit.excess(item.value) for item in items]
+    order = sorted(range(len(items)), key=lambda n: (-SEVERITY[items[n].status], -excess[n]))
+    failing = [n for n in order if items[n].status != "ok"]
+    named = failing[:_NAMED] or order[:1]
+    summary = "; ".join(items[n].text for n in named)
+    if failing and len(items) > 1:
+        more = f"; and {len(failing) - len(named):,} more" if len(failing) > len(named) else ""
+        summary = f"{len(failing):,} of {len(items):,} {noun} not OK: {summary}{more}"
+    elif len(items) > 1:
+        summary = f"All {len(items):,} {noun} are OK. Nearest the limit, {summary}"
+    return order[0], summary
+
+
+def with_notes(summary: str, notes: Sequence[str]) -> str:
+    """A note that changes nothing is shown all the same."""
+    unsaid = one_line(" ".join(note for note in notes if one_line(note, 60)[:50] not in summary), 300)
+    return f"{summary.removesuffix('.')}. {unsaid}" if unsaid else summary
 
 
 def _spell(value: float, unit: str) -> str:
     return amounts.size(value) if unit == "B" else amounts.number(value) + "%" * (unit == "%")
 
 
-def _incomplete(status: Verdict, summary: str, warnings: list[str]) -> tuple[Verdict, str]:
+def incomplete(status: Verdict, summary: str, warnings: list[str]) -> tuple[Verdict, str]:
     """Part of the data can show a problem, but not that there is none."""
     why = one_line(" ".join(warnings), 300)
     return "unknown" if status == "ok" else status, f"{summary}. Some data is missing or stale. {why}".strip()

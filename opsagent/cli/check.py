@@ -114,7 +114,7 @@ def answer(service: "Service", quiet: bool, request: "Request") -> Run:
     if request.kind == "investigate" and model.provider == "embedded":
         from opsagent.models.embedded import is_pulled
 
-        if not is_pulled(model.name or ""):
+        if not is_pulled(service.backend.selection.name):
             raise ModelError(
                 "the model is not downloaded, and a page does not wait. Run `opsagent model pull`."
             )

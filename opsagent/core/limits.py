@@ -1,8 +1,11 @@
-"""A bound on a value, as checks and tools declare it."""
+"""A bound on a value, as checks and tools declare it, and how bad each verdict is."""
 
 from dataclasses import dataclass
 
 from opsagent.core.errors import FieldError
+from opsagent.core.records import Verdict
+
+SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warning": 2, "critical": 3}
 
 
 @dataclass(frozen=True)

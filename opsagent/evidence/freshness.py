@@ -1,0 +1,24 @@
+"""Whether a reading is recent enough to say how things are."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from opsagent.core.readings import Reading
+from opsagent.core.records import Step
+from opsagent.language import times
+from opsagent.tools.declaration import Tool
+
+_OPENS_A_WINDOW = ("start", "since", "from")
+
+
+def stale_age(reading: Reading, step: Step, tool: Tool | None, now: datetime, max_age: float) -> float | None:
+    """Its age in seconds, where that is too much. A call for an earlier moment is measured from that moment."""
+    if not reading.at or reading.statistic != "now":
+        return None
+    moment = min(now, datetime.fromisoformat(step.started)) if step.started else now
+    for name, param in (tool.params if tool else {}).items():
+        if step.params.get(name) and name not in _OPENS_A_WINDOW and param.type in ("date", "time"):
+            with suppress(ValueError):
+                moment = min(moment, times.parse_time(str(step.params[name]), now))
+    age = (moment - reading.at).total_seconds()
+    return age if age > max_age else None

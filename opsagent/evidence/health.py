@@ -1,0 +1,186 @@
+"""Judges a question that states no limit: by the tools' `health`, their findings and the states that they read."""
+
+import math
+import re
+from collections.abc import Iterator
+from copy import copy
+from functools import cache
+
+from opsagent.core.limits import SEVERITY, Limit
+from opsagent.core.readings import Reading
+from opsagent.core.records import Step, Verdict
+from opsagent.evidence.conditions import Condition
+from opsagent.evidence.naming import Wording, is_about
+from opsagent.evidence.readings import NOT_MEASURED, Described, Origin, origins
+from opsagent.evidence.ruling import Ruling, Speaker, spell
+from opsagent.evidence.values import reading_behind
+from opsagent.language import vocabulary
+from opsagent.language.concepts import concepts, is_known, role
+from opsagent.tools.declaration import Health, Tool
+from opsagent.tools.readings.findings import health_of
+
+Signal = tuple[Described, Ruling]
+
+
+def by_health(step: Step, tool: Tool | None) -> Verdict | None:
+    """None, where the tool declares no limit on anything that the step read."""
+    [origin] = origins([step], {step.tool: tool} if tool else {})
+    return max(
+        (ruling.verdict for _, ruling in _limited(origin, Speaker())), key=SEVERITY.__getitem__, default=None
+    )
+
+
+def signals(origin: Origin, wording: Wording, speaker: Speaker) -> list[Signal]:
+    """What the step shows of the health of what is asked about. Nothing, where it is about something else."""
+    known = [Described(one, origin) for one in origin.step.readings]
+    limited = list(_limited(origin, speaker))
+    found = [*limited, *_states(known, wording, speaker), *_counted_faults(known, wording, limited, speaker)]
+    if all(ruling.verdict in ("ok", "unknown") for one, ruling in found if _concerns(one, wording)):
+        found += _findings(origin, "warning" if limited else "critical")
+    return [(one, ruling) for one, ruling in found if _concerns(one, wording)]
+
+
+def _concerns(one: Described, wording: Wording) -> bool:
+    origin = one.origin
+    if not is_about(one, wording):
+        return False
+    asked = wording.words - role("vague", "moods")
+    missing = asked - one.words - one.subject_words - concepts(" ".join([origin.step.tool, *origin.scope]))
+    # A word that picks out other readings of the step, as "swap" does, sets this one aside.
+    if missing & origin.words and not _speaks_for_all(one):
+        return False
+    strange = missing - origin.context - origin.words - origin.example_words
+    is_tied = bool(asked - strange) and (bool(wording.names) or not (one.names or origin.scope))
+    return not strange or (is_tied and not any(map(is_known, strange - role("counted"))))
+
+
+def _speaks_for_all(one: Described) -> bool:
+    """As an overall status or a count of problems does."""
+    return not one.words - role("vague") - {"ok", "trouble"} and (
+        not one.reading.subject or len({other.subject for other in one.origin.step.readings}) == 1
+    )
+
+
+def _limited(origin: Origin, speaker: Speaker) -> Iterator[Signal]:
+    step, tool = origin.step, origin.tool
+    if not tool:
+        return
+    measured = [one for one in step.readings if one.statistic not in NOT_MEASURED]
+    for key, health in tool.health.items():
+        alone = copy(tool)
+        alone.health = {key: health}
+        pairs = [(one, limits) for one in measured if (limits := health_of(alone, one))]
+        if not pairs and key in step.values:
+            behind = reading_behind(key, step)
+            # A built-in tool's value is that of its worst disk or host, and the limit holds for each.
+            peers = [one for one in measured if tool.is_built_in and _are_peers(one, behind)]
+            pairs = [(one, health) for one in peers or [behind]]
+        if not pairs and not tool.is_built_in:
+            pairs = [(Reading(None, key, math.nan), health)]
+        for reading, limits in pairs:
+            yield Described(reading, origin), _against(reading, limits, speaker)
+
+
+def _are_peers(one: Reading, other: Reading) -> bool:
+    kinds = {reading.subject and reading.subject.kind for reading in (one, other)}
+    same = (one.quantity, one.unit, one.statistic) == (other.quantity, other.unit, other.statistic)
+    return same and len(kinds) == 1
+
+
+def _against(reading: Reading, health: Health, speaker: Speaker) -> Ruling:
+    assert not isinstance(reading.value, str)
+    if not math.isfinite(reading.value):
+        return speaker.unknown("no_number", what=speaker.what(reading), value=spell(reading.value, None))
+    rulings = []
+    for level, limit in (("critical", health.critical), ("warning", health.warning)):
+        breach: Verdict = "critical" if level == "critical" else "warning"
+        if limit and limit.above is not None:
+            rulings.append(speaker.judged(Condition(reading, "at_most", limit.above), breach))
+        if limit and limit.below is not None:
+            rulings.append(speaker.judged(Condition(reading, "at_least", limit.below), breach))
+    # Where all hold, the warning's is the one to show.
+    return max(reversed(rulings), key=lambda one: SEVERITY[one.verdict], default=Ruling("unknown", ""))
+
+
+def _states(known: list[Described], wording: Wording, speaker: Speaker) -> Iterator[Signal]:
+    for one in known:
+        reading = one.reading
+        if not isinstance(reading.value, str) or reading.statistic in NOT_MEASURED:
+            continue
+        is_state = bool(concepts(reading.quantity) & {"state", "ok"})
+        is_named = (
+            bool(one.words & wording.words - role("vague")) or reading.quantity.lower() in wording.names
+        )
+        verdict = _of_flag(reading.value, one.words)
+        if not verdict and (is_state or is_named or reading.quantity == one.origin.step.tool):
+            verdict = of_state(reading.value) or ("unknown" if is_state else None)
+        if verdict:
+            text = speaker.say(
+                "state", what=speaker.what(reading), value=spell(reading.value, None).rstrip(".")
+            )
+            condition = Condition(reading, "equal", reading.value if verdict == "ok" else "ok")
+            yield one, Ruling(verdict, text, None if verdict == "unknown" else condition.to_json())
+
+
+def _of_flag(value: str, words: frozenset[str]) -> Verdict | None:
+    """For such as `healthy: false` and `timed_out: false`."""
+    is_good, is_bad = bool(words & {"ok", "up", "success"}), bool(words & role("faults"))
+    if value.lower() not in ("true", "false", "yes", "no") or is_good == is_bad:
+        return None
+    return "ok" if (value.lower() in ("true", "yes")) == is_good else "critical"
+
+
+@cache
+def _state_scanner() -> re.Pattern[str]:
+    words = vocabulary.any_of(vocabulary.meanings("state_words"))
+    return re.compile(rf"(?:(?<![a-z\d.])|(?![a-z\d])){words}(?:(?![a-z\d])|(?<![a-z\d]))")
+
+
+def of_state(text: str) -> Verdict | None:
+    """The worst that its words say. "No errors" says nothing, and "not running" is trouble."""
+    found: list[Verdict] = []
+    for clause in re.split(r"[,;()，；]|\. ", text.lower()):
+        negated = 0
+        for match in _state_scanner().finditer(clause):
+            meaning = vocabulary.meanings("state_words")[match[0]]
+            if meaning == "negation":
+                negated = match.end()
+            elif negated and meaning == "ok":
+                found.append("critical")
+            elif negated and clause[negated : match.start()].strip():
+                found.append("unknown")
+            elif not negated:
+                found += [verdict for verdict in SEVERITY if verdict == meaning]
+    return max(found, key=SEVERITY.__getitem__, default=None)
+
+
+def _counted_faults(
+    known: list[Described], wording: Wording, limited: list[Signal], speaker: Speaker
+) -> Iterator[Signal]:
+    """The limit in "Any failed jobs?" is zero, and a reading `up` is 0 or 1."""
+    declared = {one.reading.quantity for one, _ in limited}
+    for one in known:
+        reading = one.reading
+        if (
+            isinstance(reading.value, str)
+            or reading.quantity in declared
+            or reading.statistic in NOT_MEASURED
+        ):
+            continue
+        is_fault = one.words & wording.words & role("faults") and not one.words & role(
+            "delays", "merits", "labels"
+        )
+        if is_fault and "none" in wording.words:
+            yield one, _against(reading, Health(critical=Limit(above=0)), speaker)
+        elif reading.quantity == "up" and not reading.value > 1:
+            yield one, _against(reading, Health(critical=Limit(below=1)), speaker)
+
+
+def _findings(origin: Origin, level: Verdict) -> Iterator[Signal]:
+    for finding in origin.step.findings:
+        if finding.role != "change":
+            reading = Reading(
+                None if finding.subject.kind == "tool" else finding.subject, finding.cause, "found"
+            )
+            condition = Condition(reading, "equal", "none")
+            yield Described(reading, origin), Ruling(level, finding.summary, condition.to_json())

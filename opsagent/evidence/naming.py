@@ -1,0 +1,136 @@
+"""Which readings a wording names. A reading must account for the wording's names and its telling words."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from opsagent.core.readings import Reading
+from opsagent.core.records import Step
+from opsagent.evidence.limits import Part, parts_of
+from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tokens_in
+from opsagent.evidence.readings import NOT_MEASURED, Described, described, origins
+from opsagent.language.concepts import is_known, located_concepts, modifiers, role
+from opsagent.tools.declaration import Tool
+
+
+@dataclass(frozen=True)
+class Wording:
+    names: frozenset[str]
+    words: frozenset[str]
+    """The concepts of all but the names."""
+
+
+class Fit(NamedTuple):
+    """How well a reading answers to a wording. More is better, the first field first."""
+
+    shared: int
+    exact: bool
+    """Its quantity says nothing more than was asked."""
+    present: bool
+
+
+def read_wording(text: str, known: Sequence[Described]) -> Wording:
+    """A token is a name by its shape, or because a reading or a call goes by it."""
+    spellings = frozenset().union(*(one.names | one.origin.scope for one in known))
+    in_quantities = frozenset().union(*(one.words for one in known))
+    names, places = set(), set[int]()
+    for token, start, end in tokens_in(text):
+        if (token in spellings and is_telling(token)) or (
+            looks_like_name(token) and token not in in_quantities
+        ):
+            names.add(token)
+            places.update(range(start, end))
+    words = {
+        word
+        for word, start, end in located_concepts(text)
+        # An adverb names nothing.
+        if start not in places and (is_known(word) or not text[start:end].endswith("ly"))
+    }
+    return Wording(frozenset(names), frozenset(words))
+
+
+def wordings(question: str, known: Sequence[Described]) -> list[tuple[Part, Wording]]:
+    """Each thing that is asked. In "CPU on a and b under 80%" each part borrows what only the other says."""
+    parts = parts_of(question)
+    own = [read_wording(part.text, known) for part in parts]
+    subjects = frozenset().union(*(one.subject_words for one in known)) - role("resources")
+    says = [wording.words - role("vague") - subjects - {"ok"} for wording in own]
+    found = []
+    for index, (part, wording) in enumerate(zip(parts, own, strict=True)):
+        others = [*range(index - 1, -1, -1), *range(index + 1, len(parts))]
+        names = wording.names or next((own[n].names for n in others if own[n].names), frozenset())
+        borrowed: frozenset[str] = next((says[n] for n in others if says[n] and not says[index]), frozenset())
+        if not part.limits and not wording.words & (role("moods") - {"used"} | {"none"}):
+            ahead = [*range(index + 1, len(parts)), *range(index - 1, -1, -1)]
+            part = replace(part, limits=next((parts[n].limits for n in ahead if parts[n].limits), ()))
+        if part.limits or wording.names or wording.words - role("vague") or len(parts) == 1:
+            found.append((part, Wording(names, wording.words | borrowed)))
+    return found or list(zip(parts, own, strict=True))
+
+
+def unconfirmed(one: Described, wording: Wording) -> list[str]:
+    """The names that nothing ties to the reading."""
+    tool = one.origin.tool
+    about = frozenset(token for token, _, _ in tokens_in(tool.description if tool else ""))
+    spellings = one.names | one.scope | (frozenset() if one.names else about)
+    return sorted(name for name in wording.names if not answers_to(name, spellings))
+
+
+def is_about(one: Described, wording: Wording) -> bool:
+    """A reading with no subject at all may be anybody's, unless its call was for another."""
+    return not unconfirmed(one, wording) or not (one.names or _was_aimed(one))
+
+
+def _was_aimed(one: Described) -> bool:
+    return any(map(is_telling, one.origin.scope))
+
+
+def fit(one: Described, wording: Wording) -> Fit | None:
+    """None, where the reading is of something else."""
+    own, context, vague = one.words, one.origin.context, role("vague")
+    if own & role("labels") - wording.words or not is_about(one, wording):
+        return None
+    asked = wording.words - (one.subject_words - own) - vague
+    # `cpu: 42%` is how much is used, and so is what "Is the CPU under 80%?" asks.
+    usage = {"used"} if one.reading.unit == "percent" or not own & modifiers() else set()
+    depth = {"depth"} if wording.words & role("counted") else set()
+    missing = asked - own - ({"used", "ok"} if not own & modifiers() - {"used"} else {"ok"})
+    extra = own - wording.words - one.subject_words - vague - usage - depth
+    other_kind = own & modifiers() - wording.words - role("statistics")
+    if missing & modifiers() and (other_kind or missing & modifiers() - context or not one.is_unnamed):
+        return None
+    if missing & role("resources") and (own & role("resources") or missing & role("resources") - context):
+        return None
+    if missing and any(map(is_known, extra - role("statistics"))):
+        return None
+    # A word that nothing explains may be the name of another queue, or host, than the one that was read.
+    strange = missing - context
+    has_other_subject = (one.names or _was_aimed(one)) and not (
+        wording.names or wording.words & one.subject_words - vague - role("resources")
+    )
+    if strange and (extra - role("statistics") or (has_other_subject and strange - role("counted"))):
+        return None
+    shared = len(asked & own)
+    if asked and not shared and ((extra - role("statistics") and not one.is_unnamed) or not asked & context):
+        return None
+    return Fit(shared, not extra, one.reading.statistic == "now")
+
+
+def best(
+    known: Sequence[Described], wording: Wording, usable: Callable[[Described], bool] = lambda one: True
+) -> list[tuple[Described, Fit]]:
+    """The measurements that fit best. One that is known to be the subject's beats one that may be."""
+    measured = (one for one in known if one.reading.statistic not in NOT_MEASURED)
+    fits = [(one, found) for one in measured if (found := fit(one, wording))]
+    most = max((found.shared for _, found in fits), default=0)
+    fits = [(one, found) for one, found in fits if found.shared == most and usable(one)]
+    fits = [(one, found) for one, found in fits if not unconfirmed(one, wording)] or fits
+    top = max((found for _, found in fits), default=None)
+    return [(one, found) for one, found in fits if found == top]
+
+
+def named(wording: str, steps: Sequence[Step], tools: Mapping[str, Tool]) -> list[Reading]:
+    """The readings whose subject and quantity the wording names, in the steps' order. Its limits are ignored."""
+    known = described(origins(steps, tools))
+    chosen = {id(one) for _, each in wordings(wording, known) for one, _ in best(known, each)}
+    return [one.reading for one in known if id(one) in chosen]

@@ -1,0 +1,193 @@
+"""The verdict on a health question, from the readings of a run's steps. No model and no text has a say."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from opsagent.core.readings import Reading
+from opsagent.core.records import Step, to_json
+from opsagent.core.text import first_few, one_line
+from opsagent.evidence import health
+from opsagent.evidence.conditions import Condition, bounds, direction, healthy_side, in_base_unit
+from opsagent.evidence.freshness import stale_age
+from opsagent.evidence.limits import Part, Stated
+from opsagent.evidence.naming import Wording, best, unconfirmed, wordings
+from opsagent.evidence.observed import calculates
+from opsagent.evidence.readings import Described, Origin, described, origins, with_complements
+from opsagent.evidence.ruling import Ruling, Speaker, spell
+from opsagent.language import amounts, vocabulary
+from opsagent.language.concepts import modifiers, role
+from opsagent.language.units import meanings
+from opsagent.tools.declaration import Tool
+
+
+def judge(
+    question: str, steps: Sequence[Step], tools: Mapping[str, Tool], now: datetime, max_age: float = 180.0
+) -> Ruling:
+    """OK only where a whole, fresh reading shows it for every part of the question."""
+    speaker = Speaker(vocabulary.language_of(question))
+    # An estimate or a calculation holds only what a model put in.
+    real = [step for step in steps if not step.estimate and not calculates(step)]
+    gaps = [step for step in real if not _is_whole(step) and not _made_good(step, real)]
+    worked = [step for step in real if step.status == "ok"]
+    if not worked:
+        return _gap(gaps[0], speaker) if gaps else speaker.unknown("no_evidence")
+    found = origins(worked, tools)
+    court = _Court(found, list(with_complements(described(found))), speaker, now, max_age)
+    asked = wordings(question, court.known)
+    ruling = speaker.worst(one for part, wording in asked for one in court.rulings(part, wording))
+    if gaps and ruling.verdict in ("ok", "unknown"):
+        ruling = _gap(gaps[0], speaker) if ruling.verdict == "ok" or gaps[0] not in worked else ruling
+    notes = dict.fromkeys(note for step in worked for note in step.warnings if note not in ruling.text)
+    has_limit = any(limit.comparison for part, _ in asked for limit in part.limits)
+    text = " ".join([ruling.text, one_line(" ".join(notes), 300)]).strip()
+    return replace(ruling, text=text, open_to_alarm=not has_limit)
+
+
+def _is_whole(step: Step) -> bool:
+    return step.status == "ok" and not step.partial
+
+
+def _made_good(step: Step, steps: Sequence[Step]) -> bool:
+    """The same call worked another time. Or this one was refused as written, and a corrected one worked."""
+    for other in filter(_is_whole, steps):
+        same = other.tool == step.tool and other.params == step.params
+        subject = all(other.params.get(key) == step.params.get(key) for key in ("host", "path"))
+        if same or (step.status == "invalid" and other.tool == step.tool and subject):
+            return True
+    return False
+
+
+def _gap(step: Step, speaker: Speaker) -> Ruling:
+    outcome = speaker.say({"ok": "partial", "empty": "empty"}.get(step.status, "failed"), status=step.status)
+    said = " ".join(step.warnings) if step.status == "ok" and step.warnings else step.lead
+    return speaker.unknown("gap", call=one_line(step.label, 200), outcome=outcome, said=one_line(said, 300))
+
+
+@dataclass(frozen=True)
+class _Court:
+    origins: list[Origin]
+    known: list[Described]
+    speaker: Speaker
+    now: datetime
+    max_age: float
+
+    def rulings(self, part: Part, wording: Wording) -> Iterator[Ruling]:
+        """At least one."""
+        if part.dangling:
+            yield self.speaker.unknown("no_limit", asked=one_line(part.asked, 200))
+            return
+        found = [ruling for limit in part.limits for ruling in self._by_limit(part, wording, limit)]
+        yield from found
+        # "Did the backup succeed in the last day?" asks for its state as well as its age.
+        if not any(limit.comparison for limit in part.limits):
+            signals = [
+                one for origin in self.origins for one in health.signals(origin, wording, self.speaker)
+            ]
+            yield from (self._if_sound(one, wording, ruling) for one, ruling in signals)
+            if not found and not signals:
+                yield self._no_measure(part, wording)
+
+    def _by_limit(self, part: Part, wording: Wording, limit: Stated) -> list[Ruling]:
+        """None, where the figure only says when, or is a part of a name."""
+        if limit.window:
+            return self._by_window(wording, limit)
+        if not limit.comparison and any(limit.figure.text in one.context for one in self.origins):
+            return []
+
+        def comparable(one: Described) -> bool:
+            value = one.reading.value
+            if isinstance(value, str):
+                # Such as `latency: timeout`.
+                return bool(one.words & wording.words & modifiers()) and not one.words & {"state"}
+            return not math.isfinite(value) or bool(
+                bounds(limit, in_base_unit(one), one.words | wording.words)
+            )
+
+        found = best(self.known, wording, comparable)
+        loose = [pair for pair in best(self.known, wording) if not isinstance(pair[0].reading.value, str)]
+        outranked = loose and found and loose[0][1] > found[0][1] and loose[0][0].words & role("delays")
+        if loose and (outranked or not found) and (ruling := self._no_unit(loose[0][0], limit)):
+            return [ruling]
+        if not found:
+            line = f"readings: [{{pattern: 'LABEL (?P<value>[\\d.]+)', quantity: {_as_quantity(wording)}}}]"
+            seen = self.speaker.seen(self.origins)
+            return [self.speaker.unknown("no_reading", asked=one_line(part.asked, 200), seen=seen, yaml=line)]
+        chosen = [one for one, _ in found]
+        kinds = {(one.words, direction(one, wording.words)) for one in chosen}
+        if len({more_is for _, more_is in kinds}) > 1 or (len(kinds) > 1 and not found[0][1].shared):
+            names = first_few(list(dict.fromkeys(self.speaker.what(one.reading) for one in chosen)), 4)
+            return [self.speaker.unknown("ambiguous", asked=one_line(part.asked, 200), names=names)]
+        return [self._if_sound(one, wording, self._compare(one, wording, limit)) for one in chosen]
+
+    def _by_window(self, wording: Wording, limit: Stated) -> list[Ruling]:
+        """A limit after all, where a reading is an age, or a time that is left."""
+        rulings = []
+        for word, window in (("age", "past"), ("free", "future")):
+            if limit.window in (window, "either") and not (word == "age" and "none" in wording.words):
+                timed = replace(wording, words=wording.words - role("moods") | {word})
+                found = best(self.known, timed, lambda one: in_base_unit(one).unit == "seconds")
+                stated = replace(limit, comparison="at_most", frame=None)
+                rulings += [self._if_sound(one, timed, self._compare(one, timed, stated)) for one, _ in found]
+        return rulings
+
+    def _no_unit(self, one: Described, limit: Stated) -> Ruling | None:
+        reading, written = in_base_unit(one), meanings(limit.figure.unit)[0].dimension
+        parts = {"what": self.speaker.what(reading), "value": spell(reading.value, reading.unit)}
+        if written in ("plain", "count"):
+            return self.speaker.unknown("no_limit_unit", limit=limit.figure.text, **parts)
+        if reading.unit:
+            return None
+        line = f"readings: [{{value: KEY, quantity: {reading.quantity}, unit: {written}}}]"
+        return self.speaker.unknown("no_unit", limit=limit.figure.text, yaml=line, **parts)
+
+    def _compare(self, one: Described, wording: Wording, limit: Stated) -> Ruling:
+        reading, speaker = in_base_unit(one), self.speaker
+        parts = {"what": speaker.what(reading), "value": spell(reading.value, reading.unit)}
+        if isinstance(reading.value, str) or not math.isfinite(reading.value):
+            return speaker.unknown("no_number", **parts)
+        meant = bounds(limit, reading, one.words | wording.words)
+        side = healthy_side(limit, direction(one, wording.words), "ok" in wording.words - one.words)
+        if not side:
+            return speaker.unknown("no_direction", yaml=_as_check(one, reading, meant[0]), **parts)
+        conditions = [Condition(reading, side, bound) for bound in meant]
+        if len({condition.holds for condition in conditions}) > 1:
+            return speaker.unknown("no_limit_unit", limit=limit.figure.text, **parts)
+        return speaker.judged(conditions[0])
+
+    def _if_sound(self, one: Described, wording: Wording, ruling: Ruling) -> Ruling:
+        """A stale reading shows nothing, and one that may be another's cannot show that all is well."""
+        what, origin = self.speaker.what(one.reading), one.origin
+        if age := stale_age(one.reading, origin.step, origin.tool, self.now, self.max_age):
+            ages = {"age": amounts.span(age), "max_age": amounts.span(self.max_age)}
+            return self.speaker.unknown("stale", what=what, **ages)
+        if ruling.verdict == "ok" and (names := unconfirmed(one, wording)):
+            return self.speaker.unknown("no_subject", what=what, names=", ".join(names))
+        return ruling
+
+    def _no_measure(self, part: Part, wording: Wording) -> Ruling:
+        found = best(self.known, wording, lambda one: not isinstance(one.reading.value, str))
+        numbers = [one for one, _ in found] or [
+            one for one in self.known if not isinstance(one.reading.value, str)
+        ]
+        quantity = numbers[0].reading.quantity if numbers else "QUANTITY"
+        line = f"health: {{{quantity}: {{critical: {{above: LIMIT}}}}}}"
+        seen = self.speaker.seen(self.origins)
+        return self.speaker.unknown("no_measure", asked=one_line(part.asked, 200), seen=seen, yaml=line)
+
+
+def _as_quantity(wording: Wording) -> str:
+    return "_".join(sorted(wording.words - role("vague") - {"ok"})[:4]) or "NAME"
+
+
+def _as_check(one: Described, reading: Reading, bound: float) -> str:
+    """The declared check that would settle it, as one line of YAML."""
+    step = one.origin.step
+    keys = [f"tool: {step.tool}", *([f"params: {to_json(step.params)}"] if step.params else [])]
+    keys += [
+        f"quantity: {reading.quantity}",
+        *([f"subject: {to_json(reading.subject.label)}"] if reading.subject else []),
+    ]
+    keys += [f"unit: {reading.unit}"] if reading.unit else []
+    return f"{{{', '.join(keys)}, critical: {{above: {bound:.15g}}}}} (or `below`)"
