@@ -34,7 +34,13 @@ def load_catalog(
     if at and now - at > REACH - timedelta(hours=1):
         return learn(prometheus, settings, at)
     if kept := _read(config, settings.max_age):
-        has_it = not naming or naming in kept.metrics or kept.service(naming) or kept.host(naming)
+        has_it = (
+            not naming
+            or naming in kept.metrics
+            or naming in kept.jobs
+            or kept.service(naming)
+            or kept.host(naming)
+        )
         if has_it or now.timestamp() - kept.learnt < _RELEARN_SECONDS:
             return kept
     catalog = learn(prometheus, settings, now)

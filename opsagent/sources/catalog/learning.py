@@ -56,7 +56,7 @@ def learn(prometheus: Prometheus, settings: CatalogSettings, at: datetime) -> Ca
         for one in [*survey.targets, *ask("topk by (__name__) (1, {})", infos, earlier=False)]
         if (label := conventions.version_label(one))
     }
-    directory = Directory.read(prometheus, at - timedelta(hours=1), at)
+    directory = _directory(prometheus, at)
     services = recognise(survey, settings, set(directory.nodenames))
     for service in services.values():
         if service.requests:
@@ -130,6 +130,15 @@ def _candidates(metrics: dict[str, Metric], settings: CatalogSettings) -> list[s
             if name in named or (rank and counts and not metric.unit and ":" not in name):
                 found.append(name)
     return found
+
+
+def _directory(prometheus: Prometheus, at: datetime) -> Directory:
+    """With hosts that have gone silent, but not the address that a host has left."""
+    recent = Directory.read(prometheus, at - timedelta(hours=1), at).nodenames
+    earlier = Directory.read(prometheus, at - REACH, at).nodenames
+    taken = set(recent.values()) - {""}
+    silent = {instance: name for instance, name in earlier.items() if name not in taken}
+    return Directory(recent | silent)
 
 
 def _hosts(seen: list[Labels], directory: Directory) -> dict[str, str]:

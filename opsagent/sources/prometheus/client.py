@@ -2,24 +2,26 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
 from prometheus_api_client.exceptions import PrometheusApiClientException
 from prometheus_api_client.prometheus_connect import PrometheusConnect
 
 from opsagent.config.endpoint import Endpoint
-from opsagent.core.deadline import Deadline
+from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import ToolError
 from opsagent.sources import web
 from opsagent.sources.prometheus.promql import any_of as any_of
 from opsagent.sources.prometheus.promql import label_name, select
 from opsagent.sources.prometheus.promql import quote as quote
 
+T = TypeVar("T")
 LOOKBACK_SECONDS = 300
 """How long a series' last sample stands for the present, by default."""
 _LONGEST_GET = 1800
@@ -72,6 +74,7 @@ class Prometheus:
         self.notes: list[str] = []
         """What the server remarked on data that is whole, such as that a metric might not be a counter."""
         self._is_victoria_metrics = False
+        self._endpoint = endpoint
         self.url = endpoint.url.rstrip("/")
         self._session = web.Session(deadline, endpoint)
         # No retries: a query that timed out would run again, and the server's explanation would be lost.
@@ -86,6 +89,17 @@ class Prometheus:
     @property
     def partial(self) -> bool:
         return bool(self.warnings)
+
+    def side_by_side(self, jobs: Sequence[Callable[["Prometheus"], T]]) -> list[T]:
+        """Runs each on a thread, with a client of its own whose warnings and notes are ours."""
+
+        def run(job: Callable[[Prometheus], T]) -> T:
+            with Prometheus(self._endpoint, self._session.deadline) as client:
+                client.warnings, client.notes = self.warnings, self.notes
+                client._is_victoria_metrics = self._is_victoria_metrics
+                return job(client)
+
+        return [future.result() for future in [in_background(partial(run, job)) for job in jobs]]
 
     def query(self, query: str, at: datetime | None = None) -> list[Series]:
         params = self._limits() | ({"time": f"{at.timestamp():.3f}"} if at else {})

@@ -1,0 +1,1 @@
+"""How services and targets are doing, and what has changed."""

@@ -1,0 +1,1 @@
+"""The tools that answer questions about services. Code writes their PromQL."""

@@ -1,0 +1,157 @@
+"""The targets tool."""
+
+from collections import Counter
+from datetime import datetime
+
+from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.records import Call, Result
+from opsagent.core.text import first_few, one_line
+from opsagent.language.amounts import span
+from opsagent.sources.catalog.cache import load_catalog
+from opsagent.sources.catalog.records import Catalog
+from opsagent.sources.fleet.view import STALE_SECONDS, means_all
+from opsagent.sources.health.targets import LOOKED_BACK_DAYS, Target, read_targets
+from opsagent.sources.health.wording import clock, counted, moment
+from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.prometheus.promql import equals, select
+from opsagent.sources.prometheus.report import with_warnings
+from opsagent.tools.context import Context
+
+_LEAD_TARGETS, _ROWS, _MOST_READINGS = 3, 20, 500
+
+
+def targets(context: Context, job: str = "", state: str = "down") -> Result:
+    now, name = context.config.now(), "" if means_all(job) else job.strip()
+    with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
+        catalog = load_catalog(context.config, prometheus, naming=name)
+        found, gone = read_targets(prometheus, _scope(catalog, name), now.timestamp())
+    return with_warnings(_report(_Told(catalog, now), name, state, found, gone), prometheus)
+
+
+def _scope(catalog: Catalog, name: str) -> str:
+    if not name or name in catalog.jobs:
+        return name and equals("job", name)
+    if service := catalog.service(name):
+        return service.scope or equals("job", name)
+    if host := catalog.host(name):
+        return equals("instance", *catalog.instances_on(host.name))
+    raise InvalidCallError(
+        f"No job, service or host {name!r} is known. {suggest(name, {*catalog.jobs, *catalog.services})}"
+    )
+
+
+class _Told:
+    def __init__(self, catalog: Catalog, now: datetime) -> None:
+        self.catalog, self.now = catalog, now
+
+    def entity(self, target: Target) -> Entity:
+        job, instance = target.key
+        service, host = self.catalog.service_of(target.labels), self.catalog.hosts.get(instance)
+        within = service.entity if service else Entity("job", job)
+        return Entity("instance", instance, within, (host,) if host else ())
+
+    def name(self, target: Target) -> str:
+        job, instance = target.key
+        host = self.catalog.hosts.get(instance, "")
+        return f"{instance} (job {job}{f', on {host}' * (host not in instance)})"
+
+    def down(self, target: Target) -> str:
+        text = f"{self.name(target)} is down"
+        if target.last_up:
+            text += f" since {clock(target.last_up, self.now)} ({span(round(self.now.timestamp() - target.last_up))})"
+        text += f", and has not been up in {LOOKED_BACK_DAYS} days" * target.never_up
+        return f"{text}: {one_line(target.error, 200).rstrip('.')}." if target.error else f"{text}."
+
+    def finding(self, target: Target) -> Finding:
+        job, instance = target.key
+        return Finding(
+            self.entity(target),
+            "target_down",
+            self.down(target),
+            at=moment(target.last_up, self.now) if target.last_up else None,
+            confirm=select("up", equals("job", job), equals("instance", instance)),
+        )
+
+    def next_calls(self, down: list[Target]) -> list[Call]:
+        calls = {}
+        for target in down[:_LEAD_TARGETS]:
+            if service := self.catalog.service_of(target.labels):
+                calls[service.name] = Call(
+                    "service_health", {"service": service.name}, "Whether it still serves"
+                )
+                calls[f"{service.name} logs"] = Call(
+                    "search_logs", {"service": service.name}, "Its last words"
+                )
+            if host := self.catalog.hosts.get(target.key[1]):
+                around = (
+                    {"around": moment(target.last_up, self.now).isoformat(timespec="seconds")}
+                    if target.last_up
+                    else {}
+                )
+                calls[host] = Call(
+                    "what_changed", {"subject": host, **around}, "What changed as it went down"
+                )
+        return list(calls.values())[:5]
+
+
+def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[Target]) -> Result:
+    of = f" of {name}" if name else ""
+    left = first_few([told.name(target) for target in gone], _LEAD_TARGETS)
+    vanished = f"{counted(len(gone), 'target')} stopped being scraped in the last hour: {left}." * bool(gone)
+    if not found:
+        text = f"Prometheus has no current data on any target{of}. That does not mean that they are up. {vanished}"
+        return Result(text.strip(), status="empty", subject=name, partial=True)
+    down = sorted((one for one in found if not one.is_up), key=lambda one: (-(one.last_up or 0), one.key))
+    up = sorted((one for one in found if one.is_up), key=lambda one: one.key)
+    if down:
+        share = f"{len(down):,} of {counted(len(found), 'target')}{of}"
+        lead = [f"{share} {'is' if len(down) == 1 else 'are'} down, and {len(up):,} up."]
+        lead += map(told.down, down[:_LEAD_TARGETS])
+    else:
+        lead = [f"All {len(found):,} targets{of} are up." if len(found) > 1 else f"The 1 target{of} is up."]
+    oldest = min(target.sampled for target in found)
+    age = told.now.timestamp() - oldest
+    gaps = [f"Some of this is stale: {span(round(age))} old."] * (age > STALE_SECONDS)
+    # Pods come and go, but a whole job that is no longer scraped is a blind spot.
+    if blind := sorted({one.key[0] for one in gone} - {one.key[0] for one in found}):
+        gaps.append(f"No target of {first_few(blind, _LEAD_TARGETS)} is scraped any more.")
+    listed = {"down": down, "up": up, "all": [*down, *up]}[state]
+    rows = [f"{told.name(one)} is up." if one.is_up else told.down(one) for one in listed[:_ROWS]]
+    rows += [f"... and {len(listed) - _ROWS:,} more."] * (len(listed) > _ROWS)
+    if state == "down" and len(down) <= _LEAD_TARGETS:
+        rows = []
+    rows += ["The server gives no scrape errors."] * bool(down and not any(one.error for one in down))
+    every, answering = Counter(one.key[0] for one in found), Counter(one.key[0] for one in up)
+    jobs = sorted(every, key=lambda job: (answering[job] - every[job], job))
+    rows.append(
+        f"Up by job: {first_few([f'{job} {answering[job]} of {every[job]}' for job in jobs], _ROWS)}."
+    )
+    service, at = told.catalog.service(name), moment(oldest, told.now)
+    subject = (
+        (service.entity if service else told.catalog.host(name) or Entity("job", name)) if name else None
+    )
+    counts = {"targets_down": len(down), "targets_up": len(up), "targets": len(found)}
+    readings = [
+        Reading(subject, quantity, count, statistic="count", at=at) for quantity, count in counts.items()
+    ]
+    readings += [
+        Reading(told.entity(one), "time_down", round(told.now.timestamp() - one.last_up), "seconds", at=at)
+        for one in down[:_MOST_READINGS]
+        if one.last_up
+    ]
+    hosts = [told.catalog.hosts.get(one.key[1]) for one in down[:_ROWS]]
+    return Result(
+        "\n".join([" ".join([*lead, *gaps]), "", *rows, vanished]).strip(),
+        {"down": len(down), "up": len(up), "targets": len(found)},
+        subject=name or "all targets",
+        warnings=gaps,
+        partial=bool(gaps),
+        readings=readings,
+        entities=[
+            *map(told.entity, listed[:_ROWS]),
+            *(told.catalog.host_entities[host] for host in hosts if host),
+        ],
+        findings=[told.finding(one) for one in down[:_ROWS]],
+        next_calls=told.next_calls(down),
+    )
