@@ -1,0 +1,20 @@
+"""Reaches an MCP server, and renews the stored list of its tools."""
+
+from typing import Literal
+
+from opsagent.core.deadline import Deadline
+from opsagent.core.text import first_few, one_line
+from opsagent.service import Service
+from opsagent.sources.mcp import listing
+
+
+def probe(name: str, service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"], str]:
+    """The server's own hints are only passed on, for the user to weigh."""
+    server = service.config.settings.mcp.servers[name]
+    listed = listing.fetch(name, service.config, deadline)
+    tools = [tool for tool in listed if server.tools is None or tool["name"] in server.tools]
+    asking = [tool for tool in tools if server.mutates(tool["name"])]
+    said = f"it answers; tools: {len(tools)}, of which {len(asking)} need approval"
+    if hinted := [one_line(tool["name"], 64) for tool in asking if tool["hint"]]:
+        said += f". It calls these read-only; if you agree, list them in read_only: {first_few(hinted, 8)}"
+    return "ok" if tools else "warning", said
