@@ -11,7 +11,11 @@ def mcp(
     context: typer.Context,
     allow: Annotated[
         list[str] | None,
-        typer.Option(metavar="TOOL", autocompletion=options.tool_names, help="Also offer this mutating tool. Repeatable."),
+        typer.Option(
+            metavar="TOOL",
+            autocompletion=options.tool_names,
+            help="Also offer this mutating tool. Repeatable.",
+        ),
     ] = None,
     config: options.ConfigFile = None,
 ) -> None:

@@ -28,10 +28,18 @@ def probe(name: str, service: Service, deadline: Deadline) -> tuple[Literal["ok"
 
 def fitting(config: Config) -> list[str]:
     """The packs that are off, and whose programs are all installed."""
-    off = {name: folders for name, folders in packs.available(config).items() if name not in (*config.settings.packs, packs.AUTOMATIC)}
+    off = {
+        name: folders
+        for name, folders in packs.available(config).items()
+        if name not in (*config.settings.packs, packs.AUTOMATIC)
+    }
     manifests = {name: packs.manifest_in(folders, config) for name, folders in off.items()}
-    return [name for name, manifest in manifests.items() if manifest.description and not _absent(manifest, config)]
+    return [
+        name for name, manifest in manifests.items() if manifest.description and not _absent(manifest, config)
+    ]
 
 
 def _absent(manifest: packs.Manifest, config: Config) -> list[str]:
-    return [program for program in manifest.programs if not shutil.which(program, path=config.env.get("PATH"))]
+    return [
+        program for program in manifest.programs if not shutil.which(program, path=config.env.get("PATH"))
+    ]

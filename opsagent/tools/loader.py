@@ -26,7 +26,7 @@ class Catalogue:
 def load_tools(config: Config, thorough: bool = False, deadline: Deadline | None = None) -> Catalogue:
     """Unless `thorough`, the bundled files and the stored lists of MCP servers are trusted, for a quick start.
 
-    `deadline` bounds the wait for a server that has never been listed.
+    A server that has never been listed is waited for until half of `deadline` at most.
     """
     catalogue = Catalogue()
     settings = config.settings.tools

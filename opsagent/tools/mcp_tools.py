@@ -56,7 +56,7 @@ def load(config: Config, problems: list[str], refresh: bool, deadline: Deadline 
             problems.append(f"mcp.servers.{name}: {error}")
             continue
         seconds = server.timeout or LISTING_SECONDS
-        within = deadline.within(seconds) if deadline else Deadline.after(seconds)
+        within = deadline.within(min(seconds, deadline.seconds / 2)) if deadline else Deadline.after(seconds)
         lists[name] = in_background(partial(listing.fetch, name, config, within)) if tools is None else tools
     for name, found in lists.items():
         try:

@@ -44,7 +44,9 @@ _OWN = [
         python="offering:check",
     ),
 ]
-_STEP_KEYS = "status observation values readings entities findings next_calls warnings partial estimate".split()
+_STEP_KEYS = (
+    "status observation values readings entities findings next_calls warnings partial estimate".split()
+)
 _RUN_KEYS = "status answer verdict unverified warnings error report".split()
 
 
@@ -57,14 +59,18 @@ class Reply:
 
 
 class Offering:
-    def __init__(self, service: Service, see_through: Callable[[Job], Run], allowed: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, service: Service, see_through: Callable[[Job], Run], allowed: frozenset[str] = frozenset()
+    ) -> None:
         """`see_through` runs a job that needs the model, in its turn. `allowed` are mutating tools to offer."""
         self.service = service
         self._see_through = see_through
         self._allowed = allowed
         offered = service.catalogue.offered
         self._own = {tool.name: tool for tool in _OWN}
-        self.tools = {name: tool for name, tool in offered.items() if not tool.mutates or name in allowed} | self._own
+        self.tools = {
+            name: tool for name, tool in offered.items() if not tool.mutates or name in allowed
+        } | self._own
         self.problems = [
             f"Two tools are named {name}: MCP's own and {offered[name].origin}, which is not offered; rename it."
             for name in self._own
@@ -98,7 +104,9 @@ class Offering:
             recorder.close()
         whole = step.to_json()
         notes = [one for one in step.warnings if one not in step.observation]
-        text = "\n".join([step.observation if step.status == "ok" else f"{step.status}: {step.observation}", *notes])
+        text = "\n".join(
+            [step.observation if step.status == "ok" else f"{step.status}: {step.observation}", *notes]
+        )
         return Reply(text, {key: whole[key] for key in _STEP_KEYS} | {"run": run.id}, not step.succeeded)
 
     def _ask(self, deadline: Deadline, question: str) -> Reply:
@@ -108,7 +116,9 @@ class Offering:
 
     def _investigate(self, deadline: Deadline, alert: str | None = None) -> Reply:
         try:
-            run = self._answered(outline(alert), lambda: plan(self.service, alert, deadline=deadline), deadline)
+            run = self._answered(
+                outline(alert), lambda: plan(self.service, alert, deadline=deadline), deadline
+            )
         except NothingFiringError as nothing:
             run = nothing.run
         return _of_run(run, report(run) if run.status == "answered" else "")
@@ -120,12 +130,16 @@ class Offering:
         chosen = loader.choose(declared, names or [], [config.redactor.text(question)] * bool(question))
 
         def agent(request: Any) -> Run:
-            return self._answered(Run(question=request.question), lambda: Task(**vars(request)), request.deadline)
+            return self._answered(
+                Run(question=request.question), lambda: Task(**vars(request)), request.deadline
+            )
 
         given = {key: value for key, value in (("names", names), ("question", question)) if value}
         run, recorder = self._begun(Call("check", given), deadline)
         try:
-            judge = Judge(config, self.service.toolbox, agent, deadline.within(config.settings.checks.timeout))
+            judge = Judge(
+                config, self.service.toolbox, agent, deadline.within(config.settings.checks.timeout)
+            )
             results = [future.result() for future in [judge.start(check) for check in chosen.values()]]
             text, data = output.plugin_text(results, chosen, with_ok=True), output.as_json(Report(results))
             self._end(replace(run, kind="check", verdict=data["status"]), recorder, text)
@@ -154,7 +168,9 @@ class Offering:
 
 def _of_run(run: Run, text: str) -> Reply:
     whole = run.to_json()
-    steps = [{key: step[key] for key in ("tool", "params", "status", "observation")} for step in whole["steps"]]
+    steps = [
+        {key: step[key] for key in ("tool", "params", "status", "observation")} for step in whole["steps"]
+    ]
     doubt = f"Not found in any tool's result: {', '.join(run.unverified)}" if run.unverified else ""
     lines = filter(None, (text, run.error, doubt, *run.warnings))
     data = {key: whole[key] for key in _RUN_KEYS} | {"run": run.id, "in_doubt": run.in_doubt, "steps": steps}

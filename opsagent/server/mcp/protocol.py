@@ -63,7 +63,12 @@ def build(offering: Offering) -> Server[Any]:
 
     async def list_resources(_context: Any, _params: Any) -> types.ListResourcesResult:
         resources = [
-            types.Resource(uri=uri, name=config.redactor.text(one.path.stem), description=config.redactor.text(one.title), mime_type="text/markdown")
+            types.Resource(
+                uri=uri,
+                name=config.redactor.text(one.path.stem),
+                description=config.redactor.text(one.title),
+                mime_type="text/markdown",
+            )
             for uri, one in (await anyio.to_thread.run_sync(runbooks)).items()
         ]
         return types.ListResourcesResult(resources=resources)
@@ -71,12 +76,20 @@ def build(offering: Offering) -> Server[Any]:
     async def list_templates(_context: Any, _params: Any) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
 
-    async def read_resource(_context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read_resource(
+        _context: Any, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
         found = await anyio.to_thread.run_sync(runbooks)
         if params.uri not in found:
-            raise MCPError(types.INVALID_PARAMS, f"There is no such runbook. {suggest(params.uri, found)}", {"uri": params.uri})
+            raise MCPError(
+                types.INVALID_PARAMS,
+                f"There is no such runbook. {suggest(params.uri, found)}",
+                {"uri": params.uri},
+            )
         text = config.redactor.text(found[params.uri].text)
-        return types.ReadResourceResult(contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")])
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")]
+        )
 
     return Server(
         "opsagent",

@@ -35,7 +35,9 @@ class McpRoute:
             self._server = self._server or protocol.build(self._offering)
         from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-        manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True, json_cancel_on_disconnect=True)
+        manager = StreamableHTTPSessionManager(
+            self._server, json_response=True, stateless=True, json_cancel_on_disconnect=True
+        )
         async with manager.run():
             await manager.handle_request(scope, receive, send)
 
