@@ -7,23 +7,23 @@ import pytest
 
 from tests.support import services
 
-NOW, HOUR = int(time.time()), 3600
+HOUR = 3600
 
 
-def stored():
+def stored(now):
     """`leaky` loses 5% of its memory an hour, and the CPU of `busy` went from 20% to 90% three hours ago."""
     noise, history = random.Random(1), {}
-    week = [*range(NOW - 168 * HOUR, NOW - 25 * HOUR, 120), *range(NOW - 25 * HOUR, NOW + 900, 60)]
-    for host, times in {"leaky": week, "busy": week, "new": range(NOW - HOUR, NOW + 900, 60)}.items():
+    week = [*range(now - 168 * HOUR, now - 25 * HOUR, 120), *range(now - 25 * HOUR, now + 900, 60)]
+    for host, times in {"leaky": week, "busy": week, "new": range(now - HOUR, now + 900, 60)}.items():
 
         def add(metric, level, labels="", host=host, times=times):
             history[f'{metric}{{instance="{host}:9100",job="node"{labels}}}'] = [(t, level(t)) for t in times]
 
         def leaked(t, host=host):
-            return 50 * max(0, t - NOW + 10 * HOUR) / HOUR * (host == "leaky")
+            return 50 * max(0, t - now + 10 * HOUR) / HOUR * (host == "leaky")
 
         def worked(t, host=host):
-            return 0.2 * (t - week[0]) + 0.7 * max(0, t - NOW + 3 * HOUR) * (host == "busy")
+            return 0.2 * (t - week[0]) + 0.7 * max(0, t - now + 3 * HOUR) * (host == "busy")
 
         add("node_memory_MemTotal_bytes", lambda t: 1000)
         add("node_memory_MemAvailable_bytes", lambda t, lost=leaked: 700 - lost(t) + noise.gauss(0, 3))
@@ -35,8 +35,13 @@ def stored():
 
 
 @pytest.fixture(scope="module")
-def url():
-    with services.prometheus(stored()) as url:
+def now():
+    return int(time.time())
+
+
+@pytest.fixture(scope="module")
+def url(now):
+    with services.prometheus(stored(now)) as url:
         yield url
 
 
@@ -49,12 +54,12 @@ def value(step, quantity, statistic):
     return next(one.value for one in step.readings if (one.quantity, one.statistic) == (quantity, statistic))
 
 
-def test_a_window_tells_when_a_change_began_and_what_is_usual(week, call):
+def test_a_window_tells_when_a_change_began_and_what_is_usual(week, call, now):
     present = call("query_cpu_usage", host="busy")
     step = call(present.next_calls[0].tool, **present.next_calls[0].params)
     assert [one.role for one in step.findings] == ["symptom", "change"]
     for finding in step.findings:
-        assert finding.at.timestamp() == pytest.approx(NOW - 3 * HOUR, abs=600)
+        assert finding.at.timestamp() == pytest.approx(now - 3 * HOUR, abs=600)
     assert value(step, "cpu_used", "now") == pytest.approx(90, abs=1)
     assert value(step, "cpu_used", "usual") == pytest.approx(20, abs=1)
     assert step.values["mean_percent"] == pytest.approx(20 + 70 / 8, abs=1)
@@ -69,6 +74,13 @@ def test_leaking_memory_is_forecast_with_a_range(week, call, params):
     )
     assert "the memory will be full in about" in step.lead
     assert "memory_filling" in [one.cause for one in step.findings]
+
+
+def test_a_slow_climb_has_its_start(week, call, now):
+    step = call("query_mem_usage", host="leaky", window="24h")
+    (change,) = (one for one in step.findings if one.role == "change")
+    assert change.at.timestamp() == pytest.approx(now - 10 * HOUR, abs=HOUR / 2)
+    assert value(step, "memory_used", "before") == pytest.approx(30, abs=3)
 
 
 @pytest.mark.parametrize("tool", ["query_mem_usage", "query_disk_usage"])

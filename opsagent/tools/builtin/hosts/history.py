@@ -74,6 +74,15 @@ def _tell_window(
     told.lead += f"and was {percent(trend.maximum)} at the peak."
     if change := next((event for event in trend.events if not event.recurring), None):
         told.lead += f" {describe_change(change, view.zone, percent)}."
+    elif trend.began:
+        since = datetime.fromtimestamp(trend.began, view.zone)
+        climb = f"has been {trend.direction} since {since:%Y-%m-%d %H:%M}"
+        before = min(points, key=lambda point: abs(point[0] - since.timestamp()))[1]
+        told.lead += f" It {climb}, from {percent(before)}."
+        facts.add(subject, "percent", "before", since, **{quantity: before})
+        if trend.last - before >= _TELLING_POINTS:
+            summary = f"The {NAMES[what]} use of {subject.label} {climb}, from {percent(before)}."
+            facts.findings.append(Finding(subject, f"{quantity}_up", summary, "change", since))
     if usual := trend.usual:
         told.lead += f" Usual for this hour is {percent(usual.typical)}."
     told.details.append(f"Use of {subject.label}: {describe(trend, view.zone, percent)}")
@@ -92,7 +101,10 @@ def _tell_window(
     rises = [event.began for event in telling if event.kind == "shift" and event.value > event.before]
     if rises:
         began = datetime.fromtimestamp(max(rises), UTC)
-        facts.findings = [replace(one, at=began) if one.subject == subject else one for one in facts.findings]
+        facts.findings = [
+            replace(one, at=began) if (one.subject, one.at) == (subject, None) else one
+            for one in facts.findings
+        ]
     facts.findings += findings_of(replace(trend, events=telling), subject, quantity, view.zone, percent)
 
 

@@ -39,7 +39,7 @@ class Survey:
     @property
     def when(self) -> str:
         """Empty for the present."""
-        return f"over the last {span(self.window)}" if self.window else self.view.when
+        return f"over the last {span(self.window).removeprefix('1 ')}" if self.window else self.view.when
 
     @property
     def averaged(self) -> str:
