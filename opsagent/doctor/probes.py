@@ -12,6 +12,7 @@ from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
 from opsagent.core.text import one_line
+from opsagent.doctor import kubernetes
 from opsagent.models.base import Message, Prompt
 from opsagent.models.embedded.catalog import is_pulled, local_file
 from opsagent.service import Service
@@ -42,6 +43,7 @@ def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
         "model": _model,
         "prometheus": _prometheus,
         "alertmanager": _alertmanager,
+        "kubernetes": kubernetes.probe,
         "runbooks": _runbooks,
         "logs.allow": _log_folders,
         **{f"logs.sources.{name}": partial(_log_source, name) for name in config.settings.logs.sources},
