@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
 from opsagent.checks.output import plugin_text
-from opsagent.checks.state import last_statuses
+from opsagent.checks.state import stored
 from opsagent.config.loading import load_config
 from opsagent.core.limits import Limit
 from tests.support import needs, services
@@ -228,7 +228,7 @@ def test_runs_do_not_pile_up_behind_a_slow_check(held, write, start, checks):
         "checks.d/quick.yaml", {"tool": "calculator", "params": {"expression": "1"}, "warning": {"above": 5}}
     )
     first = start()
-    services.wait_for(lambda: starts.exists() and last_statuses(load_config()), "the quick check")
+    services.wait_for(lambda: starts.exists() and stored(load_config()), "the quick check")
     slow, quick = checks(timeout=1).results
     assert (slow.status, "earlier run" in slow.summary, quick.status) == ("unknown", True, "ok")
     assert starts.read_text() == "\n"
@@ -297,7 +297,7 @@ def test_where_nothing_can_be_written_the_exit_code_is_true(gauge, receiver, cli
     assert done.returncode == 2
     assert "state was not saved" in done.stderr and "a.prom was not written" in done.stderr
     assert receiver.statuses == ["WARNING", "CRITICAL"]
-    assert [row["status"] for row in last_statuses(load_config())] == ["warning"]
+    assert [memory.status for memory in stored(load_config()).values()] == ["warning"]
     assert (textfile.read_text(), list(tmp_path.glob(".a.prom*"))) == ("# earlier\n", [])
 
 

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from opsagent.checks import changes
-from opsagent.checks.state import last_statuses
+from opsagent.checks.standing import standing_checks
 from opsagent.config.loading import load_config
+from opsagent.tools.loader import load_tools
 from tests.support.receiver import Receiver
 
 
@@ -110,23 +111,84 @@ def test_two_configs_do_not_share_a_check(receiver, gauge, write, checks):
     assert receiver.statuses == ["CRITICAL"]
 
 
-def test_last_statuses_follow_the_files(gauge, checks):
+def standing():
     config = load_config()
-    assert last_statuses(config) == []
-    assert not config.state_dir.exists()
-    gauge(95)
-    removed = gauge(95, name="other")
+    return {one.name: one for one in standing_checks(config, load_tools(config))}
+
+
+def test_checks_are_listed_as_they_stand(gauge, write, script, checks):
+    assert not any(one.needs_attention for one in standing().values())
+    assert not load_config().state_dir.exists()
+    gauge(10)
+    removed, spoilt = gauge(10, name="removed"), gauge(10, name="spoilt")
     checks()
-    checks("level")
-    assert [(row["name"], row["status"]) for row in last_statuses(config)] == [
-        ("level", "critical"),
-        ("other", "critical"),
-    ]
+    script("I cannot tell.")
+    checks(ask="Is it fine?")
     removed.unlink()
-    checks()
-    [row] = last_statuses(config)
-    assert row["summary"] == "level is 95, above 90"
-    assert row["since"] <= row["checked"]
+    spoilt.write_text("tool: [")
+    gauge(10, name="new")
+    assert {name: (one.state, one.status, one.needs_attention) for name, one in standing().items()} == {
+        "level": ("current", "ok", False),
+        "new": ("never_ran", None, True),
+        "spoilt": ("broken", "unknown", True),
+    }
+
+
+@pytest.mark.parametrize(
+    ("runs", "keys", "later", "state"),
+    [
+        ([0, 60, 120], {}, 150, "current"),
+        ([0, 60, 120], {}, 600, "stopped"),
+        ([0, 86400, 86410], {}, 90000, "current"),
+        ([0], {}, 7200, "stopped"),
+        ([0], {"every": "1d"}, 90000, "current"),
+    ],
+)
+def test_a_check_that_stops_running_is_not_green(levels, monkeypatch, runs, keys, later, state):
+    began = time.time()
+    for offset in runs:
+        monkeypatch.setattr(time, "time", lambda offset=offset: began + offset)
+        levels(10, **keys)
+    monkeypatch.setattr(time, "time", lambda: began + runs[-1] + later)
+    found = standing()["level"]
+    assert (found.state, found.status == "ok", found.last_status) == (state, state == "current", "ok")
+
+
+@pytest.mark.parametrize(
+    ("runs", "told"),
+    [
+        ([(10, True), (95, False), (10, True), (10, True)], ["CRITICAL", "OK"]),
+        ([(10, True), (95, False), (10, False), (10, False), (10, True)], ["CRITICAL", "OK"]),
+        ([(95, True), (10, False), (95, True), (95, True)], ["CRITICAL", "OK", "CRITICAL"]),
+    ],
+)
+def test_what_was_told_while_nothing_could_be_saved_is_followed_up(receiver, levels, runs, told):
+    path = load_config().state_dir / "checks.db"
+    for level, is_saved in runs:
+        if is_saved:
+            assert levels(level).warnings == []
+            continue
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute(
+                "CREATE TRIGGER full BEFORE INSERT ON checks BEGIN SELECT RAISE(FAIL, 'disk full'); END"
+            )
+            assert "was not saved" in levels(level).warnings[0]
+            db.execute("DROP TRIGGER full")
+    assert receiver.statuses == told
+    assert not list(path.parent.glob("opsagent-told-*"))
+
+
+@pytest.mark.parametrize("others", [1, 8])
+def test_a_refused_message_holds_up_no_other(receiver, gauge, checks, others):
+    receiver.dislikes = "a-bad is CRITICAL"
+    for name in ["a-bad", *(f"level-{n}" for n in range(others))]:
+        gauge(95, name=name)
+    [warning] = checks().warnings
+    assert "a-bad is CRITICAL" in warning and "refused" in warning
+    assert receiver.statuses == ["CRITICAL"] * others
+    gauge(10, name="a-bad")
+    assert checks("a-bad").warnings == []
+    assert receiver.statuses[others:] == ["OK"]
 
 
 def test_the_state_holds_no_secret(receiver, levels):

@@ -35,6 +35,21 @@ def verdict(status, text="That is how it is."):
         ('{"depth": 85}', {}, "warning", "depth is 85"),
         ('{"a": 1, "b": 2}', {}, "unknown", "Set `value`. Choose from: a, b"),
         ('{"used": 1}', {"value": "usd"}, "unknown", "Did you mean used?"),
+        ('{"lag": NaN, "shards": 3}', {}, "unknown", "lag is NaN"),
+        ("lag: 95 s", {}, "unknown", "Set `quantity`"),
+        ("lag: 1.5 min", {"quantity": "lag"}, "warning", "lag is 90 s, above 80 s"),
+        (
+            "/a: 10% full\n/b: 95% full",
+            {"quantity": "full"},
+            "critical",
+            "1 of 2 readings not OK: full of /b",
+        ),
+        ("/a: 10% full\n/b: 95% full", {"quantity": "full", "subject": "/a"}, "ok", "full of /a is 10%"),
+        ("/a: 10% full\n/b: NaN% full", {"quantity": "full"}, "unknown", "/b is NaN"),
+        ("/a: 10% full", {"quantity": "full", "subject": "/c"}, "unknown", "no reading of full for /c"),
+        ("/a: 10% full", {"quantity": "ful"}, "unknown", "Did you mean full?"),
+        ('{"depth": 1, "timestamp": "2020-01-01T00:00:00Z"}', {}, "unknown", "days old"),
+        ('{"depth": 1, "timestamp": "2020-01-01T00:00:00Z"}', {"max_age": "99y"}, "ok", "depth is 1"),
         ("NaN", {}, "unknown", "no number"),
         ("", {}, "unknown", "no number"),
         ("password=hunter2222", {}, "unknown", "password=***"),
@@ -121,6 +136,18 @@ def test_broken_files_never_bring_back_the_bundled_checks(write, checks, home):
         checks()
 
 
+def test_checks_in_subfolders_run(gauge, write, checks, home):
+    text = gauge(95).read_text().replace("name: level\n", "")
+    (home / "checks.d/level.yaml").unlink()
+    for folder in ("db", "web/eu", "..data"):
+        write(f"checks.d/{folder}/disk.yaml", text)
+    (home / "checks.d/web/loop").symlink_to(home / "checks.d")
+    assert [(one.name, one.status) for one in checks().results] == [
+        ("db/disk", "critical"),
+        ("web/eu/disk", "critical"),
+    ]
+
+
 def test_a_name_used_twice_names_both_files(gauge, write, checks):
     first = gauge(1)
     second = write("checks.d/other.yaml", first.read_text())
@@ -191,9 +218,16 @@ def test_stale_series_and_the_worst_of_5000(configure, write, checks):
     for name in ("wide", "lag", "high"):
         write(f"checks.d/{name}.yaml", {"promql": name, "critical": {"above": 90}})
     write("checks.d/patient.yaml", {"promql": "lag", "critical": {"above": 90}, "max_age": "5m"})
+    write("tools.d/lag.yaml", {"name": "lag", "description": "x", "promql": 'lag{n="old"}'})
+    write("checks.d/y.yaml", {"tool": "lag", "critical": {"above": 90}})
+    write(
+        "checks.d/z.yaml",
+        {"tool": "prometheus_query", "params": {"query": "lag"}, "value": "max", "critical": {"above": 90}},
+    )
     with services.prometheus(history) as url:
         configure(prometheus={"url": url})
-        high, lag, patient, wide, host = checks().results
+        high, lag, patient, wide, host, *through_tools = checks().results
+    assert [(one.status, "minutes old" in one.summary) for one in through_tools] == [("unknown", True)] * 2
     assert (host.status, "are stale" in host.summary) == ("unknown", True)
     assert [result.status for result in (high, lag, patient, wide)] == [
         "unknown",

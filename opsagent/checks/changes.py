@@ -11,14 +11,21 @@ from opsagent.checks.loader import Checks
 from opsagent.checks.state import Letter, Memories, Memory, scope
 from opsagent.config.loading import Config
 from opsagent.core.limits import SEVERITY
+from opsagent.core.records import Verdict
 
 MAX_LETTERS = 10
 """Undelivered, for one check. The oldest give way."""
+_PAUSES_KEPT = 5
 _ASKED_KEPT_SECONDS = 40 * 86400
 
 
 def record(memory: Memory, result: Judgement) -> None:
     now = time.time()
+    if memory.checked:
+        memory.pauses = [*memory.pauses, round(now - memory.checked, 1)][-_PAUSES_KEPT:]
+    # An explanation stays with the problem that it explains.
+    memory.run = result.run or (memory.run if memory.status == result.status else None)
+    memory.condition = result.condition
     memory.since = memory.since if memory.checked and memory.status == result.status else now
     memory.status, memory.summary, memory.checked = result.status, result.summary, now
     memory.value, memory.unit = result.value, result.unit
@@ -38,14 +45,26 @@ def settle(memory: Memory, check: Check | Broken, config: Config, stored: bool) 
     waiting = any(not letter.taken_by for letter in memory.outbox)
     remind = every and status != "ok" and not waiting and not 0 <= now - memory.told_at < every
     if settings.notify and (status != memory.told or remind):
-        if memory.told == "ok":
-            # The same again where this cannot be stored, so that a repeat opens no second incident.
-            origin = f"{socket.gethostname()} {scope(config)} {check.name} {memory.incident}"
-            memory.incident = f"opsagent-{hashlib.sha256(origin.encode()).hexdigest()[:24]}"
+        _open_incident(memory, check.name, config)
         letter = Letter(secrets.token_hex(8), status, memory.told, memory.summary, now, memory.incident)
         memory.outbox = [*memory.outbox, letter][-MAX_LETTERS:]
         memory.told, memory.told_at = status, now
     return SEVERITY[status] > SEVERITY[before]
+
+
+def recall(memory: Memory, name: str, told: Verdict, config: Config) -> None:
+    """Take in what an earlier run told but could not store. While the status is that one, it is told again."""
+    if memory.status != told:
+        if told != "ok":
+            _open_incident(memory, name, config)
+        memory.told = told
+
+
+def _open_incident(memory: Memory, name: str, config: Config) -> None:
+    if memory.told == "ok":
+        # The same again where this cannot be stored, so that a repeat opens no second incident.
+        origin = f"{socket.gethostname()} {scope(config)} {name} {memory.incident}"
+        memory.incident = f"opsagent-{hashlib.sha256(origin.encode()).hexdigest()[:24]}"
 
 
 def forget_removed(memories: Memories, declared: Checks) -> None:

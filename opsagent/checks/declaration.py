@@ -44,6 +44,8 @@ class Check:
     explain: bool = False
     timeout: Seconds | None = None
     max_age: Seconds | None = None
+    every: Seconds | None = None
+    """How often it is scheduled, where its past runs should not be trusted to tell."""
     notify_after: Count | None = None
     remind_every: Seconds | None = None
 

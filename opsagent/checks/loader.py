@@ -33,14 +33,30 @@ def load_checks(config: Config, catalogue: Catalogue) -> Checks:
 
     checks: Checks = {}
     files: dict[str, Path] = {}
-    for path in yamlfile.files_in(folder) or yamlfile.files_in(_BUNDLED):
-        for check in _read(path, Runnable, config):
+    for path, default_name in _files(folder, set()) or _files(_BUNDLED, set()):
+        for check in _read(path, default_name, Runnable, config):
             name = check.name
             twice = f"{path}: name: {name} is also declared in {files.get(name)}; rename one"
             checks[name], files[name] = Broken(name, twice) if name in checks else check, path
         if len(checks) > MAX_CHECKS:
             raise UsageError(f"{folder}: over the limit of {MAX_CHECKS:,} checks")
     return checks
+
+
+def has_own_checks(config: Config) -> bool:
+    return bool(_files(config.folder / "checks.d", set()))
+
+
+def _files(folder: Path, seen: set[str]) -> list[tuple[Path, str]]:
+    """Those of its subfolders too, each with the name of a check that gives none, such as `db/disk`."""
+    if (real := os.path.realpath(folder)) in seen:
+        return []
+    seen.add(real)
+    found = [(path, path.stem) for path in yamlfile.files_in(folder) if not path.is_dir()]
+    # A hidden one is a tool's own, as .git is, or the ..data of a mounted ConfigMap.
+    for inner in sorted(path for path in folder.glob("[!.]*") if path.is_dir()):
+        found += [(path, f"{inner.name}/{name}") for path, name in _files(inner, seen)]
+    return found
 
 
 def problems(checks: Checks) -> list[str]:
@@ -63,13 +79,13 @@ def choose(checks: Checks, names: Sequence[str], questions: Sequence[str]) -> Ch
     return chosen or checks
 
 
-def _read(path: Path, shape: type[Check], config: Config) -> Sequence[Check | Broken]:
+def _read(path: Path, default_name: str, shape: type[Check], config: Config) -> Sequence[Check | Broken]:
     try:
         checks = yamlfile.load_all(path, shape, config.env)
     except UsageError as error:
-        return [Broken(name, str(error)) for name in _names_in(path)]
+        return [Broken(name, str(error)) for name in _names_in(path) or [_as_name(default_name)]]
     for check in checks:
-        check.name = check.name or _as_name(path.stem)
+        check.name = check.name or _as_name(default_name)
     return checks
 
 
@@ -79,7 +95,7 @@ def _names_in(path: Path) -> list[str]:
     with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = re.findall(r"^name: (.*)", file.read(yamlnodes.MAX_BYTES), re.MULTILINE)
         names = [_as_name(line.partition(" #")[0].strip().strip("'\"")) for line in lines]
-    return list(dict.fromkeys(filter(None, names))) or [_as_name(path.stem)]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _as_name(text: str) -> str:

@@ -1,10 +1,11 @@
-"""Delivers the messages that wait in the state. One leaves it only when every destination has taken it."""
+"""Delivers the messages that wait in the state. One leaves it only when every destination has taken or refused it."""
 
 import hashlib
 import socket
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
@@ -16,7 +17,7 @@ from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.limits import SEVERITY
 from opsagent.core.text import one_line
 from opsagent.sources import notify
-from opsagent.sources.notify import Message, NotifyError
+from opsagent.sources.notify import Message, NotifyError, RefusedError
 
 MAX_SEPARATE = 5
 """More messages than this go as one digest: chat services take only a few a minute."""
@@ -27,7 +28,7 @@ Post = list[tuple[str, Letter]]
 
 
 def flush(config: Config, ledger: Ledger, locks: Locks, deadline: Deadline) -> list[str]:
-    """Returns a line for each destination that failed."""
+    """Returns a line for each failure."""
     urls = list(dict.fromkeys(config.settings.notify))
     mine = [name for name, memory in ledger.read().items() if memory.outbox and locks.take("tell", name)]
     if not urls or not mine:
@@ -45,23 +46,48 @@ def flush(config: Config, ledger: Ledger, locks: Locks, deadline: Deadline) -> l
                     letter.taken_by += taker if letter.id in ids else []
                 memory.outbox = [letter for letter in memory.outbox if everyone - set(letter.taken_by)]
 
-    def serve(url: str) -> str | None:
+    def serve(url: str) -> list[str]:
         due = [(name, letter) for name, letter in post if _fingerprint(url) not in letter.taken_by]
-        separate = len(due) <= MAX_SEPARATE or notify.tracks_incidents(url)
-        for batch in [[item] for item in due] if separate else [due]:
-            try:
-                message = _message(config, *batch[0]) if separate else _digest(config, batch)
-                notify.deliver(config, url, message, deadline)
-            except NotifyError as error:
-                # The later ones wait too, or a recovery would arrive before its failure.
-                return f"A notification was not delivered, and is kept for the next run. {error}"
-            tick_off({letter.id for _, letter in batch}, [_fingerprint(url)])
-        return None
+        return _serve(config, url, due, lambda ids: tick_off(ids, [_fingerprint(url)]), deadline)
 
     if any(everyone <= set(letter.taken_by) for _, letter in post):
         tick_off(set(), [])  # the destination that they waited for is no longer configured
     servings = [in_background(partial(serve, url)) for url in urls]
-    return [failure for serving in servings if (failure := serving.result())]
+    return [failure for serving in servings for failure in serving.result()]
+
+
+def _serve(
+    config: Config, url: str, due: Post, done: Callable[[set[str]], None], deadline: Deadline
+) -> list[str]:
+    """Sends one destination its letters. `done` gets those that it need not be sent again."""
+    kept = "A notification was not delivered, and is kept for the next run. {}"
+    if len(due) > MAX_SEPARATE and not notify.tracks_incidents(url):
+        try:
+            notify.deliver(config, url, _digest(config, due), deadline)
+        except RefusedError:
+            pass  # one of the letters may be to blame, so each is tried alone
+        except NotifyError as error:
+            return [kept.format(error)]
+        else:
+            done({letter.id for _, letter in due})
+            return []
+    failures, held = [], set[str]()
+    for name, letter in due:
+        # A check's later letters wait, or a recovery would arrive before its failure. Other checks' do not.
+        if name in held or len(held) >= MAX_SEPARATE or (held and deadline.expired):
+            continue
+        try:
+            notify.deliver(config, url, _message(config, name, letter), deadline)
+        except RefusedError as error:
+            failures.append(
+                f"The message “{_headline(name, letter)}” was refused, and is not sent again. {error}"
+            )
+        except NotifyError as error:
+            failures.append(kept.format(error))
+            held.add(name)
+            continue
+        done({letter.id})
+    return list(dict.fromkeys(failures))
 
 
 def _fingerprint(text: str) -> str:

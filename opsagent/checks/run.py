@@ -10,6 +10,7 @@ from opsagent.checks.judge import Judge
 from opsagent.checks.judgement import Judgement, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.locks import Locks
+from opsagent.checks.notes import Notes
 from opsagent.checks.questions import Agent
 from opsagent.checks.state import Ledger, Memory
 from opsagent.config.loading import Config
@@ -35,14 +36,15 @@ def run_checks(
     # A check that uses up its time is the one that most needs a message, so some time is kept back.
     kept = min(_DELIVERY_SECONDS, deadline.seconds / 3) if config.settings.notify else 0
     judging = Deadline(deadline.at - kept, round(deadline.seconds - kept, 2))
-    ledger = Ledger(config, deadline)
+    ledger, notes = Ledger(config, deadline), Notes(config)
     with Locks(config) as locks:
         round_ = _Round(
-            config, declared, chosen, Judge(config, toolbox, agent, judging), ledger, locks, judging
+            config, declared, chosen, Judge(config, toolbox, agent, judging), ledger, notes, locks, judging
         )
         round_.judge_all()
         round_.explain_worse()
         warnings = outbox.flush(config, ledger, locks, deadline)
+    notes.update({name: memory for name, memory in ledger.unsaved.items() if name in chosen})
     if ledger.problem:
         repeat = ", so notifications may repeat" if config.settings.notify else ""
         warnings.append(f"The checks' state was not saved{repeat}: {ledger.problem}")
@@ -56,6 +58,7 @@ class _Round:
     chosen: Checks
     judge: Judge
     ledger: Ledger
+    notes: Notes
     locks: Locks
     deadline: Deadline
     results: dict[str, Judgement] = field(default_factory=dict)
@@ -92,7 +95,9 @@ class _Round:
         for name in names:
             memory = memories.get(name, Memory())
             if began <= memory.checked <= time.time():
-                self.results[name] = Judgement(name, memory.status, memory.summary, memory.value, memory.unit)
+                self.results[name] = Judgement(
+                    name, memory.status, memory.summary, memory.value, memory.unit, condition=memory.condition
+                )
                 self.locks.release("judge", name)
             elif name in free:
                 started[name] = self.judge.start(self.chosen[name])
@@ -109,10 +114,14 @@ class _Round:
                 memory = memories.setdefault(result.name, Memory())
                 memory.asked = result.name not in self.declared
                 changes.record(memory, result)
+                if told := self.notes.told(result.name):
+                    changes.recall(memory, result.name, told, self.config)
                 self._settle(memory, result)
         for result in results:
             if self.ledger.problem:  # which may have come to light only on saving
                 self._settle(memories[result.name], result)
+            else:
+                self.notes.forget(result.name)
             self.results[result.name] = result
             self.locks.release("judge", result.name)
 
@@ -130,6 +139,8 @@ class _Round:
         for result in worst_first(self.results[name] for name in self.worse):
             explained = self.results[result.name] = self.judge.explain(self.worse[result.name], result)
             with self.ledger.edit() as memories:
-                for letter in memories.get(result.name, Memory()).outbox:
+                memory = memories.get(result.name, Memory())
+                memory.run = explained.run
+                for letter in memory.outbox:
                     if (letter.status, letter.summary) == (result.status, result.summary):
                         letter.explanation = explained.explanation

@@ -12,6 +12,7 @@ from typing import Any
 from opsagent.config.loading import Config
 from opsagent.core.database import StorageError, transaction
 from opsagent.core.deadline import Deadline
+from opsagent.core.readings import Json
 from opsagent.core.records import Verdict, to_json
 
 _MIGRATIONS = [
@@ -55,6 +56,11 @@ class Memory:
     asked: bool = False
     """It came from --ask, so no file declares it."""
     outbox: list[Letter] = field(default_factory=list)
+    pauses: list[float] = field(default_factory=list)
+    """Seconds between its last few runs, which tell when it is overdue."""
+    run: str | None = None
+    """The id of the agent's run behind the verdict or the explanation."""
+    condition: Json | None = None
 
 
 Memories = dict[str, Memory]
@@ -73,11 +79,15 @@ class Ledger:
     def _wait(self) -> float:
         return min(_LOCKED_SECONDS, max(0.2, self._deadline.remaining / 4))
 
+    @property
+    def unsaved(self) -> Memories:
+        return self._unsaved or {}
+
     def read(self) -> Memories:
         if self._unsaved is not None:
             return self._unsaved
         with suppress(StorageError):  # `edit` reports it
-            return _stored(self._config, self._wait)
+            return stored(self._config, self._wait)
         return {}
 
     @contextmanager
@@ -113,7 +123,7 @@ def last_statuses(config: Config) -> list[dict[str, Any]]:
             key: datetime.fromtimestamp(getattr(memory, key), UTC).isoformat(timespec="seconds")
             for key in ("checked", "since")
         }
-        for name, memory in sorted(_stored(config, _LOCKED_SECONDS).items())
+        for name, memory in sorted(stored(config, _LOCKED_SECONDS).items())
     ]
 
 
@@ -126,7 +136,8 @@ def _open(config: Config, write: bool, wait: float) -> AbstractContextManager[sq
     return transaction(config.state_dir / "checks.db", _MIGRATIONS, write=write, wait=wait)
 
 
-def _stored(config: Config, wait: float) -> Memories:
+def stored(config: Config, wait: float = _LOCKED_SECONDS) -> Memories:
+    """Creates nothing. Raises StorageError."""
     if not os.path.exists(config.state_dir / "checks.db"):
         return {}
     with _open(config, False, wait) as db:

@@ -176,7 +176,7 @@ def with_notes(summary: str, notes: Sequence[str]) -> str:
 
 
 def _spell(value: float, unit: str) -> str:
-    return amounts.size(value) if unit == "B" else amounts.number(value) + "%" * (unit == "%")
+    return amounts.size(value) if unit == "B" else amounts.number(value) + {"%": "%", "s": " s"}.get(unit, "")
 
 
 def incomplete(status: Verdict, summary: str, warnings: list[str]) -> tuple[Verdict, str]:

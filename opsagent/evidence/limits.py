@@ -47,7 +47,7 @@ class Part:
     """Without its figures."""
     limits: tuple[Stated, ...] = ()
     dangling: bool = False
-    """It compares with something that is no figure."""
+    """It compares with something that is no figure, or asks too much at once to be read."""
 
 
 def _edged(section: str) -> str:
@@ -87,7 +87,7 @@ def parts_of(question: str) -> list[Part]:
         rest[slice(*match.span())] = " " * len(match[0])
     text = "".join(rest)
     cuts = [match.span() for match in _pattern("joins").finditer(text)]
-    if len(cuts) >= MAX_PARTS:
+    if len(cuts) >= MAX_PARTS or len(found) > MAX_PARTS:
         return [Part(question, text, dangling=True)]
     parts: list[Part] = []
     for start, end in zip(

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from opsagent.core.readings import Reading
@@ -11,6 +13,8 @@ from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tok
 from opsagent.evidence.readings import NOT_MEASURED, Described, described, origins
 from opsagent.language.concepts import is_known, located_concepts, modifiers, role
 from opsagent.tools.declaration import Tool
+
+_NAMES_TOLD = 5
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,15 @@ def wordings(question: str, known: Sequence[Described]) -> list[tuple[Part, Word
 
 
 def unconfirmed(one: Described, wording: Wording) -> list[str]:
-    """The names that nothing ties to the reading."""
-    tool = one.origin.tool
-    about = frozenset(token for token, _, _ in tokens_in(tool.description if tool else ""))
-    spellings = one.names | one.scope | (frozenset() if one.names else about)
-    return sorted(name for name in wording.names if not answers_to(name, spellings))
+    """The first few names that nothing ties to the reading."""
+    return _lacking(
+        wording.names, one.names | one.scope | (frozenset() if one.names else one.origin.described)
+    )
+
+
+@lru_cache(maxsize=256)
+def _lacking(names: frozenset[str], spellings: frozenset[str]) -> list[str]:
+    return sorted(islice((name for name in names if not answers_to(name, spellings)), _NAMES_TOLD))
 
 
 def is_about(one: Described, wording: Wording) -> bool:

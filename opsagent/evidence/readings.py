@@ -35,6 +35,11 @@ class Origin:
         return frozenset().union(*(one.words | one.subject_words for one in known))
 
     @cached_property
+    def described(self) -> frozenset[str]:
+        """The names that its tool's description may hold."""
+        return frozenset(token for token, _, _ in tokens_in(self.tool.description if self.tool else ""))
+
+    @cached_property
     def example_words(self) -> frozenset[str]:
         """How people ask for its tool. An example may name a symptom that the tool does not measure."""
         examples = self.tool.examples if self.tool else []

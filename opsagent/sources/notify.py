@@ -20,10 +20,18 @@ _TYPES = {"info": "info", "ok": "success", "warning": "warning", "critical": "fa
 _MENTION = re.compile(
     r"(?<![a-z0-9])@(?=\S)|@(?=everyone|here|channel|all\b)|<(?=[!@]|at\b|users/)", re.IGNORECASE
 )
+# These blame the message. Others, such as 401, 404 and 429, blame the URL or the moment, and may pass.
+_REFUSING = (400, 413, 415, 422)
+# Apprise gives the HTTP status only in its log.
+_REFUSAL = re.compile(rf"\berror[=:] ?(?:{'|'.join(map(str, _REFUSING))})\b")
 
 
 class NotifyError(OpsagentError):
     """A destination did not take a message. The text says which and why, without its secrets."""
+
+
+class RefusedError(NotifyError):
+    """The destination works, and will not take this message however often it is sent."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,8 @@ def deliver(config: Config, url: str, message: Message, deadline: Deadline) -> N
     try:
         deadline.run(lambda: _deliver(config, _service(url), message, deadline))
     except OpsagentError as error:
-        raise NotifyError(config.redactor.text(f"{destination(config, url)}: {error}")) from None
+        kind = RefusedError if isinstance(error, RefusedError) else NotifyError
+        raise kind(config.redactor.text(f"{destination(config, url)}: {error}")) from None
 
 
 def destination(config: Config, url: str) -> str:
@@ -96,7 +105,8 @@ def _deliver(config: Config, service: Any, message: Message, deadline: Deadline)
     with Apprise(service).notify(body, title, _TYPES[message.level], "text") as result:
         if not result:
             reasons = [entry.message for entry in result.logs()]
-            raise NotifyError(" ".join(dict.fromkeys(reasons)) or "the service did not take the message")
+            why = " ".join(dict.fromkeys(reasons)) or "the service did not take the message"
+            raise (RefusedError if _REFUSAL.search(why) else NotifyError)(why)
 
 
 def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
@@ -119,7 +129,8 @@ def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
     except (ValueError, KeyError, TypeError):
         taken = False
     if not taken:
-        raise NotifyError(f"{service.service_name} refused it: {web.failure(response)}")
+        kind = RefusedError if response.status_code in _REFUSING else NotifyError
+        raise kind(f"{service.service_name} refused it: {web.failure(response)}")
 
 
 def _disarm(text: str) -> str:

@@ -23,6 +23,8 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"json://127.0.0.1:{self.server_port}/hook"
         self.status, self.reply, self.delay = 200, "ok", 0
         self.taken, self.refused, self.paths = [], [], []
+        self.dislikes = None
+        """It answers 400 to a message that holds this text."""
         self.closing = threading.Event()
 
     @property
@@ -44,10 +46,11 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.paths.append(self.path)
-        (server.taken if server.status == 200 and not server.delay else server.refused).append(body)
+        status = 400 if server.dislikes and server.dislikes in json.dumps(body) else server.status
+        (server.taken if status == 200 and not server.delay else server.refused).append(body)
         server.closing.wait(server.delay)
         with suppress(ConnectionError):  # the sender gave up
-            self.send_response(server.status)
+            self.send_response(status)
             self.end_headers()
             self.wfile.write(server.reply.encode())
 

@@ -1,0 +1,81 @@
+"""Lists the declared checks as they stand now. A result that is no longer being renewed is no status."""
+
+import time
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from opsagent.checks.declaration import Broken, Check
+from opsagent.checks.loader import has_own_checks, load_checks
+from opsagent.checks.state import Memory, stored
+from opsagent.config.loading import Config
+from opsagent.core.readings import Json
+from opsagent.core.records import Verdict
+from opsagent.language import amounts
+from opsagent.tools.loader import Catalogue
+
+_FIRST_PAUSE_SECONDS = 1800
+"""Assumed of a check that has run only once."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    state: Literal["current", "stopped", "never_ran", "broken"]
+    status: Verdict | None = None
+    """None where it never ran, and `unknown` where it has stopped or is broken."""
+    summary: str | None = None
+    last_status: Verdict | None = None
+    checked: datetime | None = None
+    since: datetime | None = None
+    run: str | None = None
+    condition: Json | None = None
+    bundled: bool = False
+    """It stands in until the user writes a check."""
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status != "ok" and not (self.bundled and self.state == "never_ran")
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "status": self.status,
+            "summary": self.summary,
+            "checked": self.checked and self.checked.isoformat(timespec="seconds"),
+            "since": self.since and self.since.isoformat(timespec="seconds"),
+            "state": self.state,
+            "last_status": self.last_status,
+            "run": self.run,
+            "condition": self.condition,
+            "bundled": self.bundled,
+            "needs_attention": self.needs_attention,
+        }
+
+
+def standing_checks(config: Config, catalogue: Catalogue) -> list[Standing]:
+    """In the order of their files. Runs nothing and creates nothing. Raises StorageError and UsageError."""
+    memories, bundled = stored(config), not has_own_checks(config)
+    return [
+        replace(_standing(check, memories.get(name), config), bundled=bundled)
+        for name, check in load_checks(config, catalogue).items()
+    ]
+
+
+def _standing(check: Check | Broken, memory: Memory | None, config: Config) -> Standing:
+    last = Standing(check.name, "never_ran")
+    if memory:
+        checked, since = (datetime.fromtimestamp(at, UTC) for at in (memory.checked, memory.since))
+        told = memory.status, memory.summary, memory.status
+        last = Standing(check.name, "current", *told, checked, since, memory.run, memory.condition)
+    if isinstance(check, Broken):
+        problem = config.redactor.text(check.problem)
+        return replace(last, state="broken", status="unknown", summary=problem, condition=None)
+    if not memory:
+        return last
+    pause = check.every or max(memory.pauses, default=_FIRST_PAUSE_SECONDS)
+    # One run may be missed, and the next may take its full time.
+    if (age := time.time() - memory.checked) <= 2 * pause + config.settings.checks.timeout:
+        return last
+    summary = f"It has not run for {amounts.span(age)}. It was {memory.status.upper()} then: {memory.summary}"
+    return replace(last, state="stopped", status="unknown", summary=summary, condition=None)
