@@ -12,7 +12,20 @@ from typing import Annotated
 import typer
 
 from opsagent import __version__
-from opsagent.cli import ask, check, investigate, model, options, runbook, runs, screen, serve, setup, tools
+from opsagent.cli import (
+    ask,
+    check,
+    investigate,
+    mcp,
+    model,
+    options,
+    runbook,
+    runs,
+    screen,
+    serve,
+    setup,
+    tools,
+)
 from opsagent.cli.eval import evaluate
 from opsagent.core.errors import UsageError, explain
 
@@ -29,6 +42,7 @@ app.command()(check.check)
 app.command(cls=options.RunCommand)(investigate.investigate)
 app.command()(runbook.runbook)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(setup.init)
 app.command()(setup.doctor)
 app.command("eval")(evaluate)

@@ -7,7 +7,7 @@ import typer
 
 from opsagent.cli import options, screen
 from opsagent.config import paths
-from opsagent.config.loading import SYSTEM_CONFIG, named_file
+from opsagent.config.loading import SYSTEM_CONFIG, load_config, named_file
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError
 
@@ -35,6 +35,10 @@ def init(context: typer.Context, config: options.ConfigFile = None) -> None:
     screen.result(str(path))
     if not named and os.path.exists(SYSTEM_CONFIG):
         screen.warn(f"this file is now read instead of {SYSTEM_CONFIG}")
+    from opsagent.doctor.packs import fitting
+
+    if packs := fitting(load_config(path)):
+        screen.note(f"These packs of tools fit this host. To switch them on, set packs: [{', '.join(packs)}]")
     screen.note("Edit it, then try: opsagent doctor")
 
 

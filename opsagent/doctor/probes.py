@@ -12,13 +12,14 @@ from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
 from opsagent.core.text import one_line
-from opsagent.doctor import kubernetes
+from opsagent.doctor import kubernetes, mcp, packs
 from opsagent.models.base import Message, Prompt
 from opsagent.models.embedded.catalog import is_pulled, local_file
 from opsagent.service import Service
 from opsagent.sources import notify
 from opsagent.sources.prometheus.client import Prometheus
 from opsagent.sources.runbooks.library import load_library
+from opsagent.tools.loader import load_tools
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 Said = tuple[Status, str]
@@ -35,7 +36,8 @@ class Diagnosis:
 def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
     """Side by side, so that one part that hangs hides no other."""
     config = service.config
-    service.catalogue  # noqa: B018 - loaded once, before the threads that share it
+    # Loaded before the threads that share it, and with each MCP server asked anew.
+    service.catalogue = load_tools(config, thorough=True, deadline=deadline)
     probes: dict[str, Probe] = {
         "config": _config,
         "tools": _tools,
@@ -44,6 +46,8 @@ def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
         "prometheus": _prometheus,
         "alertmanager": _alertmanager,
         "kubernetes": kubernetes.probe,
+        **{f"packs.{name}": partial(packs.probe, name) for name in config.settings.packs},
+        **{f"mcp.servers.{name}": partial(mcp.probe, name) for name in config.settings.mcp.servers},
         "runbooks": _runbooks,
         "logs.allow": _log_folders,
         **{f"logs.sources.{name}": partial(_log_source, name) for name in config.settings.logs.sources},

@@ -233,7 +233,7 @@ questions:
   vague: >-
     actually, alive, anyone, anywhere, asap, bad, big, broke, else, everything, far, fine, good, happen, happened,
     healthy, here, issue, last, latest, list, long, lot, name, new, newest, next, normal, number, old, one, overall,
-    past, problem, real, recent, remember, same, seem, someone, something, stuff, system, take, time, today, top,
+    past, problem, real, got, recent, remember, same, seem, someone, something, stuff, system, take, time, today, top,
     true, up, urgent, value, weird, well, whole, work, worst, wrong, wtf
   cues:
     why: >-
@@ -272,6 +272,9 @@ questions:
   # Between two requests, or two things that are asked about.
   joiners: and, then, also, '&', +
   prepositions: on, of, for, in, at, from, about, with
+  # A question opens with one of these, or has one of the next.
+  asking: what, whats, which, who, whos, when, where, why, how, hows, is, are, was, were, do, does, did, has, have, any, anything, show, list, check
+  asking_anywhere: status, state
   polite: please, pls, plz, can you, could you, would you, go ahead and, i need you to, just, now, quick, ok
   # A request that opens with one of these asks for a change.
   orders: >-
@@ -281,7 +284,7 @@ questions:
     reset, send, post, notify, page, book, silence, unsilence, mute, unmute, snooze, ack, acknowledge, fix, increase, bump,
     truncate, resize, shut down, shutdown
   # Names of parameters that take the question's own words, and not a name.
-  text_parameters: query, search, text, message, comment, contains, pattern, keyword, keywords, q, term, topic, reason
+  text_parameters: query, search, text, message, comment, contains, pattern, keyword, keywords, q, term, reason, summary, title, description
   # Stretches of time, by when they begin.
   periods:
     yesterday 18:00: overnight, last night
