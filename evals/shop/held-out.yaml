@@ -76,7 +76,7 @@ questions:
       - {value: 64}
   - id: held-services-8
     kind: services
-    ask: how deep is the emails queue
+    ask: quick one, how deep is the emails queue
     figures:
       - {promql: 'queue_depth{queue="emails"}', within: 60}
   - id: held-services-9
