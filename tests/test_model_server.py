@@ -116,6 +116,9 @@ def test_a_passing_failure_is_tried_twice_more(script, passing):
         (refusal(400, "Filtered", code="content_filter"), "content filter"),
         (Raw(400, [{"error": {"code": 400, "message": "Wrapped in an array"}}]), "Wrapped in an array"),
         (completion("Par", "content_filter"), "content filter"),
+        (completion(None, "content_filter: PROHIBITED_CONTENT"), "content filter.*PROHIBITED_CONTENT"),
+        (Raw(429, [{"error": {"message": "Quota", "details": [{}, {"retryDelay": "90.5s"}]}}]), "wait 91 s"),
+        (Raw(403, "<!DOCTYPE html><title>No &amp; never</title><p>"), "a web page titled 'No & never'"),
         (completion(None, refusal="I cannot help."), "I cannot help."),
         (Raw(200, b" " * (9 << 20)), "8 MiB"),
         (Raw(307, headers={"Location": "http://localhost:1/v1/chat/completions"}), "not followed"),
@@ -175,6 +178,49 @@ def test_the_wait_that_a_server_asks_for_is_kept(script, headers):
     script(limited)
     assert complete().text == "Hi"
     assert arrivals[1] - arrivals[0] >= 0.3
+
+
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        completion("", "length", reasoning_content="Let me see"),
+        completion("<think>Let me see", "length"),
+        completion('{"too', "length", usage={"completion_tokens_details": {"reasoning_tokens": 110}}),
+    ],
+)
+def test_a_model_that_spends_a_short_limit_on_thinking_gets_room_from_then_on(script, thinking):
+    server = script(lambda body: thinking if body.get("max_tokens") == 120 else "Hi")
+    model = client()
+    assert [complete(model, max_tokens=120).text for _ in range(2)] == ["Hi", "Hi"]
+    assert [body.get("max_tokens") for body in server.requests] == [120, None, None]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "However, you requested 7000 tokens (3000 in the messages, 4000 in the completion).",
+        "and your request has 3000 input tokens (4000 > 4096 - 3000).",
+        "However, you requested 4000 output tokens and your prompt contains at least 97 input tokens.",
+    ],
+)
+def test_a_reply_limit_past_what_the_context_has_left_is_lowered(script, said):
+    too_many = refusal(400, f"This model's maximum context length is 4096 tokens. {said}")
+    server = script(lambda body: too_many if body["max_tokens"] > 1096 else "Hi", max_tokens=4000)
+    assert complete().text == "Hi"
+    assert server.requests[-1]["max_tokens"] >= 1000
+
+
+@pytest.mark.parametrize(
+    "unparsed",
+    [
+        refusal(500, "error parsing tool call: raw='{\"a', err=unexpected end of JSON input"),
+        completion(None, "function_call_filter: MALFORMED_FUNCTION_CALL"),
+    ],
+)
+def test_a_call_that_the_server_cannot_parse_gets_a_corrective_turn(script, ask_json, unparsed):
+    server = script(unparsed, "Hi")
+    assert ask_json("Hello")[1]["answer"] == "Hi"
+    assert "could not be parsed" in server.requests[1]["messages"][-1]["content"]
 
 
 def test_a_server_that_is_loading_is_waited_for(script):

@@ -10,12 +10,16 @@ from opsagent.agent.state import Correction, Decision, Harness, State
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError, OpsagentError
 from opsagent.core.records import Call, Event
-from opsagent.models.base import Model, Prompt
+from opsagent.models.base import Model, NoNativeCallsError, Prompt, UnreadableCallError
 
 MAX_MALFORMED = 3
 """Unreadable replies in a row."""
 _MAX_SHORTENINGS = 4
 _CUT_OFF = Malformed("Your reply was cut off at the length limit. Reply again, more briefly.")
+_UNPARSED = Malformed(
+    "Your tool call could not be parsed, so nothing was run. Reply again, with a call in valid JSON or an answer."
+)
+_SHORTENED = "The prompt did not fit the model's context, so its oldest parts were shortened or left out."
 
 
 @dataclass
@@ -92,10 +96,16 @@ class Loop:
             reply = self.model.complete(prompt, self.deadline)
         except ModelError as error:
             yield self._trace(prompt, "", error.wire)
+            if isinstance(error, UnreadableCallError):
+                return _UNPARSED
+            if isinstance(error, NoNativeCallsError):
+                return (yield from self._decide(shortenings))
             if not isinstance(error, ContextOverflowError) or shortenings == _MAX_SHORTENINGS:
                 raise
-            state.room = sum(len(message["content"].encode()) for message in prompt.messages) * 2 // 3
+            state.room = prompt.size * 2 // 3
             return (yield from self._decide(shortenings + 1))
+        if shortenings:
+            state.run.warnings.append(_SHORTENED)
         usage = state.run.usage
         usage.prompt_tokens += reply.prompt_tokens
         usage.cached_tokens += reply.cached_tokens

@@ -68,6 +68,9 @@ class Backend:
     def is_guided(self) -> bool:
         return self._settings.harness == "guided"
 
+    def calls_natively(self) -> bool:
+        return bool(getattr(self.model(), "calls_natively", False))
+
     def embedder(self) -> "Embedder | None":
         """None where there is to be none, or a model server is used without the `local` extra."""
         from opsagent.models import embedded

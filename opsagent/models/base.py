@@ -2,20 +2,35 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ModelError
+from opsagent.core.records import to_json
 
 
 class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    native: NotRequired[dict[str, Any]]
+    """The fields that native tool calls add to a message, as the server takes them."""
+
+
+class UnreadableCallError(ModelError):
+    """The server could not parse the model's call. The same request would fail in the same way."""
+
+
+class NoNativeCallsError(ModelError):
+    """The server turned out to take no tools, so the turn is to be made again with calls as text."""
 
 
 @dataclass(frozen=True)
 class Prompt:
     messages: list[Message]
-    """At most one system message, then user and assistant in strict alternation, ending with the user."""
+    """At most one system message, then user and assistant in strict alternation, ending with the user.
+
+    With `tools`, the results of native calls stand in for the user.
+    """
     schema: dict[str, Any] | None = None
     """A JSON Schema to hold the reply to. Properties are written in the order given."""
     opening: str = ""
@@ -27,6 +42,17 @@ class Prompt:
     """The turns before the final message are examples, with none of the user's words, so they may be stored."""
     choices: tuple[str, ...] = ()
     """Short strings, in place of a schema. The reply's text is `opening` followed by exactly one of them."""
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    """Declarations for a server's native tool calls."""
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        texts = [message["content"] for message in self.messages]
+        structures = [self.tools, *(message.get("native") for message in self.messages)]
+        return sum(
+            len(text.encode(errors="replace")) for text in texts + [to_json(one) for one in structures if one]
+        )
 
 
 @dataclass(frozen=True)
@@ -43,6 +69,8 @@ class Reply:
     warnings: list[str] = field(default_factory=list)
     odds: dict[str, float] = field(default_factory=dict)
     """The probability of each of the prompt's choices, adding up to 1. Empty where a server gives none."""
+    native_calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    """Each native call as JSON text, with what the server wants back of its `call` and its `message`."""
 
 
 def few_shot(system: str, examples: Iterable[tuple[str, str]], request: str) -> list[Message]:

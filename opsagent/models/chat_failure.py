@@ -1,5 +1,6 @@
 """Reads the many forms of a model server's error: what kind it is, whether to wait, and what to try."""
 
+import html
 import re
 import time
 from collections.abc import Mapping
@@ -23,6 +24,10 @@ _BILLING = re.compile(
     r"|insufficient.balance",
     re.IGNORECASE,
 )
+_UNPARSED_CALL = re.compile(
+    r"(?:error parsing|failed to parse) (?:tool.call|input at pos)|tool_use_failed", re.IGNORECASE
+)
+_SHORTEST_REPLY_TOKENS = 32
 _FILTERED = re.compile(r"content_filter|content_policy|data_?inspection_?failed", re.IGNORECASE)
 
 
@@ -48,6 +53,26 @@ class Failure:
     @property
     def billing(self) -> bool:
         return self.status == 402 or bool(_BILLING.search(self.words))
+
+    @property
+    def unparsed_call(self) -> bool:
+        return bool(_UNPARSED_CALL.search(self.words))
+
+    @property
+    def refuses_tools(self) -> bool:
+        refusal = self.status in (400, 404, 422) or re.search("support|jinja", self.message)
+        named = re.search(r"(?i)\b(?:tool|function)", f"{self.param} {self.message}")
+        return bool(refusal and named) and not self.overflow
+
+    def smaller_limit(self, limit: object) -> int | None:
+        """A limit on the reply that fits beside the prompt, where it is `limit` that overflows the context."""
+        context = re.search(r"(?:context|model) length is (\d{1,9})", self.message)
+        prompt = re.search(r"(at least )?(\d{1,9}) (?:input tokens|in the messages)", self.message)
+        if not (context and prompt and isinstance(limit, int)):
+            return None
+        # vLLM may stop counting once it knows that there are too many.
+        left = min(int(context[1]) - int(prompt[2]), limit // 2 if prompt[1] else limit)
+        return left if _SHORTEST_REPLY_TOKENS <= left < limit else None
 
     @property
     def loading(self) -> bool:
@@ -93,12 +118,28 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     return Failure(
         # An error inside a 200 may carry its true status.
         status=code if status == 200 and isinstance(code, int) and 400 <= code < 600 else status,
-        message=" ".join(as_text(message)[:2000].split()),
+        message=_in_words(as_text(message)),
         kind=f"{fields.get('type') or ''} {code or ''}"[:200],
         param=str(fields.get("param") or ""),
-        wait=_retry_after(headers),
+        wait=_retry_after(headers) or _retry_delay(fields.get("details")),
         should_retry=headers.get("x-should-retry"),
     )
+
+
+def _in_words(message: str) -> str:
+    if re.match(r"(?i)\s*+<(?:!doctype|html|head|body|\?xml|h1|title)", message):
+        title = re.search(r"(?i)<(?:title|h1)[^<>]*+>([^<]{1,200})", message[:20_000])
+        message = f"a web page titled {html.unescape(title[1]).strip()!r}" if title else "a web page"
+    return " ".join(message[:2000].split())
+
+
+def _retry_delay(details: object) -> float | None:
+    """Google's APIs give the wait in the body."""
+    for detail in details if isinstance(details, list) else []:
+        delay = detail.get("retryDelay") if isinstance(detail, dict) else None
+        if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?s", str(delay)):
+            return float(str(delay)[:-1])
+    return None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -1,17 +1,26 @@
 """Turns the body of a successful Chat Completions response into a Reply."""
 
 import re
+import secrets
 from typing import Any
 
 from opsagent.core.errors import ModelError
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
-from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.base import Message, Prompt, Reply, UnreadableCallError
 from opsagent.models.choices import read_choice
 from opsagent.models.reasoning import without_reasoning
 
 # Servers that cut a prompt do so near 2,048 tokens or above, so a lower count shows no cut.
 _SMALLEST_CONTEXT = 2000
+# DeepSeek, Gemini and OpenRouter refuse a later request whose tool calls come back without these.
+_REASONING_FIELDS = (
+    "reasoning_content",
+    "reasoning",
+    "reasoning_details",
+    "thinking_blocks",
+    "extra_content",
+)
 
 
 class NoReplyError(ModelError):
@@ -19,32 +28,39 @@ class NoReplyError(ModelError):
 
 
 def read_reply(body: Any, prompt: Prompt) -> Reply:
-    choice = _at(body, "choices", 0)
-    message, finish = _at(choice, "message"), _at(choice, "finish_reason")
-    if finish == "content_filter":
-        raise ModelError("the server's content filter withheld the reply. Reword the question.")
+    choice = at(body, "choices", 0)
+    message, finish = at(choice, "message"), at(choice, "finish_reason")
+    if str(finish).startswith("content_filter"):
+        raise ModelError(
+            f"the server's content filter withheld the reply ({one_line(finish, 80)}). Reword the question."
+        )
+    if "malformed_function_call" in str(finish).lower():
+        raise UnreadableCallError("the server could not parse the model's tool call.")
     if finish in ("error", "abort", "insufficient_system_resource"):
         raise NoReplyError(f"the server broke off its reply ({finish}). Try again, or see the server's log.")
     if not isinstance(message, dict):
         raise NoReplyError(
             "the server's reply is not a chat completion. Check model.base_url, which for most servers ends in /v1."
         )
-    text = _text(message)
+    native = _native_calls(message)
+    calls = [call for call, _ in native]
+    text = f"[{', '.join(calls)}]" if calls[1:] else calls[0] if calls else _text(message)
     if not text.strip():
         raise _why_empty(message, finish)
-    prompt_tokens = _count(body, "usage", "prompt_tokens")
+    prompt_tokens = count(body, "usage", "prompt_tokens")
     reply = Reply(
         text,
         prompt_tokens=prompt_tokens,
-        cached_tokens=_count(body, "usage", "prompt_tokens_details", "cached_tokens")
-        or _count(body, "usage", "prompt_cache_hit_tokens"),
-        completion_tokens=_count(body, "usage", "completion_tokens"),
+        cached_tokens=count(body, "usage", "prompt_tokens_details", "cached_tokens")
+        or count(body, "usage", "prompt_cache_hit_tokens"),
+        completion_tokens=count(body, "usage", "completion_tokens"),
         cut_off=finish == "length",
-        warnings=_cut_warnings(prompt.messages, prompt_tokens),
+        warnings=_cut_warnings(prompt.messages, prompt_tokens, at(body, "system_fingerprint") == "fp_ollama"),
+        native_calls=native if prompt.tools else [],
     )
     if not prompt.choices:
         return reply
-    if chosen := read_choice(prompt, reply, _at(choice, "logprobs")):
+    if chosen := read_choice(prompt, reply, at(choice, "logprobs")):
         return chosen
     raise NoReplyError(
         f"the model chose none of {', '.join(prompt.choices)}: {one_line(text, 100)} "
@@ -52,7 +68,7 @@ def read_reply(body: Any, prompt: Prompt) -> Reply:
     )
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def at(value: Any, *path: str | int) -> Any:
     try:
         for key in path:
             value = value[key]
@@ -61,24 +77,42 @@ def _at(value: Any, *path: str | int) -> Any:
     return value
 
 
-def _count(body: Any, *path: str) -> int:
-    count = _at(body, *path)
+def count(body: Any, *path: str) -> int:
+    count = at(body, *path)
     return count if isinstance(count, int) and 0 < count < 1 << 40 else 0
 
 
 def _text(message: dict[str, Any]) -> str:
     content = message.get("content")
-    parts = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
-    text = "".join(part for part in parts if isinstance(part, str))
-    native = message.get("tool_calls")
-    functions = [_at(call, "function") for call in native] if isinstance(native, list) else []
-    # The arguments stay the text that they were, so that the reader of replies judges them like any other.
-    calls = [
-        {"reason": without_reasoning(text), "tool": function["name"], "params": function.get("arguments")}
-        for function in functions or [message.get("function_call")]
-        if isinstance(_at(function, "name"), str)
-    ]
-    return to_json(calls[0] if len(calls) == 1 else calls) if calls else text
+    parts = [at(part, "text") for part in content] if isinstance(content, list) else [content]
+    return "".join(part for part in parts if isinstance(part, str))
+
+
+def _native_calls(message: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    given, reason = message.get("tool_calls"), without_reasoning(_text(message))
+    reasoning = {key: message[key] for key in _REASONING_FIELDS if message.get(key) is not None}
+    calls, ids = [], set()
+    for call in given if given and isinstance(given, list) else [{"function": message.get("function_call")}]:
+        if isinstance(name := at(call, "function", "name"), str):
+            # The arguments stay the text that they were, so that the reader of replies judges them like any other.
+            text = to_json({"reason": reason, "tool": name, "params": at(call, "function", "arguments")})
+            kept = {key: value for key, value in call.items() if key not in ("function", "type", "index")}
+            if not (isinstance(kept.get("id"), str) and kept["id"] and kept["id"] not in ids):
+                # Nine letters and digits, which is all that Mistral's templates take.
+                kept["id"] = secrets.token_hex(5)[:9]
+            ids.add(kept["id"])
+            calls.append((text, {"call": kept, "message": reasoning}))
+    return calls
+
+
+def ran_out_thinking(body: Any) -> bool:
+    """Whether the reply met its token limit, with some or all of that spent on reasoning."""
+    message = at(body, "choices", 0, "message")
+    if at(body, "choices", 0, "finish_reason") != "length" or not isinstance(message, dict):
+        return False
+    text = _text(message).strip()
+    hidden = count(body, "usage", "completion_tokens_details", "reasoning_tokens")
+    return not text or without_reasoning(text) != text or any([hidden, *map(message.get, _REASONING_FIELDS)])
 
 
 def _why_empty(message: dict[str, Any], finish: object) -> ModelError:
@@ -92,13 +126,18 @@ def _why_empty(message: dict[str, Any], finish: object) -> ModelError:
     return NoReplyError("the model's reply is empty. Try again, or set another model.name.")
 
 
-def _cut_warnings(sent: list[Message], tokens: int) -> list[str]:
+def prompt_bytes(request: dict[str, Any]) -> int:
+    return len(to_json([request["messages"], request.get("tools")]).encode(errors="replace"))
+
+
+def _cut_warnings(sent: list[Message], tokens: int, drops_messages: bool) -> list[str]:
     """Text takes 3 to 5 bytes a token. Far more, or a count that stops at a power of two, shows a cut."""
     size = sum(
         len(re.sub(r"(\W)\1{3,}", r"\1", message["content"]).encode(errors="replace")) for message in sent
     )
     at_a_limit = (tokens + 8).bit_length() > (tokens - 1).bit_length()
-    if tokens < _SMALLEST_CONTEXT or size <= tokens * (4 if at_a_limit else 6):
+    fewest = 1 if drops_messages and size > 2 * _SMALLEST_CONTEXT else _SMALLEST_CONTEXT
+    if tokens < fewest or size <= tokens * (4 if at_a_limit else 6):
         return []
     return [
         f"The model server read only {tokens} tokens of a prompt of about {size // 4}, so it probably cut the "

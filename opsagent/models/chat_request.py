@@ -30,6 +30,8 @@ class Dialect:
     system_role: bool = True
     schemas: bool = True
     thinking_off: bool = False
+    thinks: bool = False
+    """It reasons before it replies, so a limit that suits the reply alone would leave none."""
 
 
 def chat_url(base_url: str, model: str | None) -> str:
@@ -57,11 +59,16 @@ def _is_azure(url: str) -> bool:
 
 
 def chat_body(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict[str, Any]:
+    messages = prompt.messages if dialect.system_role else _without_system_role(prompt.messages)
     body = {
         "model": prompt.model or settings.name,
-        "messages": prompt.messages if dialect.system_role else _without_system_role(prompt.messages),
+        "messages": [
+            {"role": one["role"], "content": one["content"], **one.get("native", {})} for one in messages
+        ],
+        "tools": prompt.tools or None,
         "temperature": settings.temperature,
-        dialect.limit_key: (None if prompt.choices else prompt.max_tokens) or settings.max_tokens,
+        dialect.limit_key: (None if prompt.choices or dialect.thinks else prompt.max_tokens)
+        or settings.max_tokens,
         "response_format": _response_format(prompt, dialect),
         **(ASK_FOR_ODDS if prompt.choices and not dialect.dropped & ASK_FOR_ODDS.keys() else {}),
         **settings.extra,
@@ -117,7 +124,7 @@ def adapt(dialect: Dialect, body: dict[str, Any], failure: Failure) -> Dialect:
 
 
 def _named_parameter(body: dict[str, Any], failure: Failure) -> str | None:
-    optional = body.keys() - {"model", "messages"}
+    optional = body.keys() - {"model", "messages", "tools"}
     for word in re.findall(r"\w+", f"{failure.param} {failure.message}"):
         if word in optional or word.lower() in optional:
             return str(word if word in optional else word.lower())

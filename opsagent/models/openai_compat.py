@@ -11,12 +11,13 @@ from opsagent.config.endpoint import Endpoint
 from opsagent.config.model import ModelSettings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
-from opsagent.core.masking import MASK, named_secrets
+from opsagent.core.masking import MASK
 from opsagent.core.text import one_line
-from opsagent.models.base import Prompt, Reply
+from opsagent.models.base import NoNativeCallsError, Prompt, Reply, UnreadableCallError
 from opsagent.models.chat_failure import Failure, read_failure
-from opsagent.models.chat_reply import NoReplyError, read_reply
+from opsagent.models.chat_reply import NoReplyError, ran_out_thinking, read_reply
 from opsagent.models.chat_request import Dialect, adapt, chat_body, chat_headers, chat_url
+from opsagent.models.server_facts import Facts, read_facts, was_cut
 from opsagent.sources import web
 
 RETRIES = 2
@@ -34,6 +35,10 @@ class _RefusedError(Exception):
         self.failure = failure
 
 
+class _RanOutThinkingError(Exception):
+    pass
+
+
 class OpenAICompatible:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
@@ -41,6 +46,9 @@ class OpenAICompatible:
         self._origin = web.origin(self._base_url)
         self._dialects: dict[str | None, Dialect] = {}
         """By model name: the form of request that last worked."""
+        self.facts: dict[str | None, Facts] = {}
+        """By model name, once it has replied."""
+        self.calls_natively = settings.tool_calls != "text"
 
     def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
         attempts: list[Attempt] = []
@@ -62,15 +70,26 @@ class OpenAICompatible:
     def _persist(self, prompt: Prompt, deadline: Deadline, attempts: list[Attempt]) -> Reply:
         model = prompt.model or self._settings.name
         dialect, retries = self._dialects.get(model, Dialect()), 0
+        smaller_limit: dict[str, int] = {}
         while True:
             deadline.check()
-            body = chat_body(prompt, self._settings, dialect)
+            body = chat_body(prompt, self._settings, dialect) | smaller_limit
             wait = FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.75, 1)
             try:
-                reply = self._attempt(prompt, body, deadline, attempts)
+                reply = self._attempt(prompt, body, dialect, deadline, attempts)
+            except _RanOutThinkingError:
+                dialect = replace(dialect, thinks=True)
+                continue
             except _RefusedError as refused:
                 failure = refused.failure
                 error = self._explain(failure, model)
+                if failure.unparsed_call:
+                    raise UnreadableCallError(str(error)) from None
+                if prompt.tools and failure.refuses_tools:
+                    raise self._no_tools(failure.message) from None
+                if limit := failure.smaller_limit(body.get(dialect.limit_key)):
+                    smaller_limit = {dialect.limit_key: limit}
+                    continue
                 if not failure.overflow and (adapted := adapt(dialect, body, failure)) != dialect:
                     dialect = adapted
                     continue
@@ -93,13 +112,18 @@ class OpenAICompatible:
             deadline.sleep(wait)
 
     def _attempt(
-        self, prompt: Prompt, body: dict[str, Any], deadline: Deadline, attempts: list[Attempt]
+        self,
+        prompt: Prompt,
+        body: dict[str, Any],
+        dialect: Dialect,
+        deadline: Deadline,
+        attempts: list[Attempt],
     ) -> Reply:
         model = prompt.model or self._settings.name
         url, headers = chat_url(self._base_url, model), chat_headers(self._settings)
         attempt: Attempt = {
             "url": self._origin + urlsplit(url)._replace(scheme="", netloc="").geturl(),
-            "headers": {name: MASK if any(named_secrets({name: "x"})) else headers[name] for name in headers},
+            "headers": {name: headers[name] if name == "Content-Type" else MASK for name in headers},
             "request": body,
             "status": None,
             "response": None,
@@ -107,11 +131,32 @@ class OpenAICompatible:
         attempts.append(attempt)
         with web.Session(deadline, Endpoint(headers=headers), MAX_RESPONSE_BYTES) as session:
             response = session.post(url, json=body)
-        status, received = response.status_code, _json_or_text(web.body_text(response))
-        attempt.update(status=status, response=received)
-        if status != 200 or _is_error(received):
-            raise _RefusedError(read_failure(status, response.headers, received))
+            status, received = response.status_code, _json_or_text(web.body_text(response))
+            attempt.update(status=status, response=received)
+            if status != 200 or _is_error(received):
+                raise _RefusedError(read_failure(status, response.headers, received))
+            self._check_all_was_read(session, body, received)
+        if prompt.max_tokens and not dialect.thinks and ran_out_thinking(received):
+            raise _RanOutThinkingError
         return read_reply(received, prompt)
+
+    def _check_all_was_read(self, session: web.Session, body: dict[str, Any], received: Any) -> None:
+        # Asked each time, since a server can be restarted under a long-lived `opsagent serve`.
+        facts = self.facts[body.get("model")] = read_facts(session, self._base_url, received)
+        if facts.drops_tools and "tools" in body:
+            raise self._no_tools("the model's chat template has no place for them")
+        if was_cut(session, self._base_url, facts, body, received):
+            raise ContextOverflowError(
+                f"Ollama cut the prompt to its context of {facts.context_tokens} tokens. "
+                "Raise OLLAMA_CONTEXT_LENGTH on the server, or set model.context_tokens."
+            )
+
+    def _no_tools(self, why: str) -> ModelError:
+        said = f"the model server at {self._origin} takes no native tool calls: {one_line(why, 300).rstrip('.')}."
+        if self._settings.tool_calls != "auto":
+            return ModelError(f"{said} Set model.tool_calls to text or auto.")
+        self.calls_natively = False
+        return NoNativeCallsError(said)
 
     def _explain(self, failure: Failure, model: str | None) -> ModelError:
         said = one_line(failure.message.rstrip("."), 300)

@@ -38,6 +38,20 @@ def completion(content, finish_reason="stop", usage=None, delay=0, **message):
     return Raw(body={"object": "chat.completion", "choices": [choice], "usage": usage}, delay=delay)
 
 
+def native_calls(*calls, **message):
+    """A reply that makes these calls, each (id, tool, arguments) and then perhaps a dict of more fields."""
+    listed = [
+        {
+            "id": id,
+            "type": "function",
+            "function": {"name": tool, "arguments": json.dumps(params)},
+            **dict(*more),
+        }
+        for id, tool, params, *more in calls
+    ]
+    return completion(None, "tool_calls", tool_calls=listed, **message)
+
+
 def refusal(status, message, headers=None, **fields):
     """An error in OpenAI's form. `fields` are its type, param and code."""
     error = {"message": message, "type": None, "param": None, "code": None, **fields}

@@ -1,0 +1,81 @@
+"""What Ollama and llama.cpp tell outside Chat Completions, where they keep quiet about what they leave out.
+
+Ollama drops the oldest messages of a prompt that passes its context. llama.cpp drops the tools where the
+model's template has no place for them. Both then answer as if all were well.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from opsagent.models.chat_failure import read_failure
+from opsagent.models.chat_reply import at, count, prompt_bytes
+from opsagent.sources import web
+
+Software = Literal["Ollama", "llama.cpp"]
+
+# Even rows of figures take more than this.
+_FEWEST_BYTES_PER_TOKEN = 1.2
+
+
+@dataclass(frozen=True)
+class Facts:
+    software: Software | None = None
+    context_tokens: int = 0
+    """0 where the server does not say."""
+    drops_tools: bool = False
+
+
+def software_of(reply: Any) -> Software | None:
+    if at(reply, "system_fingerprint") == "fp_ollama":
+        return "Ollama"
+    return "llama.cpp" if at(reply, "timings", "prompt_n") is not None else None
+
+
+def read_facts(session: web.Session, base_url: str, reply: Any) -> Facts:
+    """Of the server that gave this reply, and so has its model loaded. No other kind is asked anything."""
+    software = software_of(reply)
+    with suppress(web.WebError, ValueError, TypeError):
+        if software == "Ollama":
+            name = str(at(reply, "model")).lower()
+            for model in at(session.get(_beside(base_url, "api/ps")).json(), "models"):
+                if str(at(model, "name")).lower() in (name, f"{name}:latest"):
+                    return Facts(software, count(model, "context_length"))
+        if software == "llama.cpp":
+            props = session.get(_beside(base_url, "props")).json()
+            context = count(props, "default_generation_settings", "n_ctx")
+            return Facts(software, context, at(props, "chat_template_caps", "supports_tools") is False)
+    return Facts(software)
+
+
+def was_cut(session: web.Session, base_url: str, facts: Facts, request: dict[str, Any], reply: Any) -> bool:
+    if facts.software != "Ollama" or not facts.context_tokens:
+        return False
+    if count(reply, "usage", "prompt_tokens") >= facts.context_tokens:
+        return True
+    if prompt_bytes(request) < facts.context_tokens * _FEWEST_BYTES_PER_TOKEN:
+        return False
+    # Its own API can be told to refuse in place of cutting. A prompt that fits is in its cache by now.
+    asked: dict[str, Any] = {key: request[key] for key in ("model", "tools") if key in request}
+    asked |= {"stream": False, "truncate": False, "options": {"num_predict": 1}}
+    with suppress(web.WebError, ValueError):
+        asked["messages"] = [_ollama_message(message) for message in request["messages"]]
+        response = session.post(_beside(base_url, "api/chat"), json=asked)
+        return not response.ok and read_failure(response.status_code, {}, response.json()).overflow
+    return False
+
+
+def _ollama_message(message: dict[str, Any]) -> dict[str, Any]:
+    calls = [
+        {"function": {**call["function"], "arguments": json.loads(call["function"]["arguments"])}}
+        for call in message.get("tool_calls", [])
+    ]
+    return {**message, "tool_calls": calls, "thinking": message.get("reasoning", "")}
+
+
+def _beside(base_url: str, path: str) -> str:
+    parts = urlsplit(base_url)
+    root = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
+    return parts._replace(path=f"{root}/{path}").geturl()
