@@ -44,14 +44,21 @@ def check_question(question: str) -> None:
 class Service:
     """Nothing is loaded until it is used. Several threads may run tasks at once."""
 
-    def __init__(self, config: Config, progress: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        progress: Callable[[str], None] = lambda text: None,
+        deadline: Deadline | None = None,
+    ) -> None:
+        """`deadline` is the command's own limit, which loading the tools must keep to as well."""
+        self._deadline = deadline
         self.config = config
         self.backend = Backend(config.settings.model, progress)
         self.history = History(config.state_dir, config.settings.history)
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return load_tools(self.config)
+        return load_tools(self.config, deadline=self._deadline)
 
     @cached_property
     def toolbox(self) -> Toolbox:

@@ -44,7 +44,7 @@ class Actor:
                 yield Event("action", {"turn": state.turn, "index": index, **call.to_json(), **gate})
             done: dict[int, Step] = {}
             for index, step in _as_done({n: partial(self._step, call, steps) for n, call in batch.items()}):
-                done[index] = replace(step, turn=state.turn)
+                done[index] = replace(step, turn=state.turn, native=batch[index].native)
                 yield Event("observation", {"index": index, **done[index].to_json()})
             steps += [done[index] for index in batch]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from opsagent.cli import attachments, options, screen
+from opsagent.cli import attachments, model, options, screen
 from opsagent.cli.draw import Display
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, UsageError
@@ -62,6 +62,7 @@ def ask(
             check_question(text)
         deadline = options.deadline(timeout)
         service = options.open_service(context, config)
+        model.prepare(service, quiet)
         task = Task(
             text,
             max_steps=max_steps,
@@ -102,6 +103,7 @@ def chat(
     from opsagent.agent.state import Task
 
     service, display = options.open_service(context, config), Display(False, quiet, verbose)
+    model.prepare(service, quiet)
     earlier = service.earlier(_last_run(service)) if follow_up else []
     grants, outcomes = options.grants(service, allow), []
     for question in _questions():

@@ -33,6 +33,8 @@ def serve(
     except UsageError as error:
         screen.warn(f"No question can be answered yet. {error}")
     screen.note(f"Serving on {server.url}, with {service.backend.name}")
+    if service.config.settings.model.provider == "embedded" and (note := service.backend.selection.note):
+        screen.note(note)
     with suppress(KeyboardInterrupt):  # uvicorn repeats the signal once it has shut down
         server.serve_until_stopped()
 

@@ -18,7 +18,7 @@ class _Clock:
     """A run's own time. Every deadline made from the run's shares it, so a stop or a pause reaches them all."""
 
     def __init__(self) -> None:
-        self.stop: Future[None] = Future()
+        self.stop: Future[str] = Future()
         self.stopped_at = math.inf
         self.lock = threading.RLock()
         self._pauses = 0
@@ -69,12 +69,12 @@ class Deadline:
         at = self.clock.now() + seconds
         return Deadline(at, seconds, self.clock) if at < self.at else self
 
-    def stop(self) -> None:
+    def stop(self, ending: str = "was stopped") -> None:
         """Expire now, and wake whatever waits in `run`, `wait` or `sleep`. Any thread may call it."""
         with self.clock.lock:
             if not self.stopped:
                 self.clock.stopped_at = self.clock.now()
-                self.clock.stop.set_result(None)
+                self.clock.stop.set_result(ending)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -86,7 +86,9 @@ class Deadline:
             self.clock.hold(-1)
 
     def error(self) -> DeadlineError:
-        return DeadlineError("was stopped" if self.stopped else f"timed out after {self.seconds:g} s")
+        return DeadlineError(
+            self.clock.stop.result() if self.stopped else f"timed out after {self.seconds:g} s"
+        )
 
     def check(self) -> None:
         if self.expired:

@@ -26,8 +26,8 @@ def timeline(runs: Sequence[Run], zone: tzinfo) -> str:
         "Model": run.model,
     }
     parts = [
-        f"# {_inline(one_line(run.question, 200))}",
-        "\n".join(f"- **{name}:** {_inline(fact)}" for name, fact in facts.items() if fact),
+        f"# {inline(one_line(run.question, 200))}",
+        "\n".join(f"- **{name}:** {inline(fact)}" for name, fact in facts.items() if fact),
         "## Timeline",
     ]
     for one in runs:
@@ -52,30 +52,30 @@ def _when(timestamp: str, zone: tzinfo) -> str:
 
 
 def _step(step: Step, zone: tzinfo) -> list[str]:
-    parts = [f"### {_when(step.started, zone)} {_code(step.label)}: {step.status}"]
+    parts = [f"### {_when(step.started, zone)} {code(step.label)}: {step.status}"]
     if step.reason:
-        parts.append(f"The model's reason: {_inline(step.reason)}")
+        parts.append(f"The model's reason: {inline(step.reason)}")
     return [*parts, _fenced(step.observation)]
 
 
 def _outcome(run: Run) -> list[str]:
-    notes = [f"- **Warning:** {_inline(warning)}" for warning in run.warnings]
+    notes = [f"- **Warning:** {inline(warning)}" for warning in run.warnings]
     if run.unverified:
-        notes.insert(0, f"- **Unverified, as no tool showed it:** {_inline(', '.join(run.unverified))}")
+        notes.insert(0, f"- **Unverified, as no tool showed it:** {inline(', '.join(run.unverified))}")
     if run.error:
-        notes.insert(0, f"- **Error:** {_inline(run.error)}")
+        notes.insert(0, f"- **Error:** {inline(run.error)}")
     return [_block(run.answer or "There is no answer."), *(["\n".join(notes)] if notes else [])]
 
 
-def _inline(text: str) -> str:
-    return _code(text) if _MARKUP.search(text) else " ".join(text.split())
+def inline(text: str) -> str:
+    return code(text) if _MARKUP.search(text) else " ".join(text.split())
 
 
 def _block(text: str) -> str:
     return _fenced(text) if _MARKUP.search(text) or not text.isprintable() else text
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     ticks, pad = _ticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{pad}{' '.join(text.split())}{pad}{ticks}"
 

@@ -16,6 +16,7 @@ from starlette.staticfiles import StaticFiles
 from opsagent.core.errors import OpsagentError, UsageError, explain
 from opsagent.server.api import StatusRoutes
 from opsagent.server.guards import Guards
+from opsagent.server.mcp.route import McpRoute
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import BusyError, Runner, UnderWayError
 from opsagent.server.runs import RunRoutes
@@ -65,6 +66,7 @@ class Server(uvicorn.Server):
         routes = [
             Route("/api/alertmanager", self._webhook.receive, methods=["POST"]),
             Mount("/api", routes=api),
+            Route("/mcp", McpRoute(self._service, self._runner)),
             Mount("/static", StaticFiles(directory=STATIC)),
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
             Route("/healthz", _health),

@@ -3,8 +3,7 @@
 from starlette.exceptions import HTTPException
 
 from opsagent.agent.state import Task
-from opsagent.checks.loader import load_checks, problems
-from opsagent.checks.state import last_statuses
+from opsagent.checks.standing import standing_checks
 from opsagent.core.errors import suggest
 from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Call, Result
@@ -13,11 +12,9 @@ from opsagent.service import Service
 
 def standings(service: Service) -> Json:
     """Runs nothing. A check that has no result yet is listed too, lest its silence pass for health."""
-    declared = load_checks(service.config, service.catalogue)
-    unrun = dict.fromkeys(("status", "summary", "checked", "since"))
-    last = {name: {"name": name, **unrun} for name in declared}
-    last |= {result["name"]: result for result in last_statuses(service.config)}
-    return {"checks": list(last.values()), "problems": problems(declared)}
+    checks = standing_checks(service.config, service.catalogue)
+    problems = dict.fromkeys(check.summary for check in checks if check.state == "broken")
+    return {"checks": [check.to_json() for check in checks], "problems": list(problems)}
 
 
 def explaining(service: Service, name: str) -> Task:

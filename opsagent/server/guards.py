@@ -40,7 +40,7 @@ class Guards:
         self._proxied = set(proxied)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_api = scope["path"].startswith("/api/")
+        is_api = scope["path"].startswith(("/api/", "/mcp"))
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -1,11 +1,12 @@
 """A run that this server has taken on: what it has told so far, and who is watching."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from opsagent.core.deadline import Deadline
-from opsagent.core.readings import Json
+from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Event, Run
+from opsagent.investigate import outline
 from opsagent.service import Events
 
 
@@ -39,3 +40,8 @@ class Job:
     def wake(self) -> None:
         for watcher in list(self.watchers):
             watcher()
+
+
+def investigation(alert: str | None) -> Run:
+    """An outline that names its alert, so that one that cannot begin is still found, and can be started again."""
+    return replace(outline(alert), report={"about": [Entity("alert", alert).to_json()]} if alert else None)

@@ -14,6 +14,8 @@ from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
 from opsagent.service import Service
 
+_SHUT_DOWN = "was interrupted because the server shut down"
+
 log = logging.getLogger(__name__)
 
 
@@ -65,7 +67,7 @@ class Runner:
                 raise UnderWayError(f"Run {job.id} is still under way.")
             self._queue.append(job)
             if self.closed:
-                job.deadline.stop()
+                job.deadline.stop(_SHUT_DOWN)
 
     def stop(self, job: Job) -> None:
         """A queued job never starts. One under way ends at once, unless it is making an approved change."""
@@ -85,7 +87,8 @@ class Runner:
         with self._changed:
             self.closed = True
             for job in self._jobs.values():
-                self.stop(job)
+                job.deadline.stop(_SHUT_DOWN)
+            self._changed.notify_all()
             self._changed.wait_for(lambda: not self._jobs, seconds)
 
     def _await_turn(self, job: Job) -> None:
@@ -132,7 +135,7 @@ class Runner:
         except Exception as error:  # the client is told, and the server goes on
             if job.deadline.stopped and not run:
                 return self._unbegun(
-                    job, replace(job.outline, status="incomplete", error="The run was stopped.")
+                    job, replace(job.outline, status="incomplete", error=f"The run {job.deadline.error()}.")
                 )
             message = self._service.config.redactor.text(explain(error))
             log.error("%s", message, exc_info=not isinstance(error, OpsagentError))

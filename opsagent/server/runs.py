@@ -14,14 +14,15 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError
 from opsagent.core.readings import Json
 from opsagent.core.records import Event, Run
+from opsagent.core.text import one_line
 from opsagent.evidence.claims import supporting
 from opsagent.history.fold import fold
 from opsagent.history.index import Search
-from opsagent.investigate import outline, plan
+from opsagent.investigate import plan
 from opsagent.server.approvals import Approvals
 from opsagent.server.bodies import optional, read_object, required, whole_number
 from opsagent.server.checks import explaining
-from opsagent.server.jobs import Job
+from opsagent.server.jobs import Job, investigation
 from opsagent.server.runner import Runner, UnderWayError
 from opsagent.server.stream import Streams
 from opsagent.service import MAX_QUESTION_CHARS, Service, check_question
@@ -77,7 +78,7 @@ class RunRoutes:
             task = await run_in_threadpool(explaining, self.service, check)
             return self._start(body, Run(question=task.question), lambda _: task)
         return self._start(
-            body, outline(alert), lambda deadline: plan(self.service, alert, deadline=deadline)
+            body, investigation(alert), lambda deadline: plan(self.service, alert, deadline=deadline)
         )
 
     def _start(self, body: Json, run: Run, task: Callable[[Deadline], Task]) -> Response:
@@ -86,7 +87,7 @@ class RunRoutes:
             lambda job: self.service.ask(
                 replace(task(job.deadline), deadline=job.deadline, grants=grants(job)), job.id
             ),
-            replace(run, question=self.service.config.redactor.text(run.question)),
+            Run.from_json(self.service.config.redactor.data(run.to_json())),
             Deadline.after(self.service.config.settings.timeout),
             linked=detach,
         )
@@ -152,7 +153,7 @@ class RunRoutes:
             )
         except UsageError as error:
             raise HTTPException(400, str(error)) from None
-        return JSONResponse([run.to_json() for run in found])
+        return JSONResponse(list(map(_summary if query.get("summary") == "true" else Run.to_json, found)))
 
     def run(self, request: Request) -> Response:
         return JSONResponse(self._known(request.path_params["id"]).to_json())
@@ -180,3 +181,8 @@ class RunRoutes:
             return self.service.history.get(run_id)
         except UsageError as error:
             raise HTTPException(404, str(error)) from None
+
+
+def _summary(run: Run) -> Json:
+    about = {"id": run.id, "question": one_line(run.question, 200), "kind": run.kind, "started": run.started}
+    return {**about, "status": run.status, "in_doubt": run.in_doubt}

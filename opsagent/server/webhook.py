@@ -15,10 +15,10 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import explain
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
-from opsagent.investigate import outline, plan, report
+from opsagent.investigate import plan, report
 from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required, whole_number
 from opsagent.server.inbox import Inbox, Receipt, Work
-from opsagent.server.jobs import Job
+from opsagent.server.jobs import Job, investigation
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import Runner
 from opsagent.service import Events, Service
@@ -116,7 +116,7 @@ class Webhook:
             noted = [replace(step, warnings=[*step.warnings, *_left_out(work)]) for step in task.evidence[:1]]
             return self._service.ask(replace(task, evidence=[*noted, *task.evidence[1:]]), job.id)
 
-        job = Job(begin, outline(work.name), Deadline.after(self._service.config.settings.timeout))
+        job = Job(begin, investigation(work.name), Deadline.after(self._service.config.settings.timeout))
         run = self._runner.run(job)
         if job.deadline.stopped:
             if not self._runner.closed:  # a person stopped it. After a restart it is done again

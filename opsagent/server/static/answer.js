@@ -5,38 +5,51 @@ import { h } from "./dom.js";
 import { traceFold } from "./fold.js";
 import { duration, plural, standing, succeeded } from "./format.js";
 import { prose } from "./prose.js";
+import { finding } from "./readings.js";
+import { trouble } from "./trouble.js";
 import { failure, notice, pill, toneOf } from "./widgets.js";
 
 const TITLES = { answered: "Answer", "in doubt": "Answer, in doubt", incomplete: "Incomplete", error: "Failed" };
 
-export function answerCard(run, trace, thought, showStep) {
+/** `showStep(index, reading)` goes to a step, or to one of its readings. */
+export function answerCard(run, { trace, thought, killed, showStep, actions }) {
   const { prompt_tokens: read, completion_tokens: written, seconds } = run.usage;
   const usage = [plural(run.steps.length, "step"), read + written && plural(read + written, "token"), seconds && duration(seconds)];
-  return h("section.card.answer", { "data-tone": toneOf(standing(run)) },
+  const [answered, cause] = [run.status === "answered", run.report?.cause];
+  const text = run.answer && prose(run.answer, run.unverified);
+  const isDraft = run.answer && !answered && run.error && run.unverified.length > 0;
+  return h("section.card.answer", { "data-tone": cause && answered ? "info" : toneOf(standing(run)) },
     h("header",
-      h("h2.label", TITLES[standing(run)]),
-      run.kind === "investigate" && run.status === "answered" && pill("inferred by the model"),
+      h("h2.label", cause ? "Likely cause" : TITLES[standing(run)]),
+      cause && standing(run) !== "answered" && pill(standing(run)),
+      !cause && run.kind === "investigate" && answered && read > 0 && pill("inferred by the model"),
       run.verdict && pill(run.verdict),
       h("span.muted", usage.filter(Boolean).join(" · "))),
     h("div.body",
-      thought && h("p.thought", thought),
-      run.answer && prose(run.answer, run.unverified),
-      run.error && notice(run.status === "error" ? "bad" : "warn", run.error),
+      cause && finding(cause),
+      trouble(run, trace, killed),
+      thought && !isDraft && h("p.thought", thought),
+      isDraft ? draft(text) : text,
       run.unverified.length > 0 && notice("bad", h("b", "Unverified: "), `no tool showed ${run.unverified.join(", ")}.`),
       run.warnings.map((warning) => notice("warn", warning)),
-      run.status === "answered" && run.steps.some(succeeded) && evidence(run, showStep)),
+      answered && run.steps.some(succeeded) && evidence(run, text, showStep),
+      actions),
     trace && traceFold(trace));
 }
 
-function evidence(run, showStep) {
+export const draft = (text) => h("div.draft", h("h3.label", "Draft, not accepted"), text);
+
+function evidence(run, text, showStep) {
   const element = h("div.evidence");
-  get(`runs/${run.id}/evidence`).then(({ steps: cited }) => {
-    const links = run.steps.map((step, n) =>
+  get(`runs/${run.id}/evidence`).then(({ steps: cited, figures = [] }) => {
+    const links = figures.map((figure) => ({ ...figure, click: () => showStep(figure.step, figure.reading) }));
+    if (links.length) text.replaceWith(prose(run.answer, run.unverified, links));
+    const chips = run.steps.map((step, n) =>
       (cited.length ? cited.includes(n) : succeeded(step)) &&
       h("button.chip", { click: () => showStep(n) },
         h("b", `${n + 1}`), h("code", step.tool),
         [step.subject, step.status === "empty" && "no data", step.estimate && "a model's estimate"].filter(Boolean).join(", ")));
-    element.append(h("h3.label", "Evidence"), ...links.filter(Boolean));
+    element.append(h("h3.label", "Rests on"), ...chips.filter(Boolean));
   }, (error) => element.append(failure(error)));
   return element;
 }

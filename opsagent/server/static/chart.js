@@ -1,7 +1,7 @@
 // A step's series. Each has its own scale, since one step's series may be in different units.
 
 import { h, svg } from "./dom.js";
-import { number, when } from "./format.js";
+import { amount, when } from "./format.js";
 
 const extent = (values) => [Math.min(...values), Math.max(...values)];
 
@@ -22,11 +22,12 @@ function stretches(points) {
   return found;
 }
 
-function chart({ label, points }) {
+function chart({ label, points, unit }) {
+  const number = (value) => amount(value, unit);
   const [first, last] = extent(points.map(([at]) => at));
   const [low, high] = extent(points.map(([, value]) => value));
   // Rounding noise in a steady series must not be blown up into a saw.
-  const flat = number(low) === number(high);
+  const flat = high - low <= 1e-4 * Math.abs(high);
   const x = (at) => (100 * (at - first)) / (last - first || 1);
   const y = (value) => (flat ? 50 : 90 - (80 * (value - low)) / (high - low));
   const lines = stretches(points).flatMap((stretch) => {
@@ -53,7 +54,7 @@ function chart({ label, points }) {
     point(distances.indexOf(Math.min(...distances)));
   }
 
-  const toPeak = () => point(points.findLastIndex(([, value]) => number(value) === number(high)));
+  const toPeak = () => point(points.findLastIndex(([, value]) => flat || value === high));
   const plot = h("div.plot",
     {
       tabindex: 0, role: "img", "aria-label": `${label}: between ${number(low)} and ${number(high)}`,

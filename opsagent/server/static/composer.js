@@ -3,17 +3,26 @@
 import { byId } from "./dom.js";
 
 const [form, box, send, stop] = ["composer", "question", "send", "stop"].map(byId);
+const DRAFT = "opsagent.question";
 let thread = null;
 
 function fit() {
+  sessionStorage.setItem(DRAFT, box.value);
   box.style.height = "auto";
-  box.style.height = `${box.scrollHeight}px`;
+  if (box.value) box.style.height = `${box.scrollHeight}px`;
 }
 
 export function suggest(question) {
   box.value = question;
   fit();
   box.focus();
+}
+
+/** Puts `question` in the box, unless something other than `inPlaceOf` has been typed there. */
+export function keep(question = "", inPlaceOf = "") {
+  if (box.value.trim() !== inPlaceOf) return;
+  box.value = question;
+  fit();
 }
 
 /** `shown` is the thread on the page, or null where a question would start a new one. */
@@ -26,6 +35,7 @@ export function composeFor(shown) {
 }
 
 export function onQuestion(ask) {
+  keep(sessionStorage.getItem(DRAFT) ?? "");
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const question = box.value.trim();
@@ -47,7 +57,7 @@ byId("skip").addEventListener("click", () => box.focus());
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || byId("sign-in").open) return;
   if (event.key === "Escape") thread?.stop();
-  if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
+  if (event.key === "/" && !event.target.matches("input, textarea") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     box.focus();
   }

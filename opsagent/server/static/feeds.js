@@ -4,10 +4,15 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { failure, skeleton } from "./widgets.js";
 
+const REFRESH_MS = 15_000;
+const APPROVALS_MS = 2000;
+
 class Feed {
   #path;
   #state = {};
   #seen;
+  #asked = 0;
+  #answered = 0;
   #watchers = new Map();
 
   constructor(path) {
@@ -16,7 +21,10 @@ class Feed {
 
   refresh = async () => {
     // Old data is dropped on an error: a list that cannot be read must not look quiet.
-    this.#state = await get(this.#path).then((data) => ({ data }), (error) => ({ error }));
+    const turn = ++this.#asked;
+    const state = await get(this.#path).then((data) => ({ data }), (error) => ({ error }));
+    if (turn < this.#answered) return;
+    [this.#state, this.#answered] = [state, turn];
     // Drawing again takes the keyboard's focus away, so wait for news, or for "5m ago" to change.
     const seen = JSON.stringify([this.#state.data ?? this.#state.error.message, Math.floor(Date.now() / 60_000)]);
     if (seen === this.#seen) return;
@@ -37,6 +45,7 @@ class Feed {
   /** An element that shows `render(data)`, or else that the data is loading or has failed. */
   view(render) {
     const element = h("div.feed");
+    this.refresh();
     return this.watch(element, ({ data, error }) =>
       element.replaceChildren(data ? render(data) : error ? failure(error, this.refresh) : skeleton()));
   }
@@ -47,9 +56,18 @@ export const feeds = {
   tools: new Feed("tools"),
   alerts: new Feed("alerts"),
   checks: new Feed("checks"),
-  runs: new Feed("runs?limit=40&checks=false"),
+  runs: new Feed("runs?limit=40&checks=false&summary=true"),
+  approvals: new Feed("approvals"),
 };
 
-export function refreshAll() {
-  if (!document.hidden) for (const feed of Object.values(feeds)) feed.refresh();
+/** A list that costs the sources too much to be kept fresh, so it is read when its screen opens. */
+export const readOnce = (path, render) => new Feed(path).view(render);
+
+export function keepFresh() {
+  const refreshAll = () => document.hidden || Object.values(feeds).forEach((feed) => feed.refresh());
+  document.addEventListener("visibilitychange", refreshAll);
+  setInterval(refreshAll, REFRESH_MS);
+  // Also in a hidden tab, whose title then tells of it.
+  setInterval(feeds.approvals.refresh, APPROVALS_MS);
+  for (const feed of Object.values(feeds)) feed.refresh();
 }

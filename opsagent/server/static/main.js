@@ -1,29 +1,29 @@
 // Starts the page, and shows what the address names: #/runs/ID, or one of the pages.
 
+import { approvalBanner } from "./approval.js";
 import { composeFor, onQuestion } from "./composer.js";
 import { byId } from "./dom.js";
-import { feeds, refreshAll } from "./feeds.js";
+import { feeds, keepFresh } from "./feeds.js";
 import { pages } from "./pages.js";
 import { drawSide, markCurrent } from "./side.js";
 import { Thread } from "./thread.js";
 
-const REFRESH_MS = 15_000;
-const PAGES = pages((name) => open().start("investigate", { alert: name }, `Investigate ${name}`));
-
-/** Threads with a run under way, which goes on while another page is shown. */
-const live = new Set();
+const PAGES = pages((about, name) => open().start("investigate", about, `Investigate ${name}`));
+const [view, banner] = [byId("view"), byId("approvals")];
 let shown = null;
 
 function show(element, thread = null) {
+  shown?.leave();
   shown = thread;
-  byId("view").replaceChildren(element);
-  byId("view").scrollTop = 0;
+  view.replaceChildren(element);
+  view.scrollTop = 0;
   update();
 }
 
 function update() {
-  const heading = byId("view").querySelector("h1")?.textContent.slice(0, 80);
-  document.title = heading ? `${heading} · opsagent` : "opsagent";
+  if (!view.isConnected) return; // signed out
+  const heading = view.querySelector("h1")?.textContent.slice(0, 80);
+  document.title = [banner.firstChild && "Approval needed", heading, "opsagent"].filter(Boolean).join(" · ");
   composeFor(shown);
   markCurrent();
 }
@@ -31,7 +31,6 @@ function update() {
 function newThread() {
   const thread = new Thread();
   thread.addEventListener("change", () => {
-    live[thread.stoppable ? "add" : "delete"](thread);
     feeds.runs.refresh();
     if (thread !== shown) return;
     if (thread.id) history.replaceState(null, "", `#/runs/${thread.id}`);
@@ -41,29 +40,31 @@ function newThread() {
   return thread;
 }
 
-/** A thread with a place of its own in the browser's history. It gets its address when its run starts. */
+/** A thread with a place of its own in the browser's history. It gets its address when its run is taken on. */
 function open() {
   history.pushState(null, "", "#/new");
   return newThread();
 }
 
 function route() {
-  const [, section = "", id] = location.hash.split("/");
-  const running = id && [...live].find((thread) => thread.id === id);
-  if (running) show(running.element, running);
-  else if (section === "runs" && id) newThread().load(id);
-  else show(PAGES[Object.hasOwn(PAGES, section) ? section : ""]());
+  if (!view.isConnected) return;
+  const [path, query] = location.hash.split("?");
+  const [, section = "", ...rest] = path.split("/");
+  if (section === "runs" && rest[0]) newThread().load(rest[0]);
+  else show(PAGES[Object.hasOwn(PAGES, section) ? section : ""](rest, new URLSearchParams(query)));
 }
 
+// First, since it says whether a token is needed, and which time zone everything is drawn in.
+await feeds.info.refresh();
 drawSide();
+approvalBanner(banner, update);
 onQuestion((question) => (shown ?? open()).start("run", { question }, question));
 addEventListener("hashchange", () => {
   route();
-  byId("view").focus();
+  view.focus();
 });
-addEventListener("beforeunload", (event) => live.size && event.preventDefault());
-document.addEventListener("visibilitychange", refreshAll);
-setInterval(refreshAll, REFRESH_MS);
+banner.addEventListener("click", () => view.querySelector(".approval")?.focus());
+document.body.classList.remove("starting");
 route();
-refreshAll();
+keepFresh();
 if (!shown && matchMedia("(hover: hover)").matches) byId("question").focus();

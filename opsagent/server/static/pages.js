@@ -2,7 +2,9 @@
 
 import { h } from "./dom.js";
 import { feeds } from "./feeds.js";
-import { alertList, checkList, example, runList, toolList } from "./lists.js";
+import { alertList, checkList, example, toolList } from "./lists.js";
+import { runbook } from "./runbook.js";
+import { runSearch } from "./search.js";
 import { notice } from "./widgets.js";
 
 const ROWS_AT_HOME = 3;
@@ -21,14 +23,19 @@ function problems() {
     element.replaceChildren(...(data?.problems ?? []).map((problem) => notice("bad", problem))));
 }
 
+/** Each takes the rest of the address, and its query. */
 export const pages = (investigate) => ({
   "": () =>
     page("What do you want to know?", "Every figure comes from a tool, and every step is shown.",
       feeds.tools.view(suggestions),
       h("section", h("h2.label", "Firing alerts"), feeds.alerts.view((data) => alertList(data, investigate, ROWS_AT_HOME))),
-      h("section", h("h2.label", "Checks"), feeds.checks.view((data) => checkList(data, ROWS_AT_HOME)))),
+      h("section", h("h2.label", "Checks"), feeds.checks.view((data) => checkList(data, investigate, ROWS_AT_HOME)))),
   alerts: () => page("Alerts", "What is firing now, worst first.", feeds.alerts.view((data) => alertList(data, investigate))),
-  checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view(checkList)),
+  checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view((data) => checkList(data, investigate))),
   tools: () => page("Tools", "All that the model can call. Optional parameters end in a question mark.", problems(), feeds.tools.view(toolList)),
-  runs: () => page("Past runs", "From this page, the API and the command line.", feeds.runs.view(runList)),
+  runs: (_, query) => page("Past runs", "From this page, the API and the command line.", runSearch(query)),
+  runbooks: (parts) => {
+    const named = new URLSearchParams(`path=${parts[0]}&anchor=${parts[1] ?? ""}`);
+    return page("Runbook", "As its file is now.", h("div.card.part", runbook(Object.fromEntries(named))));
+  },
 });

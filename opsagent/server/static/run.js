@@ -3,56 +3,67 @@
 import { answerCard } from "./answer.js";
 import { h } from "./dom.js";
 import { when } from "./format.js";
-import { StepCard, turnCard } from "./step.js";
-import { failure, icon, notice } from "./widgets.js";
+import { incident } from "./incident.js";
+import { StepCard, identity, turnCard } from "./step.js";
+import { copy, failure, icon, notice } from "./widgets.js";
 
 export class RunView {
-  id = null;
-  ended = false;
-  /** How many of the events that the history keeps have been drawn. */
-  drawn = 0;
+  /** The run, once it has ended. */
+  run = null;
   #title;
   #about = h("div.about");
   #steps = h("ol.steps");
-  #progress = h("p.progress", { role: "status" }, "Waiting to start");
+  #progress = h("p.progress", { role: "status" }, "Waiting for its turn");
+  #connection = h("div.stack", { role: "status" });
   #outcome = h("div.outcome", { "aria-live": "polite" });
   #cards = new Map();
   #system = "";
   #turn = {};
+  #actions;
 
-  constructor(question = "") {
-    this.#title = h("h1", question);
-    this.element = h("article.run", h("header", this.#title, this.#about), this.#steps, this.#progress, this.#outcome);
+  /** `actions(run)` gives the buttons for a run that has ended. */
+  constructor(question = "", actions = () => null) {
+    [this.#title, this.#actions] = [h("h1", question), actions];
+    this.element = h("article.run", h("header", this.#title, this.#about), this.#steps, this.#progress, this.#connection, this.#outcome);
   }
 
-  draw({ event, data }) {
-    if (event === "approval") return [...this.#cards.values()].at(-1).askApproval(data);
-    this.drawn += 1;
+  draw({ event, data, stored = true }) {
     if (event === "start") this.#start(data);
     else if (event === "trace") this.#trace(data);
-    else if (event === "thought") this.#turn.thought = data.text;
+    else if (event === "thought") this.#thought(data);
     else if (event === "action") this.#action(data);
+    else if (event === "approval") this.#cards.get(data.index).askApproval(data);
+    else if (event === "decided") this.#cards.get(data.index).decided();
     else if (event === "observation") this.#observation(data);
-    else if (event === "error") this.#outcome.replaceChildren(failure(data));
-    else if (event === "final") this.#final(data);
+    else if (event === "final") this.#final(data, !stored);
+    else if (event === "lost") this.#connection.replaceChildren(notice("warn", "The connection to the server is lost. Reconnecting…"));
+    else if (event === "back") this.#connection.replaceChildren();
   }
 
   say(text) {
-    this.#progress.textContent = text;
+    if (!this.run) this.#progress.textContent = text;
   }
 
-  /** For a run whose final event will not come. */
-  interrupt(error, retry) {
+  /** For a run that could not be started or followed. */
+  fail(error, retry) {
     this.#end();
-    if (!this.#outcome.firstChild) this.#outcome.append(error ? failure(error, retry) : notice("warn", "Stopped before it began."));
+    this.#outcome.replaceChildren(failure(error, retry));
   }
 
   #start(run) {
-    [this.id, this.#system, this.ended] = [run.id, run.system, false];
+    [this.#system, this.run] = [run.system, null];
     this.#title.textContent = run.question;
-    this.#about.replaceChildren(h("span", `${when(run.started)} · ${run.model}`), shareLink(run.id));
-    // A run that was resumed starts again, and what it had ended with no longer stands.
+    this.#about.replaceChildren(h("span", [when(run.started), run.model].filter(Boolean).join(" · ")), shareLink(run.id));
+    // A run that was resumed starts again, with the steps that it kept. They may have moved up.
+    this.#closeTurn();
+    for (const [index, card] of this.#cards) {
+      if (run.steps[index] && card.observed === identity(run.steps[index])) continue;
+      card.element.remove();
+      this.#cards.delete(index);
+    }
+    this.#catchUp(run);
     this.#outcome.replaceChildren();
+    this.#connection.after(this.#outcome);
     this.say("Thinking");
   }
 
@@ -62,10 +73,14 @@ export class RunView {
     this.#turn = { trace: { ...trace, system: this.#system } };
   }
 
+  #thought({ text, draft }) {
+    Object.assign(this.#turn, { thought: text, rejected: draft });
+    if (draft) this.#closeTurn();
+  }
+
   /** No exchange with the model goes unseen: one that no step shows gets a card of its own. */
   #closeTurn() {
-    const { trace, thought, used } = this.#turn;
-    if (trace && !used) this.#steps.append(turnCard(trace, thought));
+    if (this.#turn.trace && !this.#turn.used) this.#steps.append(turnCard(this.#turn));
     this.#turn = {};
   }
 
@@ -74,7 +89,6 @@ export class RunView {
     const { trace, thought } = this.#turn;
     const card = new StepCard(action, trace, thought);
     this.#turn = { trace, used: true };
-    this.#cards.get(action.index)?.abandon();
     this.#cards.set(action.index, card);
     this.#steps.append(card.element);
     this.say("");
@@ -86,27 +100,40 @@ export class RunView {
     if ([...this.#cards.values()].every((card) => card.observed)) this.say("Thinking");
   }
 
-  #final(run) {
-    run.steps.forEach((step, index) => this.#cards.get(index)?.observed || this.#observation({ index, ...step }));
+  /** The steps that no event told of. A card that is there already stands for its step, wherever that is now. */
+  #catchUp(run) {
+    const drawn = [...this.#cards.values()].filter((card) => card.observed).length;
+    if (drawn < run.steps.length) run.steps.forEach((step, index) => this.#cards.get(index)?.observed || this.#observation({ index, ...step }));
+  }
+
+  #final(run, killed) {
+    this.#catchUp(run);
     this.#end();
+    this.run = run;
     const { trace, thought } = this.#turn.used ? {} : this.#turn;
-    this.#outcome.replaceChildren(answerCard(run, trace, thought, (index) => this.#cards.get(index).element.focus()));
+    const showStep = (index, reading) => this.#cards.get(index).show(reading);
+    const parts = [answerCard(run, { trace, thought, killed, showStep, actions: this.#actions(run) })];
+    if (leadsWithConclusion(run)) {
+      parts.push(...incident(run.report ?? {}), run.steps.length > 0 && h("h2.label", "How it was found"));
+      this.#steps.before(this.#outcome);
+    }
+    this.#outcome.replaceChildren(...parts.filter(Boolean));
   }
 
   #end() {
-    this.ended = true;
     this.say("");
+    this.#connection.replaceChildren();
     for (const card of this.#cards.values()) card.abandon();
   }
 }
 
+export const leadsWithConclusion = (run) => run.kind === "investigate" || Boolean(run.report);
+
 function shareLink(id) {
   const text = h("span", "Copy link");
   async function click(event) {
-    // Over plain HTTP there is no clipboard; following the link puts it in the address bar.
-    if (!navigator.clipboard) return;
     event.preventDefault();
-    text.textContent = await navigator.clipboard.writeText(link.href).then(() => "Copied", () => link.href);
+    text.textContent = (await copy(link.href)) ? "Copied" : link.href;
   }
   const link = h("a.share", { href: `#/runs/${id}`, click }, icon("link"), text);
   return link;

@@ -1,38 +1,48 @@
-// The side bar: sections with their counts, past runs, the model's name and the theme switch.
+// The side bar: sections with their counts, past runs, the model's name the theme switch and sign-out.
 
 import { byId, h } from "./dom.js";
 import { feeds } from "./feeds.js";
-import { runList } from "./lists.js";
+import { useZone } from "./format.js";
+import { alertTone, checkTone, runList } from "./lists.js";
+import { signOut, token } from "./token.js";
 import { icon } from "./widgets.js";
 
 const THEME = "opsagent.theme";
 
-function count(feed, measure, tone) {
+/** `tones(data)` has one for each thing that needs attention. The badge takes the worst. */
+function count(feed, tones) {
   const element = h("span");
   return feed.watch(element, ({ data, error }) => {
-    element.textContent = error ? "?" : (data && measure(data)) || "";
-    element.className = `count ${error ? "warn" : tone}`;
+    const found = data ? tones(data) : [];
+    element.textContent = error ? "?" : found.length || "";
+    element.className = `count ${found.includes("bad") ? "bad" : "warn"}`;
   });
 }
 
 export function markCurrent() {
   for (const link of document.querySelectorAll("#nav a, #recent a")) {
-    link.ariaCurrent = link.hash === (location.hash || "#/") ? "page" : null;
+    link.ariaCurrent = link.hash === (location.hash.split("?")[0] || "#/") ? "page" : null;
   }
 }
 
 export function drawSide() {
   const link = (section, symbol, text, badge) => h("a", { href: `#/${section}` }, icon(symbol), text, badge);
-  const failing = ({ checks }) => checks.filter(({ status }) => status && status !== "ok").length;
+  const firing = (alerts) => alerts.firing.filter(({ heartbeat }) => !heartbeat).map(alertTone);
+  const failing = ({ checks }) => checks.filter((check) => check.needs_attention).map(checkTone);
   byId("nav").append(
     link("", "plus", "Ask"),
-    link("alerts", "bell", "Alerts", count(feeds.alerts, ({ firing }) => firing.length, "bad")),
-    link("checks", "check", "Checks", count(feeds.checks, failing, "warn")),
+    link("alerts", "bell", "Alerts", count(feeds.alerts, firing)),
+    link("checks", "check", "Checks", count(feeds.checks, failing)),
     link("tools", "tools", "Tools"),
     link("runs", "clock", "Runs"));
   byId("recent").append(feeds.runs.view(runList));
   feeds.runs.watch(byId("recent"), markCurrent);
-  feeds.info.watch(byId("model"), ({ data }) => (byId("model").textContent = data?.model ?? ""));
+  const model = byId("model");
+  feeds.info.watch(model, ({ data }) => data && model.replaceChildren(data.model, h("br"), `Times in ${useZone(data)}`));
+
+  byId("sign-out").hidden = !token();
+  byId("sign-out").append(icon("leave"));
+  byId("sign-out").addEventListener("click", signOut);
 
   const { style } = document.documentElement;
   style.colorScheme = localStorage.getItem(THEME) ?? "";

@@ -1,23 +1,27 @@
-// One step's card: thought, call, any approval, observation, charts and fold.
+// One step's card: thought, call, any approval, and what came back.
 
-import { post } from "./api.js";
+import { draft } from "./answer.js";
+import { approvalBox, call } from "./approval.js";
 import { charts } from "./chart.js";
 import { h } from "./dom.js";
 import { callFold, traceFold } from "./fold.js";
-import { asText, duration } from "./format.js";
-import { failure, notice, pill, toneOf } from "./widgets.js";
+import { duration, when } from "./format.js";
+import { prose } from "./prose.js";
+import { findings, readingsTable } from "./readings.js";
+import { runbook } from "./runbook.js";
+import { notice, pill, toneOf } from "./widgets.js";
 
-function call({ tool, params }) {
-  const pairs = Object.entries(typeof params === "string" ? { input: params } : params);
-  return h("div.call", h("b", tool), pairs.map(([name, value]) => h("span.param", h("i", `${name} `), asText(value))));
-}
+export const identity = ({ started, tool, params }) => JSON.stringify([started, tool, params]);
 
 export class StepCard {
   #body = h("div.body");
   #state = h("div.state", pill("running"));
   #card;
   #hasFold;
-  observed = false;
+  #table;
+  #approvalId;
+  /** The `identity` of the step that it shows, once there is one. */
+  observed = null;
 
   /** `trace` is the model's turn that asked for the call, if one did. */
   constructor(action, trace, thought) {
@@ -31,31 +35,29 @@ export class StepCard {
     this.element = h("li.step", { tabindex: -1, "data-tone": "busy" }, h("span.number", `${action.index + 1}`), this.#card);
   }
 
-  /** Shows the arguments as they will run, defaults included. */
   askApproval(approval) {
-    const decide = (approve) => async () => {
-      box.disabled = true;
-      try {
-        await post(`approvals/${approval.id}`, { approve });
-        if (!this.observed) this.#set("busy", [pill("running")], []);
-      } catch (error) {
-        box.disabled = false;
-        box.append(failure(error));
-      }
-    };
-    const box = h("fieldset.approval", { tabindex: -1, "aria-label": "Approval" },
-      h("strong", "This call changes things. Run it?"),
-      call(approval),
-      h("div.actions", h("button.primary", { click: decide(true) }, "Approve"), h("button", { click: decide(false) }, "Deny")));
+    if (approval.id === this.#approvalId) return; // told again after a lost connection
+    this.#approvalId = approval.id;
+    const box = approvalBox(approval);
     this.#set("warn", [pill("needs approval", "warn")], [box]);
     // Never on a button, where a key meant for something else would approve.
     if (!document.activeElement.value) box.focus();
   }
 
+  decided() {
+    if (!this.observed) this.#set("busy", [pill("running")], []);
+  }
+
   observe({ index, ...step }) {
+    const { readings = [], findings: found = [], approval } = step;
     const [lead, ...detail] = step.observation.trim().split("\n\n");
-    const isOutput = lead.includes("\n") || lead.length > 500;
-    const output = (isOutput ? [lead, ...detail] : detail).join("\n\n");
+    const book = runbookOf(step);
+    const isOutput = !book && (lead.includes("\n") || lead.length > 500);
+    const text = (isOutput ? [lead, ...detail] : detail).join("\n\n");
+    const output = text && h("pre.detail", { tabindex: 0 }, text);
+    // The text is rendered from the readings and findings, so beside them it is a repeat.
+    const repeats = !isOutput && (readings.length > 1 || found.length > 0);
+    this.#table = readings.length > 0 && !book ? readingsTable(readings) : null;
     this.#set(toneOf(step.status),
       [
         step.estimate && pill("a model's estimate", "warn"),
@@ -64,13 +66,20 @@ export class StepCard {
         pill(step.status),
       ],
       [
-        !isOutput && h("p.lead", lead || "(no output)"),
+        approval && h("p.muted.decision", `${approval.decision} ${when(approval.time)}, from: ${approval.source}`),
+        !isOutput && !book && h("p.lead", lead || "(no output)"),
+        findings(found),
         charts(step.charts),
-        output && h("pre.detail", { tabindex: 0 }, output),
+        this.#table?.element,
+        book ? runbook({ ...book, stored: step.observation }) : output && repeats ? h("details", h("summary", "As text"), output) : output,
         ...step.warnings.map((warning) => notice("warn", warning)),
       ]);
     if (!this.#hasFold) this.#card.append(callFold(step));
-    this.observed = this.#hasFold = true;
+    [this.observed, this.#hasFold] = [identity(step), true];
+  }
+
+  show(reading) {
+    (this.#table && reading != null ? this.#table.reveal(reading) : this.element).focus();
   }
 
   abandon() {
@@ -84,7 +93,15 @@ export class StepCard {
   }
 }
 
+function runbookOf({ tool, status, subject, entities = [] }) {
+  const path = entities.find(({ kind }) => kind === "runbook")?.aliases?.[0];
+  return tool === "runbook" && status === "ok" && subject && { path, title: subject };
+}
+
 /** A turn that led to no call and no answer, such as an unreadable reply or a draft that was sent back. */
-export const turnCard = (trace, thought) =>
+export const turnCard = ({ trace, thought, rejected }) =>
   h("li.step.turn", h("span.number"),
-    h("div.card", h("p.thought", thought ?? `The model's turn ${trace.turn}, which made no call`), traceFold(trace)));
+    h("div.card",
+      h("p.thought", thought ?? `The model's turn ${trace.turn}, which made no call`),
+      rejected && h("div.body", draft(prose(rejected))),
+      traceFold(trace)));

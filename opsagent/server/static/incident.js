@@ -1,0 +1,33 @@
+// An investigation's report, below its likely cause: evidence, what changed, and what to do.
+
+import { h } from "./dom.js";
+import { asText, when } from "./format.js";
+import { prose } from "./prose.js";
+import { findings, object } from "./readings.js";
+import { command } from "./widgets.js";
+
+const part = (title, items, content) => items?.length > 0 && h("section.card.part", h("h2.label", title), content(items));
+
+const bullets = (lines) => h("ul.bullets", lines.map((line) => h("li", line)));
+
+const timeline = (events) =>
+  h("ol.timeline", events.toSorted((a, b) => new Date(a.time) - new Date(b.time)).map((one) =>
+    h("li", { "data-role": one.role }, h("time", { datetime: one.time }, one.time && when(one.time)), h("div", object(one), h("p", one.summary)))));
+
+const nextSteps = (steps) =>
+  h("ol.next", steps.map((step) => h("li", step.text && prose(step.text), step.command && command(step.command))));
+
+const earlier = (runs) =>
+  h("div.stack",
+    h("p.muted", "From past investigations. None of it is evidence for this one."),
+    h("ul.bullets", runs.map(({ id, started, cause, actions }) =>
+      h("li", h("a", { href: `#/runs/${id}` }, when(started)), `: ${cause?.summary ?? (cause || "no cause was found")}`,
+        actions?.length > 0 && h("p.muted", `Approved then: ${actions.map(asText).join(", ")}`)))));
+
+export const incident = (report) => [
+  part("Evidence", report.evidence, findings),
+  part("Timeline", report.timeline, timeline),
+  part("Next steps", report.next_steps, nextSteps),
+  h("div.pair", part("Ruled out", report.ruled_out, bullets), part("Not checked", report.unchecked, bullets)),
+  part("Has this happened before?", report.earlier, earlier),
+];
