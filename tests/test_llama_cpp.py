@@ -9,10 +9,11 @@ import psutil
 import pytest
 import requests
 
+from opsagent.agent.tool_list import SEARCH, function
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, ModelError
 from opsagent.models.backend import Backend
-from opsagent.models.base import Prompt
+from opsagent.models.base import NoNativeCallsError, Prompt
 from opsagent.tools.loader import load_tools
 from tests.support.needs import free_port
 from tests.support.services import wait_for
@@ -80,6 +81,14 @@ def test_text_usage_schemas_and_overflow(model):
     assert json.loads(held.text)["tool"] in ("clock", "calculator")
     with pytest.raises(ContextOverflowError):
         complete(model, "one two three " * 1000)
+
+
+def test_tools_that_the_template_would_drop_in_silence_are_noticed(configure, llama_url):
+    model = model_for(configure, {"base_url": llama_url, "api_key": "test-key", "tool_calls": "auto"})
+    with pytest.raises(NoNativeCallsError):
+        complete(model, "Hello", max_tokens=1, tools=[function(SEARCH)])
+    assert not model.calls_natively
+    assert complete(model, "The capital of France?", choices=("Rome", "Paris")).odds["Paris"] > 0.5
 
 
 def test_a_wrong_key_is_named(configure, llama_url):
