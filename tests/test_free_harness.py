@@ -116,6 +116,7 @@ def test_with_many_tools_the_first_prompt_is_short_and_any_can_be_found(script, 
             f"tools.d/t{n}.yaml",
             {"name": f"tracker_t{n}", "description": about, "params": params, "command": ["true"]},
         )
+    write("tools.d/sla.yaml", {"name": "tracker_zz", "description": "Overdue tickets.", "command": ["true"]})
     search = {"query": "barometer"}
     call = (
         native_calls(("a", "find_tools", search))
@@ -123,14 +124,14 @@ def test_with_many_tools_the_first_prompt_is_short_and_any_can_be_found(script, 
         else {"tool": "find_tools", "params": search}
     )
     server = script(call, "None.", tool_calls=mode)
-    run = ask("Which tickets are open on board 77?")
+    run = ask("Which tickets are overdue?")
     first, second = (
         "".join([*(one["content"] for one in body["messages"]), json.dumps(body.get("tools", ""))])
         for body in server.requests
     )
     tokenizer = LLTokenizer(str(model_folder(small_model) / "tokenizer.json"), eos_token=2, slices=[])
     assert len(tokenizer.tokenize_str(first)) < 1000
-    assert "board 77, newest" in first
+    assert "Overdue tickets" in first
     assert "Reads a barometer" not in first
     assert "Reads a barometer" in second
     assert (run.status, run.steps) == ("answered", [])

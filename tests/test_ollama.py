@@ -77,7 +77,7 @@ def test_a_dropped_question_is_noticed_and_a_long_prompt_that_fits_is_not(use):
 
 
 def test_under_auto_a_model_without_tools_gets_text_and_a_prompt_that_fits(use):
-    evidence = Step("", "piped", {}, "ok", "connection refused\n" * 60)
+    evidence = Step("", "piped", {}, "ok", "connection refused\n" * 120)
     events = list(use(tool_calls="auto").ask(Task("What is wrong?", evidence=[evidence], max_steps=1)))
     refused, *_, last = (event.data["wire"] for event in events if event.name == "trace")
     assert "does not support tools" in str(refused["response"])

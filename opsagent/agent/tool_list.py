@@ -1,6 +1,6 @@
 """The tools that a capable model is shown: as many as fit a short prompt, and a way to find the others."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,9 @@ SEARCH = Tool(
 
 # With the instructions, this keeps a first prompt under 1,000 tokens.
 _FIRST_BYTES = 2300
+_HEADING_BYTES = 50
 _MOST_FOUND = 6
+_MOST_PASSED_OVER = 3
 _DESCRIPTION_CHARS = 200
 
 
@@ -48,27 +50,26 @@ class ToolList:
 
     def listing(self, state: State, native: bool, room: int) -> Listing:
         """`room` is the bytes that the context can spare."""
-        sizes = {
-            name: len((to_json(function(tool)) if native else describe(tool)).encode()) + 1
-            for name, tool in self._tools.items()
-        }
-        first = min(room, _FIRST_BYTES)
-        if sum(sizes.values()) <= first:
+
+        def size(name: str) -> int:
+            tool = self._tools.get(name, SEARCH)
+            return len((to_json(function(tool)) if native else describe(tool)).encode()) + 1
+
+        first, names = min(room, _FIRST_BYTES), list(self._tools)
+        if _within(names, size, first) == names:
             return Listing(list(self._tools.values()))
-        asked = " ".join(run.question for run in (*state.earlier[-1:], state.run))
-        scores = self._scores(asked)
-        ranked = sorted(sizes, key=lambda name: -scores[name])
-        for_names = min(first // 5, sum(len(name) + 2 for name in sizes))
-        for_search = len(to_json(function(SEARCH)) if native else describe(SEARCH)) + 50
-        shown = _within(ranked, sizes, first - for_names - for_search)
-        shown = shown or _within(ranked, sizes, _FIRST_BYTES // 2)[:1]
+        scores = self._scores(" ".join(run.question for run in (*state.earlier[-1:], state.run)))
+        ranked = sorted(names, key=lambda name: (-scores[name], not self._tools[name].is_built_in))
+        for_names = min(first // 4, sum(len(name) + 2 for name in names))
+        shown = _within(ranked, size, first - for_names - size(SEARCH.name) - _HEADING_BYTES)
+        shown = shown or _within(ranked, size, _FIRST_BYTES // 2)[:1]
         # What the run has come to need goes on top of that, and last, so that a server's cache still serves.
         steps = state.run.steps
         needed = [*(step.tool for step in steps), *(call.tool for step in steps for call in step.next_calls)]
-        added = [name for name in dict.fromkeys(self._found + needed) if name in sizes and name not in shown]
-        shown += _within(added, sizes, room - first) if room > first else added[-1:]
+        added = [name for name in dict.fromkeys(self._found + needed) if name in scores and name not in shown]
+        shown += _within(added, size, room - first) or added[-1:]
         rest = [name for name in ranked if name not in shown]
-        named = _within(rest, {name: len(name) + 2 for name in rest}, for_names)
+        named = _within(rest, lambda name: len(name) + 2, for_names)
         others = f"{len(rest)} more: {', '.join(named + ['...'] * (len(named) < len(rest)))}"
         search = [SEARCH] if rest and SEARCH.name not in self._tools else []
         return Listing([*search, *(self._tools[name] for name in shown)], others if rest else "")
@@ -104,10 +105,13 @@ def _purpose(tool: Tool) -> str:
     return one_line(tool.description, 2 * _DESCRIPTION_CHARS) + (" Needs approval." if tool.mutates else "")
 
 
-def _within(names: list[str], sizes: dict[str, int], room: int) -> list[str]:
-    kept = []
-    for name in names:
-        if sizes[name] <= room:
+def _within(names: list[str], size: Callable[[str], int], room: int) -> list[str]:
+    """The first that fit. It stops after a few that don't, since an MCP tool's parameters take time to read."""
+    kept: list[str] = []
+    for tried, name in enumerate(names):
+        if tried - len(kept) == _MOST_PASSED_OVER:
+            break
+        if (needs := size(name)) <= room:
             kept.append(name)
-            room -= sizes[name]
+            room -= needs
     return kept
