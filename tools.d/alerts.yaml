@@ -1,7 +1,7 @@
 name: alerts
 description: The alerts firing now, worst first.
 params:
-  name: {type: string, description: One alert's name, required: false}
+  name: {type: string, description: One alert's name, required: false, entity: alert}
   host: {type: string, required: false}
   silenced: {type: boolean, default: false}
 examples:

@@ -1,18 +1,22 @@
 """What is firing, from Alertmanager or else from Prometheus."""
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from opsagent.config.endpoint import Endpoint
+from opsagent.config.loading import Config
 from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import ToolError, UsageError
+from opsagent.core.errors import UsageError
 from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
-from opsagent.sources.alerts.subjects import HOST_LABELS, address_of, subjects_of
+from opsagent.sources.alerts.alertmanager import each, request
+from opsagent.sources.alerts.subjects import HOST_LABELS, address_of, known_names, subjects_of
+
+if TYPE_CHECKING:
+    from opsagent.sources.catalog.records import Catalog
 
 # The worst first. Any other severity, or none, ranks as a warning.
 _SEVERITIES = [
@@ -24,11 +28,7 @@ _SEVERITIES = [
 ]
 _RANKS = {name: rank for rank, names in enumerate(_SEVERITIES) for name in names.split()}
 _HEARTBEATS = ("watchdog", "deadmansswitch", "deadmanswitch", "infoinhibitor")
-_HINTS = {
-    401: "Check alertmanager.token, or username and password.",
-    403: "Check alertmanager.token, or username and password.",
-    404: "Check alertmanager.url, with any path prefix.",
-}
+_CATALOG_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Alert:
     """Silenced or inhibited."""
     ended: datetime | None = None
     """When it resolved. Only an alert that is read from history has this."""
+    known: dict[str, str] = field(default_factory=dict)
+    """The catalogue's names for its host and service. They are not among its labels, so no silence matches them."""
 
     @classmethod
     def from_json(cls, data: object) -> Self:
@@ -90,12 +92,15 @@ class Alert:
 
     def subjects(self, service_label: str | None = None) -> list[Entity]:
         """What it is about, the thing to look at first. Never the exporter that only reported it."""
-        return subjects_of(self.labels, service_label)
+        return subjects_of(self.labels | self.known, service_label)
+
+    def known_to(self, catalog: "Catalog") -> Self:
+        return replace(self, known=known_names(self.labels, catalog))
 
     @property
     def hosts(self) -> list[str]:
         """Each name that its labels have for the host."""
-        return list(filter(None, map(self.labels.get, ("instance", *HOST_LABELS))))
+        return list(filter(None, map((self.labels | self.known).get, ("instance", *HOST_LABELS))))
 
     @property
     def summary(self) -> str:
@@ -163,7 +168,7 @@ class Alerts:
 def fetch(settings: Settings, deadline: Deadline) -> Alerts:
     """An Alertmanager that fails is an error: Prometheus knows neither its silences nor its other senders."""
     if settings.alertmanager.url:
-        return _from_alertmanager(settings.alertmanager, deadline)
+        return from_alertmanager(settings.alertmanager, deadline)
     if settings.prometheus.url:
         return _from_prometheus(settings.prometheus, deadline)
     raise UsageError(
@@ -172,23 +177,20 @@ def fetch(settings: Settings, deadline: Deadline) -> Alerts:
     )
 
 
-def _from_alertmanager(endpoint: Endpoint, deadline: Deadline) -> Alerts:
-    from opsagent.sources import web
+def with_known_names(alerts: Alerts, config: Config, deadline: Deadline) -> Alerts:
+    """With the catalogue's names for their hosts and services, where it can be had quickly."""
+    if not (alerts.firing or alerts.muted):
+        return alerts
+    from opsagent.sources.catalog.cache import best_catalog
 
-    assert endpoint.url
-    with web.Session(deadline, endpoint) as session:
-        # The muted ones are fetched too, so that a silence never passes for health.
-        response = session.get(f"{endpoint.url.rstrip('/')}/api/v2/alerts")
-    if not response.ok:
-        hint = _HINTS.get(response.status_code, "")
-        raise ToolError(f"Alertmanager: {web.failure(response).rstrip('.')}. {hint}".strip())
-    try:
-        items = json.loads(response.content)
-        alerts = [Alert.from_json(item) for item in items] if isinstance(items, list) else None
-    except ValueError:
-        alerts = None
-    if alerts is None:
-        raise ToolError(f"{web.origin(endpoint.url)} does not answer as Alertmanager does. {_HINTS[404]}")
+    catalog = best_catalog(config, deadline.within(_CATALOG_SECONDS))
+    firing, muted = ([one.known_to(catalog) for one in some] for some in (alerts.firing, alerts.muted))
+    return replace(alerts, firing=firing, muted=muted)
+
+
+def from_alertmanager(endpoint: Endpoint, deadline: Deadline) -> Alerts:
+    # The muted ones are fetched too, so that a silence never passes for health.
+    alerts = request(endpoint, deadline, "GET", "alerts", each(Alert.from_json))
     return Alerts(
         "Alertmanager",
         firing=[alert for alert in alerts if not alert.muted],

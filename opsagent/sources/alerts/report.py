@@ -9,6 +9,7 @@ from opsagent.language.amounts import number, span
 from opsagent.sources.alerts.firing import Alert, Alerts, grouped
 from opsagent.sources.alerts.leads import next_calls_of_all
 from opsagent.sources.alerts.rules import linked_expression, threshold
+from opsagent.sources.prometheus.addresses import Address
 
 LEAD_GROUPS = 3
 DETAIL_GROUPS = 30
@@ -101,7 +102,7 @@ def _firing(groups: list[list[Alert]], source: str, name: str, host: str) -> str
 
 def headlines(groups: list[list[Alert]]) -> str:
     more = f"; and {sum(map(len, groups[LEAD_GROUPS:]))} more" if groups[LEAD_GROUPS:] else ""
-    return "; ".join(map(_headline, groups[:LEAD_GROUPS])) + more
+    return "; ".join(map(headline, groups[:LEAD_GROUPS])) + more
 
 
 def _not_counted(alerts: Alerts, beats: list[Alert]) -> list[str]:
@@ -114,9 +115,9 @@ def _not_counted(alerts: Alerts, beats: list[Alert]) -> list[str]:
     return sentences
 
 
-def _headline(group: list[Alert]) -> str:
+def headline(group: list[Alert]) -> str:
     """`DiskFull (critical) on db-1, db-2 and 3 more`."""
-    places = list(dict.fromkeys(filter(None, map(place_of, group))))
+    places = list(dict.fromkeys(filter(None, map(_place, group))))
     return f"{_title(group[0])} on {first_few(places, 2)}" if places else _title(group[0])
 
 
@@ -124,12 +125,16 @@ def _title(alert: Alert) -> str:
     return alert.entity.name + (f" ({one_line(alert.severity, 20)})" if alert.severity else "")
 
 
-def place_of(alert: Alert) -> str:
+def _place(alert: Alert) -> str:
     """Its machine, or else whatever it is about."""
-    subjects = alert.subjects()
-    in_a_namespace = subjects and subjects[0].within and subjects[0].within.kind == "namespace"
-    name = subjects[0].name if subjects and (in_a_namespace or not alert.instance) else alert.instance
-    return one_line(name, NAME_CHARS)
+    subject = next(iter(alert.subjects()), None)
+    host = alert.known.get("nodename", "")
+    machine = (
+        host if host and not Address.parse(host).means(Address.parse(alert.instance)) else alert.instance
+    )
+    if subject and (not machine or (subject.within and subject.within.kind == "namespace")):
+        return one_line(subject.name, NAME_CHARS)
+    return one_line(machine, NAME_CHARS)
 
 
 def _group(group: list[Alert], now: datetime, in_full: bool) -> str:
@@ -146,13 +151,13 @@ def _group(group: list[Alert], now: datetime, in_full: bool) -> str:
             notes = ((key, text) for key, text in alert.annotations.items() if text != alert.summary)
             lines += [f"  {one_line(key, 40)}: {one_line(text, 300)}" for key, text in list(notes)[:5]]
     if rest := group[DETAIL_ALERTS:]:
-        lines.append(f"- and {len(rest)} more: {_headline(rest)}")
+        lines.append(f"- and {len(rest)} more: {headline(rest)}")
     return "\n".join(lines)
 
 
 def _line(group: list[Alert], now: datetime, summary_chars: int) -> str:
     first = group[0]
-    line = f"- {_headline(group)}" + (f", {len(group)} alerts" if group[1:] else "")
+    line = f"- {headline(group)}" + (f", {len(group)} alerts" if group[1:] else "")
     if first.started:
         seconds = max(0, round((now - first.started).total_seconds()))
         line += f", since {first.started.astimezone(now.tzinfo):%Y-%m-%d %H:%M} ({span(seconds)})"

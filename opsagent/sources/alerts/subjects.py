@@ -6,9 +6,14 @@ Prometheus stamps each series with the target that it scraped: `instance` and `j
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
+from opsagent.sources.prometheus.addresses import Address
+
+if TYPE_CHECKING:
+    from opsagent.sources.catalog.records import Catalog
 
 NAME_CHARS = 253
 """The longest that DNS and Kubernetes allow."""
@@ -60,6 +65,21 @@ def subjects_of(labels: Mapping[str, str], service_label: str | None = None) -> 
         # Nothing else is named, so the exporter itself is in trouble.
         found = [Entity("service", labels["job"])]
     return [*found, *filter(None, [space])]
+
+
+def known_names(labels: Mapping[str, str], catalog: "Catalog") -> dict[str, str]:
+    """Labels to add, so that an address is called by its host's name, and a job by its service's."""
+    names, address = {}, labels.get("instance", "")
+    if (
+        address in catalog.hosts
+        and address == address_of(labels)
+        and not _LOOPBACK.fullmatch(Address.parse(address).name)
+    ):
+        names["nodename"] = catalog.hosts[address]
+    service = catalog.service_of(dict(labels))
+    if service and address == (address_of(labels) if address else "") and not _EXPORTER.search(service.name):
+        names["service"] = service.name
+    return names
 
 
 def address_of(labels: Mapping[str, str]) -> str:

@@ -15,7 +15,7 @@ _ERRORS = 2.2
 """Standard errors to each side: 95% of Student's t for the blocks of a drift."""
 _LEAST_DOUBT = 0.1
 """Of the rate. However straight the past, the load that drives it can change."""
-_NEARLY = 0.05
+NEARLY = 0.05
 """Of the limit. A series that turns back this close to it is hitting it, as a process that is killed does."""
 
 
@@ -59,7 +59,7 @@ def forecast(
     room = max(0.0, top - drift.level)
     if not drift.steady:
         return Forecast("too_noisy" if _might_reach(drift, room, times[-1] - times[0]) else "not_heading")
-    turns_back = drift.turns_at is not None and drift.turns_at < top - _NEARLY * abs(limit)
+    turns_back = drift.turns_at is not None and drift.turns_at < top - NEARLY * abs(limit)
     if turns_back or room > drift.rate * FURTHEST * (times[-1] - drift.since):
         return Forecast("not_heading")
     doubt = max(_ERRORS * drift.error, _LEAST_DOUBT * drift.rate)

@@ -3,16 +3,17 @@
 from dataclasses import replace
 
 from opsagent.core.records import Call, Result
-from opsagent.sources.alerts.firing import Alerts, fetch, grouped
+from opsagent.sources.alerts.firing import Alerts, fetch, grouped, with_known_names
 from opsagent.sources.alerts.report import headlines, observe
-from opsagent.sources.fleet.directory import Address
 from opsagent.sources.fleet.view import means_all
 from opsagent.sources.machine import is_this_machine, machine_name
+from opsagent.sources.prometheus.addresses import Address
 from opsagent.tools.context import Context
 
 
 def alerts(context: Context, name: str = "", host: str = "", silenced: bool = False) -> Result:
     found, now = fetch(context.config.settings, context.deadline), context.config.now()
+    found = with_known_names(found, context.config, context.deadline)
     found = found.with_muted() if silenced else found
     name, host = name.strip(), "" if means_all(host) else host.strip()
     kept = found.named(name) if name else found

@@ -1,0 +1,100 @@
+"""Alertmanager's silences."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
+from opsagent.config.endpoint import Endpoint
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError, ToolError
+from opsagent.core.readings import Json
+from opsagent.sources.alerts.alertmanager import each, request
+from opsagent.sources.alerts.firing import Alert
+from opsagent.sources.alerts.matchers import Matcher
+
+
+@dataclass(frozen=True)
+class Silence:
+    matchers: tuple[Matcher, ...]
+    starts: datetime
+    ends: datetime
+    author: str
+    comment: str
+    id: str = ""
+    state: str = "active"
+    """Or pending, or expired."""
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Silence":
+        return cls(
+            tuple(map(Matcher.from_json, data["matchers"])),
+            datetime.fromisoformat(data["startsAt"]),
+            datetime.fromisoformat(data["endsAt"]),
+            data["createdBy"],
+            data["comment"],
+            data["id"],
+            data["status"]["state"],
+        )
+
+    @property
+    def selector(self) -> str:
+        return f"{{{', '.join(map(str, self.matchers))}}}"
+
+    def covered(self, alerts: Iterable[Alert]) -> list[Alert]:
+        return [alert for alert in alerts if all(one.matches(alert.labels) for one in self.matchers)]
+
+
+def read_all(endpoint: Endpoint, deadline: Deadline) -> list[Silence]:
+    """Expired ones too, for as long as Alertmanager keeps them. Those that end first come first."""
+    return sorted(
+        request(endpoint, deadline, "GET", "silences", each(Silence.from_json)), key=lambda one: one.ends
+    )
+
+
+def create(endpoint: Endpoint, deadline: Deadline, wanted: Silence) -> Silence:
+    """The silence as Alertmanager then holds it."""
+    body = {
+        "matchers": [one.to_json() for one in wanted.matchers],
+        "startsAt": wanted.starts.isoformat(),
+        "endsAt": wanted.ends.isoformat(),
+        "createdBy": wanted.author,
+        "comment": wanted.comment,
+    }
+    try:
+        made = request(endpoint, deadline, "POST", "silences", lambda reply: str(reply["silenceID"]), body)
+    except ToolError:
+        raise
+    except OpsagentError as error:
+        raise ToolError(f"{error}. The silence may or may not have been made: list the silences.") from None
+    stored = _read_back(endpoint, deadline, made, "made")
+    if (
+        set(stored.matchers) != set(wanted.matchers)
+        or stored.ends != wanted.ends
+        or stored.state == "expired"
+    ):
+        raise ToolError(
+            f"Alertmanager holds silence {made} otherwise than it was sent: {stored.state}, {stored.selector}, "
+            f"until {stored.ends.isoformat()}. Expire it."
+        )
+    return stored
+
+
+def expire(endpoint: Endpoint, deadline: Deadline, silence: Silence) -> Silence:
+    request(endpoint, deadline, "DELETE", _path(silence.id), lambda reply: None)
+    stored = _read_back(endpoint, deadline, silence.id, "expired")
+    # Alertmanager counts a silence as active up to and including the moment of its end, which it has just set.
+    if stored.state != "expired" and stored.ends >= silence.ends:
+        raise ToolError(f"Alertmanager took the request, but silence {silence.id} is still {stored.state}.")
+    return stored
+
+
+def _read_back(endpoint: Endpoint, deadline: Deadline, silence_id: str, done: str) -> Silence:
+    try:
+        return request(endpoint, deadline, "GET", _path(silence_id), Silence.from_json)
+    except OpsagentError as error:
+        raise ToolError(f"Silence {silence_id} was {done}, but could not be read back: {error}") from None
+
+
+def _path(silence_id: str) -> str:
+    return f"silence/{quote(silence_id, safe='')}"

@@ -1,0 +1,113 @@
+"""The `risks` tool."""
+
+from opsagent.core.errors import suggest
+from opsagent.core.readings import Finding, Reading
+from opsagent.core.records import Call, Result
+from opsagent.core.text import one_line
+from opsagent.language.amounts import span
+from opsagent.language.times import parse_duration
+from opsagent.sources.alerts.leads import distinct
+from opsagent.sources.catalog.cache import best_catalog
+from opsagent.sources.fleet.view import means_all
+from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.prometheus.report import with_warnings
+from opsagent.sources.risks.records import Risk, Search
+from opsagent.sources.risks.survey import Survey, survey
+from opsagent.tools.context import Context
+
+_LEAD_RISKS, _DETAIL_RISKS = 3, 20
+_CATALOG_SECONDS = 5
+_URGENT_SECONDS = 86_400
+
+
+def risks(context: Context, within: str = "7d", subject: str = "") -> Result:
+    config, subject = context.config, "" if means_all(subject) else subject.strip()
+    with Prometheus(config.settings.prometheus, context.deadline) as prometheus:
+        catalog = best_catalog(config, context.deadline.within(_CATALOG_SECONDS))
+        search = Search(
+            prometheus, catalog, config.now().replace(microsecond=0), parse_duration(within), subject
+        )
+        found = survey(search)
+    prometheus.warnings += found.unchecked
+    return with_warnings(
+        _report(found, search) if found.series or found.risks else _blind(found, search), prometheus
+    )
+
+
+def _blind(found: Survey, search: Search) -> Result:
+    about = f" of {one_line(search.subject, 100)}" if search.subject else ""
+    why = (
+        "has too little history"
+        if found.too_new
+        else "has no data on disks, memory, queues, certificates or the like"
+    )
+    text = f"Could not check for risks: Prometheus {why}{about}."
+    known = [*search.catalog.services, *search.catalog.host_entities]
+    if search.subject and not found.too_new and search.subject not in known:
+        text += f" {suggest(search.subject, known)}"
+    wider = [Call("risks", {}, "the risks of the whole fleet")] if search.subject else []
+    return Result(text, status="empty", partial=True, next_calls=wider)
+
+
+def _report(found: Survey, search: Search) -> Result:
+    scope = f"{f' to {one_line(search.subject, 100)}' if search.subject else ''} within {span(search.within)}"
+    count, shown = len(found.risks), found.risks[:_DETAIL_RISKS]
+    times = [one.forecast.seconds or 0.0 for one in found.risks if one.forecast]
+    checked = ", ".join(f"{resource} ({series})" for resource, series in found.series.items())
+    lead = f"No risk{scope} was found. Checked: {', '.join(found.series)}."
+    if shown:
+        more = f" There {'is' if count == _LEAD_RISKS + 1 else 'are'} {count - _LEAD_RISKS} more." * (
+            count > _LEAD_RISKS
+        )
+        told = " ".join(f"{one.summary}." for one in shown[:_LEAD_RISKS])
+        lead = f"{count} risk{'s' * (count > 1)}{scope}{', the soonest first' * (count > 1)}. {told}{more}"
+    findings = [_finding(one, found) for one in shown]
+    details = [f"- {one.summary} {one.evidence[0]}" for one in findings]
+    details += [f"... and {count - len(shown)} more"] * (count > len(shown))
+    details.append(
+        f"Series checked: {checked}." + f" Too new to judge: {found.too_new}." * bool(found.too_new)
+    )
+    urgent = sum(seconds <= _URGENT_SECONDS for seconds in times)
+    return Result(
+        "\n".join([lead, "", *details]),
+        {"risks": count, "urgent": urgent, **({"soonest_seconds": times[0]} if times else {})},
+        readings=[
+            Reading(None, "risks", count, None, "count", search.now),
+            *(reading for one in found.risks for reading in one.readings),
+            *(
+                Reading(None, f"{name.replace(' ', '_')}_checked", n, None, "count")
+                for name, n in found.series.items()
+            ),
+        ],
+        findings=findings,
+        next_calls=distinct(call for one in shown for call in _next_calls(one))[:5],
+    )
+
+
+def _finding(risk: Risk, found: Survey) -> Finding:
+    if not found.rules:
+        covered = "The alert rules could not be read."
+    elif cover := found.rules.cover(risk):
+        covered = (
+            f"The rule {cover.rule} covers it, and is {'already' if cover.firing else 'not yet'} firing."
+        )
+    else:
+        covered = "No alert rule in Prometheus covers it."
+    return Finding(
+        risk.subject, risk.cause, f"{risk.summary}.", "cause", risk.since, (covered,), confirm=risk.query
+    )
+
+
+def _next_calls(risk: Risk) -> list[Call]:
+    names = {one.kind: one.name for one in risk.subject.lineage}
+    reason = f"more on {risk.subject.label}"
+    if "namespace" in names:
+        return [Call("k8s_problems", {"namespace": names["namespace"], "name": risk.subject.name}, reason)]
+    if "mount" in names and "host" in names:
+        return [Call("query_disk_usage", {"host": names["host"], "path": names["mount"]}, reason)]
+    if (name := names.get("service") or names.get("host")) and risk.since:
+        around = risk.since.isoformat(timespec="seconds")
+        return [
+            Call("what_changed", {"subject": name, "around": around}, f"what changed on {name} as it began")
+        ]
+    return []

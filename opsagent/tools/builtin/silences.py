@@ -1,0 +1,178 @@
+"""The tools that list, make and end silences, and what an approver is shown of a change."""
+
+from datetime import datetime
+
+from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.records import Call, Result
+from opsagent.core.text import first_few, one_line
+from opsagent.language.amounts import span
+from opsagent.sources.alerts import silences as store
+from opsagent.sources.alerts.drafting import current_alerts, draft
+from opsagent.sources.alerts.firing import Alert
+from opsagent.sources.alerts.report import headline
+from opsagent.sources.alerts.silences import Silence
+from opsagent.tools.context import Context
+
+_LEAD_SILENCES, _DETAIL_SILENCES = 2, 50
+_SHORTEST_ID = 4
+
+
+def silences(context: Context, name: str = "") -> Result:
+    now, name = context.config.now(), name.strip()
+    every = [one for one in _read_all(context) if one.state != "expired"]
+    alerts = current_alerts(context.config, context.deadline) if every else []
+    kept = [one for one in every if not name or _is_for(name, one, alerts)]
+    active = [one for one in kept if one.state == "active"]
+    scope = f" for {one_line(name, 100)}" if name else ""
+    lead = f"No silence is in force{scope}."
+    if active:
+        told = [
+            f"{one_line(one.selector, 300)} {_until(one, now)}, id {one.id}"
+            for one in active[:_LEAD_SILENCES]
+        ]
+        more = f"; and {len(active) - len(told)} more" if active[len(told) :] else ""
+        lead = f"{len(active)} silence{'s are' if active[1:] else ' is'} in force{scope}: {'; '.join(told)}{more}."
+    for count, which in (
+        (len(kept) - len(active), "Not yet begun"),
+        (len(every) - len(kept), "For other alerts"),
+    ):
+        lead += f" {which}: {count}." if count else ""
+    shown = kept[:_DETAIL_SILENCES]
+    stories = [_story(one, alerts, now) for one in shown]
+    details = [f"- {story}" for story in stories] + [f"... and {len(kept) - len(shown)} more"] * (
+        kept != shown
+    )
+    return Result(
+        "\n".join([lead, "", *details]).strip(),
+        {"silences": len(active)},
+        readings=[
+            Reading(None, "silences", len(active), None, "count", now),
+            *(reading for one in shown for reading in _readings(one, alerts, now)),
+        ],
+        findings=[
+            Finding(_entity(one), "silenced", story, "change", one.starts)
+            for one, story in zip(shown, stories, strict=True)
+        ],
+        next_calls=[Call("alerts", {"silenced": True}, "the alerts that they cover")] if active else [],
+        verbatim=[one.id for one in shown],
+    )
+
+
+def preview_silence(context: Context, **asked: str) -> Result:
+    wanted, covered = draft(context.config, context.deadline, **asked)
+    lines = [
+        f"Silence {wanted.selector} {_until(wanted, wanted.starts)}, counted from its approval.",
+        f"Author: {wanted.author}. Comment: {wanted.comment}",
+    ]
+    return Result("\n".join([*lines, *_listed(covered, "It would cover")]))
+
+
+def silence_alert(context: Context, **asked: str) -> Result:
+    wanted, covered = draft(context.config, context.deadline, **asked)
+    made = store.create(context.config.settings.alertmanager, context.deadline, wanted)
+    return Result(
+        f"Silenced {made.selector} {_until(made, wanted.starts)}, with the id {made.id}. {_covers(covered)}."
+        f"\n\nRead back from Alertmanager: {made.state}, by {made.author}: {made.comment}",
+        {"covered": len(covered)},
+        readings=_readings(made, covered, wanted.starts),
+        verbatim=[made.id],
+    )
+
+
+def preview_expiry(context: Context, id: str) -> Result:
+    silence = _find(context, id)
+    alerts = current_alerts(context.config, context.deadline)
+    story = f"End this silence now: {_story(silence, alerts, context.config.now())}"
+    return Result("\n".join([story, *_listed(silence.covered(alerts), "It would no longer cover")]))
+
+
+def expire_silence(context: Context, id: str) -> Result:
+    ended = store.expire(context.config.settings.alertmanager, context.deadline, _find(context, id))
+    return Result(
+        f"Silence {ended.id} of {one_line(ended.selector, 300)} has expired.",
+        readings=[Reading(_entity(ended), "silence_state", "expired", at=ended.ends)],
+        next_calls=[Call("alerts", {}, "what fires now that it is gone")],
+    )
+
+
+def _read_all(context: Context) -> list[Silence]:
+    return store.read_all(context.config.settings.alertmanager, context.deadline)
+
+
+def _find(context: Context, typed: str) -> Silence:
+    every, typed = _read_all(context), typed.strip().lower()
+    fitting = [one for one in every if len(typed) >= _SHORTEST_ID and one.id.startswith(typed)]
+    if len(fitting) != 1:
+        known = [one.id for one in fitting or every if one.state != "expired"]
+        problem = "Several silences have an id that starts with" if fitting else "No silence has the id"
+        raise InvalidCallError(f"{problem} {one_line(typed, 60)!r}. {suggest(typed, known)}")
+    if fitting[0].state == "expired":
+        raise InvalidCallError(f"Silence {fitting[0].id} has already expired.")
+    return fitting[0]
+
+
+def _is_for(name: str, silence: Silence, alerts: list[Alert]) -> bool:
+    """It names the alert, or covers one of that name by other labels."""
+    by_name = [one for one in silence.matchers if one.label == "alertname"]
+    named = [
+        one.matches({"alertname": name}) or str(one).casefold() == f'alertname="{name}"'.casefold()
+        for one in by_name
+    ]
+    return bool(named and all(named)) or any(one.is_named(name) for one in silence.covered(alerts))
+
+
+def _entity(silence: Silence) -> Entity:
+    names = [one.value for one in silence.matchers if (one.label, one.operator) == ("alertname", "=")]
+    return Entity("silence", silence.id, Entity("alert", one_line(names[0], 100)) if names else None)
+
+
+def _until(silence: Silence, now: datetime) -> str:
+    starts, ends = (
+        f"{one.astimezone(now.tzinfo):%Y-%m-%d %H:%M %Z}" for one in (silence.starts, silence.ends)
+    )
+    if silence.state == "pending":
+        return f"from {starts} until {ends}"
+    return f"until {ends} ({span(_seconds_left(silence, now))})"
+
+
+def _seconds_left(silence: Silence, now: datetime) -> int:
+    return max(0, round((silence.ends - now).total_seconds()))
+
+
+def _covers(covered: list[Alert]) -> str:
+    if not covered:
+        return "It covers no alert now"
+    names = list(dict.fromkeys(headline([one]) for one in covered))
+    return f"It covers {len(covered)} alert{'s' * (len(covered) > 1)}: {first_few(names, 3)}"
+
+
+def _story(silence: Silence, alerts: list[Alert], now: datetime) -> str:
+    who = f"{one_line(silence.author, 60)}: {one_line(silence.comment, 200).rstrip('.')}"
+    return (
+        f"{one_line(silence.selector, 300)} is silenced {_until(silence, now)}, by {who}. "
+        f"{_covers(silence.covered(alerts))}. Its id is {silence.id}."
+    )
+
+
+def _listed(covered: list[Alert], opening: str) -> list[str]:
+    """Every one, by the labels that tell them apart."""
+    if not covered:
+        return ["No alert that is firing now matches it."]
+    common = set.intersection(*(set(one.labels.items()) for one in covered))
+    lines = [f"{opening} {len(covered)} alert{'s' * (len(covered) > 1)} now:"]
+    for one in covered:
+        own = ", ".join(
+            f"{key}={text}" for key, text in sorted(one.labels.items() - common) if text != one.instance
+        )
+        lines.append(f"- {headline([one])}" + (f": {one_line(own, 200)}" if own else ""))
+    return lines
+
+
+def _readings(silence: Silence, alerts: list[Alert], now: datetime) -> list[Reading]:
+    return [
+        Reading(
+            _entity(silence), "time_left", _seconds_left(silence, now), "seconds", "forecast", silence.ends
+        ),
+        Reading(_entity(silence), "alerts_covered", len(silence.covered(alerts)), None, "count", now),
+    ]
