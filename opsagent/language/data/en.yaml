@@ -317,6 +317,7 @@ answers:
   no_cause: "I could not find a cause in the evidence."
   no_trouble: "No tool shows anything wrong, so I could not find a cause."
   evidence: "Evidence:"
+  line: "{}"
   ruled_out: "Nothing wrong in:"
   unchecked: "Could not be checked:"
   write: ""
@@ -378,8 +379,8 @@ concepts:
   identifier: id, pid, port, code, uid, version, timestamp, epoch
   limit: limit, threshold, quota, allowed
   mean: mean, average, avg
-  max: max, maximum, peak, peaked, highest
-  min: min, minimum, lowest
+  max: max, maximum, peak, peaked
+  min: min, minimum
   p50: p50, median, 50th percentile
   p90: p90, 90th percentile
   p95: p95, 95th percentile
@@ -391,7 +392,7 @@ concepts:
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
   none: any, anything, no, zero, none, free of, free from, without, clear of
   root: root
-  filler: getting, get, stay, staying, keep, kept, remains, sit, sitting, hold, seem, appear, sure, make, ensure, verify, confirm, should, must, might, may, nearly, almost, close, near, soon, today, tonight, already, anymore, always, ever, never, least, most, more, less, fewer, above, below, within, around, past, next, recent, happen, occur, seen, reported, show, isn, aren, doesn, don, hasn, haven, t, whether, either, per, rise, risen, grown, gone, fallen, reached, open, only
+  filler: idles, idling, highest, lowest, getting, get, stay, staying, keep, kept, remains, sit, sitting, hold, seem, appear, sure, make, ensure, verify, confirm, should, must, might, may, nearly, almost, close, near, soon, today, tonight, already, anymore, always, ever, never, least, most, more, less, fewer, above, below, within, around, past, next, recent, happen, occur, seen, reported, show, isn, aren, doesn, don, hasn, haven, t, whether, either, per, rise, risen, grown, gone, fallen, reached, open, only
 
 # The part that each concept plays. These are keys of `concepts`, so no other language needs this section.
 roles:
@@ -407,6 +408,11 @@ roles:
   statistics: mean, max, min, p50, p90, p95, p99
   labels: identifier, limit
   vague: rate, amount, state, thing, none, space
+  measured: cpu, memory, disk, swap, inode, error, hit, latency, uptime, restart, connection, load, core, replica
+  shares: cpu, memory, disk, swap, inode, error, hit
+  stores: memory, disk, swap
+  spans: latency, uptime
+  counts: restart, connection, load, core, replica
   moods: ok, trouble, up, down, used, success, expired, stuck
 
 # How a question states a limit. Each entry is a regular expression.
@@ -488,3 +494,60 @@ outputs:
   other_states: active, dead, inactive, running, stopped
   # Their values are settings or classes, so "critical" or "down" there reports no fault.
   settings: class, desired, direction, kind, level, mode, policy, priority, severity, tier, trend, type
+
+# What the words around a figure in an answer say of it. Each entry is a regular expression.
+claims:
+  hedges: about, around, roughly, approx\w*\.?, nearly, almost, some, close to, over, under, (?:more|less) than, ~, ≈
+  hedges_after: \+, or so
+  bounds: '(?:above|below|over|under|than|exceed\w*|least|most|threshold(?: of)?)(?: the)?, [<>≥≤]=?'
+  limit_words: above, below, over, under, than, exceed\w*, least, most, threshold, limit\w*, past, pass(?:ed|es), cross\w*, beyond, breach\w*, rule, fires?, triggers?, warn\w*, critical, target, mark, line, within, if, when, not, no, or (?:more|less), [<>≥≤+]
+  spare: free, idle, avail, left, leav, remain, unused, spare, headroom, succe
+  earlier: was, were, been, had, before, from, ago, earlier, previous\w*, usual\w*, normal\w*, typical\w*, baseline, against, versus, vs, compared, than, yesterday, last, then, unchanged, same, →, ->, at \d+:\d\d
+  clause_ends: and, so, with, but, while, whereas, because, since(?! \d), though, although, then, after, before, until, followed by
+  others: others?, another, rest, next, second, third, all, both, every, average, total, overall, fleet, database, dependency, upstream, backend, elsewhere, against, versus, vs, than, compared, lowest, highest
+  pronouns: it, its
+  articles: the
+  doubts: not, no, n['’]t, cannot, unable, unknown, whether, if, missing, failed to, lacks?, without, unless
+  kinds: hosts?, servers?, pods?, services?, nodes?, instances?, containers?, queues?, databases?, deployments?
+  states: (?:is|are|looks?|seems?|remains?) (?:also |still )?(?:fine|healthy|ok|okay|up|down|running|failing|crashing|unhealthy|unaffected|slow|idle|at \d)
+  judgements: (?:is|are|looks?|seems?|['’]s) (?:(?:all|quite|perfectly|completely|still|running|working) )*(?:normal|normally|fine|healthy|ok|okay|good|expected|stable|usual|typical|unhealthy|abnormal|unusual|overloaded), nothing to worry about, all is well, no cause for concern
+  habits: '(?:normal|usual|typical|expected) for(?: it)?, as (?:usual|always), (?:is|are|[''’]s) (?:quite )?(?:usual|typical)'
+  baselines: usual\w*, normal\w*, typical\w*, baseline, before, steady, yesterday, ago
+  load_windows: 1 minute; 5 minutes; 15 minutes
+  implied:
+    0.5 50%: half
+    4 0.25: quarter
+    "3": third, triple, thrice, cube
+    "12": dozen
+  # These have the shape or the place of a name, and are none.
+  not_numbered: utf, sha, md, iso, http, tls, rfc, cve, top, tier, level, layer, step, phase, option, sev, gpt, x, base, ipv, ec, s, k, p, v, mid, sub
+  no_names: next, first, second, last, same, main, only, whole, entire, single, primary, secondary, remote, local, web, database, upstream, downstream, backend, frontend, worst, best, new, old, third, one, two, three, right, wrong, real, suspect, culprit, target, source, specific, everything, nothing, something, none, rest, else, things, performance, health, system, network, traffic, situation, picture, hardware, data, overall, itself
+
+# The words inside and around figures. `units` and `periods` are words; the other entries are regular expressions.
+figures:
+  units:
+    percent 1: "%, percent, pct"
+    percent 100: ratio
+    bytes 1: b, byte, bytes
+    bytes 0.125: bps, bit, bits
+    seconds 1e-9: ns, nanosecond, nanoseconds
+    seconds 1e-6: µs, μs, microsecond, microseconds
+    seconds 1e-3: ms, msec, millis, millisecond, milliseconds
+    seconds 1: s, sec, secs, second, seconds
+    seconds 60: m, min, mins, minute, minutes
+    seconds 3600: h, hr, hrs, hour, hours
+    seconds 86400: d, day, days
+    seconds 604800: w, week, weeks
+    seconds 2630016: month, months
+    seconds 31557600: y, yr, yrs, year, years
+    metres 1: m, meter, meters, metre, metres
+    metres 1000: km, kilometer, kilometers, kilometre, kilometres
+    metres 1609.344: mile, miles
+    plain 1e3: k
+    plain 1e6: m
+    plain 1e-3: m, millicore, millicores
+    plain 1e9: b, bn
+    plain 1: x, ×, times
+  counted: '\s(?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b'
+  measured: '\s(?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)'
+  within_duration: and\s

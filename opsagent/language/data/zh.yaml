@@ -198,6 +198,7 @@ answers:
   no_cause: "证据中找不到原因。"
   no_trouble: "工具没有发现异常，因此找不到原因。"
   evidence: "证据："
+  line: "“{}”"
   ruled_out: "未见异常："
   unchecked: "无法检查："
   write: " Answer in Chinese."
@@ -256,8 +257,8 @@ concepts:
   identifier: 端口, 编号, 版本
   limit: 阈值, 上限, 下限, 限额
   mean: 平均
-  max: 峰值, 最高, 最大
-  min: 最低, 最小
+  max: 峰值, 最大
+  min: 最小
   p50: 中位数
   rate: 比率, 比例, 百分比, 率
   amount: 数量, 次数, 个数, 数值, 时间, 最近, 上次, 最新, 数
@@ -266,7 +267,7 @@ concepts:
   trouble: 问题, 异常, 过载, 过高, 过低, 太高, 太低, 不足, 不够, 用完, 耗尽, 紧张, 风险, 高, 低
   none: 有没有, 没有, 任何
   root: 根
-  filler: 是不是, 是否, 已经, 保持, 仍然, 应该, 必须, 确保, 确认, 检查, 今天, 快要, 正在, 出现, 发生, 它, 还, 都, 快, 会, 要, 个, 条, 次, 台, 上, 中, 内, 为, 到, 着, 过, 不, 没
+  filler: 最高, 最低, 是不是, 是否, 已经, 保持, 仍然, 应该, 必须, 确保, 确认, 检查, 今天, 快要, 正在, 出现, 发生, 它, 还, 都, 快, 会, 要, 个, 条, 次, 台, 上, 中, 内, 为, 到, 着, 过, 不, 没
 
 # How a question states a limit. Each entry is a regular expression.
 limits:
@@ -333,3 +334,59 @@ outputs:
   bad_states: 失败, 故障, 异常, 宕机, 离线, 不可用, 已过期
   good_states: 正常, 健康, 成功, 在线
   other_states: 运行中, 已停止
+
+# What the words around a figure in an answer say of it. Each entry is a regular expression.
+claims:
+  hedges: (?:约|近|超过|不到|大概)为?
+  hedges_after: 左右, 多
+  bounds: "[超高低大小][过于]"
+  limit_words: 超, 高于, 低于, 大于, 小于, 阈值, 上限, 限制, 以上, 以下, 规则, 触发, 未, 没, 不
+  spare: 空闲, 闲置, 剩, 余, 可用, 还有, 成功
+  earlier: 之前, 此前, 原来, 从, 由, 平时, 通常, 昨天, 相比, 前
+  clause_ends: 而, 但, 其次, 然后, 因为, 和, 与, 、
+  others: 其他, 其余, 另, 所有, 平均, 总体, 数据库, 相比
+  pronouns: 它, 其(?![他余次中]), 该
+  doubts: 无法, 不, 没, 未, 是否, 如果, 吗
+  states: 是?(?:正常|健康), 运行正常, 宕机
+  judgements: (?:是|很|都|一切|运行|状态|属于)(?:正常|健康), 没有问题, 无需担心, 不用担心
+  habits: 来说是?(?:正常|常见), 和平时一样, 一如既往
+  baselines: 平时, 通常, 之前
+  implied:
+    0.5 50%: 半
+
+# The words inside and around figures. `units` and `periods` are words; the other entries are regular expressions.
+figures:
+  units:
+    percent 1: 个百分点
+    bytes 1: 字节
+    seconds 1e-9: 纳秒
+    seconds 1e-6: 微秒
+    seconds 1e-3: 毫秒
+    seconds 1: 秒, 秒钟
+    seconds 60: 分, 分钟
+    seconds 3600: 小时, 个小时
+    seconds 86400: 天
+    seconds 604800: 周, 星期, 个星期
+    seconds 2630016: 个月
+    seconds 31557600: 年
+    metres 1: 米
+    metres 1000: 公里, 千米
+    metres 1609.344: 英里
+    plain 1: 倍
+  periods:
+    am: 凌晨, 早上, 上午
+    pm: 中午, 下午, 晚上
+  counted: \s?[个台核条次行项]
+  measured: 个?[核次]
+  within_duration: 零, 又
+  # The "fen" of "shi fen", very, is no minute; and after a number of four digits "nian" makes a year no span.
+  loose_units: 分
+  year_units: 年
+  percent_before: 百分之
+  more_before_unit: 多, 余
+  # After one of these a multiplier is part of a unit.
+  multiplied_units: 米
+  ordinals: 第 ?[\d一二三四五六七八九十]+, (?:周|星期)[一二三四五六]
+  dates: ['(?:{year} ?年 ?)?(?P<month>[01]?\d) ?月(?: ?(?P<day>[0-3]?\d)(?: ?[日号]|(?![\d.%])))?']
+  times: ['{period}(?P<hour>[0-2]?\d) ?[点时](?: ?(?P<minute>[0-5]?\d) ?分)?']
+  month_marks: 月
