@@ -84,7 +84,7 @@ def ask(name, host, threads):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=load_config().settings.model.defaults.embedded, help="a SmolLM2")
+    parser.add_argument("--model", default=load_config().settings.model.defaults.smaller, help="a SmolLM2")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--threads", type=int, help="by default, the cores that are free")
     args = parser.parse_args()
