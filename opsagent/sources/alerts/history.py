@@ -15,6 +15,8 @@ FIRING = 'ALERTS{alertstate="firing"}'
 FLAPPING_SECONDS = 3600
 """An alert that fires again within this long of resolving is flapping, and no new trouble."""
 _FINEST_STEP = 15
+_RESTART_SECONDS = 90
+"""A shorter gap without a mark of staleness is Prometheus restarting, and no end of the alert."""
 _SUBQUERY_STEP = 60
 _MOST_STEPS, _FEWEST_STEPS = 3000, 12
 _MOST_POINTS = 200_000
@@ -113,9 +115,8 @@ def _stretches(points: list[Point], step: int) -> list[list[float]]:
     for n, gap in enumerate(gaps):
         marked_stale = shown[samples[n + 1]][0] - shown[samples[n]][1] > 1.5 * step
         # Rules are evaluated at any interval, so a pause is a gap much longer than those beside it.
-        if marked_stale or gap > 2.5 * max(
-            step, *gaps[max(0, n - 1) : n], *gaps[n + 1 : n + 2], 0 if gaps[1:] else gap
-        ):
+        beside = max([*gaps[max(0, n - 1) : n], *gaps[n + 1 : n + 2]], default=gap)
+        if marked_stale or gap > max(_RESTART_SECONDS, 2.5 * max(step, beside)):
             stretches.append([samples[n + 1], samples[n + 1]])
         stretches[-1][1] = samples[n + 1]
     return stretches

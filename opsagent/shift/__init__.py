@@ -1,0 +1,1 @@
+"""The ends of a shift: the brief that opens it, and the write-up of an incident."""

@@ -1,0 +1,213 @@
+"""What someone who takes over should know, gathered from the tools and the stored checks. It needs no model."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Literal
+
+from opsagent.checks.standing import standing_checks
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import OpsagentError, UsageError
+from opsagent.core.readings import Json
+from opsagent.core.records import Call, Step
+from opsagent.core.text import one_line
+from opsagent.language.amounts import span
+from opsagent.language.times import format_duration, parse_time
+from opsagent.service import Service
+
+ITEMS = 6
+"""Of each section, so that the whole fits a screen."""
+LONGEST = timedelta(days=30)
+_ITEM_CHARS = 300
+
+State = Literal["ok", "attention", "partial", "unread", "not_configured"]
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    subject: str
+    at: datetime | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "text": self.text,
+            "subject": self.subject,
+            "time": self.at and self.at.isoformat(timespec="seconds"),
+        }
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    status: State
+    lead: str
+    items: list[Item] = field(default_factory=list)
+    count: int = 0
+    """Of which `items` are the first."""
+    missing: str = ""
+    """What could not be read, and why."""
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "title": self.title,
+            "status": self.status,
+            "lead": self.lead,
+            "items": [one.to_json() for one in self.items],
+            "more": self.count - len(self.items),
+        }
+
+
+@dataclass(frozen=True)
+class Brief:
+    at: datetime
+    since: datetime
+    sections: list[Section]
+
+    @property
+    def status(self) -> Literal["ok", "attention", "unknown"]:
+        states = {one.status for one in self.sections}
+        if "attention" in states:
+            return "attention"
+        return "unknown" if self.failed or "partial" in states else "ok"
+
+    @property
+    def failed(self) -> bool:
+        """A source that is configured gave nothing, or none is configured."""
+        states = {one.status for one in self.sections}
+        return "unread" in states or states == {"not_configured"}
+
+    @property
+    def headline(self) -> str:
+        counts = [f"{one.title.lower()}: {one.count}" for one in self.sections if one.count]
+        unread = [one.title.lower() for one in self.sections if one.missing]
+        found = f"{', '.join(counts).capitalize()}." if counts else ""
+        if not unread:
+            return found or "Nothing needs attention."
+        return f"{found} Could not check {'all of ' * (not self.failed)}{', '.join(unread)}.".strip()
+
+    def to_json(self) -> Json:
+        return {
+            "time": self.at.isoformat(timespec="seconds"),
+            "since": self.since.isoformat(timespec="seconds"),
+            "status": self.status,
+            "headline": self.headline,
+            "unread": [{"source": one.name, "reason": one.missing} for one in self.sections if one.missing],
+            "sections": [one.to_json() for one in self.sections],
+        }
+
+    @property
+    def title(self) -> str:
+        return f"Brief at {self.at:%Y-%m-%d %H:%M %Z}, for the last {span((self.at - self.since).total_seconds())}"
+
+    @property
+    def body(self) -> str:
+        """What is unread comes first, since a chat service may cut the end."""
+        reasons: dict[str, list[str]] = {}
+        for one in self.sections:
+            if one.missing:
+                reasons.setdefault(one.missing, []).append(one.title)
+        lines = [
+            self.headline,
+            *(f"! {', '.join(titles)}: {reason}" for reason, titles in reasons.items()),
+            "",
+        ]
+        for one in self.sections:
+            lines.append(f"{one.title}: {one.count if one.items else one.lead}")
+            lines += [f"- {item.text}" for item in one.items]
+            lines += [f"- and {one.count - len(one.items)} more"] * (one.count > len(one.items))
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    title: str
+    call: Call
+    needs: tuple[str, ...]
+    """The servers of which one must be configured."""
+    counted: str = ""
+    """The value that counts what it found. Without one, its findings are counted."""
+    trouble: bool = True
+
+
+def gather(service: Service, since: str = "12h", deadline: Deadline | None = None) -> Brief:
+    """The sources are read side by side. One that fails is a part of the brief, and no error."""
+    now = service.config.now().replace(microsecond=0)
+    start = _start(since, now)
+    window = format_duration(round((now - start).total_seconds()))
+    metrics, manager = ("prometheus",), ("alertmanager",)
+    sources = [
+        _Source("firing", "Firing", Call("alerts"), manager + metrics, "firing"),
+        _Source("incidents", "Incidents", Call("alert_history", {"since": window}), metrics, "incidents"),
+        _Source("silences", "Silences", Call("silences"), manager, "silences", trouble=False),
+        _Source("changes", "Changes", Call("what_changed", {"window": window}), metrics, trouble=False),
+        _Source("risks", "Risks", Call("risks"), metrics, "risks"),
+    ]
+    limit = deadline or Deadline.after(service.config.settings.timeout)
+    checks = _checks(service)
+    sections = [
+        one.result() for one in [in_background(partial(_read, service, one, limit)) for one in sources]
+    ]
+    return Brief(now, start, [*sections[:-1], checks, sections[-1]])
+
+
+def _start(since: str, now: datetime) -> datetime:
+    try:
+        start = parse_time(since, now)
+    except ValueError as error:
+        raise UsageError(f"since: {error}.") from None
+    if not timedelta(minutes=1) <= now - start <= LONGEST:
+        raise UsageError(f"since: must be from a minute to {LONGEST.days} days ago.")
+    return start
+
+
+def _read(service: Service, source: _Source, deadline: Deadline) -> Section:
+    section = partial(Section, source.name, source.title)
+    if not any(getattr(service.config.settings, server).url for server in source.needs):
+        reason = f"{' or '.join(f'{server}.url' for server in source.needs)} is not set."
+        return section("not_configured", "Not configured.", missing=reason)
+    if source.call.tool in service.config.settings.tools.disabled:
+        return section(
+            "not_configured", "Not configured.", missing=f"The tool {source.call.tool} is disabled."
+        )
+    step = service.toolbox.run(source.call, deadline)
+    if step.status != "ok":
+        return section("unread", "Could not check.", missing=one_line(step.lead, _ITEM_CHARS))
+    items = [Item(one_line(one.summary, _ITEM_CHARS), one.subject.label, one.at) for one in step.findings]
+    count = max(len(items), int(step.values.get(source.counted, 0)))
+    status: State = "attention" if count and source.trouble else "partial" if step.partial else "ok"
+    return section(status, step.lead, items[:ITEMS], count, _missing(step))
+
+
+def _missing(step: Step) -> str:
+    return one_line(" ".join(step.warnings) or "Some data is missing.", _ITEM_CHARS) if step.partial else ""
+
+
+def _checks(service: Service) -> Section:
+    section = partial(Section, "checks", "Failing checks")
+    try:
+        standing = standing_checks(service.config, service.catalogue)
+    except OpsagentError as error:
+        return section("unread", "Could not check.", missing=one_line(str(error), _ITEM_CHARS))
+    order = ["critical", "warning", "unknown", None]
+    failing = sorted(
+        (one for one in standing if one.needs_attention), key=lambda one: order.index(one.status)
+    )
+    passing = sum(one.status == "ok" for one in standing)
+    if not (failing or passing):
+        return section("not_configured", "No check has run.")
+    items = [
+        Item(
+            one_line(f"{one.name} is {one.status.upper()}: {one.summary}", _ITEM_CHARS)
+            if one.status
+            else f"{one.name} has never run.",
+            one.name,
+            one.since,
+        )
+        for one in failing[:ITEMS]
+    ]
+    lead = f"{len(failing) or 'None'} of {len(failing) + passing}."
+    return section("attention" if failing else "ok", lead, items, len(failing))
