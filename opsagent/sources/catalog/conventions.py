@@ -167,6 +167,11 @@ def may_hold_version(metric: str) -> bool:
     return metric == "pg_static" or (bool(words & {"info", "version", "build"}) and not runtime)
 
 
+def version_metric_order(metric: str) -> tuple[bool, bool, int, str]:
+    """Of several on one instance, the first is likeliest to have the program's own version."""
+    return "build" not in metric, "info" not in metric, len(metric), metric
+
+
 def version_label(labels: Collection[str]) -> str:
     """A version, or else a release, tag or commit."""
     named = ("version", "service_version", "service.version", "app_version", "short_version")

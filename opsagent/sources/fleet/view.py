@@ -18,7 +18,8 @@ DAY_STEP_SECONDS = 60
 FLEET_STEP_SECONDS = 300
 COVERED_SHARE = 0.9
 """With data for less of a day than this, its mean and peak are partial."""
-_YEARS_OF_HOSTS = timedelta(3650)
+_RECENT = timedelta(days=7)
+"""How far back a name is looked for that the window lacks. A store may hold years, and is slow to list them."""
 
 Key = tuple[str, str]
 """An instance, and a mount point or empty text."""
@@ -69,9 +70,9 @@ class View:
         found = self._matching(self._directory, host)
         if not found:
             # A host that is down, or was not there that day, has no data. That is not a slip in its name.
-            ever = Directory.read(self.prometheus, self.now - _YEARS_OF_HOSTS, self.now, "up")
-            if not (found := self._matching(ever, host)):
-                known = self._directory if self._directory.nodenames else ever
+            lately = Directory.read(self.prometheus, self.now - _RECENT, self.now, "up")
+            if not (found := self._matching(lately, host)):
+                known = self._directory if self._directory.nodenames else lately
                 raise known.unknown(machine_name() if is_this_machine(host) else host)
         if len(found) > 1:
             # The index also lists an address that the host has since left.

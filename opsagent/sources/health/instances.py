@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from opsagent.sources.catalog.conventions import version_metric_order
 from opsagent.sources.catalog.records import Catalog, Service
 from opsagent.sources.prometheus.batch import Answers
 from opsagent.sources.prometheus.client import Series
@@ -49,7 +50,7 @@ def telling_versions(catalog: Catalog, found: list[Series]) -> dict[tuple[str, s
             ).append(series)
     for target, its in by_target.items():
         names = {series.labels["__name__"] for series in its}
-        best = min(names, key=lambda name: ("build" not in name, "info" not in name, len(name), name))
+        best = min(names, key=version_metric_order)
         by_target[target] = [series for series in its if series.labels["__name__"] == best]
     return by_target
 

@@ -55,4 +55,4 @@ def onset(points: Points, level: float) -> float | None:
     # A rate climbs for the length of its window, so go down that ramp to its foot.
     while n > 0 and shares[n] > 0.03 and shares[n - 1] < shares[n]:
         n -= 1
-    return finite[n][0]
+    return (finite[n][0] + finite[n + 1][0]) / 2

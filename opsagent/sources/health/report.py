@@ -6,12 +6,12 @@ from datetime import datetime
 
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.text import first_few, one_line
-from opsagent.language.amounts import span
+from opsagent.language.amounts import in_unit, span
 from opsagent.sources.catalog.records import Catalog
 from opsagent.sources.health.checkup import Checkup, query_for
 from opsagent.sources.health.signals import WHOLE, Figures, Signals
 from opsagent.sources.health.symptoms import Symptom
-from opsagent.sources.health.wording import clock, counted, moment, spell
+from opsagent.sources.health.wording import clock, counted, moment
 
 UNITS = {"request_rate": "per_second", "error_ratio": "percent", "latency": "seconds"}
 _STALE_SECONDS = 180
@@ -35,11 +35,11 @@ class Report:
         now = self.checkup.now
         if not now.rate >= 0:
             return ""
-        parts = [f"{spell(now.rate, None)} requests/s"]
-        parts += [f"an error ratio of {spell(now.error_percent, 'percent')}"] * (now.error_percent >= 0)
+        parts = [f"{in_unit(now.rate, None)} requests/s"]
+        parts += [f"an error ratio of {in_unit(now.error_percent, 'percent')}"] * (now.error_percent >= 0)
         if now.statistic and now.rate > 0:
-            others = [f"{name} {spell(now.latency[name], 'seconds')}" for name in self._statistics()[1:]]
-            main = f"a {now.statistic} latency of {spell(now.latency[now.statistic], 'seconds')}"
+            others = [f"{name} {in_unit(now.latency[name], 'seconds')}" for name in self._statistics()[1:]]
+            main = f"a {now.statistic} latency of {in_unit(now.latency[now.statistic], 'seconds')}"
             parts.append(main + (f" ({', '.join(others)})" if others else ""))
         return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
@@ -62,7 +62,7 @@ class Report:
         rows = []
         for baseline in self.checkup.baselines:
             told = [
-                f"{one.quantity.replace('_', ' ')} {spell(float(one.value), one.unit)}"
+                f"{one.quantity.replace('_', ' ')} {in_unit(float(one.value), one.unit)}"
                 for one in self._earlier(baseline.snapshot[WHOLE], baseline.at)
             ]
             rows.append(f"At {clock(baseline.at, self.now)}: {', '.join(told)}.")
@@ -142,7 +142,7 @@ class Report:
         if checkup.outage:
             busy = next((one for one in checkup.baselines if one.snapshot[WHOLE].rate > 0), None)
             before = (
-                f"; it had {spell(busy.snapshot[WHOLE].rate, None)} requests/s at {clock(busy.at, self.now)}"
+                f"; it had {in_unit(busy.snapshot[WHOLE].rate, None)} requests/s at {clock(busy.at, self.now)}"
                 if busy
                 else ""
             )
@@ -170,7 +170,7 @@ class Report:
             if symptom.quantity == "latency"
             else symptom.quantity.replace("_", " ")
         )
-        summary = f"{self.name}'s {what} is {spell(symptom.now, unit)}"
+        summary = f"{self.name}'s {what} is {in_unit(symptom.now, unit)}"
         if symptom.baseline:
             direction = (
                 "up from"
@@ -180,7 +180,7 @@ class Report:
                 else "against"
             )
             summary += (
-                f", {direction} {spell(symptom.before, unit)} at {clock(symptom.baseline.at, self.now)}"
+                f", {direction} {in_unit(symptom.before, unit)} at {clock(symptom.baseline.at, self.now)}"
             )
         else:
             summary += ", which is high"
@@ -189,7 +189,7 @@ class Report:
         parts = [self._part(symptom, value) for value in symptom.worst]
         if parts:
             named = [
-                f"{part.name} ({spell(figure, unit)})"
+                f"{part.name} ({in_unit(figure, unit)})"
                 for part, figure in zip(parts, symptom.worst.values(), strict=True)
             ]
             summary += f", and is concentrated on {parts[0].kind} {first_few(named, _NAMED)}"

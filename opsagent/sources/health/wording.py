@@ -1,28 +1,6 @@
-"""Figures and times as the service tools spell them."""
+"""Times and counts as the service tools spell them."""
 
-import math
 from datetime import datetime
-
-from opsagent.language.amounts import number, size, span
-
-
-def spell(value: float, unit: str | None) -> str:
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "infinite"
-    match unit:
-        case None:
-            return number(value)
-        case "percent":
-            return f"{number(value)}%"
-        case "per_second":
-            return f"{number(value)}/s"
-        case "bytes" | "bytes_per_second":
-            return size(value) + "/s" * (unit != "bytes")
-        case "seconds" if 0 < abs(value) < 1:
-            return f"{number(float(f'{value * 1000:.3g}'))} ms"
-        case "seconds":
-            return f"{number(value)} s" if abs(value) < 7200 else span(value)
-    return f"{number(value)} {unit.replace('_', ' ')}"
 
 
 def moment(time: float, now: datetime) -> datetime:

@@ -28,7 +28,7 @@ def ask_all_over(
 def _joined(expressions: Iterable[str], ask: Callable[[str], list[Series]]) -> Answers:
     distinct = list(dict.fromkeys(expressions))
     answers: Answers = {expression: [] for expression in distinct}
-    tagged = (f'label_replace({one},"{_TAG}","{n}","{_TAG}","")' for n, one in enumerate(distinct))
+    tagged = (f'label_replace({one},"{_TAG}","{n}","","")' for n, one in enumerate(distinct))
     for group in in_groups((f"{one} or" for one in tagged), _MOST_CHARS):
         for series in ask(" ".join(group).removesuffix(" or")):
             if _TAG in series.labels:

@@ -80,6 +80,8 @@ def _subject(labels: dict[str, str], whole_instance: bool) -> Entity | None:
         if label == "instance":
             host = Address.parse(value)
             kind, name = ("instance", value) if whole_instance else ("host", host.short)
+            if "://" in value and not whole_instance:
+                kind, name = "endpoint", host.name
             aliases = tuple(one for one in dict.fromkeys([host.short, host.name, value]) if one != name)
             subject = Entity(kind, name, subject, aliases)
         elif not (subject and subject.name == value and label in _KINDS):

@@ -179,6 +179,8 @@ class _Visit:
 
     def every(self) -> Result:
         reports = self._reports(list(self._catalog.services.values()))
+        # One with neither requests nor a target is only a name, such as that of a database somewhere else.
+        reports = [one for one in reports if one.checkup.service.requests or one.checkup.answering]
         if not reports:
             text = "Prometheus has no series that name a service. Set prometheus.catalog.service_label if it should."
             return Result(text, status="empty", next_calls=[Call("targets", {}, "What is scraped")])

@@ -1,0 +1,32 @@
+"""Says what the catalogue made of Prometheus, and which of the user's corrections name nothing."""
+
+from typing import Literal
+
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import suggest
+from opsagent.core.text import first_few
+from opsagent.service import Service
+from opsagent.sources.catalog.learning import learn
+from opsagent.sources.prometheus.client import Prometheus
+
+
+def probe_catalog(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning", "skipped"], str]:
+    settings = service.config.settings.prometheus
+    if not settings.url:
+        return "skipped", "prometheus.url is not set, so services are known only by their logs and settings"
+    with Prometheus(settings, deadline) as prometheus:
+        catalog = learn(prometheus, settings.catalog, service.config.now())
+    slips = [
+        f"services.{name}.{key}: Prometheus has no {metric}. {suggest(metric, catalog.metrics)}"
+        for name, given in settings.catalog.services.items()
+        for key, metric in (("requests", given.requests), ("latency", given.latency_family))
+        if metric and metric not in catalog.metrics
+    ]
+    serving = [one for one in catalog.services.values() if one.requests]
+    if blind := [one.name for one in serving if not (one.errors or one.errors_metric)]:
+        slips.append(
+            f"Nothing tells which requests of {first_few(blind, 5)} fail; set `errors` under services."
+        )
+    found = f"metrics: {len(catalog.metrics):,}; services: {len(catalog.services):,}; with request metrics: "
+    found += first_few([one.name for one in serving], 8) or "none"
+    return ("warning", " ".join([f"{found}.", *slips])) if slips else ("ok", found)

@@ -1,0 +1,1 @@
+"""A structured query: from a name, a subject and an operation to PromQL."""

@@ -1,0 +1,150 @@
+"""The what_changed tool."""
+
+from collections.abc import Callable
+from functools import partial
+
+from opsagent.core.errors import DeadlineError, OpsagentError
+from opsagent.core.readings import Finding, Reading
+from opsagent.core.records import Call, Result
+from opsagent.core.text import one_line
+from opsagent.language.times import parse_duration
+from opsagent.sources.catalog.cache import load_catalog
+from opsagent.sources.fleet.view import means_all
+from opsagent.sources.health.events import Change, Scope, find_events
+from opsagent.sources.health.movers import find_other_moves, find_signal_moves
+from opsagent.sources.health.wording import counted, moment, parse_moment
+from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.prometheus.report import with_warnings
+from opsagent.tools.context import Context
+
+_LEAD_CHANGES, _ROWS = 3, 18
+_WIDEST_SECONDS = 86400
+
+
+def what_changed(context: Context, around: str = "", window: str = "1h", subject: str = "") -> Result:
+    now, seconds = context.config.now(), parse_duration(window)
+    centre, name = parse_moment(around, now), "" if means_all(subject) else subject.strip()
+    # A little is kept back, so that what was found in time is told.
+    deadline = context.deadline.within(0.9 * context.deadline.remaining)
+    with Prometheus(context.config.settings.prometheus, deadline) as prometheus:
+        catalog = load_catalog(context.config, prometheus, centre, name)
+        service, host = catalog.service(name), catalog.host(name) if name else None
+        if name and not (service or host):
+            raise catalog.unknown(name, "service or host")
+        hosts = catalog.hosts_of(service) if service else [host] if host else []
+        end = min(now.timestamp(), centre.timestamp() + seconds)
+        scope = Scope(catalog, centre.timestamp() - seconds, end, now, service, [one.name for one in hosts])
+        changes, gaps = _gather(prometheus, scope)
+        about = f" for {service.name if service else hosts[0].name}" if name else ""
+        when = f"from {scope.clock(scope.start)} to {scope.clock(scope.end)}"
+        if changes:
+            result = _report(scope, changes, f"{counted(len(changes), 'change')}{about} {when}.")
+        elif not _has_data(prometheus, scope):
+            result = Result(
+                f"Prometheus has no data{about} {when}, so no change can be told.",
+                status="empty",
+                partial=True,
+            )
+        else:
+            wider = {
+                "window": "24h",
+                **({"subject": name} if name else {}),
+                **({"around": around} if around else {}),
+            }
+            result = Result(
+                f"No change was found{about} {when}, in versions, restarts, targets, alerts or series.",
+                {"changes": 0},
+                "empty",
+                readings=[Reading(service.entity if service else host, "changes", 0, statistic="count")],
+                next_calls=[Call("what_changed", wider, "Look further back")] * (seconds < _WIDEST_SECONDS),
+            )
+    prometheus.warnings += gaps
+    return with_warnings(result, prometheus)
+
+
+def _has_data(prometheus: Prometheus, scope: Scope) -> bool:
+    selector = f"{{{scope.own}}}" if scope.own else '{__name__=~".+"}'
+    return bool(
+        prometheus.index("labels", moment(scope.start, scope.now), moment(scope.end, scope.now), selector)
+    )
+
+
+def _gather(prometheus: Prometheus, scope: Scope) -> tuple[list[Change], list[str]]:
+    """Ranked, with a sentence for each kind that could not be read. A large store may refuse just one."""
+    looks: dict[str, Callable[[Prometheus], list[Change]]] = {
+        "Versions, restarts, targets and alerts": lambda client: find_events(client, scope),
+        "Services' and hosts' own figures": lambda client: find_signal_moves(client, scope),
+        "Other gauges": lambda client: find_other_moves(client, scope, counters=False),
+        "Other counters": lambda client: find_other_moves(client, scope, counters=True),
+    }
+    found = dict(
+        zip(looks, prometheus.side_by_side([partial(_attempt, look) for look in looks.values()]), strict=True)
+    )
+    failures = {kind: error for kind, error in found.items() if isinstance(error, OpsagentError)}
+    changes = [change for some in found.values() if isinstance(some, list) for change in some]
+    if failures and not changes:
+        raise min(failures.values(), key=lambda error: isinstance(error, DeadlineError))
+    gaps = [
+        f"{kind} were not read: {one_line(str(error), 150).rstrip('.')}." for kind, error in failures.items()
+    ]
+    # A series' onset is known only to a step or two, so an event that close to it is taken to have come first.
+    return sorted(
+        dict.fromkeys(changes),
+        key=lambda one: (-one.weight, one.at + max(120, scope.seconds / 60) * isinstance(one.after, float)),
+    ), gaps
+
+
+def _attempt(look: Callable[[Prometheus], list[Change]], client: Prometheus) -> list[Change] | OpsagentError:
+    try:
+        return look(client)
+    except OpsagentError as error:
+        return error
+
+
+def _report(scope: Scope, changes: list[Change], opening: str) -> Result:
+    shown, readings = changes[:_ROWS], []
+    for change in shown:
+        for statistic, value in (("mean", change.after), ("before", change.before)):
+            if change.quantity:
+                at = moment(change.at, scope.now)
+                readings.append(Reading(change.subject, change.quantity, value, change.unit, statistic, at))
+    rows = [change.summary for change in shown[_LEAD_CHANGES:]]
+    rows += [f"... and {len(changes) - _ROWS:,} smaller or later ones."] * (len(changes) > _ROWS)
+    return Result(
+        "\n".join(
+            [" ".join([opening, *(change.summary for change in shown[:_LEAD_CHANGES])]), "", *rows]
+        ).strip(),
+        {"changes": len(changes)},
+        readings=[*readings, Reading(None, "changes", len(changes), statistic="count")],
+        findings=[
+            Finding(
+                one.subject,
+                one.cause,
+                one.summary,
+                "symptom" if one.is_symptom else "change",
+                moment(one.at, scope.now),
+            )
+            for one in shown
+        ],
+        next_calls=_next_calls(scope, shown),
+    )
+
+
+def _next_calls(scope: Scope, changes: list[Change]) -> list[Call]:
+    calls: dict[tuple[str, str], Call] = {}
+    for change in changes:
+        names = {one.kind: one.name for one in change.subject.lineage}
+        since = moment(change.at - 300, scope.now).isoformat(timespec="seconds")
+        if service := scope.catalog.service(names.get("service", "")):
+            if service != scope.service:
+                health = Call("service_health", {"service": service.name}, "How it is doing since")
+                calls.setdefault(("health", service.name), health)
+            logs = Call("search_logs", {"service": service.name, "since": since}, "What it has logged since")
+            calls.setdefault(("logs", service.name), logs)
+        elif change.cause == "target_down":
+            calls.setdefault(("targets", ""), Call("targets", {}, "The scrape error"))
+        elif "host" in names and (
+            tool := {"cpu_used": "query_cpu_usage", "memory_used": "query_mem_usage"}.get(change.quantity)
+        ):
+            calls.setdefault((tool, names["host"]), Call(tool, {"host": names["host"]}, "How it is now"))
+    return list(calls.values())[:5]
