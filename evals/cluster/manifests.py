@@ -28,6 +28,11 @@ def workload(name, does=None, replicas=1, kind="Deployment", pod=None, spec=None
     return manifest(kind, name, keys | ({} if kind == "DaemonSet" else {"replicas": replicas}) | (spec or {}))
 
 
+def bare_pod(name, does=None, **keys):
+    made = template(name, does, **keys)
+    return {"kind": "Pod", "metadata": made["metadata"] | {"name": name}, "spec": made["spec"]}
+
+
 def job_spec(name, does):
     return {"backoffLimit": 0, "template": template(name, does, {"restartPolicy": "Never"})}
 

@@ -9,8 +9,8 @@ from opsagent.sources.kubernetes.resources import Resource, dig
 from opsagent.sources.kubernetes.snapshot import Snapshot
 
 _ADDRESS = re.compile(
-    r"(?P<scheme>[a-z][a-z0-9+:]*://+)?(?(scheme)(?:\S*@)?)"
-    r"(?P<host>[a-z0-9][a-z0-9.-]*)(?::(?P<port>\d{2,5}))?(?(scheme)(?:[/?]\S*)?)"
+    r"(?P<scheme>[a-z][a-z0-9+:]*://+)?(?(scheme)(?:[^/?\s]*@)?)"
+    r"(?P<host>[a-z0-9][a-z0-9.-]*)(?::(?P<port>\d{2,5}))?(?(scheme)(?:[/?][^@\s]*)?)"
 )
 _NAMES_A_HOST = re.compile(r"(HOST|HOSTNAME|ADDRS?|ADDRESS|ENDPOINT|SERVER|UR[LI])S?$", re.IGNORECASE)
 _LISTENS = re.compile(r"LISTEN|BIND|ADVERTISE|NO_PROXY|ALLOWED", re.IGNORECASE)

@@ -47,7 +47,7 @@ class KubectlError(ToolError):
         lines = [line for line in said.splitlines() if not re.match(r"[EWI]\d{4} |Warning:|\s*$", line)]
         super().__init__(one_line(" ".join(lines) or said, 400))
         reason = re.search(r"Error from server \((\w+)\)", said)
-        self.reason = reason[1] if reason else ""
+        self.reason = reason[1] if reason else "Forbidden" * (" is forbidden: User " in said)
 
 
 def plural(kind: str) -> str:

@@ -42,7 +42,10 @@ def _trimmed(value: Any, key: str = "") -> Any:
         return list(value)
     if "value" in value and (key in ("env", "httpHeaders") or names_a_secret(str(value.get("name")))):
         address = addresses.parse(str(value.get("name")), str(value["value"]))
-        return {"name": value.get("name"), "value": str(address) if address else MASK}
+        shown = (
+            MASK if not address else str(address) if str(address) == value["value"] else f"a URL of {address}"
+        )
+        return {"name": value.get("name"), "value": shown}
     kept = {name: _trimmed(item, name) for name, item in value.items() if name not in _BOOKKEEPING}
     # An empty selector means "all", so it stays.
     return {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from opsagent.core.text import first_few, one_line
 from opsagent.sources.kubernetes.causes.problem import Problem, Rank, first_match
@@ -105,6 +106,7 @@ def _unserved(snapshot: Snapshot, namespace: str) -> list[Resource]:
 
 
 def webhook_problems(snapshot: Snapshot, inquiry: Inquiry) -> Iterator[Problem]:
+    is_served = cache(inquiry.is_served)
     spaces = [one for one in snapshot.all("Namespace") if snapshot.covers(one.name)]
     for holder in (one for kind in WEBHOOKS for one in snapshot.all(kind)):
         for hook in holder.data.get("webhooks") or []:
@@ -112,8 +114,12 @@ def webhook_problems(snapshot: Snapshot, inquiry: Inquiry) -> Iterator[Problem]:
             if not service:
                 continue
             applies = any(selects(hook.get("namespaceSelector") or {}, one.labels) for one in spaces)
+            if applies and (only := hook.get("objectSelector")):
+                applies = any(
+                    selects(only, one.labels) for one in (*snapshot.workloads, *snapshot.all("Pod"))
+                )
             namespace, name = service["namespace"], service["name"]
-            if (applies or snapshot.covers(namespace)) and inquiry.is_served(namespace, name) is False:
+            if (applies or snapshot.covers(namespace)) and is_served(namespace, name) is False:
                 blocks = hook.get("failurePolicy") != "Ignore"
                 yield Problem(
                     holder,

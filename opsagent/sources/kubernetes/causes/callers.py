@@ -1,6 +1,5 @@
 """Why a workload that runs can't reach what it calls: a wrong address, or its own DNS settings."""
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -62,7 +61,7 @@ def _address_problem(
                 return Problem(
                     server, "missing_service", f"it has no Service, though {workload.name} calls {address}"
                 )
-    meant = _meant(snapshot, workload.namespace, address)
+    meant = _meant(snapshot, workload.namespace, address.variable, name[1] if name else "")
     if not is_gone and not meant:
         return None
     # An address that leads nowhere may be of an optional part, so it takes a second sign.
@@ -79,13 +78,9 @@ def _address_problem(
     return Problem(workload, "wrong_address", why, evidence, demoted=None if logged else Rank.SYMPTOM)
 
 
-def _meant(snapshot: Snapshot, namespace: str, address: Address) -> str | None:
+def _meant(snapshot: Snapshot, namespace: str, variable: str, host: str) -> str | None:
     """The service that the host nearly spells, or that the variable is named after."""
     names = [one.name for one in snapshot.all("Service", namespace)]
-    stem = _letters(address.variable.rpartition("_")[0])
-    near = get_close_matches(address.host.partition(".")[0], names, 1, 0.85)
-    return next(iter(near), None) or next((name for name in names if _letters(name) == stem), None)
-
-
-def _letters(text: str) -> str:
-    return re.sub("[^a-z0-9]", "", text.lower())
+    stem = variable.rpartition("_")[0].replace("_", "").lower()
+    near = get_close_matches(host, names, 1, 0.85) if host else []
+    return next(iter(near), None) or next((name for name in names if name.replace("-", "") == stem), None)

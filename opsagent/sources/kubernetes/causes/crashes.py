@@ -85,13 +85,17 @@ def _killed(snapshot: Snapshot, pod: Resource, status: Json, death: Json, lived:
     if death.get("reason") in ("StartError", "ContainerCannotRun") or "executable file not found" in said:
         return Problem(pod, "bad_command", f"can't run container {name}: {one_line(said[-200:], 200)}")
     kills = " ".join(one.message for one in snapshot.events(pod, "Killing") if one.container in ("", name))
+    was_stopped = death.get("exitCode", 0) in _STOPPED
     began = moment(death.get("startedAt"))
     for kind in ("liveness", "startup"):
-        failed = [one for one in probes.failures(snapshot, pod, name, kind) if not began or one.last >= began]
+        failed, was_killed = probes.failures(snapshot, pod, name, kind), f"failed {kind} probe" in kills
+        # The kubelet soon rations a pod's events, so the kills of a quick loop go on after their events stop.
+        if began and not (was_killed and was_stopped):
+            failed = [one for one in failed if one.last >= began]
         if not failed or not (probe := container.get(f"{kind}Probe")):
             continue
         often = sum(one.count for one in failed) >= probe.get("failureThreshold", 3)
-        if f"failed {kind} probe" in kills or (often and death.get("exitCode", 0) in _STOPPED):
+        if was_killed or (often and was_stopped):
             commonest = max(failed, key=lambda one: one.count)
             problem = probes.killing_problem(pod, container, kind, commonest.message, lived)
             problem.evidence.append(commonest.evidence)
@@ -101,10 +105,14 @@ def _killed(snapshot: Snapshot, pod: Resource, status: Json, death: Json, lived:
 
 def _exited(inquiry: Inquiry, pod: Resource, status: Json, death: Json) -> Problem:
     name, previous = status["name"], wants_previous(status)
-    lines = [*inquiry.log(pod, name, previous), *death.get("message", "").splitlines()]
+    logged, line = testimony.read((*inquiry.log(pod, name, previous), *death.get("message", "").splitlines()))
+    # It may have started again since its state was read, and then the run that failed is the one before.
+    if not logged and not previous and status.get("lastState"):
+        earlier = testimony.read(tuple(inquiry.log(pod, name, True)))
+        if earlier[0]:
+            (logged, line), previous = earlier, True
     is_init = status in (pod.status.get("initContainerStatuses") or [])
     does = "has failed" if pod.is_finished else "keeps crashing"
-    logged, line = testimony.read(lines)
     cause = testimony.from_spec(pod, _spec(pod, status), logged) or logged
     code = f" with code {death['exitCode']}" if "exitCode" in death else ""
     what = testimony.says(cause, pod) if cause else f"exits{code}"
@@ -114,7 +122,8 @@ def _exited(inquiry: Inquiry, pod: Resource, status: Json, death: Json) -> Probl
     )
     confirm = pod.command(f"logs {pod.name} -c {name}{' --previous' * previous}")
     evidence = [f"log: {one_line(inquiry.masked(line), 400)}"] if line else []
-    return Problem(pod, cause or ("init_failed" if is_init else "crash_loop"), why, evidence, confirm)
+    plain = "init_failed" if is_init else "job_failed" if pod.is_finished else "crash_loop"
+    return Problem(pod, cause or plain, why, evidence, confirm)
 
 
 def readiness_problem(snapshot: Snapshot, inquiry: Inquiry, pod: Resource, status: Json) -> Problem | None:
@@ -131,10 +140,12 @@ def readiness_problem(snapshot: Snapshot, inquiry: Inquiry, pod: Resource, statu
     # A program that is still starting refuses connections too, so only a wrong answer counts at once.
     if problem and (problem.cause != "probe_wrong_port" or tries >= 1 or overdue > 0):
         problem.why = f"is not ready: {problem.why}"
-    elif overdue > _SETTLING_SECONDS or tries >= (4 if re.search("refused|connect", said) else 1):
+    elif overdue > _SETTLING_SECONDS or (
+        tries >= (4 if "refused" in said else 1) and not _is_replacing(snapshot, pod)
+    ):
         # Any failed probe is a connection that failed, which says nothing of a dependency.
         answer = [] if re.search("refused|timeout|no route", said) else [said]
-        cause, line = testimony.read([*inquiry.log(pod, status["name"])[-50:], *answer])
+        cause, line = testimony.read((*inquiry.log(pod, status["name"])[-50:], *answer))
         cause = cause and (testimony.from_spec(pod, container, cause) or cause)
         why = f"is not ready: the {kind} probe of container {status['name']} fails"
         if cause:
@@ -148,3 +159,9 @@ def readiness_problem(snapshot: Snapshot, inquiry: Inquiry, pod: Resource, statu
         return None
     problem.evidence += [one.evidence for one in failed[:1]] or [f"{pod.ref} is running, and not ready"]
     return problem
+
+
+def _is_replacing(snapshot: Snapshot, pod: Resource) -> bool:
+    """Whether pods of an earlier revision still serve, as they do while a new one warms up."""
+    revisions = [one for one in snapshot.children(snapshot.workload(pod)) if one.kind == "ReplicaSet"]
+    return any(one.replicas[0] for one in revisions if one is not snapshot.parent(pod))

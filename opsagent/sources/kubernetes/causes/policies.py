@@ -22,9 +22,12 @@ def policy_problems(
         for pod in snapshot.pods(service)[:1]:
             if policy := _blocker(snapshot, "Ingress", pod, None, _targets(service, pod, None)):
                 yield _problem(service, policy, "lets no traffic in to its pods", snapshot.behind(service))
-    for workload, called in calls.items():
+    for workload in snapshot.workloads:
+        called = calls.get(workload, [])
         for caller in snapshot.pods(workload)[:1]:
-            if policy := _blocker(snapshot, "Egress", caller, None, [_DNS_PORT]):
+            # A workload that calls nothing, and is well, may be sealed on purpose.
+            needs_names = called or (caller.status.get("phase") == "Running" and not caller.is_ready)
+            if needs_names and (policy := _blocker(snapshot, "Egress", caller, None, [_DNS_PORT])):
                 yield _problem(workload, policy, "lets no DNS query out of its pods", [])
             for address, service in called:
                 for pod in snapshot.pods(service)[:1]:

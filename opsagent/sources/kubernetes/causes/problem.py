@@ -53,7 +53,7 @@ CAUSES = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Problem:
     subject: Resource
     """What to fix. A pod gives way to its workload when problems are merged."""

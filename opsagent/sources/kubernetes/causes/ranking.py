@@ -18,6 +18,7 @@ from opsagent.sources.kubernetes.snapshot import Snapshot
 
 Calls = dict[Resource, list[tuple[addresses.Address, Resource]]]
 _RECENT_SECONDS = 600
+_MAX_EVIDENCE = 6
 _PLURAL = {"is": "are", "was": "were", "has": "have", "keeps": "keep", "runs": "run"}
 
 
@@ -50,22 +51,34 @@ def diagnose(snapshot: Snapshot, inquiry: Inquiry, asked: list[Resource]) -> lis
         None, (workloads.shortfall(snapshot, one) for one in snapshot.workloads if one not in explained)
     )
     # A node that none of these namespaces' pods need is not their problem.
+    hosts = {pod.spec.get("nodeName") for pod in snapshot.all("Pod") if not pod.is_finished}
     for node in snapshot.all("Node"):
-        if (snapshot.scopes == [""] or node in asked) and (problem := nodes.node_problem(node)):
-            problems.append(replace(problem, demoted=Rank.SYMPTOM))
+        if (snapshot.scopes == [""] or node in asked or node.name in hosts) and (
+            problem := nodes.node_problem(node)
+        ):
+            hosted = [one for one in own if one.kind == "Pod" and one.spec.get("nodeName") == node.name]
+            problems.append(replace(problem, affected=hosted, demoted=Rank.SYMPTOM))
     merged = _merge(problems)
     effects = _effects(snapshot, calls, merged)
     if asked:
         reach = _reach(snapshot, calls, own)
         merged = [one for one in merged if _bears_on(one, reach)]
+        for problem in (one for one in merged if not _bears_on(one, own)):
+            problem.why += f"; {asked[0].name} depends on it"
 
     def order(problem: Problem) -> tuple[object, ...]:
         is_aside = bool(asked) and not _bears_on(problem, own)
-        is_effect = problem.subject in effects and problem.rank >= Rank.SYMPTOM
         # What is broken in the thing asked about comes before a neighbour's trouble; its mere symptoms do not.
         rank = max(problem.rank, Rank.ROUTING) if is_aside else problem.rank
         is_serving = any(pod.is_ready for pod in snapshot.pods(problem.subject))
-        return rank, is_effect, is_aside, is_serving, -len(problem.affected), snapshot.age(problem.since)
+        return (
+            rank,
+            problem in effects,
+            is_aside,
+            is_serving,
+            -len(problem.affected),
+            snapshot.age(problem.since),
+        )
 
     return sorted(merged, key=order)
 
@@ -98,6 +111,7 @@ def _merge(problems: Iterable[Problem]) -> list[Problem]:
         replace(
             min(group, key=lambda one: one.rank),
             affected=list(dict.fromkeys(each for one in group for each in one.affected)),
+            evidence=list(dict.fromkeys(each for one in group for each in one.evidence))[:_MAX_EVIDENCE],
             since=min(filter(None, (one.since for one in group)), default=None),
         )
         for group in groups.values()
@@ -120,7 +134,7 @@ def _to_server(snapshot: Snapshot, calls: Calls, problem: Problem) -> Problem:
     called = [*_named_in(snapshot, problem), *(service for _, service in calls.get(client, []))]
     stores = {one for service in called for one in snapshot.behind(service) if one.kind == "StatefulSet"}
     server = next(iter(complaints), None) or (stores.pop() if len(stores) == 1 else None)
-    if not server or server is client:
+    if not server or server.kind == "Pod" or (server is client and not complaints):
         return replace(problem, demoted=Rank.WORKLOAD)
     evidence = [*filter(None, [complaints.get(server)]), *problem.evidence]
     why = "it has too many connections, and turns its clients away"
@@ -134,17 +148,18 @@ def _named_in(snapshot: Snapshot, problem: Problem) -> list[Resource]:
     return [one for one in found if {one.name, one.spec.get("clusterIP")} & words]
 
 
-def _effects(snapshot: Snapshot, calls: Calls, problems: list[Problem]) -> set[Resource]:
-    """The workloads that fail while something that they call is broken. Their evidence comes to say so."""
+def _effects(snapshot: Snapshot, calls: Calls, problems: list[Problem]) -> set[Problem]:
+    """The symptoms of workloads that are cut off, or that call something broken. Their evidence comes to say so."""
+    cut_off = {one.subject: one for one in problems if one.cause == "network_policy_blocks"}
     broken = {one.subject: one for one in reversed(problems) if one.rank < Rank.RISK}
     found = set()
     for problem in (one for one in problems if one.rank == Rank.SYMPTOM):
         called = [*_named_in(snapshot, problem), *(service for _, service in calls.get(problem.subject, []))]
         others = [one for one in called if problem.subject not in snapshot.behind(one)]
         needed = [part for service in others for part in (service, *snapshot.behind(service))]
-        if cause := next((broken[one] for one in needed if one in broken), None):
-            found.add(problem.subject)
-            problem.evidence.append(f"it calls {cause.subject.ref}, which has the problem {cause.cause}")
+        if cause := next((broken[one] for one in needed if one in broken), cut_off.get(problem.subject)):
+            found.add(problem)
+            problem.evidence.append(f"it may follow from {cause.cause} on {cause.subject.ref}")
             problem.demoted = Rank.SUSPECT if cause.rank == Rank.SUSPECT else None
     return found
 

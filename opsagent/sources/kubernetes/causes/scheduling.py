@@ -5,7 +5,7 @@ from opsagent.core.text import first_few, one_line
 from opsagent.language import amounts
 from opsagent.sources.kubernetes.causes import nodes
 from opsagent.sources.kubernetes.causes.problem import Problem, first_match
-from opsagent.sources.kubernetes.causes.storage import pod_claim_problem
+from opsagent.sources.kubernetes.causes.storage import claim_names, pod_claim_problem
 from opsagent.sources.kubernetes.resources import (
     Resource,
     dig,
@@ -21,6 +21,7 @@ _UNSEEN_SECONDS = 20
 """A working scheduler places a pod, or says why it can't, well within this."""
 # The scheduler gives each node's first obstacle. These come last, so a node that shows one passed the rest.
 _LATE = {
+    "claim_unbound": "unbound immediate|persistent volumes to bind",
     "pod_anti_affinity": "anti-affinity",
     "pod_affinity": "pod affinity",
     "topology_spread": "topology spread",
@@ -36,6 +37,7 @@ _EARLY = {
     "node_cordoned": "were unschedulable",
 }
 _SAYS = {
+    "claim_unbound": "it waits for a volume to be bound to its claim",
     "pod_anti_affinity": "pod anti-affinity rules out every node that is left",
     "pod_affinity": "no node runs the pods that its pod affinity asks for",
     "topology_spread": "no node meets its topology spread constraints",
@@ -58,6 +60,7 @@ def scheduling_problem(snapshot: Snapshot, pod: Resource) -> Problem | None:
         problem = Problem(
             pod, cause, f"can't be scheduled: {_SAYS.get(cause) or _shortage(pod, cause, said)}"
         )
+        problem.why += f" {', '.join(claim_names(pod))}" * (cause == "claim_unbound")
     elif obstacle := _obstacle(snapshot, pod):
         problem = obstacle
     else:
@@ -101,6 +104,12 @@ def _obstacle(snapshot: Snapshot, pod: Resource) -> Problem | None:
         return None
     selector, terms = pod.spec.get("nodeSelector") or {}, _required_terms(pod)
     if not (wanted := [node for node in wanted if has_labels(selector, node.labels)]):
+        # A selector that names a host shows which node is meant, even one that has lost that label.
+        host = snapshot.find("Node", "", selector.get("kubernetes.io/hostname", ""))
+        if host and _taints(pod, host):
+            problem = _tainted(pod, host)
+            problem.why += f", which also lacks the labels {spell_labels(selector)}"
+            return problem
         why = f"can't be scheduled: no node has the labels of its node selector, {spell_labels(selector)}"
         return Problem(pod, "node_selector_mismatch", why, confirm="kubectl get nodes --show-labels")
     if terms and not (wanted := [node for node in wanted if any(_fits(term, node) for term in terms)]):
@@ -123,7 +132,10 @@ def _obstacle(snapshot: Snapshot, pod: Resource) -> Problem | None:
             return None
         why = f"can't be scheduled: the nodes that it may use are cordoned ({first_few(names, 3)})"
         return Problem(pod, "node_cordoned", why, confirm=f"kubectl get nodes {' '.join(names[:3])}")
-    node = min(wanted, key=lambda node: bool(node.spec.get("unschedulable")))
+    return _tainted(pod, min(wanted, key=lambda node: bool(node.spec.get("unschedulable"))))
+
+
+def _tainted(pod: Resource, node: Resource) -> Problem:
     why = f"can't be scheduled: it does not tolerate the taint {_taints(pod, node)[0]} on node {node.name}"
     confirm = f"kubectl get node {node.name} -o jsonpath='{{.spec.taints}}'"
     return Problem(pod, "untolerated_taint", why, confirm=confirm)

@@ -81,7 +81,7 @@ def creating_problem(snapshot: Snapshot, inquiry: Inquiry, pod: Resource) -> Pro
     events = snapshot.events(
         pod, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", "NetworkNotReady"
     )
-    problem = missing_reference(snapshot, inquiry, pod)
+    problem = missing_reference(snapshot, inquiry, pod) or _missing_account(snapshot, pod)
     if not events:
         return problem
     event, said = events[0], one_line(events[0].message, 250)
@@ -98,6 +98,17 @@ def creating_problem(snapshot: Snapshot, inquiry: Inquiry, pod: Resource) -> Pro
     if problem:
         problem.evidence.append(event.evidence)
     return problem
+
+
+def _missing_account(snapshot: Snapshot, pod: Resource) -> Problem | None:
+    """One that was deleted after the pod was admitted, so that its token can't be mounted."""
+    name = pod.spec.get("serviceAccountName") or "default"
+    if name == "default" or not snapshot.lacks("ServiceAccount", pod.namespace, name):
+        return None
+    why, confirm = f"can't start: service account {name} does not exist", f"get serviceaccount {name}"
+    return Problem(
+        pod, "missing_service_account", why, [f"spec.serviceAccountName: {name}"], pod.command(confirm)
+    )
 
 
 def _reported_missing(pod: Resource, said: str) -> Problem | None:

@@ -82,11 +82,13 @@ def _reason(snapshot: Snapshot, claim: Resource) -> tuple[str, str] | None:
         return "missing_storage_class", f"storage class {name} does not exist"
     if not volumes:
         return "claim_unbound", "there is no volume for it, and nothing that would make one"
-    # The volume that comes nearest is the one that was meant; of two as near, one that is free.
+    # The volume of its class that comes nearest is the one that was meant; of two as near, one that is free.
     nearest = min(
         (_mismatches(claim, volume) for volume in volumes),
-        key=lambda found: (len(found), "claim_volume_taken" in found),
+        key=lambda found: ("claim_class_mismatch" in found, len(found), "claim_volume_taken" in found),
     )
+    if len(nearest) > 2:
+        return "claim_unbound", "no volume comes near what it asks for"
     return next(iter(nearest.items()), None)
 
 

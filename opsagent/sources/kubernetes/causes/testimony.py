@@ -1,6 +1,7 @@
 """What a program's last lines say of why it fails, in the words of common runtimes and database drivers."""
 
 import re
+from functools import lru_cache
 
 from opsagent.core.readings import Json
 from opsagent.core.text import one_line
@@ -32,7 +33,8 @@ _SEVERE = re.compile(r"error|exception|fatal|panic|fail|emerg", re.IGNORECASE)
 _QUOTE_CHARS = 150
 
 
-def read(lines: list[str]) -> tuple[str | None, str]:
+@lru_cache(maxsize=4)  # one log stands for all the pods of a workload
+def read(lines: tuple[str, ...]) -> tuple[str | None, str]:
     """The cause that the last telling line gives, and that line. Else the last error, or the last line."""
     telling = [line[:2000] for line in reversed(lines) if line.strip() and not _ROUTINE.search(line[:2000])]
     for line in telling:

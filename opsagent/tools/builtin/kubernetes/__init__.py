@@ -19,6 +19,10 @@ def cluster(context: Context, failure: str = "Could not check the cluster") -> I
         yield Kubectl(context.config, replace(deadline, at=deadline.at - min(1, deadline.remaining / 5)))
     except KubectlError as error:
         raise (DeniedError if error.reason == "Forbidden" else ToolError)(f"{failure}: {error}") from None
+    except ToolError as error:
+        if type(error) is not ToolError:
+            raise  # a bad or forbidden call, which says so itself
+        raise ToolError(f"{failure}: {error}") from None
     except DeadlineError as error:
         raise DeadlineError(f"{failure}: {error}.") from None
 

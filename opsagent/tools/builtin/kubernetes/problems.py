@@ -91,9 +91,7 @@ def _asked(snapshot: Snapshot, text: str) -> list[Resource]:
     if snapshot.find("Namespace", "", name) and snapshot.covers(name):
         raise InvalidCallError(f"{name} is a namespace. Give it as the parameter 'namespace'.")
     if unread := [plural(each) for each in _NAMEABLE if each in snapshot.unread]:
-        raise ToolError(
-            f"Could not check {name}: it is not among what was read, which leaves out {', '.join(unread)}."
-        )
+        raise ToolError(f"{name} is not among what was read, which leaves out {', '.join(unread)}.")
     names = {one.name for one in known if one.kind != "Pod" or kind}
     raise InvalidCallError(f"Nothing {_scope(snapshot, [])[1]} is named {name}. {suggest(name, names)}")
 
