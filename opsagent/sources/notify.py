@@ -90,7 +90,7 @@ def _service(url: str) -> Any:
 
 
 def _deliver(config: Config, service: Any, message: Message, deadline: Deadline) -> None:
-    title, body = (_disarm(config.redactor.text(text)) for text in (message.title, message.body))
+    title, body = (disarm(config.redactor.text(text)) for text in (message.title, message.body))
     title = _cut(" ".join(title.split()), 250)
     if service.title_maxlen <= 0 or service.secure_protocol == "dingtalk":
         title, body = "", f"{title}\n{body}".strip()
@@ -133,7 +133,7 @@ def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
         raise kind(f"{service.service_name} refused it: {web.failure(response)}")
 
 
-def _disarm(text: str) -> str:
+def disarm(text: str) -> str:
     # For every service, since a plain webhook often ends in a chat. The space has no width.
     return _MENTION.sub("\\g<0>\u200b", CONTROL.sub("", text))
 
