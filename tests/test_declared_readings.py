@@ -178,3 +178,16 @@ def test_a_wrong_declaration_names_its_key(write, readings, said):
     [problem] = load_tools(load_config()).problems
     assert "mine.yaml:" in problem
     assert said in problem
+
+
+def test_a_query_takes_the_name_of_its_tool_or_what_it_declares(configure, write, call, live_prometheus):
+    configure(prometheus={"url": live_prometheus})
+    tool = {"name": "share_percent", "description": "Mine.", "promql": "up / 4"}
+    write("tools.d/mine.yaml", tool)
+    assert facts(call("share_percent"))[0][1:] == ("share", 0.25, "percent")
+    health = {"wait": {"warning": {"above": 10}}}
+    write("tools.d/mine.yaml", tool | {"readings": [{"quantity": "wait", "unit": "min"}], "health": health})
+    step = call("share_percent")
+    assert facts(step)[0][1:] == ("wait", 15, "seconds")
+    assert step.readings[0].at
+    assert "wait is 15 s, above the warning limit of 10 s." in step.lead
