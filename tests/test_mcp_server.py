@@ -96,10 +96,10 @@ def test_check_judges_and_tells_nobody(write, shell_tool, receiver):
     assert "Did you mean depth?" in called("check", names=["dept"]).content[0].text
 
 
-def test_investigate_says_when_nothing_is_firing(configure, live_prometheus):
-    configure(prometheus={"url": live_prometheus})
+def test_investigate_says_when_nothing_is_firing(configure, web_api):
+    configure(alertmanager={"url": web_api([], [], []).url})
     result = called("investigate")
-    assert (result.is_error, "firing" in result.content[0].text) == (False, True)
+    assert (result.is_error, "firing" in result.content[0].text) == (False, True), result
 
 
 def test_runbooks_are_resources_and_no_other_file_is(write):
@@ -153,8 +153,6 @@ def test_over_http_behind_the_token_and_the_origin_check(configure, script, host
             f"{served.url}/mcp", http_client=httpx2.AsyncClient(headers=headers, timeout=60)
         )
 
-    assert (
-        over(transport, lambda client: client.call_tool("ask", {"question": "Hi"}), mode=mode).content[0].text
-        == "Hello."
-    )
+    result = over(transport, lambda client: client.call_tool("ask", {"question": "Hi"}), mode=mode)
+    assert result.structured_content["answer"] == "Hello."
     assert served.get("/api/runs", headers=headers).text.count('"Hi"') == 1
