@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -30,6 +30,7 @@ _MAX_SCHEMAS = 500
 class McpTool(Tool):
     server: str = ""
     remote_name: str = ""
+    schema: dict[str, Any] = field(default_factory=dict)
 
     @property
     def runner(self) -> str:
@@ -40,7 +41,13 @@ class McpTool(Tool):
         return f"mcp.servers.{self.server} ({one_line(self.remote_name, 80)})"
 
     def __post_init__(self) -> None:
-        """It comes from no file, so there are no slips to find."""
+        # It comes from no file, so there are no slips to find.
+        del self.params
+
+    @cached_property
+    def params(self) -> dict[str, Param]:  # type: ignore[override]
+        """Worked out when they are first needed. Most of a server's tools play no part in a question."""
+        return _Schema(self.schema).params()
 
 
 def load(config: Config, problems: list[str], refresh: bool, deadline: Deadline | None) -> Iterator[McpTool]:
@@ -82,7 +89,7 @@ def _declared(name: str, tools: listing.Listing, config: Config, problems: list[
             tool = McpTool(
                 name=re.sub(r"[^A-Za-z0-9_-]", "_", f"{name}_{entry['name']}")[:64],
                 description=_plain(entry["description"] or entry["name"], _DESCRIPTION_CHARS),
-                params=_Schema(entry["schema"]).params(),
+                schema=entry["schema"],
                 timeout=server.timeout,
                 mutates=server.mutates(entry["name"]),
                 server=name,
