@@ -45,7 +45,7 @@ class McpTool(Tool):
         del self.params
 
     @cached_property
-    def params(self) -> dict[str, Param]:  # type: ignore[override]
+    def params(self) -> dict[str, Param]:  # type: ignore[misc]
         """Worked out when they are first needed. Most of a server's tools play no part in a question."""
         return _Schema(self.schema).params()
 
