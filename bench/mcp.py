@@ -1,7 +1,7 @@
 """What MCP tools cost a question that needs none: python -m bench.mcp [--tools 150] [--runs 15]
 
 The model is scripted, so this is opsagent's own time, from the start of the process to its end. The first
-prompt is counted in bytes, and in tokens at a cautious three bytes to each.
+prompt is counted in bytes, and with --tokenizer PATH, a model's tokenizer.json, in tokens too.
 """
 
 import argparse
@@ -71,25 +71,32 @@ def measure(config: Path) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_utime + usage.ru_stime
 
 
+def tokens(prompt: str, tokenizer: str | None) -> str:
+    if not tokenizer:
+        return "-"
+    from llguidance import LLTokenizer
+
+    return str(len(LLTokenizer(tokenizer).tokenize_str(prompt)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tools", type=int, default=150)
     parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--tokenizer", metavar="PATH")
     args = parser.parse_args()
     replies = ["I cannot tell."] * 2 * (args.runs + 1)
     with tempfile.TemporaryDirectory() as scratch, ModelServer(*replies) as model:
         configs = [configured(Path(scratch, str(count)), count, model.url) for count in (0, args.tools)]
         # In turn, so that a busy moment falls on both alike. The first round stores the server's list.
         _, *rounds = [[measure(config) for config in configs] for _ in range(args.runs + 1)]
-        prompts = [
-            sum(len(one["content"].encode()) for one in body["messages"]) for body in model.requests[-2:]
-        ]
+        prompts = ["\n".join(one["content"] for one in body["messages"]) for body in model.requests[-2:]]
         starts = len(Path(scratch, str(args.tools), "pids").read_text().split())
     medians = [[*map(statistics.median, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True)]
     print("MCP tools  seconds  ratio  CPU s  ratio  prompt bytes  tokens")
-    for count, (seconds, cpu), size in zip((0, args.tools), medians, prompts, strict=True):
+    for count, (seconds, cpu), prompt in zip((0, args.tools), medians, prompts, strict=True):
         times = f"{seconds:7.3f}  {seconds / medians[0][0]:5.2f}  {cpu:5.3f}  {cpu / medians[0][1]:5.2f}"
-        print(f"{count:9}  {times}  {size:12,}  {size // 3:6,}")
+        print(f"{count:9}  {times}  {len(prompt.encode()):12,}  {tokens(prompt, args.tokenizer):>6}")
     print(f"The server was started {starts} time(s) in {args.runs + 1} runs.")
 
 

@@ -9,6 +9,7 @@ from opsagent.checks.declaration import Broken
 from opsagent.checks.loader import load_checks
 from opsagent.config.loading import load_config
 from opsagent.evaluation.questions import load_questions
+from opsagent.sources.mcp import NESTED
 from opsagent.tools.loader import load_tools
 from tests.support.needs import ROOT
 
@@ -23,6 +24,7 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_yaml_in_a_page_is_valid(page, write, monkeypatch):
+    monkeypatch.setenv(NESTED, "1")  # so that no MCP server in the manual is started or reached
     # Blocks add up, since a check may use a tool from higher on the page.
     for block in blocks(page):
         name = re.match(r"# (\S+\.ya?ml)\b", block)

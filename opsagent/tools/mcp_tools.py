@@ -44,8 +44,8 @@ class McpTool(Tool):
         # It comes from no file, so there are no slips to find.
         del self.params
 
-    @cached_property
-    def params(self) -> dict[str, Param]:  # type: ignore[misc]
+    @cached_property  # type: ignore[misc]
+    def params(self) -> dict[str, Param]:  # type: ignore[override]
         """Worked out when they are first needed. Most of a server's tools play no part in a question."""
         return _Schema(self.schema).params()
 
