@@ -62,6 +62,10 @@ def read():
         ("name,depth\norders,5\nmail,7", [("orders", "depth", 5, None), ("mail", "depth", 7, None)]),
         ("See you at 10:30 on 2024-01-02, on version 1.2.3", []),
         ("Oct  1 10:00:00 db-1 backup failed\nOct  1 10:00:01 db-1 retries: 3", []),
+        ('Report\n"name";"depth"\n"a b";"5"', [("a b", "depth", 5, None)]),
+        (" db | lag_s\n----+---\n a  | 5\n(1 row)", [("a", "lag", 5, "seconds")]),
+        ("12\n900", []),
+        ("queue age: 5m", [("", "queue_age", 300, "seconds")]),
         ("", []),
         ({"domain": "a.org", "days_left": 2, "id": 7}, [("a.org", "time_left", 172800, "seconds")]),
         ({"queues": [{"name": "a", "usedPercent": "5"}]}, [("a", "used", 5, "percent")]),
@@ -116,6 +120,11 @@ def test_nan_stays_nan(read, output):
         ("cron is not running", ["cron"]),
         ([{"name": "a", "status": "up"}, {"name": "b", "status": "DOWN"}], ["b"]),
         ({"healthy": False}, ["mine"]),
+        ("Last backup: failed 3 hours ago", ["mine"]),
+        ("backup of orders failed: disk full", ["mine"]),
+        ("the backup failed at 02:00", ["mine"]),
+        ("last failed: 3 days ago", []),
+        ("jobs that failed: none so far", []),
         ("no backups failed", []),
         ("failed: 0", []),
         ("nginx is not down", []),
@@ -187,3 +196,19 @@ def test_any_output_is_read_without_an_error(read):
         assert json.dumps(read(output).to_json(), allow_nan=False)
 
     check()
+
+
+def test_a_cell_without_a_figure_is_nan(read):
+    assert math.isnan(read("NAME LAG\na 5\nb -").readings[1].value)
+
+
+def test_a_sentence_may_end_by_naming_a_team(read):
+    assert facts(read("cart is owned by team shop", service="cart")) == [("cart", "team", "shop", None)]
+
+
+def test_a_limit_beside_a_figure_is_no_measurement(read):
+    readings = read("error rate: 0.5% (limit 3%)").readings
+    assert [(one.quantity, one.statistic) for one in readings] == [
+        ("error_rate", "now"),
+        ("error_rate", "limit"),
+    ]

@@ -15,7 +15,7 @@ from opsagent.tools.jsonpath import MissingKeyError, keys_of, select
 from opsagent.tools.readings import keys
 from opsagent.tools.readings.facts import Facts
 from opsagent.tools.readings.spec import ReadingSpec, render
-from opsagent.tools.readings.units import figure
+from opsagent.tools.readings.units import figure, in_base
 
 
 def read(facts: Facts, specs: list[ReadingSpec], text: str, data: object) -> None:
@@ -113,7 +113,7 @@ def _add(facts: Facts, spec: ReadingSpec, key: str | None, row: Any, raw: object
         and (found := figure(raw))
         and not (isinstance(raw, str) and keys.is_identifier(quantity))
     ):
-        typed = "min" if found[1] == "m" and unit in ("s", "seconds") else found[1]
+        typed = "min" if found[1] == "m" and in_base(1, unit)[1] == "seconds" else found[1]
         facts.add(subject, quantity, found[0], typed or unit, spec.statistic, at)
     elif raw is None or raw == "" or unit not in (None, "text"):
         facts.add(subject, quantity, math.nan, None if unit == "text" else unit, spec.statistic, at)

@@ -9,7 +9,7 @@ from opsagent.core.records import as_text
 from opsagent.core.text import one_line
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
-from opsagent.tools.readings.keys import NAMING, kind_of, words_of
+from opsagent.tools.readings.keys import DURATIONS, NAMING, kind_of, words_of
 from opsagent.tools.readings.units import in_base
 
 MAX_TEXT_CHARS = 200
@@ -67,7 +67,8 @@ class Facts:
             if kind := kind_of(quantity):
                 self.entities.append(Entity(kind, value))
         else:
-            value, unit = in_base(value, unit)
+            is_minutes = unit == "m" and DURATIONS.intersection(quantity.split("_"))
+            value, unit = in_base(value, "min" if is_minutes else unit)
         quantity = quantity or "_".join(words_of(self.tool.name))
         inferred = self.tool.readings is None
         self.readings.append(Reading(subject or self.subject, quantity, value, unit, statistic, at, inferred))

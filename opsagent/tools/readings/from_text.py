@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from opsagent.core.readings import Entity, Reading
 from opsagent.language.vocabulary import any_of
-from opsagent.tools.readings import from_json, keys
+from opsagent.tools.readings import from_json, keys, tables
 from opsagent.tools.readings.facts import Facts
 from opsagent.tools.readings.units import NO_NUMBER, NUMBER, SPAN, UNIT, figure, in_base, is_unit
 
@@ -27,17 +27,21 @@ _NAME = re.compile(r"/\S*|[^\W\d][\w@]*(?:[.-][\w@]+)+(?::\d+)?|\d+(?:\.\d+){3}(
 
 def infer(facts: Facts, text: str) -> None:
     lines = [line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()]
-    lines = [line for line in lines if line.strip("-+=| ") and len(line) <= _MAX_LINE_CHARS]
+    lines = [line for line in lines if line.strip("-+=|:, ") and len(line) <= _MAX_LINE_CHARS]
     if any(map(_LOG_LINE.match, lines[:3])) and len(lines) > 1:
         return
-    if rows := _table(lines):
-        from_json.infer(facts, rows)
+    # Alone, a figure or a word is what the tool tells. Among others, it could be anything.
+    if len(lines) == 1 and re.fullmatch(r"[^\W\d_]{2,30}", lines[0]) and not figure(lines[0]):
+        facts.add(None, "state", lines[0])
         return
+    is_alone = len(lines) == 1 and len(_between(lines[0])[1]) == 1
+    lines, rows = tables.find(lines)
+    from_json.infer(facts, rows)
     # In "orders lag 5 s" and "users lag 9 s", the first words are names because the rest is alike.
     rests = Counter(rest for _, rest in set(map(_first_and_rest, lines)) if rest)
     for line in lines:
         if not _LOG_LINE.match(line):
-            _line(facts, line, rests[_first_and_rest(line)[1]] > 1)
+            _line(facts, line, rests[_first_and_rest(line)[1]] > 1, is_alone)
 
 
 def _first_and_rest(line: str) -> tuple[str, tuple[str, ...]]:
@@ -47,39 +51,7 @@ def _first_and_rest(line: str) -> tuple[str, tuple[str, ...]]:
     return first, tuple(keys.words_of(" ".join(_between(rest)[0])))
 
 
-def _table(lines: list[str]) -> list[dict[str, str]]:
-    lines = [line for line in lines if not re.fullmatch(r"\(\d+ rows?\)", line)]
-    if len(lines) < 2 or re.search(r"=|: |：", lines[0]):
-        return []
-    lines[0] = lines[0].replace("Mounted on", "Mounted_on")
-    for separator in (r"\s*\|\s*", r"\t+", r"\s*,\s*", r"\s+", r"\s{2,}"):
-        header, *rows = (re.split(separator, line.strip("| ")) for line in lines)
-        if len(header) < 2 or any(figure(name) or _FIGURE.search(name) for name in header):
-            continue
-        # free prints no heading over its first column, and leaves its last row short.
-        unheaded = all(row[0].endswith(":") and len(row) <= len(header) + 1 for row in rows)
-        if header[-1].lower() in ("mounted_on", "command", "cmd", "description"):
-            last = len(header) - 1
-            rows = [[*row[:last], " ".join(row[last:])] if row[last:] else row for row in rows]
-        is_a_row = len(header) == 2 and keys.is_state(header[1])
-        if unheaded and len(rows[0]) == len(header) + 1:
-            header, rows = ["name", *header], [[row[0].rstrip(":"), *row[1:]] for row in rows]
-        elif is_a_row or any(len(row) != len(header) for row in rows):
-            continue
-        if not any(figure(cell) or keys.is_state(cell) for row in rows for cell in row):
-            continue
-        blocks = next((match for name in header if (match := re.fullmatch(r"(\w+)-blocks", name))), None)
-        if blocks:  # df gives sizes in the unit that this heading names
-            unit = {"1024": "kib", "1K": "kib", "1M": "mib", "1G": "gib", "1B": "bytes"}.get(
-                blocks[1], "blocks"
-            )
-            sizes = {blocks[0]: "size", "Used": "used", "Available": "available", "Avail": "avail"}
-            header = [f"{sizes[name]}_{unit}" if name in sizes else name for name in header]
-        return [dict(zip(header, row, strict=False)) for row in rows]
-    return []
-
-
-def _line(facts: Facts, line: str, starts_with_name: bool) -> None:
+def _line(facts: Facts, line: str, starts_with_name: bool, is_alone: bool) -> None:
     line = " ".join(line.replace("`", "").split()).removeprefix("- ").removesuffix(".")
     pairs = re.findall(r"""([\w.%-]+)=("[^"]*"|[^\s,;]*)""", line)
     if len(pairs) > 1 and line.startswith(f"{pairs[0][0]}="):
@@ -87,9 +59,6 @@ def _line(facts: Facts, line: str, starts_with_name: bool) -> None:
         return
     if sized := re.fullmatch(r"(\S+) (/\S*)", line):  # as du and wc print
         line = f"{sized[2]} {sized[1]}"
-    if re.fullmatch(r"[^\W\d_]{2,30}", line) and not figure(line):  # as systemctl is-active prints
-        facts.add(None, "state", line)
-        return
     clauses = re.split(f"{_CLAUSE_END}| {any_of(keys.said('joins'))} ", line)
     subject, start = None, len(facts.readings)
     for n, clause in enumerate(filter(None, map(str.strip, clauses))):
@@ -104,7 +73,7 @@ def _line(facts: Facts, line: str, starts_with_name: bool) -> None:
                 facts.entity(second.rstrip(":"), keys.kind_of(first)),
                 after,
             )  # host db-1: load 3
-        _clause(facts, subject, clause, facts.readings[start:][-1:])
+        _clause(facts, subject, clause, facts.readings[-1:], is_alone)
         if facts.readings[start:] and not subject and isinstance(facts.readings[-1].value, str):
             subject = facts.readings[-1].subject
 
@@ -139,11 +108,13 @@ def _between(clause: str) -> tuple[list[str], list[tuple[float, str | None]]]:
     return [*texts, clause[end:]], figures
 
 
-def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Reading]) -> None:
+def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Reading], is_alone: bool) -> None:
     texts, figures = _between(clause)
     if not figures:
         _text(facts, subject, clause)
         return
+    if figures[0][1] and in_base(*figures[0])[1] == "seconds" and not texts[0].rstrip().endswith((":", "=")):
+        _state(facts, subject, texts[0])  # the backup failed 3 hours ago
     # "on /data" names what the figures are about.
     paths = [path for text in texts for path in re.findall(r"(?<!\S)/[^\s:]*", text)]
     if len(paths) == 1:
@@ -160,7 +131,10 @@ def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Read
             quantity, in_name = keys.quantity_and_unit(key)
             # In "/ has 40 GB free, /data has 1 GB", the second figure is of the same thing.
             alike = [one for one in before if one.subject != about and one.unit == in_base(value, unit)[1]]
-            facts.add(about, quantity or (alike[0].quantity if alike else ""), value, unit or in_name)
+            if quantity in keys.LIMITS and before:
+                facts.add(before[0].subject, before[0].quantity, value, unit, "limit")
+            elif quantity or about or is_alone:
+                facts.add(about, quantity or (alike[0].quantity if alike else ""), value, unit or in_name)
 
 
 def _labelled(
@@ -181,23 +155,30 @@ def _labelled(
 
 
 def _text(facts: Facts, subject: Entity | None, clause: str) -> None:
-    words = clause.split()
-    negated = len(words) > 1 and words[-2].lower() in keys.said("negations")
-    state = " ".join(words[-1 - negated :])
-    label = words[: -1 - negated]
-    pair = _PAIR.fullmatch(clause)
-    if pair and len(pair[1].split()) <= 3 and len(pair[2].split()) <= 1 + negated:
+    pair, words = _PAIR.fullmatch(clause), clause.split()
+    if pair and len(pair[1].split()) <= 3 and (" " not in pair[2] or keys.is_state(pair[2])):
         from_json.add_field(facts, subject, pair[1], pair[2].strip("\"'"))
-    elif (
-        keys.is_state(state)
-        and len(label) <= _MAX_LABEL_WORDS
-        and not keys.said("negations") & set(keys.words_of(" ".join(label)))
-    ):
-        if (
-            label
-            and not subject
-            and (label[0].endswith(":") or (len(label) == 2 and label[1] in keys.said("filler")))
-        ):
+        return
+    # A short sentence that ends by naming something: "checkout is owned by team payments".
+    names_one = subject and 2 < len(words) <= _MAX_LABEL_WORDS + 2 and words[-2] in keys.BELONGS_TO
+    if not _state(facts, subject, clause) and names_one:
+        facts.add(subject, words[-2], words[-1])
+
+
+def _state(facts: Facts, subject: Entity | None, clause: str) -> bool:
+    """A state ends its clause, or only a time or a reason follows it: "the backup failed at 02:00"."""
+    words, filler = clause.split(), keys.said("filler")
+    for end in range(1, min(len(words), _MAX_LABEL_WORDS + 1) + 1):
+        start = end - 2 if end > 1 and keys.is_state(" ".join(words[end - 2 : end])) else end - 1
+        label, state, rest = words[:start], " ".join(words[start:end]), words[end:]
+        is_over = not rest or (label and (state.endswith(":") or rest[0] in filler))
+        if not (keys.is_state(state) and is_over):
+            continue
+        if keys.said("negations").intersection(word.lower() for word in (*label, *rest[:1])):
+            return False
+        if label[1:] and not subject and (label[0].endswith(":") or set(label[1:]) <= filler):
             subject, label = facts.entity(label[0].rstrip(":"), None), label[1:]
-        named = [word for word in keys.words_of(" ".join(label)) if word not in keys.said("filler")]
-        facts.add(subject, "_".join(named) or "state", state)
+        named = [word for word in keys.words_of(" ".join(label)) if word not in filler]
+        facts.add(subject, "_".join(named) or "state", state.rstrip(":"))
+        return True
+    return False

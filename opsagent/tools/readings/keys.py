@@ -1,7 +1,7 @@
 """What the name of a key, a label or a column tells: a kind of thing, a quantity and its unit, or neither."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from opsagent.language import vocabulary
 from opsagent.tools.readings.units import in_base, is_unit
@@ -17,6 +17,10 @@ _KINDS = {
     "filesystem": "device", "username": "user", "command": "process", "alertname": "alert",
 }  # fmt: skip
 NAMING = ("name", "names", "label", "title", "key")
+DURATIONS = frozenset("age ago delay duration elapsed lag latency old time uptime".split())
+"""With one of these, `5m` is five minutes."""
+BELONGS_TO = ("team", "owner", "host", "node", "cluster", "namespace")
+LIMITS = ("limit", "threshold")
 # Numbers that name something and measure nothing.
 _IDENTIFIERS = frozenset(
     """id ids uid gid pid ppid tid oid uuid port ports version revision serial extension phone code sha hash
@@ -34,6 +38,7 @@ def words_of(key: str) -> list[str]:
     return re.findall(r"%|[^\W_]+", spaced.lower())
 
 
+@lru_cache(1024)
 def kind_of(key: str) -> str | None:
     """`host`, `hostName` and `primary_host` all hold a host."""
     words = words_of(key)
@@ -52,6 +57,7 @@ def is_identifier(key: str) -> bool:
     return bool(words) and (words[-1] in _IDENTIFIERS or words[-1] == "at")
 
 
+@lru_cache(1024)
 def quantity_and_unit(key: str) -> tuple[str, str | None]:
     """`latency_ms` is a latency in ms, and `days_left` a time_left in days."""
     words = words_of(key)

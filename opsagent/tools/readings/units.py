@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from opsagent.language.units import UNITS, meanings
 
@@ -40,6 +41,7 @@ def in_base(value: float, unit: str | None) -> tuple[float, str | None]:
     return float(f"{value * known[0].scale:.15g}") if known[0].scale != 1 else value, known[0].dimension
 
 
+@lru_cache(1024)
 def is_unit(word: str) -> bool:
     return word in ("m", "°C", "°F") or in_base(1, word)[1] != word or word in ("percent", "bytes", "seconds")
 
