@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from opsagent.config.fields import ParamText, Seconds
 from opsagent.core.errors import FieldError, InvalidCallError, suggest
 from opsagent.core.limits import Limit
-from opsagent.tools.parameters import Param, object_schema, validate
-from opsagent.tools.placeholders import PLACEHOLDER, names_in
+from opsagent.tools.command_line import check_command
+from opsagent.tools.parameters import Param, validate
+from opsagent.tools.placeholders import PLACEHOLDER
 from opsagent.tools.readings.spec import NextCall, ReadingSpec, fields_in
 
 NAME = r"[A-Za-z_][A-Za-z0-9_-]{0,63}"
@@ -111,7 +111,7 @@ class Tool:
 
     def json_schema(self) -> dict[str, Any]:
         """Of the object that holds a call's parameters."""
-        return object_schema(self.params)
+        return Param("object", fields=self.params).json_schema()
 
     def summary(self) -> dict[str, Any]:
         """What a listing shows. Never the runner's details, which may hold credentials."""
@@ -167,22 +167,7 @@ class Tool:
                 "mutates", f"a {self.http.method} request must state it: add mutates: true or false"
             )
         if self.command:
-            self._check_command(self.command)
-
-    def _check_command(self, command: list[str]) -> None:
-        if names_in(command[0], self.params):
-            raise FieldError("command", "a parameter may not choose the program; name it in the first item")
-        if re.match(r"[\w.-]+ ", command[0]):
-            items = ", ".join(command[0].split())
-            raise FieldError("command", f"give each argument its own item, such as [{items}]")
-        index = script_index(command)
-        for name in names_in(command[index], self.params) if index else ():
-            param = self.params[name]
-            if (param.type == "string" and not param.enum) or not param.is_scalar:
-                fix = f"""[sh, -c, 'echo "$1"', sh, "{{{{ {name} }}}}"]"""
-                raise FieldError(
-                    "command", f"the shell would run {name} as code; pass it as an argument: {fix}"
-                )
+            check_command(self.command, self.params)
 
     def _check_readings(self) -> None:
         if self.readings == []:
@@ -220,14 +205,6 @@ class Tool:
             if unused or get_close_matches(name, self.params):
                 message = f"{{{{ {name} }}}} is not a declared parameter. {suggest(name, self.params)}"
                 raise FieldError(self.runner, message)
-
-
-def script_index(command: list[str]) -> int | None:
-    """Where the script of `sh -c` stands. The shell may come after sudo, timeout or docker exec."""
-    from_shell = dropwhile(
-        lambda pair: not re.fullmatch(r"(.*/)?(ba|da|z|k|a)?sh", pair[1]), enumerate(command[:-1])
-    )
-    return next((n + 1 for n, item in from_shell if re.fullmatch(r"-[a-z]*c[a-z]*", item)), None)
 
 
 def _texts(template: object) -> Iterator[str]:

@@ -15,11 +15,6 @@ from opsagent.language import times
 
 MAX_VALUE_CHARS = 20_000
 MAX_ITEMS = 1000
-_FORMATS = {
-    "date": "(a date such as 2024-10-01 or yesterday)",
-    "time": "(an ISO time, or one such as now-1h)",
-    "duration": "(a duration such as 30s, 5m or 2h)",
-}
 
 Scalar = str | int | float | bool
 Value = Scalar | list[Any] | dict[str, Any]
@@ -90,33 +85,9 @@ class Param:
         return shown | {"required": self.is_required}
 
     def json_schema(self) -> dict[str, Any]:
-        """For a model's native calls and for MCP clients. A date, a time and a duration are text."""
-        is_text = self.type in _FORMATS
-        shape: dict[str, Any] = {"type": "string" if is_text else self.type}
-        if self.type == "list":
-            shape = {"type": "array", "items": (self.items or Param()).json_schema()}
-        elif self.fields is not None:
-            shape = object_schema(self.fields)
-        elif self.type == "any":
-            shape = {}
-        if description := " ".join(filter(None, (self.description, _FORMATS.get(self.type)))):
-            shape["description"] = description
-        now = datetime.now(UTC)
-        if self.enum:
-            shape["enum"] = [one if is_text else self._convert(one, now) for one in self.enum]
-        if self.default:
-            shape["default"] = self.default if is_text else self.read(self.default, now)
-        if (
-            self.pattern
-            and self.type == "string"
-            and not re.search(r"\(\?[^:=!]|[*+?}]\+|\\[AZ]", self.pattern)
-        ):
-            shape["pattern"] = f"^(?:{self.pattern})$"  # only where JavaScript's dialect can read it
-        keys = ("minItems", "maxItems") if self.type == "list" else ("minimum", "maximum")
-        for key, bound in zip(keys, (self.minimum, self.maximum), strict=True):
-            if bound is not None and not is_text:
-                shape[key] = int(bound) if float(bound).is_integer() else bound
-        return shape
+        from opsagent.tools.parameter_schema import schema_of
+
+        return schema_of(self)
 
     @property
     def signature(self) -> str:
@@ -145,8 +116,8 @@ class Param:
             raise ValueError(f"is over the limit of {MAX_VALUE_CHARS:,} characters")
         if "\0" in text:
             raise ValueError("must not hold a NUL character")
-        value = self._convert(text, now)
-        if self.enum and value not in [self._convert(option, now) for option in self.enum]:
+        value = self.convert(text, now)
+        if self.enum and value not in [self.convert(option, now) for option in self.enum]:
             raise ValueError(f"must be one of {', '.join(self.enum)}, not {text!r}")
         if self.pattern and not re.fullmatch(self.pattern, text):
             raise ValueError(f"must match {self.pattern}, and {text!r} does not")
@@ -194,7 +165,7 @@ class Param:
                 raise ValueError(f"item {n}: {error}") from None
         return read
 
-    def _convert(self, text: str, now: datetime) -> Scalar:
+    def convert(self, text: str, now: datetime) -> Scalar:
         match self.type:
             case "integer":
                 return parse_integer(text)
@@ -216,15 +187,6 @@ class Param:
             raise ValueError(f"must be at least {self.minimum:.15g}, not {value}")
         if self.maximum is not None and float(value) > self.maximum:
             raise ValueError(f"must be at most {self.maximum:.15g}, not {value}")
-
-
-def object_schema(params: Mapping[str, Param]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": {name: param.json_schema() for name, param in params.items()},
-        "required": [name for name, param in params.items() if param.is_required],
-        "additionalProperties": False,
-    }
 
 
 def bind(params: Mapping[str, Param], given: dict[str, Any] | str) -> dict[str, Any]:

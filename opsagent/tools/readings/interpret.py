@@ -43,10 +43,10 @@ def interpret(
             one for one in facts.readings if context.config.redactor.may_show(one.quantity, one.value)
         ]
         return _of_declared(facts, result, context)
-    if isinstance(data, str):
-        from_text.infer(facts, data)
-    else:
+    if not isinstance(data, str):
         from_json.infer(facts, data)
+    elif data.count("\n") <= MAX_READINGS:
+        from_text.infer(facts, data)
     if len(facts.readings) > MAX_READINGS:
         result = conclude(facts, result)
         numbers = [one for one in facts.readings if not isinstance(one.value, str)]

@@ -7,7 +7,7 @@ from a missing program. Instead each stage but the last reports its own failure 
 import re
 from dataclasses import dataclass
 
-from opsagent.tools.declaration import script_index
+from opsagent.tools.command_line import script_index
 
 _TOKEN = re.compile(
     r"""\\.|'[^']*'|`[^`]*`|\$\{[^}]*\}|\$\(\(.*?\)\)|\[\[ .*? \]\]|(?<!\S)#[^\n]*|\$\(|[<>]&|&>|>\||\|\||&&|\|&"""
