@@ -66,6 +66,10 @@ def read():
         (" db | lag_s\n----+---\n a  | 5\n(1 row)", [("a", "lag", 5, "seconds")]),
         ("12\n900", []),
         ("queue age: 5m", [("", "queue_age", 300, "seconds")]),
+        (
+            "orders: the backup succeeded 1 hour ago",
+            [("orders", "backup", "succeeded", None), ("orders", "backup_succeeded", 3600, "seconds")],
+        ),
         ("", []),
         ({"domain": "a.org", "days_left": 2, "id": 7}, [("a.org", "time_left", 172800, "seconds")]),
         ({"queues": [{"name": "a", "usedPercent": "5"}]}, [("a", "used", 5, "percent")]),

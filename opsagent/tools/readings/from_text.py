@@ -114,7 +114,9 @@ def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Read
         _text(facts, subject, clause)
         return
     if figures[0][1] and in_base(*figures[0])[1] == "seconds" and not texts[0].rstrip().endswith((":", "=")):
-        _state(facts, subject, texts[0])  # the backup failed 3 hours ago
+        is_state = _state(facts, subject, texts[0])  # the backup failed 3 hours ago
+        if is_state and not subject and texts[0].split()[0].endswith(":"):
+            subject, texts[0] = facts.readings[-1].subject, texts[0].partition(" ")[2]
     # "on /data" names what the figures are about.
     paths = [path for text in texts for path in re.findall(r"(?<!\S)/[^\s:]*", text)]
     if len(paths) == 1:

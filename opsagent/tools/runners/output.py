@@ -7,6 +7,7 @@ from itertools import islice
 from opsagent.config.fields import parse_number
 from opsagent.core.records import Result
 
+NO_OUTPUT = "(no output)"
 _MAX_VALUES = 1000
 _MAX_DEPTH = 16
 
@@ -24,7 +25,7 @@ def observe(output: object) -> Result:
         # JSON refuses some numbers that programs print, such as .5 from bc and 007.
         return Result(text, {"value": parse_number(text)})
     except ValueError:
-        return Result(text or "(no output)")
+        return Result(text or NO_OUTPUT)
 
 
 def _values(data: object) -> dict[str, float]:
