@@ -19,14 +19,18 @@ _LEAST_SHARE = 0.25
 
 
 def time_left(days: list[Point], hours: list[Point]) -> Forecast:
-    """For a percentage. The hours know the present rate best, unless the week has a surer one."""
+    """For a percentage. The week's forecast, unless a faster climb has begun within the hours."""
     slow, fast = run_out(days, FULL), run_out(hours, FULL)
     if fast.outlook == "reached":
         return fast
     if not (fast.since and fast.rate and _is_new(days, hours, fast.since, fast.rate, FULL * (1 - NEARLY))):
         return slow
-    agree = slow.soonest is not None and slow.soonest <= (fast.latest or 0)
-    return slow if agree else fast
+    # Hours that only go on with the week's climb hold the time of day too, which the week has taken out.
+    if slow.soonest is not None and (
+        fast.since < hours[len(hours) // 4][0] or slow.soonest <= (fast.latest or 0)
+    ):
+        return slow
+    return fast
 
 
 def growth(days: list[Point], hours: list[Point], least: float) -> Drift | None:

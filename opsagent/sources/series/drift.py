@@ -5,6 +5,7 @@ cut into blocks, and the moves from block to block must agree (Student's t). One
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -51,17 +52,21 @@ def climb(times: Sequence[float], values: Sequence[float]) -> Drift:
         for start in starts
         if not start or len(times) - start >= _FEWEST_RECENT_POINTS
     }
-    allowance = _SLOWING
-    for start, drift in drifts.items():
-        if drift.steady and _is_levelling_off(times, values, start or len(times) // 2, allowance):
-            # A short enough part of any curve looks straight, so the shorter parts get less allowance.
-            drifts[start], allowance = replace(drift, steady=False), allowance / 4
-    if not any(drift.steady for drift in drifts.values()):
-        return drifts[0]
-    blocks = min(_HISTORY_BLOCKS, max(FEWEST_POINTS, len(times) // 3))
-    history = list(zip(block_medians(times, blocks), block_medians(values, blocks), strict=True))
-    climbs = [_with_history(drift, times, history) for drift in drifts.values() if drift.steady]
-    return max(climbs, key=lambda drift: (drift.turns_at is None, drift.certainty))
+    steady = [
+        drift
+        for start, drift in drifts.items()
+        if drift.steady and not (start and _slows(times, values, start))
+    ]
+    if steady:
+        blocks = min(_HISTORY_BLOCKS, max(FEWEST_POINTS, len(times) // 3))
+        history = list(zip(block_medians(times, blocks), block_medians(values, blocks), strict=True))
+        climbs = [_with_history(drift, times, history) for drift in steady]
+        best = max(climbs, key=lambda drift: (drift.turns_at is None, drift.certainty))
+        # By thirds as well as halves, since its start may hold some of the level before it.
+        first = bisect_left(times, best.since)
+        if not any(_slows(times, values, len(times) - (len(times) - first) // part) for part in (2, 3)):
+            return best
+    return replace(drifts[0], steady=False)
 
 
 def _drift(times: Sequence[float], values: Sequence[float]) -> Drift:
@@ -81,13 +86,13 @@ def _drift(times: Sequence[float], values: Sequence[float]) -> Drift:
     return Drift(rate, error, level, times[0], sure and fmean(rates[-3:]) > 0)
 
 
-def _is_levelling_off(times: Sequence[float], values: Sequence[float], start: int, allowance: float) -> bool:
+def _slows(times: Sequence[float], values: Sequence[float], start: int) -> bool:
     """Whether it rose faster for as long before `start`, as a cache that is filling does."""
     first = max(0, 2 * start - len(times))
     if start - first < FEWEST_POINTS:
         return False
     early, late = _drift(times[first:start], values[first:start]), _drift(times[start:], values[start:])
-    return early.rate - late.rate > max(early.rate * allowance, math.hypot(early.error, late.error))
+    return early.rate - late.rate > max(early.rate * _SLOWING, math.hypot(early.error, late.error))
 
 
 def _spread(values: list[float]) -> float:
