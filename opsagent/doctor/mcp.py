@@ -1,4 +1,4 @@
-"""Reaches an MCP server, and renews the stored list of its tools."""
+"""Tells of an MCP server, which has just been asked for its tools as the catalogue was loaded."""
 
 from typing import Literal
 
@@ -8,10 +8,15 @@ from opsagent.service import Service
 from opsagent.sources.mcp import listing
 
 
-def probe(name: str, service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"], str]:
+def probe(name: str, service: Service, _deadline: Deadline) -> tuple[Literal["ok", "warning", "failed"], str]:
     """The server's own hints are only passed on, for the user to weigh."""
     server = service.config.settings.mcp.servers[name]
-    listed = listing.fetch(name, service.config, deadline)
+    key = f"mcp.servers.{name}: "
+    if failures := [one.removeprefix(key) for one in service.catalogue.problems if one.startswith(key)]:
+        return "failed", failures[0]
+    listed = listing.stored(name, service.config)
+    if listed is None:
+        return "warning", "its list of tools was not stored, so every command has to start it"
     tools = [tool for tool in listed if server.tools is None or tool["name"] in server.tools]
     asking = [tool for tool in tools if server.mutates(tool["name"])]
     said = f"it answers; tools: {len(tools)}, of which {len(asking)} need approval"
