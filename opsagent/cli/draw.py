@@ -9,7 +9,7 @@ from opsagent.cli import screen
 from opsagent.core.errors import explain
 from opsagent.core.records import Chart, Event, Run, Step, call_label
 from opsagent.core.text import one_line
-from opsagent.language.amounts import number
+from opsagent.language.amounts import in_unit
 
 _BARS = "▁▂▃▄▅▆▇█"
 _CHART_WIDTH = 48
@@ -111,7 +111,7 @@ def sparkline(chart: Chart) -> str:
         column = round((at - first) / (last - first or 1) * (width - 1))
         columns[column] = max(columns[column], round((value - low) / (high - low or 1) * (len(_BARS) - 1)))
     bars = "".join(_BARS[level] if level >= 0 else " " for level in columns)
-    return f"{bars}  {number(low)} to {number(high)}  {one_line(chart.label, 60)}"
+    return f"{bars}  {in_unit(low, chart.unit)} to {in_unit(high, chart.unit)}  {one_line(chart.label, 60)}"
 
 
 def _draw_evidence(run: Run) -> None:
