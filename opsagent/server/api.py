@@ -11,12 +11,14 @@ from starlette.routing import Route
 from opsagent import __version__
 from opsagent.core.database import StorageError
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import OpsagentError
+from opsagent.core.errors import OpsagentError, UsageError
 from opsagent.core.readings import Entity, Json
 from opsagent.server import runbooks
 from opsagent.server.checks import standings
 from opsagent.service import Service
 from opsagent.sources.alerts import firing as alerts
+from opsagent.sources.alerts import history
+from opsagent.shift.brief import gather
 from opsagent.sources.runbooks.library import load_library
 
 _READING_SECONDS = 10
@@ -32,6 +34,8 @@ class StatusRoutes:
         return [
             Route("/tools", self.tools),
             Route("/alerts", self.alerts),
+            Route("/alerts/resolved", self.resolved),
+            Route("/brief", self.brief),
             Route("/checks", self.checks),
             Route("/runbook", self.runbook),
             Route("/info", self.info),
@@ -48,23 +52,45 @@ class StatusRoutes:
             found = alerts.fetch(settings, Deadline.after(_READING_SECONDS))
         except OpsagentError as error:
             raise HTTPException(502, f"The alerts could not be read: {error}") from None
-        firing = [
+        firing = self._groups(alerts.grouped(found.firing))
+        return self._masked(
+            {"source": found.source, "firing": firing, "muted": len(found.muted), "warnings": found.warnings}
+        )
+
+    def resolved(self, _: Request) -> Response:
+        config = self.service.config
+        try:
+            ended = history.resolved(config.settings, Deadline.after(_READING_SECONDS), config.now())
+        except OpsagentError as error:
+            raise HTTPException(502, f"The resolved alerts could not be read: {error}") from None
+        by_name: dict[str, list[alerts.Alert]] = {}
+        for alert in ended:
+            if not alert.heartbeat:
+                by_name.setdefault(alert.name, []).append(alert)
+        return self._masked(self._groups(list(by_name.values())[:_LINKED_ALERTS]))
+
+    def _groups(self, groups: list[list[alerts.Alert]]) -> list[Json]:
+        return [
             {
                 "name": group[0].name,
                 "severity": group[0].severity,
                 "rank": group[0].rank,
                 "summary": group[0].summary,
                 "started": group[0].started and group[0].started.isoformat(),
+                "ended": group[0].ended and group[0].ended.isoformat(),
                 "count": len(group),
                 "instances": list(dict.fromkeys(alert.instance for alert in group if alert.instance)),
                 "heartbeat": group[0].heartbeat,
                 "investigation": self._investigation(group[0].entity) if n < _LINKED_ALERTS else None,
             }
-            for n, group in enumerate(alerts.grouped(found.firing))
+            for n, group in enumerate(groups)
         ]
-        return self._masked(
-            {"source": found.source, "firing": firing, "muted": len(found.muted), "warnings": found.warnings}
-        )
+
+    def brief(self, request: Request) -> Response:
+        try:
+            return self._masked(gather(self.service, request.query_params.get("since", "12h")[:100]).to_json())
+        except UsageError as error:
+            raise HTTPException(400, str(error)) from None
 
     def checks(self, _: Request) -> Response:
         found = standings(self.service)

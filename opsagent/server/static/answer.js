@@ -9,6 +9,7 @@ import { finding } from "./readings.js";
 import { trouble } from "./trouble.js";
 import { failure, notice, pill, toneOf } from "./widgets.js";
 
+const UNCITED_STEPS = 6;
 const TITLES = { answered: "Answer", "in doubt": "Answer, in doubt", incomplete: "Incomplete", error: "Failed" };
 
 /** `showStep(index, reading)` goes to a step, or to one of its readings. */
@@ -29,7 +30,7 @@ export function answerCard(run, { trace, thought, killed, showStep, actions }) {
       cause && finding(cause),
       trouble(run, trace, killed),
       thought && !isDraft && h("p.thought", thought),
-      isDraft ? draft(text) : text,
+      isDraft ? draft(text) : run.answer !== cause?.summary && text,
       run.unverified.length > 0 && notice("bad", h("b", "Unverified: "), `no tool showed ${run.unverified.join(", ")}.`),
       run.warnings.map((warning) => notice("warn", warning)),
       answered && run.steps.some(succeeded) && evidence(run, text, showStep),
@@ -44,6 +45,8 @@ function evidence(run, text, showStep) {
   get(`runs/${run.id}/evidence`).then(({ steps: cited, figures = [] }) => {
     const links = figures.map((figure) => ({ ...figure, click: () => showStep(figure.step, figure.reading) }));
     if (links.length) text.replaceWith(prose(run.answer, run.unverified, links));
+    // A report lists its evidence, and a long list that cites nothing would only repeat the steps.
+    if (run.report?.cause || (!cited.length && run.steps.length > UNCITED_STEPS)) return element.remove();
     const chips = run.steps.map((step, n) =>
       (cited.length ? cited.includes(n) : succeeded(step)) &&
       h("button.chip", { click: () => showStep(n) },

@@ -7,7 +7,7 @@ const RECONNECT_MS = [300, 1000, 2000, 4000];
 const SILENCE_MS = 40_000;
 
 /** The server was not reached, so asking again may help. */
-class Unreachable extends Error {}
+export class Unreachable extends Error {}
 
 async function request(path, options = {}) {
   const headers = { "Content-Type": "application/json", ...authorization(), ...options.headers };

@@ -1,6 +1,6 @@
 // The lists that several views show. Each is fetched once for all of them, and kept fresh.
 
-import { get } from "./api.js";
+import { Unreachable, get } from "./api.js";
 import { h } from "./dom.js";
 import { failure, skeleton } from "./widgets.js";
 
@@ -20,10 +20,11 @@ class Feed {
   }
 
   refresh = async () => {
-    // Old data is dropped on an error: a list that cannot be read must not look quiet.
     const turn = ++this.#asked;
     const state = await get(this.#path).then((data) => ({ data }), (error) => ({ error }));
     if (turn < this.#answered) return;
+    // A list that cannot be read must not look quiet. While the server is away it is kept, marked as old.
+    if (state.error instanceof Unreachable) state.old = this.#state.data ?? this.#state.old;
     [this.#state, this.#answered] = [state, turn];
     // Drawing again takes the keyboard's focus away, so wait for news, or for "5m ago" to change.
     const seen = JSON.stringify([this.#state.data ?? this.#state.error.message, Math.floor(Date.now() / 60_000)]);
@@ -46,8 +47,8 @@ class Feed {
   view(render) {
     const element = h("div.feed");
     this.refresh();
-    return this.watch(element, ({ data, error }) =>
-      element.replaceChildren(data ? render(data) : error ? failure(error, this.refresh) : skeleton()));
+    return this.watch(element, ({ data, error, old }) =>
+      element.replaceChildren(data ? render(data) : error ? failure(error, this.refresh) : skeleton(), old ? h("div.old", render(old)) : ""));
   }
 }
 
@@ -69,5 +70,10 @@ export function keepFresh() {
   setInterval(refreshAll, REFRESH_MS);
   // Also in a hidden tab, whose title then tells of it.
   setInterval(feeds.approvals.refresh, APPROVALS_MS);
-  for (const feed of Object.values(feeds)) feed.refresh();
+  // That list is the first to notice that the server is back.
+  let away = true;
+  feeds.approvals.watch(document.body, ({ error }) => {
+    if (away && !error) for (const feed of Object.values(feeds)) feed.refresh();
+    away = Boolean(error);
+  });
 }

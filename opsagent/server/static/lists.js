@@ -51,6 +51,9 @@ export function alertList({ source, firing, muted, warnings }, investigate, limi
     heartbeats.length > 0 && h("p.muted", `Always firing, to show that alerting works: ${heartbeats.map(({ name }) => name).join(", ")}.`));
 }
 
+export const resolvedList = (alerts, investigate) =>
+  h("section", alerts.length > 0 && [h("h2.label", "Resolved in the last day"), rows(alerts, (alert) => alertRow(alert, investigate), Infinity)]);
+
 export function checkTone({ status, state, needs_attention: needed }) {
   if (!needed) return toneOf(status);
   return status === "critical" || state === "broken" ? "bad" : "warn";

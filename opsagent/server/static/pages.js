@@ -1,19 +1,20 @@
 // The pages other than a run's.
 
+import { brief } from "./brief.js";
 import { h } from "./dom.js";
-import { feeds } from "./feeds.js";
-import { alertList, checkList, example, toolList } from "./lists.js";
+import { feeds, readOnce } from "./feeds.js";
+import { alertList, checkList, example, resolvedList, toolList } from "./lists.js";
 import { runbook } from "./runbook.js";
 import { runSearch } from "./search.js";
 import { notice } from "./widgets.js";
 
 const ROWS_AT_HOME = 3;
-const SUGGESTED = ["query_mem_usage", "query_cpu_usage", "query_disk_usage", "top_processes"];
+const SUGGESTED = ["service_health", "risks", "k8s_problems", "query_mem_usage", "query_disk_usage", "top_processes"];
 
 const page = (title, about, ...content) => h("div.page", h("header", h("h1", title), h("p.muted", about)), ...content);
 
 function suggestions(tools) {
-  const usual = tools.filter(({ name }) => SUGGESTED.includes(name));
+  const usual = SUGGESTED.flatMap((wanted) => tools.filter(({ name }) => name === wanted));
   return h("div.chips", (usual.length ? usual : tools).flatMap(({ examples }) => examples.slice(0, 1)).slice(0, 4).map(example));
 }
 
@@ -30,7 +31,11 @@ export const pages = (investigate) => ({
       feeds.tools.view(suggestions),
       h("section", h("h2.label", "Firing alerts"), feeds.alerts.view((data) => alertList(data, investigate, ROWS_AT_HOME))),
       h("section", h("h2.label", "Checks"), feeds.checks.view((data) => checkList(data, investigate, ROWS_AT_HOME)))),
-  alerts: () => page("Alerts", "What is firing now, worst first.", feeds.alerts.view((data) => alertList(data, investigate))),
+  alerts: () =>
+    page("Alerts", "What is firing now, worst first.",
+      feeds.alerts.view((data) => alertList(data, investigate)),
+      readOnce("alerts/resolved", (data) => resolvedList(data, investigate))),
+  brief: (_, query) => page("Brief", "The shift so far, for a handover. No model is asked.", ...brief(query.get("since") ?? "12h")),
   checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view((data) => checkList(data, investigate))),
   tools: () => page("Tools", "All that the model can call. Optional parameters end in a question mark.", problems(), feeds.tools.view(toolList)),
   runs: (_, query) => page("Past runs", "From this page, the API and the command line.", runSearch(query)),

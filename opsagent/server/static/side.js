@@ -33,6 +33,7 @@ export function drawSide() {
     link("", "plus", "Ask"),
     link("alerts", "bell", "Alerts", count(feeds.alerts, firing)),
     link("checks", "check", "Checks", count(feeds.checks, failing)),
+    link("brief", "brief", "Brief"),
     link("tools", "tools", "Tools"),
     link("runs", "clock", "Runs"));
   byId("recent").append(feeds.runs.view(runList));

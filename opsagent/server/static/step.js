@@ -68,7 +68,7 @@ export class StepCard {
       [
         approval && h("p.muted.decision", `${approval.decision} ${when(approval.time)}, from: ${approval.source}`),
         !isOutput && !book && h("p.lead", lead || "(no output)"),
-        findings(found),
+        findings(found, lead),
         charts(step.charts),
         this.#table?.element,
         book ? runbook({ ...book, stored: step.observation }) : output && repeats ? h("details", h("summary", "As text"), output) : output,
