@@ -27,7 +27,9 @@ def firefox(web_api, tmp_path):
 def test_firefox_asks_reloads_and_approves(firefox, script, host, shell_tool):
     def found(selector):
         wait = Wait(firefox, 60, ignored_exceptions=[NoSuchElementException, StaleElementException])
-        return wait.until(lambda _: (one := firefox.find_element(By.CSS_SELECTOR, selector)).is_displayed() and one)
+        return wait.until(
+            lambda _: (one := firefox.find_element(By.CSS_SELECTOR, selector)).is_displayed() and one
+        )
 
     restarts = shell_tool("restart", "echo done", mutates=True)
     script({"tool": "restart"}, "Restarted.")

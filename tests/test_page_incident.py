@@ -92,7 +92,7 @@ def test_an_incident_reads_from_its_cause_to_its_runbook_also_at_320_px(page, ho
     runbook.get_by_role("link", name="roll back").click()
     expect(page.get_by_role("heading", name="Undo")).to_be_focused()
     assert server.get("/api/runbook", params={"path": __file__}).status_code == 404
-    for section in ("Ask", "Alerts", "Checks", "Tools", "Runs"):
+    for section in ("Ask", "Alerts", "Checks", "Brief", "Tools", "Runs"):
         go(page, section)
         expect(page.locator("main .runbook, main .skeleton")).to_have_count(0)
         assert clipped(page) == []
@@ -126,6 +126,22 @@ def test_an_investigation_outlives_a_reload_has_two_viewers_and_is_linked(
         expect(second).to_have_url(link)
     go(page, "Alerts")
     expect(page.get_by_role("alert").first).to_contain_text("could not be read")
+
+
+def test_an_alert_that_has_resolved_is_in_the_brief_and_can_be_investigated(page, script, host, configure):
+    script(CAUSE)
+    series = 'ALERTS{alertname="QueueStuck",alertstate="firing",severity="warning"}'
+    with services.prometheus({series: [(time.time() - ago, 1) for ago in range(3000, 1200, -30)]}) as url:
+        configure(prometheus={"url": url})
+        page.goto(f"{host().url}/#/brief")
+        expect(page.locator(".part", has_text="QueueStuck")).to_be_visible()
+        go(page, "Alerts")
+        expect(row(page, "QueueStuck").locator(".pill")).to_have_text("resolved")
+        button(page, "Investigate QueueStuck").click()
+        expect(page.locator(".answer")).to_be_visible()
+        expect(page.locator(".step").first).to_contain_text("QueueStuck")
+    go(page, "Brief")
+    expect(page.locator(".pill", has_text="could not check").first).to_be_visible()
 
 
 def test_a_webhooks_failed_investigation_is_retried_and_can_be_started_again(page, script, host, monkeypatch):

@@ -135,6 +135,8 @@ def test_the_page_outlasts_a_restart_of_the_server_and_offers_resume(page, scrip
     server.process.kill()
     server.process.wait()
     expect(page.get_by_text("Reconnecting")).to_be_visible()
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(page.locator("#recent .old")).to_contain_text("Six times seven?")
     expect(page.locator(".lead")).to_contain_text("42")
     serve(server.url.rpartition(":")[2])
     expect(page.locator(".answer")).to_contain_text("The run was interrupted")

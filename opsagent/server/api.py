@@ -16,9 +16,9 @@ from opsagent.core.readings import Entity, Json
 from opsagent.server import runbooks
 from opsagent.server.checks import standings
 from opsagent.service import Service
-from opsagent.sources.alerts import firing as alerts
-from opsagent.sources.alerts import history
 from opsagent.shift.brief import gather
+from opsagent.sources.alerts.firing import Alert, fetch, grouped
+from opsagent.sources.alerts import history
 from opsagent.sources.runbooks.library import load_library
 
 _READING_SECONDS = 10
@@ -49,10 +49,10 @@ class StatusRoutes:
         if not (settings.alertmanager.url or settings.prometheus.url):
             return JSONResponse({"source": None, "firing": [], "muted": 0, "warnings": []})
         try:
-            found = alerts.fetch(settings, Deadline.after(_READING_SECONDS))
+            found = fetch(settings, Deadline.after(_READING_SECONDS))
         except OpsagentError as error:
             raise HTTPException(502, f"The alerts could not be read: {error}") from None
-        firing = self._groups(alerts.grouped(found.firing))
+        firing = self._groups(grouped(found.firing))
         return self._masked(
             {"source": found.source, "firing": firing, "muted": len(found.muted), "warnings": found.warnings}
         )
@@ -63,13 +63,13 @@ class StatusRoutes:
             ended = history.resolved(config.settings, Deadline.after(_READING_SECONDS), config.now())
         except OpsagentError as error:
             raise HTTPException(502, f"The resolved alerts could not be read: {error}") from None
-        by_name: dict[str, list[alerts.Alert]] = {}
+        by_name: dict[str, list[Alert]] = {}
         for alert in ended:
             if not alert.heartbeat:
                 by_name.setdefault(alert.name, []).append(alert)
         return self._masked(self._groups(list(by_name.values())[:_LINKED_ALERTS]))
 
-    def _groups(self, groups: list[list[alerts.Alert]]) -> list[Json]:
+    def _groups(self, groups: list[list[Alert]]) -> list[Json]:
         return [
             {
                 "name": group[0].name,
@@ -88,7 +88,9 @@ class StatusRoutes:
 
     def brief(self, request: Request) -> Response:
         try:
-            return self._masked(gather(self.service, request.query_params.get("since", "12h")[:100]).to_json())
+            return self._masked(
+                gather(self.service, request.query_params.get("since", "12h")[:100]).to_json()
+            )
         except UsageError as error:
             raise HTTPException(400, str(error)) from None
 
