@@ -17,8 +17,8 @@ from opsagent.server import runbooks
 from opsagent.server.checks import standings
 from opsagent.service import Service
 from opsagent.shift.brief import gather
-from opsagent.sources.alerts.firing import Alert, fetch, grouped
 from opsagent.sources.alerts import history
+from opsagent.sources.alerts.firing import Alert, fetch, grouped
 from opsagent.sources.runbooks.library import load_library
 
 _READING_SECONDS = 10

@@ -2,6 +2,7 @@
 
 import { suggest } from "./composer.js";
 import { h } from "./dom.js";
+import { feeds } from "./feeds.js";
 import { ago, plural, standing, when } from "./format.js";
 import { empty, notice, pill, toneOf } from "./widgets.js";
 
@@ -38,7 +39,7 @@ function alertRow(alert, investigate) {
       h("div.title", h("b", name), ended ? pill("resolved") : pill(severity || "firing", alertTone(alert)), time(started, "began "), time(ended, "ended ")),
       summary && h("p", summary),
       h("p.muted", where.filter(Boolean).join(" · "))),
-    looking(name, investigation, () => investigate({ alert: name }, name)));
+    investigate && looking(name, investigation, () => investigate({ alert: name }, name)));
 }
 
 export function alertList({ source, firing, muted, warnings }, investigate, limit = Infinity) {
@@ -51,8 +52,14 @@ export function alertList({ source, firing, muted, warnings }, investigate, limi
     heartbeats.length > 0 && h("p.muted", `Always firing, to show that alerting works: ${heartbeats.map(({ name }) => name).join(", ")}.`));
 }
 
-export const resolvedList = (alerts, investigate) =>
-  h("section", alerts.length > 0 && [h("h2.label", "Resolved in the last day"), rows(alerts, (alert) => alertRow(alert, investigate), Infinity)]);
+/** An investigation goes by an alert's name, so while that name is firing again it is about the new firing. */
+export function resolvedList(alerts, investigate) {
+  const element = h("section");
+  return feeds.alerts.watch(element, ({ data }) => {
+    const row = (alert) => alertRow(alert, !data?.firing.some(({ name }) => name === alert.name) && investigate);
+    element.replaceChildren(...(alerts.length ? [h("h2.label", "Resolved in the last day"), rows(alerts, row, Infinity)] : []));
+  });
+}
 
 export function checkTone({ status, state, needs_attention: needed }) {
   if (!needed) return toneOf(status);
