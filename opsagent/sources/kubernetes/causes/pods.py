@@ -24,7 +24,8 @@ def pod_problems(snapshot: Snapshot, inquiry: Inquiry, first: set[Resource]) -> 
         (pod, status["name"], crashes.wants_previous(status))
         for pod in pods
         for status in pod.container_statuses
-        if not status.get("ready") and crashes.last_death(pod, status) is not None
+        if not status.get("ready") and (death := crashes.last_death(pod, status)) is not None
+        if death.get("reason") != "OOMKilled"
         if not (node := _node(snapshot, pod)) or not nodes.is_down(node)
     )
     for pod in pods:
