@@ -54,7 +54,9 @@ def flagged_then(checkout, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", type=Path, metavar="CHECKOUT")
-    parser.add_argument("--tune", action="store_true", help="Score only the tuning half, and list its mistakes.")
+    parser.add_argument(
+        "--tune", action="store_true", help="Score only the tuning half, and list its mistakes."
+    )
     options = parser.parse_args()
     halves = ["tuning"] if options.tune else ["tuning", "held-out"]
     found = [case for case in cases() if case[0] in halves]
@@ -64,7 +66,11 @@ def main():
         for version, flagged in flags.items():
             rates = []
             for name, is_right in (("wrong caught", False), ("right flagged", True)):
-                marks = [bool(one) for case, one in zip(found, flagged, strict=True) if case[:2] == (half, is_right)]
+                marks = [
+                    bool(one)
+                    for case, one in zip(found, flagged, strict=True)
+                    if case[:2] == (half, is_right)
+                ]
                 rates.append(f"{name} {sum(marks)}/{len(marks)} ({sum(marks) / len(marks):.0%})")
             print(f"{half:9} {version:8} {', '.join(rates)}")
     for (_, is_right, answer, *_), flagged in zip(found, flags["now"], strict=True):

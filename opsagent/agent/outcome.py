@@ -45,7 +45,7 @@ def _questions(state: State) -> str:
 def reflection(figures: list[str]) -> str:
     return (
         f"No observation supports {', '.join(figures)} in your answer. Get each figure from a tool, "
-        "or answer again with only the figures that the observations show."
+        "or answer again with only what the observations show, each figure with its own subject and quantity."
     )
 
 

@@ -6,8 +6,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any
 
 from opsagent.config.loading import Config
 from opsagent.core.database import StorageError, transaction
@@ -110,21 +108,6 @@ class Ledger:
                 return
         assert self._unsaved is not None
         yield self._unsaved
-
-
-def last_statuses(config: Config) -> list[dict[str, Any]]:
-    """Each check's newest result: name, status, summary, and the ISO times `checked` and `since`.
-
-    Runs nothing and creates nothing. Raises StorageError.
-    """
-    return [
-        {"name": name, "status": memory.status, "summary": memory.summary}
-        | {
-            key: datetime.fromtimestamp(getattr(memory, key), UTC).isoformat(timespec="seconds")
-            for key in ("checked", "since")
-        }
-        for name, memory in sorted(stored(config, _LOCKED_SECONDS).items())
-    ]
 
 
 def scope(config: Config) -> str:

@@ -1,6 +1,5 @@
-"""Traces each figure of an answer to the question or to a step."""
+"""Traces each claim of an answer to the question or to a step."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,9 @@ from datetime import date
 from functools import cache
 
 from opsagent.core.records import Step
+from opsagent.evidence.attribution import Witness
+from opsagent.evidence.clauses import About, Reader, sentences
+from opsagent.evidence.directory import Directory
 from opsagent.evidence.mentions import Mention, mentions_in, supports
 from opsagent.evidence.observed import (
     LIST_ITEM,
@@ -18,12 +20,12 @@ from opsagent.evidence.observed import (
     results_of,
     sizes_in,
 )
-from opsagent.language import times
+from opsagent.evidence.ungrounded import bare_judgements, unknown_names
+from opsagent.language import times, vocabulary
 from opsagent.language.spellings import spellings
 from opsagent.language.units import meanings
 
-_IMPLIED = {"half|半": "0.5 50%", "quarter": "4 0.25", "third|triple|thrice|cube": "3", "dozen": "12"}
-_LOAD_WINDOWS = "1 minute; 5 minutes; 15 minutes"
+_SHORTEST_QUOTE = 12
 # How many steps back a call's figures are looked for, so that time grows only as the steps do.
 _RECENT_STEPS = 100
 
@@ -35,6 +37,8 @@ class _Source:
     facts: list[Mention] = field(default_factory=list)
     settings: list[Mention] = field(default_factory=list)
     """What a call that worked was asked for: a window, a day, a limit. Never a measurement."""
+    counted: list[Mention] = field(default_factory=list)
+    """Those of its facts that a reader could count, such as its rows."""
     calculated: bool = False
     assumed: list[str] = field(default_factory=list)
     """A calculation's inputs that came from the model alone."""
@@ -51,7 +55,7 @@ class _Source:
 
 
 def unverified(answer: str, question: str, steps: Sequence[Step], today: date) -> list[str]:
-    """The answer's figures that nothing supports, as written and once each."""
+    """The figures, names and judgements in the answer that nothing supports, as written and once each."""
     sources = _sources(question, steps, today)
     sources.append(_Source(counts([len(items)] if (items := LIST_ITEM.findall(answer)) else [])))
 
@@ -67,7 +71,83 @@ def unverified(answer: str, question: str, steps: Sequence[Step], today: date) -
     for other in others:
         places = {place for span in other for place in span}
         spans = [span for span in spans if places.intersection(span)]
+    text, directory = spellings(answer)[0], Directory(steps)
+    spans += _misplaced(text, steps, sources, directory)
+    spans += [*unknown_names(text, question, steps, directory), *bare_judgements(text, steps)]
+    quotes = _quoted(answer, steps)
+    spans = sorted((span for span in spans if span.start not in quotes), key=lambda span: span.start)
     return list(dict.fromkeys(answer[span.start : span.stop] for span in spans))
+
+
+def _claims(text: str, directory: Directory) -> list[tuple[Mention, About]]:
+    found = mentions_in(text)
+    abouts = Reader(text, [one.figure for one in found], directory).abouts
+    return [(one, abouts.get(one.figure.span, About(limit=True, earlier=True))) for one in found]
+
+
+def _misplaced(text: str, steps: Sequence[Step], sources: list[_Source], directory: Directory) -> list[range]:
+    """True figures, told of another subject, quantity or time than their own."""
+    given, *of_steps, counted = sources
+    pairs = list(zip(steps, of_steps, strict=True))
+    witnesses = [Witness(step, directory) for step, _ in pairs if step.succeeded and not calculates(step)]
+    # What is asked, counted or worked out has no subject to hold it to.
+    free = _Source(
+        [
+            *counted.facts,
+            *(
+                fact
+                for step, source in pairs
+                for fact in source.facts
+                if source.calculated or not step.succeeded
+            ),
+        ],
+        [setting for source in of_steps for setting in source.settings],
+    )
+    free.facts += [fact for source in of_steps for fact in source.counted]
+
+    @cache
+    def is_misplaced(claim: Mention, about: About) -> bool:
+        asked = [fact for fact in given.facts if supports(fact, claim)]
+        if free.backs(claim) or any(
+            about.limit or not (one.limit and one.figure.unit == "%") for one in asked
+        ):
+            return False
+        heard = {witness.bears_out(claim, about) for witness in witnesses}
+        return True not in heard and (False in heard or bool(asked))
+
+    return [
+        range(*claim.figure.span)
+        for claim, about in _claims(text, directory)
+        if is_misplaced(_unplaced(claim), about)
+    ]
+
+
+def _quoted(answer: str, steps: Sequence[Step]) -> set[int]:
+    """The places of the sentences that are a tool's own, also after the label of its call."""
+
+    def plain(sentence: str) -> str:
+        return " ".join(sentence.rpartition("): ")[2].split()).strip("-*> ")
+
+    texts = [step.observation for step in steps if step.succeeded and not calculates(step)]
+    said = {plain(text[start:end]) for text in texts for start, end in sentences(text)}
+    return {
+        place
+        for start, end in sentences(answer)
+        if (sentence := plain(answer[start:end])) in said and len(sentence) > _SHORTEST_QUOTE
+        for place in range(start, end)
+    }
+
+
+def sources_of(answer: str, steps: Sequence[Step]) -> list[tuple[int, int, int, int | None]]:
+    """For each figure that a step bears out: its start and end, the step's index, and its reading's if it has one."""
+    directory, found = Directory(steps), []
+    witnesses = [(index, Witness(step, directory)) for index, step in enumerate(steps) if step.succeeded]
+    for claim, about in _claims(spellings(answer)[0], directory):
+        for index, witness in witnesses:
+            if witness.bears_out(claim, about):
+                found.append((*claim.figure.span, index, witness.source_of(claim, about)))
+                break
+    return found
 
 
 def assumptions(question: str, steps: Sequence[Step], today: date) -> list[str]:
@@ -105,7 +185,9 @@ def supporting(answer: str, steps: Sequence[Step]) -> list[int]:
 
 
 def _given(question: str, today: date) -> _Source:
-    implied = [figures for words, figures in _IMPLIED.items() if re.search(words, question, re.IGNORECASE)]
+    implied = [
+        figures for word, figures in vocabulary.meanings("claims.implied").items() if word in question.lower()
+    ]
     days = [today]
     for match in times.find_dates(question):
         with suppress(ValueError):
@@ -131,7 +213,7 @@ def _from_step(step: Step, earlier: list[_Source]) -> _Source:
         if not results or (assumed and real):
             return _Source(assumed=assumed)
         return _Source(results, invented, calculated=True, assumed=assumed)
-    windows = (
-        _LOAD_WINDOWS if "load" in f"{step.label} {step.observation} {list(step.values)}".lower() else ""
-    )
-    return _Source(results + counts(sizes_in(step, results)), asked + mentions_in(windows))
+    has_load = "load" in f"{step.label} {step.observation} {list(step.values)}".lower()
+    windows = mentions_in(vocabulary.phrase("claims.load_windows") * has_load)
+    counted = counts(sizes_in(step, results))
+    return _Source(results + counted, asked + windows, counted)

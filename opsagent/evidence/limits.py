@@ -7,6 +7,7 @@ from functools import cache
 from typing import Literal, cast
 
 from opsagent.language import times, vocabulary
+from opsagent.language.cues import edged
 from opsagent.language.figures import Figure, figures_in
 from opsagent.language.spellings import spellings
 from opsagent.language.units import UNITS, seconds_in
@@ -50,30 +51,23 @@ class Part:
     """It compares with something that is no figure, or asks too much at once to be read."""
 
 
-def _edged(section: str) -> str:
-    """Whole words only, where a language has spaces."""
-    return rf"(?:(?<![a-z])|(?![a-z])){vocabulary.pattern(section)}(?:(?![a-z])|(?<![a-z]))"
-
-
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
     if name in ("before", "after"):
         choices = (
-            f"(?P<{key}>{_edged(f'limits.{name}.{key}')})" for key in vocabulary.table(f"limits.{name}")
+            f"(?P<{key}>{edged(f'limits.{name}.{key}')})" for key in vocabulary.table(f"limits.{name}")
         )
         either = "|".join(choices)
-        text = rf"(?:{either})(?:\s*{_edged('limits.gap')}){{0,3}}[\s$€£¥~]*$" if name == "before" else either
+        text = rf"(?:{either})(?:\s*{edged('limits.gap')}){{0,3}}[\s$€£¥~]*$" if name == "before" else either
     elif name == "per":
-        text = rf"(?: [a-z]+)?? ?{_edged('limits.per')} ?(?P<unit>{vocabulary.any_of(UNITS)})(?![a-z])"
+        text = rf"(?: [a-z]+)?? ?{edged('limits.per')} ?(?P<unit>{vocabulary.any_of(UNITS)})(?![a-z])"
     elif name == "next_unit":
-        text = rf"{_edged('limits.future_windows')} (?P<unit>[a-z]{{3,}})"
+        text = rf"{edged('limits.future_windows')} (?P<unit>[a-z]{{3,}})"
     elif name == "joins":
         text = rf"(?<![\w/.-]){vocabulary.pattern('limits.joins', 'en')}(?![\w/.-])|[,;，；&]|[?？](?=\s*\S)"
         text = "|".join([text, *(word for word in vocabulary.words("limits.joins") if not word.isascii())])
-    elif name == "negations":
-        text = rf"(?:(?<![a-z])|(?=n.t)|(?![a-z])){vocabulary.pattern('limits.negations')}(?:(?![a-z])|(?<![a-z]))"
     else:
-        text = _edged(f"limits.{name}") + r"\s*$" * name.endswith(("windows", "between"))
+        text = edged(f"limits.{name}") + r"\s*$" * name.endswith(("windows", "between"))
     return re.compile(text, re.IGNORECASE)
 
 

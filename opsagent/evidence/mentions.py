@@ -5,21 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from opsagent.language import vocabulary
+from opsagent.language.cues import cue
 from opsagent.language.figures import Figure, Parts, as_duration, figures_in
 from opsagent.language.units import Meaning, meanings, seconds_in
 
-_HEDGE = re.compile(
-    r"(?i)(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some|close to|over|under|(?:more|less) than)"
-    r"|[~≈约近]|超过|不到|大概)[ *`为]*$"
-)
-_LIMIT = re.compile(
-    r"(?i)(?:\b(?:above|below|over|under|than|exceed\w*|least|most|threshold(?: of)?)(?: the)?"
-    r"|[<>≥≤]=?|[超高低大小][过于])[ *`]*$"
-)
-_SPARE = re.compile(
-    r"(?i)free|idle|avail|left|leav|remain|unused|spare|headroom|succe|空闲|闲置|剩|余|可用|还有|成功"
-)
-_CLAUSE_END = re.compile(r"[,;(]\s?|\.\s|[\n，。；（]| (?:and|so|with|but) ")
+_CLAUSE_END = re.compile(r"[,;(]\s?|\.\s|[\n，。；（]")
+_ADJOINING = r"[ *`]*$"
 
 
 @dataclass(frozen=True)
@@ -40,9 +32,15 @@ def mentions_in(text: str, *, every_word: bool = False) -> list[Mention]:
     for figure in figures_in(text, every_word=every_word):
         start, end = figure.span
         before, after = text[max(0, start - 40) : start], text[end : end + 40]
-        clause = f"{_CLAUSE_END.split(before)[-1]} {_CLAUSE_END.split(after)[0]}"
-        hedged = bool(_HEDGE.search(before)) or after.startswith(("左右", "多", "+", " or so"))
-        mentions.append(Mention(figure, hedged, bool(_LIMIT.search(before)), bool(_SPARE.search(clause))))
+        head, tail = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+        joins = cue("claims.clause_ends")
+        clause = f"{joins.split(head)[-1]} {joins.split(tail)[0]}"
+        hedged = cue("claims.hedges", _ADJOINING).search(before) or cue("claims.hedges_after").match(
+            after.lstrip(" ")
+        )
+        limit = cue("claims.bounds", _ADJOINING).search(before)
+        spare = re.search(vocabulary.pattern("claims.spare"), clause, re.IGNORECASE)
+        mentions.append(Mention(figure, bool(hedged), bool(limit), bool(spare)))
     return mentions
 
 

@@ -9,7 +9,7 @@ from opsagent.language.concepts import concepts, is_known
 
 _TOKEN = re.compile(r"[A-Za-z\d_/][\w./@-]*+(?::\d++(?![\w.]))?", re.ASCII)
 _ADDRESS = re.compile(r"\d+(?:\.\d+){3}(?::\d+)?")
-_PLAIN_NUMBER = re.compile(r"[\d.:/-]*\d[a-z]*(?:/[a-z]+)?")
+_PLAIN_NUMBER = re.compile(r"v?[\d.:/-]*\d[a-z]*(?:/[a-z]+)?")
 _LONGEST = 260
 
 
@@ -21,6 +21,7 @@ def tokens_in(text: str) -> Iterator[tuple[str, int, int]]:
             yield token.lower().rstrip("/") or "/", match.start(), match.start() + len(token)
 
 
+@lru_cache(maxsize=8192)
 def looks_like_name(token: str) -> bool:
     """Whether its shape alone sets it apart from words and figures: `db-1`, `/data`, `api.log`, `10.0.0.1`."""
     if _ADDRESS.fullmatch(token) or token.startswith("/"):
@@ -28,6 +29,11 @@ def looks_like_name(token: str) -> bool:
     if _PLAIN_NUMBER.fullmatch(token) or all(map(is_known, concepts(token))):
         return False
     return bool(re.search(r"\d|\w\w\.\w\w", token))
+
+
+def shape_of(name: str) -> str:
+    """The same for peers, such as db-1 and db-2, or any two paths."""
+    return "/" if name.startswith("/") else re.sub(r"\d+", "0", name)
 
 
 def is_telling(name: str) -> bool:

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from opsagent.core.readings import Reading
 from opsagent.core.records import Step, as_text
 from opsagent.evidence.mentions import Mention, mentions_in
+from opsagent.language.concepts import concepts
 from opsagent.language.figures import Figure, figures_in
-from opsagent.language.units import COUNT, unit_in_name
+from opsagent.language.units import COUNT, UNITS, unit_in_name
 
 _CONSTANTS = {0, 1, 2, 7, 8, 10, 12, 24, 30, 52, 60, 100, 365, 365.25, 1440, 3600, 86400} | {
     base**power for base in (1000, 1024) for power in range(1, 5)
@@ -39,12 +41,22 @@ def results_of(step: Step, echoes: list[Mention]) -> list[Mention]:
     repeated = {key(mention.figure) for mention in echoes}
     stated = [mention for mention in mentions_in(text) if key(mention.figure) not in repeated]
     values = [mention for mention in _values(step) if not strict or key(mention.figure) not in repeated]
+    values += [] if strict else filter(None, map(as_mention, step.readings))
     if any(map(unit_in_name, step.values)) and not step.observation.startswith(("{", "[")):
         # A tool that names its units has none for a port or a load, so those are no sizes or percentages.
         return [
             replace(one, figure=replace(one.figure, unit=one.figure.unit or COUNT)) for one in stated + values
         ]
     return stated + values
+
+
+def as_mention(reading: Reading) -> Mention | None:
+    """None for a text or a NaN. A reading with no unit, or with a tool's own, is a count."""
+    if isinstance(reading.value, str) or not abs(reading.value) < 1e300:
+        return None
+    unit = (reading.unit or "").removesuffix("_per_second").lower()
+    figure = Figure("", (0, 0), reading.value, unit if unit in UNITS else COUNT)
+    return Mention(figure, spare=bool(concepts(reading.quantity) & {"free", "idle"}))
 
 
 def _values(step: Step) -> Iterator[Mention]:

@@ -1,13 +1,12 @@
 """Each reading of a run, with all that is known of what it is about: from itself, its call and its tool."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opsagent.core.readings import Reading
 from opsagent.core.records import Step, as_text
-from opsagent.evidence.names import short_forms, spellings_of, tokens_in
+from opsagent.evidence.names import shape_of, short_forms, spellings_of, tokens_in
 from opsagent.language.concepts import concepts, role
 from opsagent.language.units import UNITS
 from opsagent.tools.declaration import Tool
@@ -91,13 +90,8 @@ class Described:
             return origin.scope.union(inside, labels)
         if origin.tool and origin.tool.is_built_in and not self.reading.inferred:
             return origin.scope
-        shapes = set(map(_shape, self.names))
-        return frozenset(name for name in origin.scope if _shape(name) not in shapes)
-
-
-def _shape(name: str) -> str:
-    """The same for peers, such as db-1 and db-2, or any two paths."""
-    return "/" if name.startswith("/") else re.sub(r"\d+", "", name)
+        shapes = set(map(shape_of, self.names))
+        return frozenset(name for name in origin.scope if shape_of(name) not in shapes)
 
 
 def _texts(step: Step) -> list[str]:

@@ -8,6 +8,7 @@ from functools import cache
 from opsagent.language.numerals import MULTIPLIERS, WORDS, read_words
 from opsagent.language.times import MONTHS, either
 from opsagent.language.units import COUNT, UNITS, seconds_in
+from opsagent.language.vocabulary import any_of, meanings, pattern, words
 
 Parts = tuple[int | None, ...]
 
@@ -32,23 +33,28 @@ _MONTH = rf"(?P<month>(?i:{either([*MONTHS, 'sept', *(name[:3] for name in MONTH
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|[.:]\d)"
 _YEAR = r"(?P<year>[12]\d{3})(?!\d)"
 _HALF_DAY = r"(?P<half>(?i:[ap]m\b|[ap]\.m\.))"
-_PERIOD = r"(?:(?P<period>凌晨|早上|上午|中午|下午|晚上) ?)?"
+_PERIOD = rf"(?:(?P<period>{any_of(meanings('figures.periods'))}) ?)?"
+_LETTERS = "".join(words("letters"))
+"""Of the scripts that set no space between a word and a figure."""
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,3}(?:_\d{3})+|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 _UNIT = either(name if not name.isascii() or name == "%" else rf"{name}(?![a-z])" for name in UNITS)
-_MULTIPLIER = either(rf"{name}\b" if name.isascii() else f"{name}(?!米)" for name in MULTIPLIERS)
+_MULTIPLIER = either(
+    rf"{name}\b" if name.isascii() else f"{name}(?!{pattern('figures.multiplied_units')})"
+    for name in MULTIPLIERS
+)
 _HEX = r"[0-9a-fA-F]"
 
 # At each place the first that matches is taken. What matches `skip` holds no figure.
 _TOKENS = [
-    ("skip", r"(?m:^)[ \t>#*-]{0,12}\(?\d{1,2}(?:[.)](?=[\s*一-鿿])|[、）])"),
+    ("skip", rf"(?m:^)[ \t>#*-]{{0,12}}\(?\d{{1,2}}(?:[.)](?=[\s*{_LETTERS}])|[、）])"),
     ("skip", r"[(（]\d[)）]|(?<=[\s:：；，。])\d[)）、](?!\d)(?=\s?[^\W\d])|(?i:step |#)\d\b(?![.%]\d)|24/7"),
     (
         "skip",
-        r"第 ?[\d一二三四五六七八九十]+|(?:周|星期)[一二三四五六]|\[\^?\d\]|(?:UTC|GMT) ?[-+]\d\d?(?::?\d\d)?",
+        rf"{pattern('figures.ordinals')}|\[\^?\d\]|(?:UTC|GMT) ?[-+]\d\d?(?::?\d\d)?",
     ),
     ("date", rf"{_YEAR}(?P<s>[-/.])(?P<month>[01]?\d)(?P=s)(?P<day>[0-3]?\d)(?!\d|\.\d)T?"),
     ("date", rf"(?P<either>[0-3]?\d)(?P<s>[-/.])(?P<other>[0-3]?\d)(?P=s){_YEAR}"),
-    ("date", rf"(?:{_YEAR} ?年 ?)?(?P<month>[01]?\d) ?月(?: ?(?P<day>[0-3]?\d)(?: ?[日号]|(?![\d.%])))?"),
+    *(("date", shape.replace("{year}", _YEAR)) for shape in words("figures.dates")),
     ("date", rf"{_DAY}(?: of |[ /-])?{_MONTH}(?:,?[ /-]{_YEAR})?"),
     ("date", rf"{_MONTH} {{1,2}}{_DAY}(?:,? {_YEAR})?"),
     ("date", rf"{_MONTH},? {_YEAR}"),
@@ -65,30 +71,30 @@ _TOKENS = [
         rf"(?: ?{_HALF_DAY}|(?(second)[-+]\d\d:?\d\d))?",
     ),
     ("time", rf"(?P<hour>[01]?\d) ?{_HALF_DAY}"),
-    ("time", rf"{_PERIOD}(?P<hour>[0-2]?\d) ?[点时](?: ?(?P<minute>[0-5]?\d) ?分)?"),
+    *(("time", shape.replace("{period}", _PERIOD)) for shape in words("figures.times")),
     ("skip", rf"{_HEX}{{8}}(?:-{_HEX}{{4,12}}){{4}}|0x{_HEX}+|\d+(?:st|nd|rd|th|xx|XX)\b"),
     ("skip", r"(?=\d+[a-f]+\d)(?!\d+e\d{1,3}\b)[0-9a-f]{6,}\b"),
     (
         "amount",
-        rf"(?:(?P<percent>百分之) ?)?(?:(?P<sign>(?<![^\s(\[=:：`*一-鿿])-)?(?P<number>{_NUMBER})"
+        rf"(?:(?P<percent>{pattern('figures.percent_before')}) ?)?"
+        rf"(?:(?P<sign>(?<![^\s(\[=:：`*{_LETTERS}])-)?(?P<number>{_NUMBER})"
         rf"(?:(?:[eE]| ?[×x] ?10\^)(?P<exponent>[-+]?\d{{1,3}})(?!\d))?"
         rf"(?: ?(?P<times>{_MULTIPLIER}))?|(?P<words>{WORDS}))"
-        rf"(?:(?:[*`]{{0,2}}(?: (?![A-Za-z]\d))?|-)[多余]?(?P<unit>(?i:per cent|{_UNIT})))?",
+        rf"(?:(?:[*`]{{0,2}}(?: (?![A-Za-z]\d))?|-){pattern('figures.more_before_unit')}?"
+        rf"(?P<unit>(?i:per cent|{_UNIT})))?",
     ),
     # Names and paths, with the digits inside them. In `CPU87%` the digits are no part of the name.
     (
         "skip",
-        r"(?:(?<![^\s(`'\"=一-鿿])/[A-Za-z][!#-'+\--9@-Z_a-z]*|[A-Za-z]\w*+(?:[-.]\w++)*+)(?!%)|[A-Za-z]+",
+        rf"(?:(?<![^\s(`'\"={_LETTERS}])/[A-Za-z][!#-'+\--9@-Z_a-z]*|[A-Za-z]\w*+(?:[-.]\w++)*+)(?!%)|[A-Za-z]+",
     ),
 ]
-_COUNTED = re.compile(
-    r"[*`]{0,2}(?: (?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b| ?[个台核条次行项])"
-)
+_COUNTED = re.compile(rf"[*`]{{0,2}}{pattern('figures.counted')}")
 # Words that make a small number a measurement: "eight cores" is one, and "two things" is not.
-_MEASURED = re.compile(r" (?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)|个?[核次]")
+_MEASURED = re.compile(pattern("figures.measured"))
 # A key that ends in its unit, before a bare number: `"latency_ms": `, `heap_bytes=`.
 _KEY = re.compile(r"_(ms|seconds|bytes|[kmg]i?b|percent|pct|ratio)\"?(?:: ?|=)$")
-_WITHIN_DURATION = re.compile(r",? {0,2}(?:and |零|又)?")
+_WITHIN_DURATION = re.compile(rf",? {{0,2}}{pattern('figures.within_duration')}?")
 
 
 @cache
@@ -127,7 +133,9 @@ def _scan(text: str, every_word: bool) -> Iterator[Figure]:
             yield Figure("", (match.start(), end), unit=kind, readings=_readings(kind, match[0], groups))
             continue
         figure = _amount(match, groups)
-        loose = figure.unit in ("", COUNT, "分") and not _MEASURED.match(text, match.end())
+        loose = figure.unit in ("", COUNT, *words("figures.loose_units")) and not _MEASURED.match(
+            text, match.end()
+        )
         vague = figure.value == 1 or (figure.value <= 10 and loose)
         if every_word or "words" not in groups or figure.unit in ("%", "percent") or not vague:
             yield figure
@@ -142,7 +150,7 @@ def _amount(match: re.Match[str], groups: dict[str, str]) -> Figure:
         value = float(f"{groups.get('sign', '')}{digits}e{exponent}") * times
         precision = float(f"1e{exponent - len(digits.partition('.')[2])}") * times
     unit = "%" if "percent" in groups else groups.get("unit", "").lower().replace(" ", "")
-    if unit == "年" and value > 999:
+    if unit in words("figures.year_units") and value > 999:
         unit = ""
     if not unit and (key := _KEY.search(match.string[max(0, match.start() - 12) : match.start()])):
         unit = "" if key[1] == "ratio" and value > 1 else key[1]
@@ -160,7 +168,7 @@ def _readings(kind: str, text: str, groups: dict[str, str]) -> tuple[Parts, ...]
     if kind == "time":
         hour, half = int(groups["hour"]), groups.get("half", groups.get("period", "")).lower()
         if half:
-            hour = hour % 12 + (12 if half.startswith(("p", "中午", "下午", "晚上")) else 0)
+            hour = hour % 12 + (12 if meanings("figures.periods").get(half, half).startswith("p") else 0)
         return ((hour, part("minute"), part("second")),)
     if "either" in groups:
         return (part("year"), part("either"), part("other")), (part("year"), part("other"), part("either"))

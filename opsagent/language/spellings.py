@@ -2,6 +2,8 @@
 
 import re
 
+from opsagent.language import vocabulary
+
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 # In a suggested command, `-9`, `-n 20` and `[5m]` claim nothing about the world.
 _OPTION = re.compile(r"""(?<=\s)(?:-\d+(?![\d.%])|--?[a-z][\w-]{0,40}[ =]["']?-?\d+)|\[\d+[smhdw]\]""")
@@ -21,7 +23,7 @@ def spellings(answer: str) -> list[str]:
     others = [
         _with_marks(_GROUPED, ",", usual),
         _with_marks(_DECIMAL_COMMA, ".", _with_marks(_LIST, ";", text)),
-        _with_marks(_MONTH_AND_DAY, "月", usual),
+        *(_with_marks(_MONTH_AND_DAY, mark, usual) for mark in vocabulary.words("figures.month_marks")),
     ]
     return list(dict.fromkeys([usual, *others]))
 

@@ -1,7 +1,9 @@
 """The units that figures are written in, and what each may mean."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
+
+from opsagent.language import vocabulary
 
 Dimension = Literal["plain", "count", "percent", "bytes", "seconds", "metres"]
 
@@ -12,30 +14,10 @@ class Meaning(NamedTuple):
 
 
 def _table() -> dict[str, list[Meaning]]:
-    rows: list[tuple[str, Dimension, float]] = [
-        ("% percent pct 个百分点", "percent", 1),
-        ("ratio", "percent", 100),
-        ("b byte bytes 字节", "bytes", 1),
-        ("bps bit bits", "bytes", 1 / 8),
-        ("ns nanosecond nanoseconds 纳秒", "seconds", 1e-9),
-        ("µs μs microsecond microseconds 微秒", "seconds", 1e-6),
-        ("ms msec millis millisecond milliseconds 毫秒", "seconds", 1e-3),
-        ("s sec secs second seconds 秒 秒钟", "seconds", 1),
-        ("m min mins minute minutes 分 分钟", "seconds", 60),
-        ("h hr hrs hour hours 小时 个小时", "seconds", 3600),
-        ("d day days 天", "seconds", 86400),
-        ("w week weeks 周 星期 个星期", "seconds", 7 * 86400),
-        ("month months 个月", "seconds", 30.44 * 86400),
-        ("y yr yrs year years 年", "seconds", 365.25 * 86400),
-        ("m meter meters metre metres 米", "metres", 1),
-        ("km kilometer kilometers kilometre kilometres 公里 千米", "metres", 1000),
-        ("mile miles 英里", "metres", 1609.344),
-        ("k", "plain", 1e3),
-        ("m", "plain", 1e6),
-        ("m millicore millicores", "plain", 1e-3),
-        ("b bn", "plain", 1e9),
-        ("x × times 倍", "plain", 1),
-    ]
+    rows: list[tuple[str, Dimension, float]] = []
+    for key, names in vocabulary.table("figures.units").items():
+        dimension, scale = key.split()
+        rows.append((" ".join(names), cast(Dimension, dimension), float(scale)))
     for power, prefix in enumerate(("kilo", "mega", "giga", "tera", "peta"), 1):
         p = prefix[0]
         # People write GB for GiB, but not the other way round.
@@ -46,9 +28,9 @@ def _table() -> dict[str, list[Meaning]]:
             (f"{p}bps {p}bit {prefix}bit {prefix}bits", "bytes", 1000**power / 8),
         ]
     table: dict[str, list[Meaning]] = {}
-    for names, dimension, scale in rows:
-        for name in names.split():
-            table.setdefault(name, []).append(Meaning(dimension, scale))
+    for spelt, kind, size in rows:
+        for name in spelt.split():
+            table.setdefault(name, []).append(Meaning(kind, size))
     return table
 
 
