@@ -33,15 +33,19 @@ class Standing:
     bundled: bool = False
     """It stands in until the user writes a check."""
 
+    lone_result: str | None = None
+    """The summary of a stopped check that ran only once, and so may just run seldom."""
+
     @property
     def needs_attention(self) -> bool:
         return self.status != "ok" and not (self.bundled and self.state == "never_ran")
 
     def to_json(self) -> Json:
+        """Where it is only a guess that the check has stopped, `state` alone says so."""
         return {
             "name": self.name,
-            "status": self.status,
-            "summary": self.summary,
+            "status": self.last_status if self.lone_result else self.status,
+            "summary": self.lone_result or self.summary,
             "checked": self.checked and self.checked.isoformat(timespec="seconds"),
             "since": self.since and self.since.isoformat(timespec="seconds"),
             "state": self.state,
@@ -78,4 +82,5 @@ def _standing(check: Check | Broken, memory: Memory | None, config: Config) -> S
     if (age := time.time() - memory.checked) <= 2 * pause + config.settings.checks.timeout:
         return last
     summary = f"It has not run for {amounts.span(age)}. It was {memory.status.upper()} then: {memory.summary}"
-    return replace(last, state="stopped", status="unknown", summary=summary, condition=None)
+    lone = None if check.every or memory.pauses else memory.summary
+    return replace(last, state="stopped", status="unknown", summary=summary, condition=None, lone_result=lone)
