@@ -7,11 +7,8 @@ import pytest
 import yaml
 
 ROOT = Path(__file__).parent.parent
-KNOWN_LEAK = pytest.mark.xfail(
-    (ROOT / "evals/routing/questions.txt").exists(), reason="the routing data has three of these questions"
-)
 HELD_OUT = [
-    pytest.param("evals/held-out.yaml", marks=KNOWN_LEAK),
+    "evals/held-out.yaml",
     "evals/shop/held-out.yaml",
     "evals/shop/incidents-held-out.yaml",
 ]

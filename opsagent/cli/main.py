@@ -14,6 +14,7 @@ import typer
 from opsagent import __version__
 from opsagent.cli import (
     ask,
+    brief,
     check,
     investigate,
     mcp,
@@ -40,6 +41,7 @@ app.command(cls=options.RunCommand)(ask.ask)
 app.command()(ask.chat)
 app.command()(check.check)
 app.command(cls=options.RunCommand)(investigate.investigate)
+app.command()(brief.brief)
 app.command()(runbook.runbook)
 app.command()(serve.serve)
 app.command()(mcp.mcp)

@@ -102,10 +102,10 @@ def open_config(context: typer.Context, flag: Path | None) -> Config:
     return config
 
 
-def open_service(context: typer.Context, flag: Path | None) -> "Service":
+def open_service(context: typer.Context, flag: Path | None, deadline: Deadline | None = None) -> "Service":
     from opsagent.service import Service
 
-    return Service(open_config(context, flag), screen.note)
+    return Service(open_config(context, flag), screen.note, deadline)
 
 
 def grants(service: "Service", allow: list[str] | None, typed: str = "") -> "Grants":

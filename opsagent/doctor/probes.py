@@ -12,9 +12,8 @@ from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
 from opsagent.core.text import one_line
-from opsagent.doctor import kubernetes, mcp, packs
-from opsagent.models.base import Message, Prompt
-from opsagent.models.embedded.catalog import is_pulled, local_file
+from opsagent.doctor import kubernetes, mcp, model, packs
+from opsagent.doctor.catalog import probe_catalog
 from opsagent.service import Service
 from opsagent.sources import notify
 from opsagent.sources.prometheus.client import Prometheus
@@ -42,8 +41,9 @@ def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
         "config": _config,
         "tools": _tools,
         "checks": _checks,
-        "model": _model,
+        "model": model.probe,
         "prometheus": _prometheus,
+        "prometheus.catalog": probe_catalog,
         "alertmanager": _alertmanager,
         "kubernetes": kubernetes.probe,
         **{f"packs.{name}": partial(packs.probe, name) for name in config.settings.packs},
@@ -82,17 +82,6 @@ def _checks(service: Service, _deadline: Deadline) -> Said:
     if broken := problems(checks):
         return "failed", " ".join(broken)
     return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
-
-
-def _model(service: Service, deadline: Deadline) -> Said:
-    settings, model = service.config.settings.model, service.backend.model()
-    embedded, name = settings.provider == "embedded", settings.name or ""
-    if embedded and not is_pulled(name) and not local_file(name):
-        return "warning", f"{name} is not downloaded yet; run `opsagent model pull`"
-    # A reasoning model on a server would spend a small limit on thinking, and give no text.
-    prompt = Prompt([Message(role="user", content="Say ok.")], max_tokens=2 if embedded else None)
-    model.complete(prompt, deadline)
-    return "ok", f"{service.backend.name} answers"
 
 
 def _prometheus(service: Service, deadline: Deadline) -> Said:

@@ -9,7 +9,7 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.records import Run, Verdict
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Question
-from opsagent.language.words import CHINESE
+from opsagent.language import vocabulary
 
 # ASCII, so that \b also falls between a Chinese character and a name.
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -68,5 +68,6 @@ def _text_faults(question: Question, answer: str) -> Iterator[str]:
             yield f"puts {rival[0]} before {right[0]}"
     # Names, commands and quoted log lines stay English in a Chinese answer.
     prose = _QUOTED.sub("", answer)
-    if CHINESE.search(question.ask) and len(CHINESE.findall(prose)) < len(_ENGLISH_WORD.findall(prose)):
+    chinese = re.compile(f"[{''.join(vocabulary.words('letters', 'zh'))}]")
+    if chinese.search(question.ask) and len(chinese.findall(prose)) < len(_ENGLISH_WORD.findall(prose)):
         yield "is not in Chinese"

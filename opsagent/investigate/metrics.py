@@ -13,6 +13,7 @@ from opsagent.sources.alerts.firing import Alert
 from opsagent.sources.alerts.rules import expression_of, watched
 from opsagent.sources.prometheus.client import Prometheus, Series
 from opsagent.sources.series import trends
+from opsagent.sources.series.forecast import in_words
 
 DOWN = "up == 0"
 _LEAD_IN = timedelta(hours=2)
@@ -56,7 +57,9 @@ def _summary(name: str, rule: str, found: list[Series], start: datetime, zone: t
     lines = [trends.describe(trend, zone) for trend in summaries]
     details = [f"{one_line(one.name or name, 200)}: {line}" for one, line in zip(found, lines, strict=True)]
     return Result(
-        "\n".join([_movement(name, found[0], lines[0]), "", rule, "The alert's own series:", *details]),
+        "\n".join(
+            [_movement(name, found[0], summaries[0], zone), "", rule, "The alert's own series:", *details]
+        ),
         values=summaries[0].values(),
         charts=[Chart(one.name or name, trends.thin(one.points)) for one in found],
     )
@@ -79,17 +82,18 @@ def _own(group: list[Alert], found: list[Series]) -> list[Series]:
     return [one for alert in group[:_SHOWN] for one in found if fits(one, alert)][:_SHOWN]
 
 
-def _movement(name: str, series: Series, summary: str) -> str:
+def _movement(name: str, series: Series, trend: trends.Trend, zone: tzinfo) -> str:
     labels = [
         text for key, text in sorted(series.labels.items()) if key not in (*_RULE_LABELS, "job", "fstype")
     ]
     subject = f"The value behind {name}" + (f" ({one_line(', '.join(labels), 120)})" if labels else "")
     points = trends.thin(series.points)
     if len(points) < 2 or len({value for _, value in points}) == 1:
-        return f"{subject}: {summary}"
+        return f"{subject}: {trends.describe(trend, zone)}"
     (start, first), (end, last) = points[0], points[-1]
-    # After its statistics, a summary gives the forecast or else the most notable event.
-    notable = "".join(f" {sentence.rstrip('.')}." for sentence in summary.split(". ")[1:2])
+    notable = "".join(f" {trends.describe_change(event, zone)}." for event in trend.events[:1])
+    if trend.seconds_to_limit is not None:
+        notable = f" It reaches its limit {in_words(trend.forecast)} at this rate."
     return f"{subject} went from {number(first)} to {number(last)} in {span(end - start)}.{notable}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,12 +10,14 @@ from functools import partial
 from opsagent.agent.state import Task
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import DeadlineError, OpsagentError, suggest
-from opsagent.core.records import Call, Result, Run, Step
+from opsagent.core.records import Call, Result, Run, Step, by_name
 from opsagent.core.text import one_line
 from opsagent.investigate import metrics
 from opsagent.service import Service
+from opsagent.sources.alerts import history, leads
 from opsagent.sources.alerts import report as alert_text
-from opsagent.sources.alerts.firing import Alert, Alerts, fetch, grouped
+from opsagent.sources.alerts.firing import Alert, Alerts, fetch, grouped, with_known_names
+from opsagent.sources.alerts.leads import is_about_space
 from opsagent.sources.fleet.locate import locate
 from opsagent.sources.machine import is_this_machine
 from opsagent.tools.builtin.runbook import for_firing
@@ -22,7 +25,6 @@ from opsagent.tools.vital_signs import vital_signs
 
 MAX_NAMES = 3
 MAX_HOSTS = 2
-_SPACE = re.compile(r"(?i)(?=.*(?:disk|filesystem|partition|volume|storage)).*(?:full|fill|space|usage)")
 _LOGS_BEFORE = timedelta(minutes=15)
 _LOGS_AT_MOST = timedelta(hours=1)
 
@@ -50,17 +52,22 @@ def plan(
     limit = min(
         config.settings.tools.timeout, (deadline.seconds if deadline else config.settings.timeout) / 2
     )
-    if alerts is None:
-        found = fetch(config.settings, Deadline.after(limit))
-    else:
-        found = Alerts("the notification", list(alerts))
+    within = deadline.within if deadline else Deadline.after
+    found = fetch(config.settings, within(limit)) if alerts is None else Alerts("the notification", [*alerts])
     # An alert that is asked for by name is wanted even if someone has silenced it.
     chosen = found.with_muted().named(name) if name else found
+    if name and not chosen.firing and config.settings.prometheus.url:
+        # One that has resolved is investigated at its time.
+        with suppress(OpsagentError):
+            chosen = Alerts(
+                "its history", history.resolved(config.settings, within(limit), config.now(), name)
+            )
+    chosen = with_known_names(chosen, config, within(limit))
     groups = grouped(alert for alert in chosen.firing if name or alerts or not alert.heartbeat)
     firing = _firing(service, found, chosen, name, len(groups))
     if not groups:
         raise NothingFiringError(_nothing(firing, found, name))
-    groups, gathering = groups[:MAX_NAMES], Deadline.after(limit)
+    groups, gathering = groups[:MAX_NAMES], within(limit)
     first_calls = in_background(partial(_first_calls, service, groups, gathering))
     evidence = [in_background(work) for work in _evidence(service, groups, gathering)]
     return Task(
@@ -104,7 +111,7 @@ def _question(groups: list[list[Alert]]) -> str:
     """The model obeys the question, so a label gets into it only if it is a plain name."""
 
     def plain(text: str) -> str:
-        return text if re.fullmatch(r"[\w.:\[\]-]{1,100}", text) else ""
+        return text if re.fullmatch(r"[\w.:\[\]-]{1,100}(?: [\w.-]{1,30}){0,4}", text) else ""
 
     worst = groups[0][0]
     place = f" on {worst.instance}" if plain(worst.instance) else ""
@@ -152,27 +159,31 @@ def _first_calls(service: Service, groups: list[list[Alert]], deadline: Deadline
     # The worst of each name, before a second of any.
     alerts = [group[0] for group in groups] + [alert for group in groups for alert in group[1:]]
     instances = list(dict.fromkeys(alert.instance for alert in alerts if alert.instance))[:MAX_HOSTS]
-    calls = []
-    for instance in instances or ["all"]:
+    # Hosts are left to the lines below, which know whether one is this machine.
+    label = settings.prometheus.catalog.service_label
+    calls = [
+        call
+        for call in leads.next_calls(groups[0][0], label)
+        if call.tool in service.catalogue.offered and call.tool != "runbook" and "host" not in call.params
+    ]
+    if (worst := groups[0][0]).ended:
+        # The present says nothing of what has passed.
+        at = {"at": worst.ended.isoformat(timespec="seconds")}
+        timed = [call for call in calls if "at" in service.catalogue.tools[call.tool].params]
+        return [replace(call, params=by_name(call.params) | at) if call in timed else call for call in calls]
+    for instance in instances or ["all"] * (not calls):
         host = locate(instance, settings, deadline) if instances else instance
         # The tools would take another machine's bare "localhost" for this one.
         if host and (not settings.prometheus.url or is_this_machine(host)):
             continue
         there = [alert for alert in alerts if alert.instance == instance]
-        filling = list(filter(_is_about_space, there))
+        filling = list(filter(is_about_space, there))
         mount = next(filter(None, (alert.labels.get("mountpoint") for alert in filling or there)), "")
         calls += vital_signs(host or "", mount, bool(filling))
         if not host and settings.logs.allow:
             since = _logs_since(alerts[0], service.config.now())
             calls.append(Call("search_logs", {"since": since}, "the host's logs"))
     return [call for n, call in enumerate(calls) if call not in calls[:n]]
-
-
-def _is_about_space(alert: Alert) -> bool:
-    """Large files do not explain a lack of inodes, or a slow disk."""
-    if re.search(r"(?i)inode|files(?!ystem)", alert.name):
-        return False
-    return "mountpoint" in alert.labels or bool(_SPACE.match(alert.name))
 
 
 def _logs_since(alert: Alert, now: datetime) -> str:

@@ -1,8 +1,10 @@
 """The report on an investigation. The program writes all of it, but for the part marked as inferred."""
 
+from collections.abc import Iterable
 from textwrap import indent
 
 from opsagent.agent.actor import REPEATED
+from opsagent.core.readings import Json
 from opsagent.core.records import Run, Step
 from opsagent.core.text import one_line
 from opsagent.tools.builtin.runbook import what_to_do
@@ -17,23 +19,36 @@ def report(run: Run) -> str:
     readings = [
         step for step in run.steps if step is not firing and step.tool != "runbook" and not step.estimate
     ]
+    summed_up = run.report or {}
     parts = {
         "Firing": firing.observation.replace("\n\n", "\n"),
-        "Observed (by tools)": _observed(readings),
+        "Observed (by tools)": _observed(readings, summed_up.get("ruled_out", [])),
         "Inferred (by the model; not measured)": indent(_inferred(run), "  "),
+        "Ruled out": _listed(summed_up.get("ruled_out", [])),
+        "Earlier (history; not today's evidence)": _listed(map(_earlier, summed_up.get("earlier", []))),
         "Next steps (quoted from the runbook, not run)": "\n\n".join(map(what_to_do, runbooks)),
     }
     return "\n\n".join(f"== {heading} ==\n{text}" for heading, text in parts.items() if text)
 
 
-def _observed(steps: list[Step]) -> str:
-    lines = [_lead(step) for step in steps if step.succeeded]
+def _listed(lines: Iterable[str]) -> str:
+    return "\n".join(dict.fromkeys(f"- {one_line(line, 600)}" for line in lines))
+
+
+def _earlier(run: Json) -> str:
+    approved = f" Approved then: {', '.join(run['actions'])}." if run["actions"] else ""
+    return f"{run['started'][:16].replace('T', ' ')} UTC, run {run['id']}: {run['cause']}{approved}"
+
+
+def _observed(steps: list[Step], ruled_out: list[str]) -> str:
+    lines = [_lead(step) for step in steps if step.succeeded and step.lead not in ruled_out]
+    lines += [one.summary for step in steps for one in step.findings[:3] if one.summary not in step.lead]
     lines += [
         f"Not collected, {step.reason if step.reason and not step.turn else step.tool}: {step.lead}"
         for step in steps
         if not step.succeeded and step.observation != REPEATED
     ]
-    return "\n".join(dict.fromkeys(f"- {one_line(line, 600)}" for line in lines)) or "Nothing was collected."
+    return _listed(lines) or "Nothing was collected."
 
 
 def _lead(step: Step) -> str:

@@ -98,15 +98,24 @@ glossary:
     core: core, vcpu
     port: port
     kernel: kernel
-    version: version
-    deploy: deploy, deployment, deployed, live
+    version: version, build, live
+    deploy: deploy, deployment, deployed, release, rollout, ship, shipped, pushed
+    slow: p50, p90, p95, p99, slowest, sluggish, laggy
+    fail: 5xx, 500s, 502s, 503s, 504s, erroring
+    own: own, owner, responsible
+    change: change, changed
+    depend: depend, dependency, dependencies, downstream, upstream
+    risk: risk, blow, soon
+    silence: silence, mute, muted, snooze
+    uptime: uptime
+    grow: grow, growing, rising, climbing, increasing, trend, trending
     temperature: temperature, temp
     weather: weather
     ticket: ticket
     order: order
     user: user
     message: message, msg
-    request: request, req
+    request: request, req, rps, qps, traffic, throughput
     lag: lag, backlog, behind
     cache: cache
     container: container
@@ -115,7 +124,7 @@ glossary:
     team: team
     oncall: oncall, pager, shift
     cost: cost, spend, bill
-    pipeline: pipeline, ci, build
+    pipeline: pipeline, ci
     production: production, prod
     stock: stock, inventory
     status: status, state
@@ -237,7 +246,7 @@ questions:
     true, up, urgent, value, weird, well, whole, work, worst, wrong, wtf
   cues:
     why: >-
-      why, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
+      why, y is, y are, whats going on, what's going on, what is going on, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
       cause of, going on with, what broke, investigate, diagnose, to blame, what happened to, happening with
     well: ok, okay, fine, healthy, health, alright, doing, alive
     here: >-
@@ -255,7 +264,7 @@ questions:
     most: most, highest, biggest, largest, top, worst, fullest, busiest, slowest, longest, deepest, hottest, heaviest
     least: least, lowest, smallest, fewest, quietest, idlest, emptiest, fastest, shortest
     # What follows it describes a thing, in place of its name.
-    described: that, thats, which, where, with the
+    described: that, thats, which, where, with, running, hosting
     unnamed: whatever, whichever, whoever, wherever
     pronoun: it, its, there, their, them, they, that one, that host, that box, that server, that service, that team
     continued: what about, how about, same for, and for, and on, also
@@ -268,7 +277,12 @@ questions:
   # They tell which thing is meant, and are not its name.
   descriptive: down, slow, failing, broken, busy, full, stuck, sick, unhealthy, worst, dead, red, flaky
   descriptive_endings: ing, ed, est
+  superlative_endings: est
   articles: the, that
+  things: thing, one
+  # After a noun that is described, these carry the description on.
+  qualifying: by, in, on, with
+  which: "which {}"
   # Between two requests, or two things that are asked about.
   joiners: and, then, also, '&', +
   prepositions: on, of, for, in, at, from, about, with
@@ -356,7 +370,7 @@ concepts:
   ok: ok, okay, fine, healthy, health, good, normal, normally, well, alright, all right, acceptable, safe, stable, enough, sufficient
   success: success, successful, successfully, succeed, succeeded, passed, passing, completed, availability
   hit: hit
-  uptime: uptime
+  uptime: uptime, been up, up for
   battery: battery, charge, coverage, balance, credit, stock, apdex
   throughput: throughput, bandwidth, speed
   depth: depth, deep, length, backlog, pending, waiting, queued, piling up, backing up, backed up
@@ -386,7 +400,8 @@ concepts:
   p95: p95, 95th percentile
   p99: p99, 99th percentile
   rate: rate, ratio, percent, percentage, pct, share, fraction, proportion
-  amount: amount, count, number, num, value, level, figure, time, times, last, latest, newest, now, gauge, metric
+  latest: last, latest, newest
+  amount: amount, count, number, num, value, level, figure, time, times, now, gauge, metric
   state: state, status, result, phase, condition, outcome
   thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, every, each, other
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
@@ -407,7 +422,7 @@ roles:
   counted: message, request, replication, queue
   statistics: mean, max, min, p50, p90, p95, p99
   labels: identifier, limit
-  vague: rate, amount, state, thing, none, space
+  vague: latest, rate, amount, state, thing, none, space
   measured: cpu, memory, disk, swap, inode, error, hit, latency, uptime, restart, connection, load, core, replica
   shares: cpu, memory, disk, swap, inode, error, hit
   stores: memory, disk, swap
@@ -437,6 +452,7 @@ limits:
   future_windows: (?:(?:in|over|for|within) )?(?:the )?(?:next|coming), for another
   windows: in, for, over, during, within, across
   per: per, an?, each, every, /
+  past_tense: was, were, did, ago, earlier, last night, this morning
   halves: half
 
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
@@ -469,6 +485,7 @@ verdicts:
   said: "{call} said: {said}"
   no_subject: "No verdict: nothing shows that {what} is that of {names}. Name it in the tool's description, or give the reading a `subject`."
   ambiguous: "No verdict: “{asked}” could be about {names}. Name one."
+  past: "No verdict: {call} read an earlier time than the question asks about."
   no_number: "No verdict: {what} is {value}, which is no number."
   stale: "No verdict: {what} is stale: it was measured {age} ago, and max_age is {max_age}."
   no_unit: "No verdict: {what} is {value}, with no unit to compare with {limit}. Declare it in the tool's file: {yaml}"

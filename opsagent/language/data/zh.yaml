@@ -78,14 +78,21 @@ glossary:
     port: 端口
     kernel: 内核
     version: 版本
-    deploy: 部署, 上线
+    deploy: 部署, 上线, 发布, 发版
+    own: 负责, 归属, 归
+    change: 变化, 变更, 改动
+    depend: 依赖
+    risk: 风险, 隐患
+    silence: 静默, 屏蔽
+    uptime: 运行时间
+    grow: 增长, 上涨, 趋势, 涨
     temperature: 温度
     weather: 天气
     ticket: 工单
     order: 订单
     user: 用户
     message: 消息
-    request: 请求
+    request: 请求, 流量
     lag: 积压, 堆积, 滞后
     cache: 缓存
     container: 容器
@@ -156,7 +163,7 @@ questions:
     most: 最高, 最多, 最大, 最满, 最忙, 最慢, 最长, 最差
     least: 最低, 最少, 最小, 最闲, 最空, 最快, 最短
     described: 那个, 那台
-    unnamed: 所在
+    unnamed: 所在的主机, 所在的机器, 所在的服务器, 所在主机, 所在机器
     pronoun: 它, 他们, 该主机, 该服务, 那台
     continued: 呢, 那么
     arithmetic: 翻倍, 一半, 倍, 除以, 乘以, 多少年, 几年, 换算
@@ -175,6 +182,9 @@ questions:
     30d: 这个月, 本月
   ago: 前, 以前, 之前
   articles: 那个, 那台, 那些
+  # What comes before these describes the noun after them.
+  attaching: 的, 的那个, 的那台
+  which: "{}是哪个"
   rates: 每, 每个
   rates_before: 每, 每个
   other_steps: 半, 倍, 加, 减, 乘, 除
@@ -202,6 +212,13 @@ answers:
   ruled_out: "未见异常："
   unchecked: "无法检查："
   write: " Answer in Chinese."
+  # The words of quantities and statistics.
+  quantities: {
+    cpu: CPU, memory: 内存, disk: 磁盘, swap: 交换分区, inodes: inode, load: 负载, cores: 核数, uptime: 运行时间, used: 已用,
+    free: 剩余, total: 总量, idle: 空闲, error: 错误, errors: 错误数, ratio: 率, request: 请求, rate: 速率, latency: 延迟,
+    version: 版本, time: 时间, left: 剩余, alerts: 告警, firing: 触发中, targets: 目标, down: 离线, up: 在线, lines: 行数,
+    size: 大小, age: 时长, depth: 积压, queue: 队列, lag: 延迟, result: 结果, mean: 平均, max: 最高, min: 最低, count: 数量,
+    forecast: 预计, before: 之前, usual: 通常, instances: 实例数, problems: 问题数, state: 状态}
 
 # What is measured, in the words of questions, answers and readings. A key is the concept that its words name.
 concepts:
@@ -261,7 +278,8 @@ concepts:
   min: 最小
   p50: 中位数
   rate: 比率, 比例, 百分比, 率
-  amount: 数量, 次数, 个数, 数值, 时间, 最近, 上次, 最新, 数
+  latest: 最近, 上次, 最新
+  amount: 数量, 次数, 个数, 数值, 时间, 数
   state: 状态, 结果
   thing: 主机, 服务器, 机器, 节点, 系统, 服务, 实例, 应用, 进程, 集群, 目录, 本机, 这台, 一切, 所有, 全部
   trouble: 问题, 异常, 过载, 过高, 过低, 太高, 太低, 不足, 不够, 用完, 耗尽, 紧张, 风险, 高, 低
@@ -289,6 +307,7 @@ limits:
   past_windows: 最近, 过去, 近
   future_windows: 未来, 接下来
   per: 每
+  past_tense: 前, 刚才, 当时, 昨晚
   halves: 一半
 
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
@@ -321,6 +340,7 @@ verdicts:
   said: "{call} 的输出是：{said}"
   no_subject: "无法判断：看不出 {what} 属于 {names}。请在工具的描述里写明，或给读数加上 `subject`。"
   ambiguous: "无法判断：“{asked}”可能指 {names}。请指明其中一个。"
+  past: "无法判断：{call} 读取的是更早的时间，不是问题所问的。"
   no_number: "无法判断：{what} 的值为 {value}，不是数字。"
   stale: "无法判断：{what} 的数据已过时，测量于 {age} 之前，而 max_age 为 {max_age}。"
   no_unit: "无法判断：{what} 的值为 {value}，没有单位，无法与 {limit} 比较。请在工具文件中声明：{yaml}"

@@ -5,37 +5,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from opsagent.evidence.mentions import Mention, mentions_in
-from opsagent.language.times import either
+from opsagent.core.readings import Reading
+from opsagent.language import vocabulary
+from opsagent.language.amounts import in_unit
+from opsagent.language.figures import Figure, figures_in
 from opsagent.language.units import UNITS, meanings, seconds_in
+from opsagent.language.vocabulary import any_of
+from opsagent.language.words import one_of
 
 _PERIODS = {
     seconds_in(name): name for name in "ns microsecond ms second minute hour day week month year".split()
 }
-_TIME = either(name for name in UNITS if seconds_in(name) and name not in ("m", "d", "w", "y"))
-_ANY = either(name for name in UNITS if len(name) > 1 and meanings(name)[0].dimension != "plain")
-_END = r"(?![A-Za-z])"
-_RATE_AFTER = re.compile(rf"(?i)(?: ?[a-z一-鿿]+){{0,2}}? ?(?:/ ?|\b(?:per|an?|each|every) )({_TIME}){_END}")
-_RATE_BEFORE = re.compile(rf"每个?({_TIME})[^\d，,。]{{0,6}}$")
-_SHORTHANDS = {"rps": ("", "second"), "qps": ("", "second"), "mph": ("miles", "hour"), "kph": ("km", "hour")}
-_PERIOD = re.compile(rf"(?i)(?:\b(?:per|an?|each|every) |每个?)({_TIME}){_END}")
-_TARGET = re.compile(
-    rf"(?i)(?:\b(?:how many(?: more)?|in|to|into|as) |^|多少个? ?|几个?|换算[成为] ?)({_ANY}|[秒天周]){_END}"
+_TIME = (
+    any_of(name for name in UNITS if seconds_in(name) and name not in ("m", "d", "w", "y")) + "(?![A-Za-z])"
 )
-_HOW_LONG = re.compile(r"(?i)\bhow long\b|多久|多长时间")
-_OTHER_STEPS = re.compile(
-    r"(?i)\b(?:half|twice|doubled?|tripled?|third|quarter|plus|minus|add|subtract|times|divided?|square|years)\b"
-    r"|[%+*×÷]| - |[半倍加减乘除]"
-)
-_SHARED_OUT = re.compile(r"(?i)\b(?:split|spread|evenly|among|across|shared)\b|平均|分[给到]")
-_WANTS_SPARE = re.compile(r"(?i)\b(?:full|fills?|free|left|available|out of|runs? out)\b|[满剩]|可用|空闲")
+_ANY = any_of(name for name in UNITS if len(name.encode()) > 1 and meanings(name)[0].dimension != "plain")
 _MOST_AMOUNTS = 3
 
 
 @dataclass(frozen=True)
 class _Amount:
     text: str
-    """As the calculator reads it."""
+    """As a calculator reads it."""
     of: str
     """The dimension: `count`, `bytes`, `metres` or `seconds`."""
     is_rate: bool = False
@@ -43,42 +34,38 @@ class _Amount:
     """As "a day" in "how many a day". It only multiplies."""
 
 
-def conversions(question: str, seen: str) -> list[str]:
-    """Each uses all of the question's amounts and, where something was looked up, one of that."""
-    stated = _stated(question)
-    if stated is None or len(stated) > _MOST_AMOUNTS or _OTHER_STEPS.search(question):
+def conversions(question: str, found: Reading | None = None) -> list[str]:
+    """Each uses all of the question's amounts, and the reading if one was looked up."""
+    amounts = _stated(question)
+    has_other_steps = re.search(rf"(?i){one_of('questions.other_steps')}|[%+*×÷]| - ", question)
+    if amounts is None or len(amounts) > _MOST_AMOUNTS or has_other_steps:
         return []
-    if not seen:
-        return list(_formulas(stated, question))
-    found = mentions_in(seen)
-    spare = [one for one in found if one.spare and not seen[: one.figure.span[0]].endswith(" of ")]
-    mentions = spare if spare and _WANTS_SPARE.search(question) else found
-    amounts = filter(None, (_amount(one, seen)[0] for one in mentions))
-    return list(dict.fromkeys(text for one in amounts for text in _formulas([one, *stated], question)))
-
-
-def lacks_an_amount(question: str) -> bool:
-    """As in "how long at 20 a minute?", which needs something looked up."""
-    stated, target = _stated(question) or [], _target(question)
-    return len(stated) == 1 and stated[0].is_rate and target is not None and target[0] == "seconds"
+    if found and not isinstance(found.value, str):
+        of = {None: "count", "per_second": "count", "bytes": "bytes", "seconds": "seconds"}.get(found.unit)
+        text = f"{found.value:.6g}/second" if found.unit == "per_second" else in_unit(found.value, found.unit)
+        formulas = (
+            _formulas([_Amount(text, of, found.unit == "per_second"), *amounts], question) if of else []
+        )
+        return [one for one in formulas if one != f"{text} to {text.rpartition(' ')[2]}"]
+    return list(_formulas(amounts, question))
 
 
 def _stated(question: str) -> list[_Amount] | None:
     """None, where a figure is no amount."""
     amounts, rest = [], question
-    for mention in reversed(mentions_in(question, every_word=True)):
-        amount, (start, end) = _amount(mention, question)
+    for figure in reversed(figures_in(question, every_word=True)):
+        amount, (start, end) = _amount(figure, question)
         if not amount:
             return None
         amounts.append(amount)
         rest = f"{question[:start]} {rest[end:]}"
-    periods = [_Amount(f"1 {_period(unit)}", "seconds", is_period=True) for unit in _PERIOD.findall(rest)]
-    return [*reversed(amounts), *periods]
+    units = re.findall(rf"(?i){one_of('questions.rates')} ?({_TIME})", rest)
+    return [*reversed(amounts), *(_Amount(f"1 {_period(unit)}", "seconds", is_period=True) for unit in units)]
 
 
-def _amount(mention: Mention, text: str) -> tuple[_Amount | None, tuple[int, int]]:
+def _amount(figure: Figure, text: str) -> tuple[_Amount | None, tuple[int, int]]:
     """With the span of all its words."""
-    figure, (start, end) = mention.figure, mention.figure.span
+    start, end = figure.span
     kinds = {one.dimension for one in meanings(figure.unit)}
     if figure.readings or len(kinds) > 1 or "percent" in kinds:
         return None, figure.span
@@ -89,13 +76,12 @@ def _amount(mention: Mention, text: str) -> tuple[_Amount | None, tuple[int, int
         if of == "count"
         else _spelt(of, figure.text[-len(figure.unit) :] if of == "bytes" else figure.unit)
     )
-    per = ""
-    if short := re.match(rf"(?i) ?({either(_SHORTHANDS)})\b", text[end:]):
-        unit, per = _SHORTHANDS[short[1].lower()]
-        of = "metres" if unit else of
-    elif after := _RATE_AFTER.match(text, end):
+    each, per = one_of("questions.rates"), ""
+    if short := re.match(rf"(?i) ?({one_of('questions.rate_shorthands')})", text[end:]):
+        per = vocabulary.meanings("questions.rate_shorthands")[short[1].lower()]
+    elif after := re.compile(rf"(?i)(?: ?[^\W\d]+){{0,2}}? ?(?:/|{each}) ?({_TIME})").match(text, end):
         per, end = _period(after[1]), after.end()
-    elif before := _RATE_BEFORE.search(text, 0, start):
+    elif before := re.search(rf"{one_of('questions.rates_before')}({_TIME})[^\d，,。]{{0,6}}$", text[:start]):
         per, start = _period(before[1]), before.start()
     written = f"{figure.value:.15g} {unit}".strip() + f"/{per}" * bool(per)
     return _Amount(written, of, bool(per) or unit.endswith("bps")), (start, end)
@@ -111,10 +97,10 @@ def _spelt(dimension: str, unit: str) -> str:
 
 def _target(question: str) -> tuple[str, str] | None:
     """The dimension that is asked for, and its unit if that is named."""
-    if named := _TARGET.findall(question):
+    if named := re.findall(rf"(?i)(?:{one_of('questions.target_units')} ?|^)({_ANY})(?![A-Za-z])", question):
         dimension = meanings(named[-1].lower())[0].dimension
         return None if named[-1].endswith("bps") else (dimension, _spelt(dimension, named[-1]))
-    return ("seconds", "") if _HOW_LONG.search(question) else None
+    return ("seconds", "") if re.search(f"(?i){one_of('questions.how_long')}", question) else None
 
 
 def _formulas(amounts: list[_Amount], question: str) -> Iterator[str]:
@@ -122,13 +108,14 @@ def _formulas(amounts: list[_Amount], question: str) -> Iterator[str]:
     flowing = rates or [one for one in amounts if any(other.is_period for other in amounts)]
     if not (target := _target(question) or (flowing and (flowing[0].of, ""))):
         return
+    is_shared_out = bool(re.search(f"(?i){one_of('questions.shared_out')}", question))
     # Beside a rate of things, a count is of those things. Otherwise it says how many times.
     counts_things = target[0] == "count" or any(one.of == "count" for one in rates)
     for powers in product((1, -1), repeat=len(amounts)):
         left = {target[0]: -1}
         for one, power in zip(amounts, powers, strict=True):
             if one.of == "count" and not counts_things:
-                left["times"] = left.get("times", 0) + ((power < 0) != bool(_SHARED_OUT.search(question)))
+                left["times"] = left.get("times", 0) + ((power < 0) != is_shared_out)
                 continue
             left[one.of] = left.get(one.of, 0) + power
             left["seconds"] = left.get("seconds", 0) - power * one.is_rate

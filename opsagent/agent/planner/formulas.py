@@ -1,0 +1,102 @@
+"""Fills a parameter that takes a formula: by code where it can, and else by the model, from known figures only."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from opsagent.agent.planner.choosing import Moves, pick
+from opsagent.agent.planner.conversions import conversions
+from opsagent.agent.planner.notes import asked_readings, note
+from opsagent.agent.planner.profile import Profile
+from opsagent.agent.planner.question import Question
+from opsagent.agent.planner.workbench import Workbench
+from opsagent.agent.replies.parse import Calls, parse
+from opsagent.core.readings import Reading
+from opsagent.core.records import Call, Step, to_json
+from opsagent.core.text import one_line
+from opsagent.language.amounts import in_unit
+from opsagent.language.figures import figures_in
+from opsagent.models.base import Prompt, few_shot
+
+_SYSTEM = "Write the formula that answers the question. Reply with the call as JSON."
+_LONGEST = 160
+_MOST_FIGURES = 100
+
+
+def calculate(
+    bench: Workbench, profile: Profile, request: Question, sources: Sequence[Step] = ()
+) -> Moves[list[Step]]:
+    """`sources` hold what was looked up for it."""
+    name = next(name for name, takes in profile.takes.items() if takes.is_formula)
+    readings = [
+        one for step in sources for one in asked_readings(step, request)[:1] if not isinstance(one.value, str)
+    ]
+    formulas = _worked_out(request, readings) if len(readings) == len(sources) else []
+    if formulas:
+        formula = yield from pick(request.text, "formula", formulas)
+        return (yield from bench.make([Call(profile.tool.name, {name: formula}, request.text[:200])]))
+    facts = [one_line(note(step, bench.tools, request), 400) for step in sources]
+    facts += [f"The year is {bench.state.now.year}."] * (bool(sources) and not readings)
+    steps: list[Step] = []
+    while len(steps) < 2 and not any(step.status != "invalid" for step in steps):
+        failures = [f"Not {step.label}: {one_line(step.observation, 200)}" for step in steps]
+        reply = yield _prompt(
+            profile, name, " ".join(facts), "\n".join([request.text, *failures]), str(bench.state.now.date())
+        )
+        if not isinstance(decision := parse(reply.text, bench.tools), Calls):
+            break
+        steps += yield from bench.make(decision.calls[:1])
+    return steps[-1:]
+
+
+def _worked_out(request: Question, readings: Sequence[Reading]) -> list[str]:
+    if len(readings) < 2:
+        return conversions(request.text, readings[0] if readings else None)
+    if len({one.unit for one in readings}) > 1 or request.shaped("number"):
+        return []
+    texts = [
+        in_unit(one.value, one.unit) for one in sorted(readings, key=lambda one: one.value, reverse=True)
+    ]
+    if "difference" in request.cues:
+        return [" - ".join(texts)] * (len(texts) == 2)
+    total = " + ".join(texts)
+    return [f"({total}) / {len(texts)}"] if "mean" in request.cues else [total] * ("sum" in request.cues)
+
+
+def _prompt(profile: Profile, name: str, facts: str, question: str, today: str) -> Prompt:
+    tool = profile.tool
+    examples = [one for one in tool.examples if bool(one.given) == bool(facts)] or tool.examples
+    shown = [
+        (f"{one.given or ''}\n{one.ask}".strip(), to_json({"tool": tool.name, "params": one.params}))
+        for one in examples
+    ]
+    text = f"{facts}\n{question}".strip()
+    # A figure that an example uses without being told it, such as the 60 of minutes, is a constant.
+    constants = [
+        figure
+        for one in tool.examples
+        if re.search(r"\d", told := f"{one.ask} {one.given}".replace(",", ""))
+        for figure in re.findall(r"\d+(?:\.\d+)?", str(one.params.get(name, "")))
+        if not re.search(rf"(?<![\d.]){re.escape(figure)}(?!\d)", told)
+    ]
+    written = re.findall(r"\d+(?:[-:.]\d+)*", re.sub(r"(?<=\d),(?=\d{3})", "", text), re.ASCII)
+    amounts = [f"{one.value:.15g}" for one in figures_in(text, every_word=True) if not one.readings]
+    figures = list(dict.fromkeys([*constants, today, today[:4], *written, *amounts]))[:_MOST_FIGURES]
+    schema = _object({"tool": {"const": tool.name}, "params": _object({name: _made_of(figures)})})
+    return Prompt(few_shot(f"{_SYSTEM}\n{profile.heading}", shown, text), schema, max_tokens=_LONGEST)
+
+
+def _made_of(figures: list[str]) -> dict[str, Any]:
+    figure = "|".join(text.replace(".", r"\.") for text in figures)
+    # Printable ASCII, less digits, the point and the backslash. A comma is followed by a space.
+    other = r"([ -+\-/:-\[\]-~]|, )"
+    return {"type": "string", "pattern": f"^({figure})?({other}+({figure}))*{other}*$", "maxLength": _LONGEST}
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

@@ -1,0 +1,106 @@
+"""Cuts a question into the requests that it makes, each of which one tool can serve."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from opsagent.agent.planner.question import Question, Reader
+from opsagent.agent.planner.shortlist import Shortlist
+from opsagent.language import vocabulary
+from opsagent.language.words import Word, glossary_terms, is_descriptive, is_state, one_of, terms, vague_terms
+
+MOST = 6
+
+
+@dataclass(frozen=True)
+class Request:
+    question: Question
+    described: Question | None = None
+    """Asks which thing is meant, where the question describes it: "cpu on the host with the fullest disk"."""
+
+
+def requests_in(question: Question, reader: Reader, shortlist: Shortlist) -> list[Request]:
+    return [_unfolded(one, reader, shortlist) for one in _groups(question, reader, shortlist)]
+
+
+def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Question]:
+    clauses = reader.clauses(question)
+    if len(clauses) < 2 or len(clauses) > 4 * MOST:
+        return [question]
+    shortlist.prepare([question, *clauses])
+    for best in shortlist.rank(question)[:1]:
+        # Commas also part the terms of a sum, and the sentences of a message.
+        takes_it_whole = best.profile.tool.mutates and any(one.is_text for one in best.profile.takes.values())
+        if takes_it_whole or (best.profile.computes and not question.names):
+            return [question]
+    groups: list[list[Question]] = [[]]
+    for clause in clauses:
+        # A clause that names no subject adds to its neighbour, as in "db-1 and db-2" or "and since when".
+        if _stands(clause, shortlist) and any(_stands(one, shortlist) for one in groups[-1]):
+            groups.append([])
+        groups[-1].append(clause)
+    if len(groups) == 1:
+        return [question]
+    return [reader.read(", ".join(one.text for one in group)) for group in groups]
+
+
+def _stands(clause: Question, shortlist: Shortlist) -> bool:
+    subjects = (clause.terms & (shortlist.subjects | glossary_terms())) - shortlist.kinds - vague_terms()
+    has_subject = any(term in shortlist.subjects or not is_state(term) for term in subjects)
+    asks_for_a_kind = "pronoun" in clause.cues and clause.terms & shortlist.kinds
+    return bool(
+        has_subject
+        or asks_for_a_kind
+        or clause.is_order
+        or clause.cues & {"why", "howto"}
+        or clause.shaped("promql")
+    )
+
+
+def _unfolded(question: Question, reader: Reader, shortlist: Shortlist) -> Request:
+    text = question.text
+    for start, end, noun in _descriptions(question, shortlist):
+        pronoun = vocabulary.words("questions.cues.pronoun", vocabulary.language_of(text))[0]
+        head = reader.read(f"{text[:start]} {pronoun} {text[end:]}")
+        if head.terms - vague_terms() - shortlist.kinds or head.is_order or "who" in head.cues:
+            described = re.sub(f"(?i)^{one_of('questions.articles')} ", "", text[start:end])
+            asking = vocabulary.phrase("questions.which", vocabulary.language_of(text))
+            return Request(head, reader.read(asking.format(described) if noun else described))
+    return Request(question)
+
+
+def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[int, int, Word | None]]:
+    """Where a phrase stands in for a name, and the noun that says what kind of thing it is."""
+    text = question.text
+    if unnamed := re.search(f"(?i){one_of('questions.cues.unnamed')}", text):
+        yield unnamed.start() * text.isascii(), len(text) if text.isascii() else unnamed.end(), None
+    anything = [Word("", *one.span()) for one in re.finditer(f"(?i){one_of('questions.things')}", text)]
+    for noun in sorted(
+        [*(one for one in question.words if one.term in shortlist.kinds), *anything],
+        key=lambda one: one.start,
+    ):
+        before, after = text[: noun.start], text[noun.end :]
+        # In some languages all that describes a thing comes before it.
+        if re.search(f"{one_of('questions.attaching')}$", before) and question.cues & {
+            "most",
+            "least",
+            "described",
+        } | set(filter(is_state, terms(before))):
+            yield 0, noun.end, noun
+        if article := re.search(rf"(?i){one_of('questions.articles')} ((?:[\w-]+ ){{0,3}})$", before):
+            if re.match(
+                rf"(?i) (?:{one_of('questions.cues.described')}|{one_of('questions.articles')})", after
+            ):
+                yield article.start(), len(text), noun
+            elif any(is_descriptive(word) and _is_known(word, shortlist) for word in article[1].split()):
+                is_qualified = re.match(f"(?i) {one_of('questions.qualifying')}", after)
+                yield article.start(), len(text) if is_qualified else noun.end, noun
+
+
+def _is_known(word: str, shortlist: Shortlist) -> bool:
+    """ "The billing service" is named, though "billing" ends as "failing" does."""
+    return word.endswith(vocabulary.words("questions.superlative_endings")) or any(
+        is_state(term)
+        or (term in shortlist.known and term not in terms(" ".join(vocabulary.table("glossary.topics"))))
+        for term in terms(word)
+    )

@@ -1,0 +1,186 @@
+"""Takes a question from step to step, until what was found answers it or no step is left."""
+
+from dataclasses import dataclass, field
+
+from opsagent.agent.planner import answers, formulas, inquiry
+from opsagent.agent.planner.choosing import Choice, Moves, choose
+from opsagent.agent.planner.conversions import conversions
+from opsagent.agent.planner.fit import Review, left_out
+from opsagent.agent.planner.lookups import Lookup, UnnamedError
+from opsagent.agent.planner.moments import timings
+from opsagent.agent.planner.notes import asked_readings, has_result
+from opsagent.agent.planner.question import Question
+from opsagent.agent.planner.requests import MOST, Request, requests_in
+from opsagent.agent.planner.shortlist import Match
+from opsagent.agent.planner.workbench import Served, Workbench
+from opsagent.agent.replies.parse import Answer, Unable
+from opsagent.core.records import Call, Step
+from opsagent.language.words import vague_terms
+
+_STEPS_PER_REQUEST = 3
+
+
+@dataclass
+class Route:
+    bench: Workbench
+    gaps: list[str] = field(default_factory=list)
+    """What was asked and not found or not done, in sentences."""
+
+    def __post_init__(self) -> None:
+        self.run = self.bench.state.run
+        self.question = self.bench.reader.read(self.run.question)
+        self.say = answers.Voice(self.question.text)
+
+    def moves(self) -> Moves[Answer | Unable]:
+        bench, question = self.bench, self.question
+        if self.run.kind == "investigate":
+            return (yield from inquiry.investigate(bench, question, self.say))
+        given = [step for step in self.run.steps if not step.turn]
+        if given and not any(one.kinds or one.shape == "promql" for one in question.mentions):
+            # "Which disk is fullest?" with `df` piped in is about that text.
+            return (yield from answers.written(bench, question, given, self.say))
+        earlier = self._follow_on()
+        if self.run.kind == "ask" and inquiry.asks_why(bench, question):
+            return (yield from inquiry.investigate(bench, question, self.say))
+        requests = requests_in(question, bench.reader, bench.shortlist)
+        self.gaps += [self.say("beyond", one.question.text) for one in requests[MOST:]]
+        borrowed, clauses = bench.context, [one.question for one in requests]
+        for n, request in enumerate(requests[:MOST]):
+            # "It" is what an earlier request found, unless that request named it.
+            bench.context = [*reversed(clauses[:n]), *clauses[n + 1 :], *borrowed]
+            if request.described:
+                bench.context = []
+                yield from self._identify(request.described)
+            yield from self._serve(request, earlier)
+        steps = [step for step in bench.steps if step in self.run.steps]
+        if not steps and earlier and not question.is_order and not question.mentions:
+            return (yield from answers.written(bench, question, earlier, self.say))
+        yield from self._work_on([step for one in bench.served if not one.is_a_means for step in one.steps])
+        return self._ending(steps)
+
+    def _follow_on(self) -> list[Step]:
+        """The steps of the run before, whose names and results a follow-up may use."""
+        bench, question = self.bench, self.question
+        before = next((run for run in reversed(bench.state.earlier) if run.steps), None)
+        if not before:
+            return []
+        is_short = len(question.words) < 3
+        if is_short or question.cues & {"pronoun", "continued"}:
+            bench.context = [bench.reader.read(run.question) for run in reversed(bench.state.earlier)]
+            known = [step for step in before.steps if step.tool in bench.tools]
+            bench.served.append(Served(bench.context[0], known, is_a_means=True))
+        return before.steps
+
+    def _identify(self, described: Question) -> Moves[None]:
+        best = yield from choose(described, self.bench.shortlist.rank(described))
+        if best.match and (yield from self._call(best.match, described)):
+            self.bench.served[-1].is_a_means = True
+
+    def _serve(self, asked: Request, earlier: list[Step]) -> Moves[None]:
+        bench, request = self.bench, asked.question
+        again = dict.fromkeys(
+            step.tool for step in earlier if step.tool in bench.tools and not bench.tools[step.tool].mutates
+        )
+        if again and request.mentions and not request.terms - vague_terms():
+            # "And db-2?" asks the same tools again.
+            for name in again:
+                yield from self._call(bench.shortlist.match(request, bench.shortlist.profile(name)), request)
+            return
+        best = yield from choose(request, bench.shortlist.rank(request))
+        if not best.match:
+            self.gaps.append(self.say("unchanged" if request.is_order else "beyond", request.text))
+            return
+        steps = []
+        for match in self._with_its_like(best.match, request):
+            steps += yield from self._call(match, request, bool(asked.described))
+        if steps and not request.is_order:
+            yield from self._review(request, steps, best)
+
+    def _with_its_like(self, match: Match, request: Question) -> list[Match]:
+        """The same example in several tools means that such a question needs them all."""
+        shortlist = self.bench.shortlist
+        if not match.samples or request.terms & shortlist.subjects:
+            return [match]
+        asked = match.samples[0].example.ask
+        return [
+            one for one in shortlist.rank(request) if any(asked == its.example.ask for its in one.samples)
+        ]
+
+    def _call(self, option: Match | Call, request: Question, is_described: bool = False) -> Moves[list[Step]]:
+        bench = self.bench
+        try:
+            if isinstance(option, Call):
+                steps = yield from bench.make([option])
+            elif option.profile.computes and bench.steps:
+                return []  # it works on what the other requests find, once they are served
+            elif option.profile.computes:
+                steps = yield from formulas.calculate(bench, option.profile, request)
+            else:
+                steps = yield from Lookup(bench, option, request, is_described).call()
+        except UnnamedError as error:
+            choices = f": {', '.join(error.choices)}" * bool(error.choices)
+            self.gaps.append(self.say("which", error.kind, choices))
+            return []
+        bench.served.append(Served(request, steps))
+        return steps
+
+    def _review(self, request: Question, steps: list[Step], choice: Choice) -> Moves[None]:
+        for _ in range(_STEPS_PER_REQUEST):
+            outcome = yield from Review(self.bench, request, steps, choice.chance).next_step()
+            if outcome == "doubtful":
+                self.run.warnings.append(f"{steps[0].label} may not be what was asked: {request.text}")
+            elif outcome == "unfit":
+                self.gaps.append(self.say("unfit"))
+            if isinstance(outcome, str):
+                return
+            gaps = list(self.gaps)
+            more = yield from self._call(outcome, request)
+            self.gaps = gaps
+            if any(has_result(step) for step in more):
+                # What found nothing was a way to this, and is no part of the answer.
+                for served in self.bench.served:
+                    served.is_a_means |= served.request == request and not any(
+                        has_result(one) for one in served.steps
+                    )
+            elif not more:
+                self.run.warnings.append(f"{steps[0].label} may not be what was asked: {request.text}")
+                return
+            steps = [*steps, *more]
+
+    def _work_on(self, steps: list[Step]) -> Moves[None]:
+        """A sum, a difference or another unit of what was looked up."""
+        bench, question = self.bench, self.question
+        found = [step for step in steps if has_result(step)]
+        computing = [one for one in bench.shortlist.profiles if one.computes]
+        if (
+            self.run.kind == "check"
+            or not (found and computing)
+            or any(bench.shortlist.profile(one.tool).computes for one in steps)
+        ):
+            return
+        readings = asked_readings(found[0], question)[:1]
+        combines = len(found) > 1 and question.cues & {"difference", "sum", "mean"}
+        if (
+            combines
+            or "arithmetic" in question.cues
+            or (readings and conversions(question.text, readings[0]))
+        ):
+            made = yield from formulas.calculate(bench, computing[0], question, found)
+            bench.served.append(Served(question, made))
+
+    def _ending(self, steps: list[Step]) -> Answer | Unable:
+        bench, question = self.bench, self.question
+        if not steps:
+            return Unable("\n".join(self.gaps or [self.say("beyond", question.text)]))
+        self.gaps += [self.say("left_out", one.text) for one in left_out(question, steps)]
+        tools = [bench.shortlist.profile(step.tool) for step in steps]
+        if self.run.kind == "ask" and not any(
+            one.computes or timings(one.tool, question, bench.state.now) for one in tools
+        ):
+            # A length of time may be a limit, as in "within 30 days".
+            for moment in question.times:
+                warning = f"The question names {moment.text}, but no call was about that time."
+                (self.run.warnings if moment.shape == "duration" else self.gaps).append(
+                    warning if moment.shape == "duration" else self.say("left_out", moment.text)
+                )
+        return answers.ending(bench, self.gaps, self.say)

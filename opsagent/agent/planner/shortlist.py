@@ -1,0 +1,183 @@
+"""Ranks the tools for a request, by meaning, by shared words, and by what they can do with what it names."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from opsagent.agent.planner.arguments import Arguments
+from opsagent.agent.planner.profile import Profile, Sample
+from opsagent.agent.planner.question import Question
+from opsagent.core.readings import Entity
+from opsagent.language.words import glossary_terms, terms, vague_terms
+from opsagent.tools.declaration import Tool
+
+_DESCRIPTION_BONUS = 0.2
+_DESCRIPTION_WORD, _EXAMPLE_WORD = 0.8, 0.7
+_NEAR_WORD = 0.5
+_WORDING = 0.6
+_MISFIT = 0.2
+_NEAREST = 16
+
+
+class Embed(Protocol):
+    def __call__(self, texts: list[str], *, keep: bool = False) -> Any:
+        """One unit vector for each text, as the rows of a NumPy array. `keep` stores them for later runs."""
+        ...
+
+
+@dataclass(frozen=True)
+class Match:
+    profile: Profile
+    meaning: float
+    """How like the request the tool's description or likest example is, from 0 to 1."""
+    wording: float
+    """The share of the request's words that the tool uses, the rare ones counting most."""
+    misfits: int
+    """Things that the request names and the tool cannot take, or that it needs and the request lacks."""
+    samples: list[Sample]
+    """The likest first."""
+
+    @property
+    def score(self) -> float:
+        return self.meaning + _WORDING * self.wording - _MISFIT * self.misfits
+
+
+class Shortlist:
+    def __init__(
+        self, tools: Mapping[str, Tool], embed: Embed | None, now: datetime, entities: Iterable[Entity] = ()
+    ) -> None:
+        self._now = now
+        self.profiles = [Profile(tool) for tool in tools.values()]
+        self._spread = Counter(term for one in self.profiles for term in one.vocabulary)
+        self.known = {*self._spread, *glossary_terms(), *vague_terms()}
+        """The terms that are ordinary words here. Any other may be a name."""
+        self.subjects = _rare(one.name_terms for one in self.profiles) | _rare(
+            one.title for one in self.profiles
+        )
+        """The terms that tell one tool, or a few, from the others."""
+        self.kinds = {term for one in self.profiles for kind in one.kinds for term in terms(kind)} - set(
+            terms("name path source")
+        )
+        words = {(one.kind, word) for one in entities for word in one.name.split("_")}
+        self.catalogued = {(kind, term) for kind, word in words for term in terms(word)}
+        """Each kind of thing, with each term in the names of such things."""
+        self._embed = embed
+        texts = [text for one in self.profiles for text in _references(one)]
+        self._places = {text: n for n, text in enumerate(dict.fromkeys(texts))}
+        self._references: Any = embed(list(self._places), keep=True) if embed else None
+        self._likeness: dict[str, list[float]] = {}
+
+    def profile(self, name: str) -> Profile:
+        return next(one for one in self.profiles if one.tool.name == name)
+
+    def prepare(self, requests: Iterable[Question]) -> None:
+        """Embedding many texts at once costs little more than one."""
+        texts = {text for one in requests for text in (one.gist, *self._strange(one).values())}
+        if (new := sorted(texts.difference(self._likeness))) and self._embed and self._places:
+            self._likeness |= zip(new, (self._embed(new) @ self._references.T).tolist(), strict=True)
+
+    def rank(self, request: Question) -> list[Match]:
+        """The best first. An order is for the tools that change things, and a question for those that do not."""
+        eligible = [
+            one
+            for one in self.profiles
+            if (request.is_order or not request.is_a_question if one.tool.mutates else not request.is_order)
+        ]
+        # Trying a tool's parameters on the request costs more than the rest, so only the nearest get that far.
+        self.prepare([request])
+        eligible.sort(
+            key=lambda one: -self._meaning(request, one)[0] - _WORDING * self._wording(request, one)
+        )
+        return sorted(
+            (self.match(request, one) for one in eligible[:_NEAREST]), key=lambda match: -match.score
+        )
+
+    def match(self, request: Question, profile: Profile) -> Match:
+        self.prepare([request])
+        meaning, samples = self._meaning(request, profile)
+        misfits = self.arguments(profile, request).misfits
+        misfits += bool(profile.tool.mutates) and not request.is_order
+        return Match(profile, meaning, self._wording(request, profile), misfits, samples)
+
+    def arguments(self, profile: Profile, request: Question, around: Sequence[Question] = ()) -> Arguments:
+        return Arguments(profile, request, around, self.known, self.catalogued, self._now)
+
+    def _meaning(self, request: Question, profile: Profile) -> tuple[float, list[Sample]]:
+        likeness = [self._like(request, one.question.gist, one.question) for one in profile.samples]
+        # A description is never as like a question as an example is, and a tool may have no examples.
+        described = _DESCRIPTION_BONUS + self._like(request, profile.heading, None)
+        order = sorted(range(len(likeness)), key=lambda n: -likeness[n])
+        return min(1, max([described, *likeness])), [profile.samples[n] for n in order]
+
+    def _wording(self, request: Question, profile: Profile) -> float:
+        own = request.terms - vague_terms()
+        own |= request.manners
+        credit = {
+            term: 1
+            if term in profile.name_terms
+            else _DESCRIPTION_WORD
+            if term in profile.title
+            else _EXAMPLE_WORD
+            for term in own & profile.vocabulary
+        }
+        for term, word in self._strange(request).items() if self._embed else ():
+            near = max((self._likeness[word][self._places[one]] for one in profile.keywords), default=0)
+            credit[term] = max(0, near - _NEAR_WORD) / (1 - _NEAR_WORD)
+        for kind in (kind for takes in profile.takes.values() if takes.is_text for kind in takes.kinds):
+            credit |= {
+                term: max(_EXAMPLE_WORD, credit.get(term, 0))
+                for term in own
+                if (kind, term) in self.catalogued
+            }
+        # What would be passed on as a name or a search says nothing against the tool.
+        needed = [takes for name, takes in profile.takes.items() if profile.tool.params[name].is_required]
+        if any(takes.is_text for takes in needed) and own & profile.vocabulary & {
+            *profile.name_terms,
+            "<howto>",
+        }:
+            own &= profile.vocabulary
+        elif any(not takes.is_formula for takes in needed) and not request.names:
+            own -= set(sorted(own - self.known, key=lambda term: credit.get(term, 0))[:1])
+        return sum(self._weight(term) * credit.get(term, 0) for term in own) / (
+            sum(map(self._weight, own)) or 1
+        )
+
+    def _strange(self, request: Question) -> dict[str, str]:
+        """By their terms, the first few words that no tool uses."""
+        words = [
+            one for one in request.words if one.term not in self._spread and one.term not in vague_terms()
+        ]
+        return {one.term: request.text[one.start : one.end].lower() for one in words[:6]}
+
+    def _weight(self, term: str) -> float:
+        return 1 / math.sqrt(self._spread.get(term, 1))
+
+    def _like(self, request: Question, reference: str, sample: Question | None) -> float:
+        """An embedder misses jargon and how a thing is asked, so an example's own words and cues count too."""
+        mine, theirs = _marks(request), _marks(sample) if sample else set()
+        shared = len(mine & theirs) / (len(mine | theirs) or 1)
+        if not self._embed:
+            return 0.4 + 0.6 * shared
+        meaning = self._likeness[request.gist][self._places[reference]]
+        return meaning + (1 - meaning) * shared / 2
+
+
+def _rare(titles: Iterable[frozenset[str]]) -> set[str]:
+    spread = Counter(term for title in titles for term in title)
+    return {term for term, count in spread.items() if count <= 2} - vague_terms()
+
+
+def _references(profile: Profile) -> list[str]:
+    return [profile.heading, *profile.keywords, *(one.question.gist for one in profile.samples)]
+
+
+def _marks(question: Question) -> set[str]:
+    shapes: set[str] = {str(one.shape) for one in question.mentions} & {"promql", "camel", "path", "number"}
+    shapes |= {kind for one in question.mentions for kind in one.kinds} & {"metric"}
+    return {*question.terms, *(f"<{mark}>" for mark in (*question.cues & _TELLING, *shapes))}
+
+
+_TELLING = {"why", "well", "every", "who", "howto", "compare", "arithmetic"}
