@@ -348,7 +348,7 @@ concepts:
   idle: idle
   budget: budget
   age: age, aged, old, older, oldest, ago, since, stale, staleness, newer, younger, fresher
-  latency: latency, response time, slow, slower, slowest, delay, delayed, rtt, respond, responding in
+  latency: latency, response time, slow, slower, slowest, delay, delayed, rtt, faster, quicker, respond, responding in
   lag: lag, lagging, behind
   duration: duration, took, takes, take, taken, elapsed, runtime, wait time, waiting time, wait
   skew: skew, drift, offset, jitter
@@ -382,7 +382,7 @@ concepts:
   replication: replication
   worker: worker, consumer, member, peer, backend
   backup: backup, snapshot
-  connection: connection, conn, session, thread, descriptor, fd
+  connection: connection, conn, session, thread, descriptor, fd, running processes, processes running
   size: size, big, bigger, large, larger, smaller
   total: total, capacity, installed, desired, expected
   core: core, vcpu
@@ -405,7 +405,7 @@ concepts:
   state: state, status, result, phase, condition, outcome
   thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, every, each, other
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
-  none: any, anything, no, zero, none, free of, free from, without, clear of
+  none: are there, is there, were there, any, anything, no, zero, none, free of, free from, without, clear of
   root: root
   filler: idles, idling, highest, lowest, getting, get, stay, staying, keep, kept, remains, sit, sitting, hold, seem, appear, sure, make, ensure, verify, confirm, should, must, might, may, nearly, almost, close, near, soon, today, tonight, already, anymore, always, ever, never, least, most, more, less, fewer, above, below, within, around, past, next, recent, happen, occur, seen, reported, show, isn, aren, doesn, don, hasn, haven, t, whether, either, per, rise, risen, grown, gone, fallen, reached, open, only
 
@@ -453,6 +453,8 @@ limits:
   windows: in, for, over, during, within, across
   per: per, an?, each, every, /
   past_tense: was, were, did, ago, earlier, last night, this morning
+  # More of these is better only of some things: of replicas that are available, but not of updates.
+  loose_merits: available, remaining, left, running, active, live, connected, hits?, success\w*, completed
   halves: half
 
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
@@ -568,3 +570,14 @@ figures:
   counted: '\s(?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b'
   measured: '\s(?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)'
   within_duration: and\s
+
+# Patterns that tell the level of a log line that states none. `trouble` is for a line above a stack trace.
+logs:
+  fatal: ['out of memory|outofmemory|oom.?kill|segfault|segmentation fault|\bpanic\b|\bfatal\b|core.dump']
+  error:
+    # Not in a name, such as liberror-perl or error.log, nor in a tally, such as failed=0.
+    - '(?<![/=-])(?<!\b0 )(?<!\bno )\b(?:error|exception|failed|failure)\b(?![/-]|\.\w|"?[=:] ?(?:0\b(?!\.)|<?nil|null|none|false|""))'
+    - '(?-i:[a-zA-Z](?:Error|Exception))\b(?![=("]|\.\w)'
+    - '\b(?:refused|denied|timed out|no space left)\b'
+  warning: ['\bwarn(?:ing)?\b']
+  trouble: ['err|fail|exception|retr[yi]|time.?out|timed out|caught|handled|ignor|skip|trace|recover|fall.{0,4}back|cannot|could not|unable']

@@ -410,3 +410,14 @@ figures:
   dates: ['(?:{year} ?年 ?)?(?P<month>[01]?\d) ?月(?: ?(?P<day>[0-3]?\d)(?: ?[日号]|(?![\d.%])))?']
   times: ['{period}(?P<hour>[0-2]?\d) ?[点时](?: ?(?P<minute>[0-5]?\d) ?分)?']
   month_marks: 月
+
+# `levels` are the names that a log line states. The patterns tell the level of a line that states none.
+logs:
+  levels:
+    other: 信息, 调试
+    warning: 警告
+    error: 错误
+    fatal: 严重
+  error: 错误, 失败, 异常
+  warning: 警告
+  trouble: 错误, 失败, 异常, 重试, 忽略, 超时
