@@ -362,6 +362,11 @@ def test_an_effect_follows_its_cause(findings):
     assert "Service/db" in effect["evidence"][-1]
 
 
+def test_a_policy_that_makes_a_pod_crash_counts_as_an_outage(cluster, findings, call):
+    step = call("k8s_problems", namespace="policy-dns")
+    assert [one.role for one in step.findings] == ["cause", "symptom"] and step.values["outages"] == 2
+
+
 def test_a_name_in_several_namespaces_is_not_guessed(cluster, findings, call):
     step = call("k8s_restart", Grants(approve=lambda _: pytest.fail("nobody is asked")), name="neighbour")
     assert step.status == "invalid" and "Give the namespace" in step.observation

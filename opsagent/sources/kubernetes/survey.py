@@ -41,8 +41,9 @@ def survey(kubectl: Kubectl, namespace: str) -> tuple[Snapshot, list[str]]:
         *(partial(reader.together, _FEW, scope) for scope in scopes),
         partial(reader.together, _FEW_OF_CLUSTER, ""),
         partial(reader.attempt, "Node", ""),
-        partial(reader.attempt, "Lease", "kube-system"),
     ]
+    if "kube-system" in (kubectl.settings.namespaces or ["kube-system"]):
+        jobs.append(partial(reader.attempt, "Lease", "kube-system"))
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(lambda job: job(), jobs))
     # Sorted, so that the order in which the runs ended cannot change a result.

@@ -66,12 +66,15 @@ class Problem:
     since: datetime | None = None
     demoted: Rank | None = None
     """Where this case of the cause matters less than is usual."""
+    has_victims: bool = False
+    """Something fails because of it, so it is no longer a mere suspect."""
     crashed: str = ""
     """The container whose last run's log tells more."""
 
     @property
     def rank(self) -> Rank:
-        return max(CAUSES[self.cause], self.demoted or Rank.CLUSTER)
+        rank = max(CAUSES[self.cause], self.demoted or Rank.CLUSTER)
+        return Rank.ROUTING if self.has_victims and rank == Rank.SUSPECT else rank
 
     @property
     def pods(self) -> list[Resource]:

@@ -160,7 +160,7 @@ def _effects(snapshot: Snapshot, calls: Calls, problems: list[Problem]) -> set[P
         if cause := next((broken[one] for one in needed if one in broken), cut_off.get(problem.subject)):
             found.add(problem)
             problem.evidence.append(f"it may follow from {cause.cause} on {cause.subject.ref}")
-            problem.demoted = Rank.SUSPECT if cause.rank == Rank.SUSPECT else None
+            cause.has_victims = True
     return found
 
 

@@ -48,7 +48,7 @@ def k8s_problems(context: Context, namespace: str = "", name: str = "") -> Resul
     tally = f"{values['pods_ready']:,} of {counted(len(pods), 'pod')} ready"
     if problems:
         lead = f"{_summary(problems[0])} Found {counted(len(problems), 'problem')} {where}, with {tally}."
-    elif partial:
+    elif warnings:
         lead = f"Could not check everything {where}. What could be read shows nothing wrong, with {tally}."
     else:
         lead = f"Found no problems {where}, with {tally}."
