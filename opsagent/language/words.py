@@ -64,11 +64,17 @@ def is_state(term: str) -> bool:
 
 
 def is_descriptive(word: str) -> bool:
-    """As "failing", "slowest" and "down" are. Such a word tells which thing is meant, and is not its name."""
-    found = terms(word)
-    is_known = bool(found) and found[0] in _term_set(" ".join(vocabulary.words("questions.descriptive")))
-    return is_known or (
-        word.lower().endswith(vocabulary.words("questions.descriptive_endings")) and len(word) > 5
+    """As "down", "crashing" and "slowest" are, and "billing" is not. It tells which thing is meant, and is no name."""
+    found = set(terms(word))
+    is_inflected = word.lower().endswith(vocabulary.words("questions.descriptive_endings"))
+    return bool(
+        found & _term_set(" ".join(vocabulary.words("questions.descriptive")))
+        or (is_inflected and found & _term_set(" ".join(vocabulary.table("glossary.subjects"))))
+        or (
+            word.lower().endswith(vocabulary.words("questions.superlative_endings"))
+            and not found & glossary_terms()
+            and word[5:]
+        )
     )
 
 

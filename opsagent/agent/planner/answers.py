@@ -4,7 +4,15 @@ import re
 from collections.abc import Sequence
 
 from opsagent.agent.planner.choosing import Moves
-from opsagent.agent.planner.notes import asked_readings, has_result, is_blank, note, ranked, sentence
+from opsagent.agent.planner.notes import (
+    asked_readings,
+    candidates,
+    has_result,
+    is_blank,
+    note,
+    ranked,
+    sentence,
+)
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.workbench import Workbench
 from opsagent.agent.replies.parse import Answer, Unable
@@ -40,10 +48,12 @@ def ending(bench: Workbench, gaps: Sequence[str], say: Voice) -> Answer | Unable
     lines = [
         _told(bench, step, one.request, say)
         for one, step in sorted(own, key=lambda pair: pair[0].is_a_means)
-        if not (one.is_a_means and is_answered and step.status != "ok")
+        if not ((one.is_a_means or candidates(step)) and is_answered and step.status != "ok")
     ]
     text = "\n".join(dict.fromkeys([*gaps, *lines]))
-    if gaps or not any(step.succeeded and not is_blank(step) for one, step in own if not one.is_a_means):
+    if gaps or not any(
+        step.succeeded and not (is_blank(step) or candidates(step)) for one, step in own if not one.is_a_means
+    ):
         return Unable(text)
     return Answer(text)
 

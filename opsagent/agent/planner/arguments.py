@@ -12,6 +12,7 @@ from opsagent.agent.planner.moments import timings
 from opsagent.agent.planner.profile import Profile, Takes
 from opsagent.agent.planner.question import TIMES, Mention, Question
 from opsagent.core.records import Call
+from opsagent.language import vocabulary
 from opsagent.language.figures import figures_in
 from opsagent.language.words import Word, is_descriptive, one_of, terms, vague_terms
 from opsagent.tools.parameters import Param
@@ -67,7 +68,7 @@ class Arguments:
         ] + self.request.times
         numbers = self.request.shaped("number")
         if self.profile.computes:
-            return any(one.shape not in TIMES for one in named) + 2 * (not named and not numbers)
+            return 3 * any(one.shape not in TIMES for one in named) + 2 * (not named and not numbers)
         is_timed = bool(self._timings())
         unused = {
             one.shape for one in named if one not in self.used and not (is_timed and one.shape in TIMES)
@@ -83,7 +84,14 @@ class Arguments:
         ]
         is_narrow = "every" in self.request.cues and "host" not in self.profile.kinds
         # A query is for the tool that runs it, whatever is said around it.
-        return len(unused) + 3 * ("promql" in unused) + 2 * len(lacking) + is_narrow + (len(numbers) > 1)
+        return (
+            len(unused)
+            + 3 * ("promql" in unused)
+            + ("path" in unused)
+            + 2 * len(lacking)
+            + is_narrow
+            + (len(numbers) > 1)
+        )
 
     def calls(self, reason: str) -> list[Call]:
         given = {name: slot.values for name, slot in self.slots.items() if slot.values}
@@ -317,11 +325,10 @@ class Arguments:
         taught = any(
             not value.isascii() for one in self.profile.samples for value in one.example.params.values()
         )
-        # "Billing" is a name after "for", and "crashing" is none after "is".
-        is_placed = self.request.follows("questions.prepositions", word.start) or self.request.follows(
-            "questions.articles", word.start
+        is_inflected = text.endswith(vocabulary.words("questions.descriptive_endings"))
+        is_a_state = is_descriptive(text) or (
+            is_inflected and self.request.follows("questions.auxiliaries", word.start)
         )
-        is_a_state = is_descriptive(text) and (word.term in self.known or not is_placed)
         return (
             text.isascii() or (taught and not self.profile.kinds & {"host", "service"})
         ) and not is_a_state

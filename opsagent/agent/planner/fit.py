@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opsagent.agent.planner import menus
-from opsagent.agent.planner.choosing import Moves, ask
-from opsagent.agent.planner.notes import has_result, note
+from opsagent.agent.planner.choosing import Moves, ask, pick
+from opsagent.agent.planner.notes import candidates, has_result, note
 from opsagent.agent.planner.question import Mention, Question
 from opsagent.agent.planner.shortlist import Match
 from opsagent.agent.planner.workbench import Workbench
-from opsagent.core.records import Call, Step, as_text
+from opsagent.core.records import Call, Step, as_text, by_name
 from opsagent.language.words import glossary_terms, is_state, terms, vague_terms
 
 Fit = Literal["fits", "doubtful", "unfit"]
@@ -28,12 +28,17 @@ class Review:
 
     def next_step(self) -> Moves[Fit | Match | Call]:
         found = [step for step in self.steps if has_result(step)]
-        unmet = self._unmet(found)
+        unmet = self._unmet(found) if found else set()
         others = self._others(unmet)
         # "cpu mem disk": each word is the very name of a tool that takes the same things.
         for one in others:
             if found and isinstance(one, Match) and self._is_sibling(one, unmet):
                 return one
+        if not found and (meant := candidates(self.steps[-1])) and not any(map(self.bench.is_made, meant)):
+            named = {" ".join(map(as_text, [*by_name(call.params).values()][:1])): call for call in meant}
+            picked = yield from pick(self.request.text, "name", [*named, None])
+            if picked:
+                return named[picked]
         if not found:
             return (yield from self._likeliest(others)) or "fits"
         if not unmet and self.chance > 0.5:
@@ -62,10 +67,12 @@ class Review:
         for step in [*steps, *(step for one in self.bench.served if one.is_a_means for step in one.steps)]:
             profile = self.bench.shortlist.profile(step.tool)
             quantities = " ".join({one.quantity for one in step.readings})
-            said.update(terms(f"{step.observation} {quantities} {step.label}"), profile.title)
+            said.update(terms(f"{step.observation} {quantities} {step.label}"), profile.name_terms)
+            others = [one for one in self.bench.shortlist.profiles if one is not profile]
+            said.update(profile.title.difference(*(one.title for one in others)))
             # An example's way of asking counts, but a subject such as "version" must be in the result.
             said.update(term for term in profile.vocabulary if term not in glossary_terms() or is_state(term))
-            if profile.computes or step.verbatim:
+            if profile.computes or (step.verbatim and not step.findings):
                 return set()
         return set(self.request.terms - vague_terms() - said)
 
@@ -78,7 +85,8 @@ class Review:
             for step in self.steps
             for call in step.next_calls
             if call.tool in self.bench.tools and not self.bench.is_made(call)
-            if is_empty or unmet & self.bench.shortlist.profile(call.tool).vocabulary
+            if (is_empty and call.tool != step.tool)
+            or unmet & self.bench.shortlist.profile(call.tool).vocabulary
         ]
         ranked = self.bench.shortlist.rank(self.request)
         matches = [

@@ -11,7 +11,6 @@ from opsagent.agent.planner.profile import Profile
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.workbench import Workbench
 from opsagent.agent.replies.parse import Calls, parse
-from opsagent.core.readings import Reading
 from opsagent.core.records import Call, Step, to_json
 from opsagent.core.text import one_line
 from opsagent.language.amounts import in_unit
@@ -28,15 +27,12 @@ def calculate(
 ) -> Moves[list[Step]]:
     """`sources` hold what was looked up for it."""
     name = next(name for name, takes in profile.takes.items() if takes.is_formula)
-    readings = [
-        one for step in sources for one in asked_readings(step, request)[:1] if not isinstance(one.value, str)
-    ]
-    formulas = _worked_out(request, readings) if len(readings) == len(sources) else []
+    formulas = worked_out(request, sources)
     if formulas:
         formula = yield from pick(request.text, "formula", formulas)
         return (yield from bench.make([Call(profile.tool.name, {name: formula}, request.text[:200])]))
     facts = [one_line(note(step, bench.tools, request), 400) for step in sources]
-    facts += [f"The year is {bench.state.now.year}."] * (bool(sources) and not readings)
+    facts += [f"The year is {bench.state.now.year}."] * any(not step.readings for step in sources)
     steps: list[Step] = []
     while len(steps) < 2 and not any(step.status != "invalid" for step in steps):
         failures = [f"Not {step.label}: {one_line(step.observation, 200)}" for step in steps]
@@ -49,10 +45,18 @@ def calculate(
     return steps[-1:]
 
 
-def _worked_out(request: Question, readings: Sequence[Reading]) -> list[str]:
-    if len(readings) < 2:
-        return conversions(request.text, readings[0] if readings else None)
-    if len({one.unit for one in readings}) > 1 or request.shaped("number"):
+def worked_out(request: Question, sources: Sequence[Step]) -> list[str]:
+    """The formulas that code can write: a conversion, or the sum, mean or difference of several readings."""
+    if not sources:
+        return conversions(request.text)
+    readings = [
+        one for step in sources for one in asked_readings(step, request)[:1] if not isinstance(one.value, str)
+    ]
+    if len(sources) == 1:
+        # How long a thing lasts at some rate depends on what is left of it.
+        left = [one for one in sources[0].readings if "free" in one.quantity and one.unit == "bytes"][:1]
+        return next(filter(None, (conversions(request.text, one) for one in (*readings, *left))), [])
+    if len(readings) < len(sources) or len({one.unit for one in readings}) > 1 or request.shaped("number"):
         return []
     texts = [
         in_unit(one.value, one.unit) for one in sorted(readings, key=lambda one: one.value, reverse=True)

@@ -161,12 +161,14 @@ def _told(conclusion: Conclusion, steps: Sequence[Step], say: Voice, in_full: bo
     def section(heading: str, lines: Sequence[str]) -> list[str]:
         return [say(heading), *(f"- {say('line', line)}" for line in lines[:_LISTED])] if lines else []
 
-    opening = (
-        say("cause", conclusion.cause.summary)
-        if conclusion.cause
-        else say("no_cause" if conclusion.symptom else "no_trouble")
-    )
-    lines = [opening, *section("evidence", [one.summary for one in conclusion.evidence])]
+    evidence = conclusion.evidence
+    if conclusion.cause:
+        opening = say("cause", conclusion.cause.summary)
+    else:
+        opening, evidence = (
+            (say("no_cause", evidence[0].summary), evidence[1:]) if evidence else (say("no_trouble"), [])
+        )
+    lines = [opening, *section("evidence", [one.summary for one in evidence])]
     if in_full:
         lines += section("ruled_out", conclusion.ruled_out * (not conclusion.cause))
         lines += section("unchecked", conclusion.unchecked)

@@ -10,7 +10,7 @@ from opsagent.agent.planner.notes import focus, has_result
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.shortlist import Match
 from opsagent.agent.planner.workbench import Served, Workbench
-from opsagent.core.records import Step, as_text
+from opsagent.core.records import Call, Step, as_text
 from opsagent.language.spans import WORD
 from opsagent.language.words import one_of, terms
 
@@ -44,10 +44,8 @@ class Lookup:
         for name in self.match.profile.takes:
             if self._kinds(name) and not arguments.slots[name].values and self._is_wanted(name, arguments):
                 arguments.slots[name].values = yield from self._find(name, arguments)
-        if self.is_described and not any(
-            slot.values for name, slot in arguments.slots.items() if self._kinds(name)
-        ):
-            raise UnnamedError(" or ".join(filter(self._kinds, arguments.slots)), [])
+        if self.is_described:
+            self._require_the_described(arguments)
         guessed = yield from self._guess(arguments)
         for name in arguments.missing:
             raise UnnamedError(name, tool.params[name].enum or [])
@@ -55,6 +53,40 @@ class Lookup:
         if guessed and not tool.mutates and not any(has_result(step) for step in steps):
             return (yield from self._again(guessed, arguments)) or steps
         return steps
+
+    def _require_the_described(self, arguments: Arguments) -> None:
+        """It must reach the call, or the answer would be about all things, or about this machine."""
+        if any(slot.values for name, slot in arguments.slots.items() if self._kinds(name)):
+            return
+        served, params = self.bench.served[-1:], self.match.profile.tool.params
+        things = [one.name for its in served for step in its.steps for one in focus(step, its.request)]
+        searches = [
+            name
+            for name, takes in self.match.profile.takes.items()
+            if takes.is_text and params[name].is_required
+        ]
+        if not (things and searches):
+            raise UnnamedError(" or ".join(filter(self._kinds, arguments.slots)) or "one", [])
+        arguments.slots[searches[0]] = Slot(things[:1])
+
+    def _listed(self, name: str, arguments: Arguments) -> Moves[list[object]]:
+        """For a change to "the disk alert": of those that a tool lists, the only one that the words fit."""
+        kinds = self._kinds(name)
+        listers = [
+            self.bench.shortlist.match(self.request, one)
+            for one in self.bench.shortlist.profiles
+            if one.name_terms == set(terms(" ".join(kinds))) and not one.tool.mutates
+        ]
+        if not listers:
+            return []
+        steps = yield from self.bench.make([Call(listers[0].profile.tool.name, {}, "to find what is meant")])
+        names = list(dict.fromkeys(one.name for step in steps for one in step.entities if one.kind in kinds))
+        fitting = [
+            one for one in names if self.request.terms.intersection(terms(re.sub("(?=[A-Z])", " ", one)))
+        ]
+        if len(fitting or names) != 1:
+            raise UnnamedError(name, fitting or names)
+        return [*arguments.valid(name, fitting or names)]
 
     def _reason(self) -> str:
         return f"to find what {self.behind[-1]} needs" if self.behind else self.request.text[:200]
@@ -80,6 +112,8 @@ class Lookup:
             arguments.slots[name].guesses and "pronoun" not in self.request.cues
         )
         seen = [] if is_named and not self.is_described else self._seen(name, arguments)
+        if not seen and self.match.profile.tool.mutates:
+            return (yield from self._listed(name, arguments))
         return seen or (yield from self._across(name, arguments, solid=True))
 
     def _seen(self, name: str, arguments: Arguments) -> list[object]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from opsagent.agent.planner.question import Question
 from opsagent.core.readings import Entity, Reading
-from opsagent.core.records import Step, as_text
+from opsagent.core.records import Call, Step, as_text
 from opsagent.core.text import one_line
 from opsagent.language import vocabulary
 from opsagent.language.amounts import in_unit
@@ -52,6 +52,12 @@ def is_blank(step: Step) -> bool:
 
 def has_result(step: Step) -> bool:
     return step.status == "ok" and not is_blank(step)
+
+
+def candidates(step: Step) -> list[Call]:
+    """Where a name could mean several things, a tool finds nothing and suggests a call for each."""
+    again = [call for call in step.next_calls if call.tool == step.tool]
+    return again if step.status == "empty" and len(again) > 1 else []
 
 
 def asked_readings(step: Step, request: Question) -> list[Reading]:

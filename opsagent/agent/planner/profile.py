@@ -8,7 +8,7 @@ from opsagent.agent.planner.question import Question, Reader
 from opsagent.core.readings import Entity
 from opsagent.language import vocabulary
 from opsagent.language.spans import shape_of
-from opsagent.language.words import located_terms, terms
+from opsagent.language.words import located_terms, terms, vague_terms
 from opsagent.tools.declaration import Example, Tool
 
 
@@ -68,7 +68,8 @@ class Profile:
 
     def gives(self, kind: str) -> bool:
         """Whether it is a look-up that leads to that kind of thing from another, as from a service to its team."""
-        return kind not in self.kinds and not self.title.isdisjoint(terms(kind))
+        opening = [term for term in terms(self.tool.description) if term not in vague_terms()][:2]
+        return kind not in self.kinds and not self.name_terms.union(opening).isdisjoint(terms(kind))
 
     def _takes(self, name: str) -> Takes:
         param = self.tool.params[name]

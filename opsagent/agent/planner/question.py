@@ -11,7 +11,7 @@ from itertools import pairwise
 from opsagent.core.readings import Entity
 from opsagent.language import vocabulary
 from opsagent.language.spans import WORD, Span, spans_in
-from opsagent.language.words import Word, located_terms, one_of, terms
+from opsagent.language.words import Word, located_terms, one_of, terms, vague_terms
 
 TIMES = ("date", "duration", "clock")
 # In a shorter word, a slip as often makes another word.
@@ -44,7 +44,9 @@ class Question:
     @property
     def manners(self) -> frozenset[str]:
         """Ways of asking that tell a tool as well as a word does."""
-        return frozenset(f"<{cue}>" for cue in self.cues & {"howto", "who"})
+        # Asking whether a thing is well tells the tool only where nothing else does.
+        telling = {"howto", "who"} | ({"well"} if len(self.terms - vague_terms()) < 3 else set())
+        return frozenset(f"<{cue}>" for cue in self.cues & telling)
 
     @cached_property
     def names(self) -> list[Mention]:
@@ -114,6 +116,8 @@ class Reader:
         cues = {cue for cue in vocabulary.table("questions.cues") if re.search(_cue(cue), rest)}
         rest = re.sub(_cue("here"), lambda match: " " * len(match[0]), rest)
         words = [replace(word, term=self._respelt(word.term)) for word in located_terms(rest)]
+        if re.search(f"(?i){one_of('questions.well_endings')}[?.!]*$", rest):
+            cues.add("well")
         if cues & {"most", "least"} and not {word.term for word in words}.isdisjoint(terms("host")):
             cues.add("every")
         return Question(text, tuple(mentions), tuple(words), frozenset(cues))
@@ -149,6 +153,8 @@ class Reader:
                 yield _mention(span, known)
 
     def _named(self, word: str) -> list[Entity]:
+        if _cue("every").fullmatch(word):
+            return []
         if found := self._entities.get(_plain(word)):
             return found
         if " " in word or all(term in self._known for term in terms(word)):

@@ -33,13 +33,15 @@ def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Qu
         takes_it_whole = best.profile.tool.mutates and any(one.is_text for one in best.profile.takes.values())
         if takes_it_whole or (best.profile.computes and not question.names):
             return [question]
+    # "And divide it by 4" is worked out at the end, from what the others find.
+    clauses = [one for one in clauses if not one.cues >= {"arithmetic", "pronoun"} or one.names] or clauses
     groups: list[list[Question]] = [[]]
     for clause in clauses:
         # A clause that names no subject adds to its neighbour, as in "db-1 and db-2" or "and since when".
         if _stands(clause, shortlist) and any(_stands(one, shortlist) for one in groups[-1]):
             groups.append([])
         groups[-1].append(clause)
-    if len(groups) == 1:
+    if len(groups) == 1 and len(clauses) == len(reader.clauses(question)):
         return [question]
     return [reader.read(", ".join(one.text for one in group)) for group in groups]
 
@@ -92,15 +94,6 @@ def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[in
                 rf"(?i) (?:{one_of('questions.cues.described')}|{one_of('questions.articles')})", after
             ):
                 yield article.start(), len(text), noun
-            elif any(is_descriptive(word) and _is_known(word, shortlist) for word in article[1].split()):
+            elif any(is_descriptive(word) for word in article[1].split()):
                 is_qualified = re.match(f"(?i) {one_of('questions.qualifying')}", after)
                 yield article.start(), len(text) if is_qualified else noun.end, noun
-
-
-def _is_known(word: str, shortlist: Shortlist) -> bool:
-    """ "The billing service" is named, though "billing" ends as "failing" does."""
-    return word.endswith(vocabulary.words("questions.superlative_endings")) or any(
-        is_state(term)
-        or (term in shortlist.known and term not in terms(" ".join(vocabulary.table("glossary.topics"))))
-        for term in terms(word)
-    )

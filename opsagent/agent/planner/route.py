@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from opsagent.agent.planner import answers, formulas, inquiry
 from opsagent.agent.planner.choosing import Choice, Moves, choose
-from opsagent.agent.planner.conversions import conversions
 from opsagent.agent.planner.fit import Review, left_out
 from opsagent.agent.planner.lookups import Lookup, UnnamedError
 from opsagent.agent.planner.moments import timings
-from opsagent.agent.planner.notes import asked_readings, has_result
+from opsagent.agent.planner.notes import has_result
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.requests import MOST, Request, requests_in
 from opsagent.agent.planner.shortlist import Match
@@ -86,7 +85,12 @@ class Route:
             for name in again:
                 yield from self._call(bench.shortlist.match(request, bench.shortlist.profile(name)), request)
             return
-        best = yield from choose(request, bench.shortlist.rank(request))
+        ranked = [
+            one
+            for one in bench.shortlist.rank(request)
+            if self.run.kind != "check" or not one.profile.computes
+        ]
+        best = yield from choose(request, ranked)
         if not best.match:
             self.gaps.append(self.say("unchanged" if request.is_order else "beyond", request.text))
             return
@@ -139,9 +143,8 @@ class Route:
             if any(has_result(step) for step in more):
                 # What found nothing was a way to this, and is no part of the answer.
                 for served in self.bench.served:
-                    served.is_a_means |= served.request == request and not any(
-                        has_result(one) for one in served.steps
-                    )
+                    is_spent = not any(has_result(one) or one.tool == more[0].tool for one in served.steps)
+                    served.is_a_means |= served.request == request and is_spent
             elif not more:
                 self.run.warnings.append(f"{steps[0].label} may not be what was asked: {request.text}")
                 return
@@ -158,15 +161,14 @@ class Route:
             or any(bench.shortlist.profile(one.tool).computes for one in steps)
         ):
             return
-        readings = asked_readings(found[0], question)[:1]
-        combines = len(found) > 1 and question.cues & {"difference", "sum", "mean"}
         if (
-            combines
-            or "arithmetic" in question.cues
-            or (readings and conversions(question.text, readings[0]))
+            "arithmetic" in question.cues
+            or formulas.worked_out(question, found)
+            or (found[1:] and "difference" in question.cues)
         ):
             made = yield from formulas.calculate(bench, computing[0], question, found)
             bench.served.append(Served(question, made))
+            self.gaps += [self.say("beyond", question.text)] * (not any(map(has_result, made)))
 
     def _ending(self, steps: list[Step]) -> Answer | Unable:
         bench, question = self.bench, self.question
@@ -177,10 +179,10 @@ class Route:
         if self.run.kind == "ask" and not any(
             one.computes or timings(one.tool, question, bench.state.now) for one in tools
         ):
-            # A length of time may be a limit, as in "within 30 days".
-            for moment in question.times:
-                warning = f"The question names {moment.text}, but no call was about that time."
-                (self.run.warnings if moment.shape == "duration" else self.gaps).append(
-                    warning if moment.shape == "duration" else self.say("left_out", moment.text)
-                )
+            # A length of time may be a limit, as in "within 30 days", so it only casts doubt.
+            lengths = question.shaped("duration")
+            self.run.warnings += [
+                f"The question names {one.text}, but no call was about that time." for one in lengths
+            ]
+            self.gaps += [self.say("left_out", one.text) for one in question.times if one not in lengths]
         return answers.ending(bench, self.gaps, self.say)

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from opsagent.agent.planner.arguments import Arguments
+from opsagent.agent.planner.conversions import conversions
 from opsagent.agent.planner.profile import Profile, Sample
 from opsagent.agent.planner.question import Question
 from opsagent.core.readings import Entity
@@ -113,6 +114,13 @@ class Shortlist:
         return min(1, max([described, *likeness])), [profile.samples[n] for n in order]
 
     def _wording(self, request: Question, profile: Profile) -> float:
+        numbers = (
+            request.shaped("number")
+            if profile.computes and not (request.names or "every" in request.cues)
+            else []
+        )
+        if numbers and (numbers[1:] or conversions(request.text)):
+            return 1  # what its figures count says nothing against a calculation
         own = request.terms - vague_terms()
         own |= request.manners
         credit = {

@@ -230,7 +230,7 @@ questions:
   # They carry no subject.
   function_words: >-
     a, about, according, across, after, again, ago, all, also, am, among, an, and, any, anything, are, as, at, atm,
-    be, been, before, being, both, but, by, can, cant, check, could, current, currently, d, did, didnt, do, does,
+    be, been, before, being, both, but, by, can, cant, check, compare, compared, between, vs, could, current, currently, d, did, didnt, do, does,
     doesnt, doing, dont, during, each, every, exactly, find, for, from, get, getting, give, go, going, gone, got, had,
     has, have, having, hello, help, hey, hi, how, hows, i, if, im, in, into, is, isnt, it, its, just, kindly, know,
     lately, let, like, ll, look, looking, looks, m, many, maybe, me, moment, much, my, need, not, now, of, off, ok,
@@ -275,9 +275,12 @@ questions:
     sum: together, combined, altogether, in total, sum of, total of, add up
     mean: average of, mean of, average across
   # They tell which thing is meant, and are not its name.
-  descriptive: down, slow, failing, broken, busy, full, stuck, sick, unhealthy, worst, dead, red, flaky
-  descriptive_endings: ing, ed, est
+  descriptive: down, high, low, alerting, firing, pending, slow, failing, broken, busy, full, stuck, sick, unhealthy, worst, dead, red, flaky
+  descriptive_endings: ing, ed
   superlative_endings: est
+  auxiliaries: is, are, was, were, be, been, keeps, thats, got, gets
+  # At the end of a question, these ask whether a thing is well.
+  well_endings: up, running, down, working
   articles: the, that
   things: thing, one
   # After a noun that is described, these carry the description on.
@@ -328,7 +331,7 @@ answers:
   bare_reading: "The {quantity} is {value}."
   left_out: "I could not find anything about {}."
   cause: "The likeliest cause: {}"
-  no_cause: "I could not find a cause in the evidence."
+  no_cause: "I could not find a cause in the evidence, only the symptom: {}"
   no_trouble: "No tool shows anything wrong, so I could not find a cause."
   evidence: "Evidence:"
   line: "{}"

@@ -205,7 +205,7 @@ answers:
   bare_reading: "{quantity}：`{value}`。"
   left_out: "没有查到关于“{}”的数据。"
   cause: "最可能的原因：“{}”"
-  no_cause: "证据中找不到原因。"
+  no_cause: "证据中找不到原因，只看到现象：“{}”"
   no_trouble: "工具没有发现异常，因此找不到原因。"
   evidence: "证据："
   line: "“{}”"
