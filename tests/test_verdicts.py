@@ -196,3 +196,27 @@ def test_a_violated_condition_is_never_ok(quantity, said, number, data):
         question,
         found.text,
     )
+
+
+def test_the_command_gives_the_condition_whatever_the_model_says(cli, shell_tool, script):
+    shell_tool("lag", "echo 'orders lag 900 s'; echo 'users lag 1 s'")
+    script({"tool": "lag"}, {"answer": "It is 17 s, which is fine.", "verdict": "ok"})
+    done = cli("check", "--json", "--ask", "Is the lag of orders under 5 min?")
+    [check] = json.loads(done.stdout)["checks"]
+    assert (done.returncode, check["summary"]) == (
+        2,
+        "lag of orders is 15 minutes; healthy is below 5 minutes.",
+    )
+    assert check["condition"] == {
+        "subject": "orders",
+        "quantity": "lag",
+        "healthy": "below",
+        "limit": 300,
+        "unit": "seconds",
+    }
+
+
+def test_a_very_long_question_is_refused_before_any_model_is_asked(script, checks):
+    server = script("It is fine.")
+    [result] = checks(ask="Is it under 5 min? " * 5000).results
+    assert (result.status, "over the limit" in result.summary, server.requests) == ("unknown", True, [])

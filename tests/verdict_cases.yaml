@@ -227,3 +227,25 @@
   unknown:
     - Is the disk ok?
     - Is everything ok?
+- prints: "orders: the last backup succeeded 5 hours ago and holds 212 GiB"
+  ok:
+    - Did the orders backup succeed in the last 24 hours?
+  critical:
+    - Is the orders backup less than 2 hours old?
+- prints: "/: 37% used\n/srv: 94% used"
+  ok:
+    - Is the root disk under 50% full?
+- prints: "80.04%"
+  critical:
+    - Is it under 80%?
+- prints: "available updates: 90\nfirewall hits: 900\nactive alerts: 7"
+  unknown:
+    - Are more than 50 updates available?
+    - Are there more than 100 firewall hits?
+  critical:
+    - Are there more than 5 active alerts?
+- prints: "failed jobs: 12"
+  critical:
+    - Are there failed jobs?
+    - Are failed jobs at zero?
+    - Have more than five jobs failed?

@@ -51,8 +51,9 @@ def check(
 
     deadline = options.deadline(timeout)
     try:
-        service = Service(options.open_config(context, config), (lambda text: None) if quiet else screen.note)
-        deadline = deadline or Deadline.after(service.config.settings.checks.timeout)
+        opened = options.open_config(context, config)
+        deadline = deadline or Deadline.after(opened.settings.checks.timeout)
+        service = Service(opened, (lambda text: None) if quiet else screen.note, deadline)
         declared = loader.load_checks(service.config, service.catalogue)
         chosen = loader.choose(declared, names or [], list(map(service.config.redactor.text, ask or [])))
         agent = partial(answer, service, quiet)

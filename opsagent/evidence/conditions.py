@@ -8,13 +8,14 @@ from typing import Literal
 from opsagent.core.readings import Json, Reading
 from opsagent.evidence.limits import OPPOSITE, Comparison, Stated
 from opsagent.evidence.readings import Described
-from opsagent.language.concepts import role
+from opsagent.language.concepts import is_known, role
+from opsagent.language.cues import cue
 from opsagent.language.units import COUNT, meanings, unit_in_name
 from opsagent.tools.readings.findings import health_of
 from opsagent.tools.readings.units import in_base
 
-Direction = Literal["worse", "better", "capped"]
-"""What more of a quantity is. A capped one usually has a ceiling, yet can also be too low."""
+Direction = Literal["worse", "better", "capped", "floored"]
+"""What more of a quantity is. A capped one usually has a ceiling, and a floored one a floor, but not always."""
 _TESTS = {
     "below": operator.lt,
     "at_most": operator.le,
@@ -84,7 +85,7 @@ def bounds(limit: Stated, reading: Reading, words: frozenset[str]) -> list[float
     if figure.unit not in ("", COUNT):
         same = [figure.value * one.scale for one in written if one.dimension == unit]
         return size if unit == "bytes" else plain if unit == "per_second" and "rate" in words else same
-    if figure.value == 0 or (unit == "per_second" and "rate" in words):
+    if figure.value == 0 or (unit == "per_second" and words & {"rate", "throughput"}):
         return plain
     if unit == "percent" and not figure.unit and words & (role("resources") | {"used", "rate"}):
         return [figure.value, figure.value * 100] if figure.value <= 1 else plain
@@ -92,27 +93,39 @@ def bounds(limit: Stated, reading: Reading, words: frozenset[str]) -> list[float
 
 
 def direction(one: Described, asked: frozenset[str]) -> Direction | None:
-    """By the tool's `health`, or else by the words of the quantity, or else by those of the question."""
+    """By the tool's `health`, or else by the words of the quantity, of the question, or of the tool."""
     health = health_of(one.origin.tool, one.reading) if one.origin.tool else None
     if limit := health and (health.critical or health.warning):
         return "worse" if limit.below is None else "better" if limit.above is None else None
-    is_share = in_base_unit(one).unit == "percent"
+    unit, words = in_base_unit(one).unit, one.words
     decisive = role("delays", "faults", "merits") | {"used", "idle"}
-    words = one.words
     if not words & decisive:
         words |= (asked - {"ok"}) | (one.subject_words & role("resources", "burdens"))
+    if not words & decisive and one.is_unnamed:
+        words |= one.origin.context - {"ok", "up"}
+    found = _of_words(words, unit == "percent")
+    is_loose = not unit and cue("limits.loose_merits").search(one.reading.quantity)
+    if found == "better" and is_loose and not all(map(is_known, one.words)):
+        return "floored"
+    # A share that comes with no word at all is how full something is.
+    return "capped" if not found and unit == "percent" and one.is_unnamed and not words & decisive else found
+
+
+def _of_words(words: frozenset[str], is_share: bool) -> Direction | None:
     merits = words & role("merits") | (words & {"idle"} if is_share else set())
     if "budget" in words:
         return "worse" if "used" in words else "better"
     if words & role("delays"):
         # The time since an error is better long, and the time left to wait is better short.
         return None if "free" in words or ("age" in words and words & role("faults")) else "worse"
+    if words & role("faults"):
+        # An alert that is active is none the better for it.
+        return None if merits - {"up"} else "worse"
     if merits:
         # Messages that are ready, or jobs that are left, are work that waits.
-        piles = merits & {"free", "up"} and words & {"message", "request", "queue", "depth"}
-        return None if words & role("faults") or piles or "used" in words else _unless_capped(words, merits)
-    if words & role("faults"):
-        return "worse"
+        if "used" in words or (merits & {"free", "up"} and words & {"message", "request", "queue", "depth"}):
+            return None
+        return "capped" if merits == {"up"} and words & role("capped") else "better"
     if "idle" in words or (words & role("sizes") and not words & {"used", "depth"}):
         return None
     if words & role("assets"):
@@ -120,11 +133,6 @@ def direction(one: Described, asked: frozenset[str]) -> Direction | None:
     if words & role("burdens") or (is_share and words & role("resources")):
         return "worse"
     return "capped" if words & role("capped", "resources") else None
-
-
-def _unless_capped(words: frozenset[str], merits: frozenset[str]) -> Direction:
-    """Active connections are connections all the same."""
-    return "capped" if merits == {"up"} and words & role("capped") else "better"
 
 
 def healthy_side(limit: Stated, more_is: Direction | None, is_framed_good: bool) -> Comparison | None:
@@ -154,4 +162,5 @@ def healthy_side(limit: Stated, more_is: Direction | None, is_framed_good: bool)
         return said if names_health else OPPOSITE[said]
     if frame:
         return said if frame == "good" else OPPOSITE[said]
-    return said if said == "at_most" or (is_ceiling and more_is == "capped") else None
+    is_usual = (is_ceiling and more_is == "capped") or (said == "at_least" and more_is == "floored")
+    return said if is_usual or (said == "at_most" and more_is != "floored") else None

@@ -15,10 +15,16 @@ def stale_age(reading: Reading, step: Step, tool: Tool | None, now: datetime, ma
     """Its age in seconds, where that is too much. A call for an earlier moment is measured from that moment."""
     if not reading.at or reading.statistic != "now":
         return None
-    moment = min(now, datetime.fromisoformat(step.started)) if step.started else now
+    began = datetime.fromisoformat(step.started) if step.started else now
+    age = (min(now, began, moment_read(step, tool, now)) - reading.at).total_seconds()
+    return age if age > max_age else None
+
+
+def moment_read(step: Step, tool: Tool | None, now: datetime) -> datetime:
+    """The day or the time that the call asked for, or else now."""
+    moment = now
     for name, param in (tool.params if tool else {}).items():
         if step.params.get(name) and name not in _OPENS_A_WINDOW and param.type in ("date", "time"):
             with suppress(ValueError):
                 moment = min(moment, times.parse_time(str(step.params[name]), now))
-    age = (moment - reading.at).total_seconds()
-    return age if age > max_age else None
+    return moment

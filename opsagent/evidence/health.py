@@ -4,18 +4,21 @@ import math
 import re
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from functools import cache
 
 from opsagent.core.limits import SEVERITY, Limit
 from opsagent.core.readings import Reading
 from opsagent.core.records import Step, Verdict
 from opsagent.evidence.conditions import Condition
-from opsagent.evidence.naming import Wording, is_about
+from opsagent.evidence.names import named_entities
+from opsagent.evidence.naming import Wording, is_about, unconfirmed
 from opsagent.evidence.readings import NOT_MEASURED, Described, Origin, origins
 from opsagent.evidence.ruling import Ruling, Speaker, spell
 from opsagent.evidence.values import reading_behind
 from opsagent.language import vocabulary
 from opsagent.language.concepts import concepts, is_known, role
+from opsagent.language.cues import whole
 from opsagent.tools.declaration import Health, Tool
 from opsagent.tools.readings.findings import health_of
 
@@ -35,9 +38,42 @@ def signals(origin: Origin, wording: Wording, speaker: Speaker) -> list[Signal]:
     known = [Described(one, origin) for one in origin.step.readings]
     limited = list(_limited(origin, speaker))
     found = [*limited, *_states(known, wording, speaker), *_counted_faults(known, wording, limited, speaker)]
-    if all(ruling.verdict in ("ok", "unknown") for one, ruling in found if _concerns(one, wording)):
-        found += _findings(origin, "warning" if limited else "critical")
-    return [(one, ruling) for one, ruling in found if _concerns(one, wording)]
+    found = [signal for one, ruling in found for signal in _narrowed(one, ruling, wording, speaker)]
+    found = [(one, ruling) for one, ruling in found if _concerns(one, wording)]
+    failing = [(one, ruling.verdict) for one, ruling in found if ruling.verdict in ("warning", "critical")]
+    # A count of problems does not say which they are, and a finding may be of what no limit covers.
+    if all(_is_count_of_problems(one) for one, _ in failing):
+        levels: list[Verdict] = [verdict for _, verdict in failing] or ["warning" if limited else "critical"]
+        findings = _findings(origin, min(levels, key=SEVERITY.__getitem__))
+        found += [(one, ruling) for one, ruling in findings if _concerns(one, wording)]
+    return found
+
+
+def _is_count_of_problems(one: Described) -> bool:
+    return not one.reading.inferred and (not one.reading.subject or "trouble" in one.words)
+
+
+def _narrowed(one: Described, ruling: Ruling, wording: Wording, speaker: Speaker) -> list[Signal]:
+    """Where a tool counts the problems of many subjects and one is asked about, only that one's count."""
+    step, tool, total = one.origin.step, one.origin.tool, one.reading.value
+    if one.reading.subject or isinstance(total, str) or not (tool and tool.is_built_in):
+        return [(one, ruling)]
+    measured = (
+        reading.subject for reading in step.readings if reading.subject and not reading.subject.within
+    )
+    named = named_entities(" ".join(unconfirmed(one, wording)), measured)
+    is_all_told = total <= len({finding.subject for finding in step.findings})
+    if not named or not _speaks_for_all(one) or not is_all_told:
+        return [(one, ruling)]
+    troubles = [finding for finding in step.findings if finding.role != "change"]
+    counts = (sum(entity in finding.subject.lineage for finding in troubles) for entity in named)
+    readings = (
+        replace(one.reading, subject=entity, value=count) for entity, count in zip(named, counts, strict=True)
+    )
+    level = ruling.verdict if ruling.verdict in ("warning", "critical") else "warning"
+    return [
+        (Described(own, one.origin), speaker.judged(Condition(own, "at_most", 0), level)) for own in readings
+    ]
 
 
 def _concerns(one: Described, wording: Wording) -> bool:
@@ -133,7 +169,7 @@ def _of_flag(value: str, words: frozenset[str]) -> Verdict | None:
 @cache
 def _state_scanner() -> re.Pattern[str]:
     words = vocabulary.any_of(vocabulary.meanings("state_words"))
-    return re.compile(rf"(?:(?<![a-z\d.])|(?![a-z\d])){words}(?:(?![a-z\d])|(?<![a-z\d]))")
+    return re.compile(rf"(?<![\d.]){whole(words)}(?!\d)")
 
 
 def of_state(text: str) -> Verdict | None:
@@ -159,6 +195,7 @@ def _counted_faults(
 ) -> Iterator[Signal]:
     """The limit in "Any failed jobs?" is zero, and a reading `up` is 0 or 1."""
     declared = {one.reading.quantity for one, _ in limited}
+    built_in = any(one.origin.tool and one.origin.tool.is_built_in for one, _ in limited)
     for one in known:
         reading = one.reading
         if (
@@ -170,7 +207,7 @@ def _counted_faults(
         is_fault = one.words & wording.words & role("faults") and not one.words & role(
             "delays", "merits", "labels"
         )
-        if is_fault and "none" in wording.words:
+        if is_fault and "none" in wording.words and reading.unit != "seconds" and not (limited and built_in):
             yield one, _against(reading, Health(critical=Limit(above=0)), speaker)
         elif reading.quantity == "up" and not reading.value > 1:
             yield one, _against(reading, Health(critical=Limit(below=1)), speaker)

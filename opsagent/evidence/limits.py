@@ -102,6 +102,12 @@ def parts_of(question: str) -> list[Part]:
     return parts
 
 
+def names_a_time(question: str) -> bool:
+    """Whether it may be about the past: it has a day, a time of day, or a time ago."""
+    has_clock = any(one.unit in ("date", "time") for one in figures_in(question))
+    return has_clock or bool(times.find_dates(question) or _pattern("past_tense").search(question))
+
+
 def _comparative(question: str, limit: Stated, start: int) -> str:
     found = _pattern("dangling").search(question, start, limit.figure.span[0])
     return question[start : found.start()] if found else ""

@@ -28,6 +28,8 @@ class Fit(NamedTuple):
     """How well a reading answers to a wording. More is better, the first field first."""
 
     shared: int
+    aimed: int
+    """The words that pick out its subject, as "root" does among disks."""
     exact: bool
     """Its quantity says nothing more than was asked."""
     present: bool
@@ -121,7 +123,8 @@ def fit(one: Described, wording: Wording) -> Fit | None:
     shared = len(asked & own)
     if asked and not shared and ((extra - role("statistics") and not one.is_unnamed) or not asked & context):
         return None
-    return Fit(shared, not extra, one.reading.statistic == "now")
+    aimed = {word for word in wording.words & one.subject_words - own if word == "root" or not is_known(word)}
+    return Fit(shared, len(aimed), not extra - role("statistics"), one.reading.statistic == "now")
 
 
 def best(

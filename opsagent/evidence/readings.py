@@ -65,6 +65,9 @@ class Described:
         found = concepts(reading.quantity) | (concepts(reading.statistic) & role("statistics"))
         if self.is_unnamed and not isinstance(reading.value, str):
             found |= concepts(self.origin.step.tool)
+        # In "last backup: 5 hours", the hours are its age.
+        if "latest" in found and reading.unit == "seconds" and not found & role("delays"):
+            found |= {"age"}
         return frozenset(word for word in found if word not in UNITS or word in role("statistics"))
 
     @cached_property
@@ -117,7 +120,12 @@ def _gave(earlier: Origin, names: frozenset[str]) -> bool:
 
 
 def described(found: Sequence[Origin]) -> list[Described]:
-    return [Described(reading, origin) for origin in found for reading in origin.step.readings]
+    return [Described(reading, origin) for origin in found for reading in _readings(origin.step)]
+
+
+def _readings(step: Step) -> list[Reading]:
+    """A Python tool may give only `values`, whose names then say what they are."""
+    return step.readings or [Reading(None, key, value, inferred=True) for key, value in step.values.items()]
 
 
 def with_complements(found: Sequence[Described]) -> Iterator[Described]:

@@ -21,8 +21,6 @@ class Ruling:
     text: str
     condition: Json | None = None
     """What decided it. None with `unknown`."""
-    value: float | None = None
-    unit: str | None = None
     open_to_alarm: bool = False
     """A call worked and the question states no limit, so a model may see trouble that no limit covers."""
 
@@ -50,13 +48,11 @@ class Speaker:
     def judged(self, condition: Condition, breach: Verdict = "critical") -> Ruling:
         reading = condition.reading
         assert not isinstance(reading.value, str) and not isinstance(condition.limit, str)
-        value, limit = told_apart(reading.value, condition.limit, reading.unit)
+        value, limit = _told_apart(reading.value, condition.limit, reading.unit)
         text = self.say(
             "judged", what=self.what(reading), value=value, healthy=self.say(condition.healthy), limit=limit
         )
-        return Ruling(
-            "ok" if condition.holds else breach, text, condition.to_json(), reading.value, reading.unit
-        )
+        return Ruling("ok" if condition.holds else breach, text, condition.to_json())
 
     def seen(self, origins: Sequence[Origin]) -> str:
         """What there was to judge."""
@@ -81,29 +77,19 @@ class Speaker:
 def spell(value: float | str, unit: str | None) -> str:
     if isinstance(value, str):
         return one_line(value, 200)
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "infinite"
-    if unit == "bytes":
-        # In the kind of unit that it was written in, so that 5 GB is not shown as 4.66 GiB.
-        for power, name in ((12, "TB"), (9, "GB"), (6, "MB")):
-            if abs(value) >= 10**power and value % 10 ** (power - 2) == 0:
-                return f"{amounts.number(value / 10**power)} {name}"
-        return amounts.size(value)
-    return (
-        amounts.span(value) if unit == "seconds" and abs(value) >= 120 else _with(amounts.number(value), unit)
-    )
+    return "NaN" if math.isnan(value) else amounts.in_unit(value, unit)
 
 
-def told_apart(value: float, limit: float, unit: str | None) -> tuple[str, str]:
+def _told_apart(value: float, limit: float, unit: str | None) -> tuple[str, str]:
     """Both in words, with every digit where rounding would make them look the same."""
-    shown = spell(value, unit), spell(limit, unit)
-    if value != limit and (shown[0] == shown[1] or math.isclose(value, limit, rel_tol=0.01)):
-        digits = next((n for n in range(6, 17) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 17)
-        first, second = (str(int(one)) if one == int(one) else f"{one:.{digits}g}" for one in (value, limit))
-        return _with(first, unit), _with(second, unit)
-    return shown
-
-
-def _with(number: str, unit: str | None) -> str:
-    short = {"percent": "%", "seconds": " s", "per_second": "/s", "bytes_per_second": " bytes/s"}
-    return number + (short.get(unit, f" {unit}") if unit else "")
+    first, second = spell(value, unit), spell(limit, unit)
+    # A limit of 5 GB is not shown as 4.66 GiB.
+    for scale, name in ((10**6, "MB"), (10**9, "GB"), (10**12, "TB")):
+        if unit == "bytes" and limit >= scale and limit % (scale // 100) == 0:
+            first, second = (f"{amounts.number(one / scale)} {name}" for one in (value, limit))
+    if value == limit or first != second:
+        return first, second
+    digits = next((n for n in range(6, 17) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 17)
+    sign = {"percent": "%", "seconds": " s", "per_second": "/s"}.get(unit or "", f" {unit or ''}".rstrip())
+    first, second = (f"{one:.{max(digits, len(str(int(one))))}g}{sign}" for one in (value, limit))
+    return first, second

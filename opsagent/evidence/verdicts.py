@@ -10,8 +10,8 @@ from opsagent.core.records import Step, to_json
 from opsagent.core.text import first_few, one_line
 from opsagent.evidence import health
 from opsagent.evidence.conditions import Condition, bounds, direction, healthy_side, in_base_unit
-from opsagent.evidence.freshness import stale_age
-from opsagent.evidence.limits import Part, Stated
+from opsagent.evidence.freshness import moment_read, stale_age
+from opsagent.evidence.limits import Part, Stated, names_a_time
 from opsagent.evidence.naming import Wording, best, unconfirmed, wordings
 from opsagent.evidence.observed import calculates
 from opsagent.evidence.readings import Described, Origin, described, origins, with_complements
@@ -34,7 +34,9 @@ def judge(
     if not worked:
         return _gap(gaps[0], speaker) if gaps else speaker.unknown("no_evidence")
     found = origins(worked, tools)
-    court = _Court(found, list(with_complements(described(found))), speaker, now, max_age)
+    court = _Court(
+        found, list(with_complements(described(found))), speaker, now, max_age, names_a_time(question)
+    )
     asked = wordings(question, court.known)
     ruling = speaker.worst(one for part, wording in asked for one in court.rulings(part, wording))
     if gaps and ruling.verdict in ("ok", "unknown"):
@@ -72,6 +74,7 @@ class _Court:
     speaker: Speaker
     now: datetime
     max_age: float
+    names_a_time: bool
 
     def rulings(self, part: Part, wording: Wording) -> Iterator[Ruling]:
         """At least one."""
@@ -162,6 +165,11 @@ class _Court:
         if age := stale_age(one.reading, origin.step, origin.tool, self.now, self.max_age):
             ages = {"age": amounts.span(age), "max_age": amounts.span(self.max_age)}
             return self.speaker.unknown("stale", what=what, **ages)
+        looks_back = (
+            self.now - moment_read(origin.step, origin.tool, self.now)
+        ).total_seconds() > self.max_age
+        if looks_back and not self.names_a_time:
+            return self.speaker.unknown("past", call=one_line(origin.step.label, 200))
         if ruling.verdict == "ok" and (names := unconfirmed(one, wording)):
             return self.speaker.unknown("no_subject", what=what, names=", ".join(names))
         return ruling
