@@ -8,7 +8,7 @@ from typing import Literal
 from opsagent.core.readings import Json, Reading
 from opsagent.evidence.limits import OPPOSITE, Comparison, Stated
 from opsagent.evidence.readings import Described
-from opsagent.language.concepts import is_known, role
+from opsagent.language.concepts import role
 from opsagent.language.cues import cue
 from opsagent.language.units import COUNT, meanings, unit_in_name
 from opsagent.tools.readings.findings import health_of
@@ -94,6 +94,8 @@ def bounds(limit: Stated, reading: Reading, words: frozenset[str]) -> list[float
 
 def direction(one: Described, asked: frozenset[str]) -> Direction | None:
     """By the tool's `health`, or else by the words of the quantity, of the question, or of the tool."""
+    if isinstance(one.reading.value, str):
+        return None
     health = health_of(one.origin.tool, one.reading) if one.origin.tool else None
     if limit := health and (health.critical or health.warning):
         return "worse" if limit.below is None else "better" if limit.above is None else None
@@ -104,8 +106,13 @@ def direction(one: Described, asked: frozenset[str]) -> Direction | None:
     if not words & decisive and one.is_unnamed:
         words |= one.origin.context - {"ok", "up"}
     found = _of_words(words, unit == "percent")
-    is_loose = not unit and cue("limits.loose_merits").search(one.reading.quantity)
-    if found == "better" and is_loose and not all(map(is_known, one.words)):
+    is_count = not unit and float(one.reading.value).is_integer()
+    is_loose = is_count and cue("limits.loose_merits").search(one.reading.quantity)
+    if (
+        found == "better"
+        and is_loose
+        and one.words - role("merits", "assets", "resources", "capped", "vague")
+    ):
         return "floored"
     # A share that comes with no word at all is how full something is.
     return "capped" if not found and unit == "percent" and one.is_unnamed and not words & decisive else found
