@@ -6,7 +6,6 @@ from opsagent.agent.state import State
 from opsagent.core.records import Run, RunStatus
 from opsagent.core.text import one_line
 from opsagent.evidence.claims import assumptions, unverified
-from opsagent.evidence.verdicts import judge
 
 
 def answer(state: State, reply: Answer) -> None:
@@ -19,6 +18,8 @@ def answer(state: State, reply: Answer) -> None:
 
 def _rule(state: State, reply: Answer) -> None:
     """Code gives a check its verdict. Where no limit was asked, a model may still raise an alarm."""
+    from opsagent.evidence.verdicts import judge
+
     run = state.run
     ruling = judge(run.question, run.steps, state.tools, state.now, state.max_age)
     is_alarm = reply.verdict in ("warning", "critical") and ruling.verdict in ("ok", "unknown")

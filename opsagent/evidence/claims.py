@@ -56,7 +56,16 @@ class _Source:
 
 def unverified(answer: str, question: str, steps: Sequence[Step], today: date) -> list[str]:
     """The figures, names and judgements in the answer that nothing supports, as written and once each."""
-    sources = _sources(question, steps, today)
+    # Reading the question's dates takes longer than all the rest, and most answers pass without them.
+    if not any(map(calculates, steps)) and not _flagged(
+        answer, question, steps, _Source(mentions_in(question))
+    ):
+        return []
+    return _flagged(answer, question, steps, _given(question, today))
+
+
+def _flagged(answer: str, question: str, steps: Sequence[Step], given: _Source) -> list[str]:
+    sources = _sources(given, steps)
     sources.append(_Source(counts([len(items)] if (items := LIST_ITEM.findall(answer)) else [])))
 
     @cache
@@ -156,13 +165,13 @@ def assumptions(question: str, steps: Sequence[Step], today: date) -> list[str]:
         return []
     return [
         f"{step.label} uses {', '.join(source.assumed)}, which no tool gave and the question does not hold."
-        for step, source in zip(steps, _sources(question, steps, today)[1:], strict=True)
+        for step, source in zip(steps, _sources(_given(question, today), steps)[1:], strict=True)
         if source.assumed
     ]
 
 
-def _sources(question: str, steps: Sequence[Step], today: date) -> list[_Source]:
-    sources = [_given(question, today)]
+def _sources(given: _Source, steps: Sequence[Step]) -> list[_Source]:
+    sources = [given]
     for step in steps:
         sources.append(_from_step(step, [sources[0], *sources[-_RECENT_STEPS:]]))
     return sources
