@@ -363,3 +363,26 @@ def test_an_explanation_downloads_no_model(gauge, receiver, checks, monkeypatch,
     assert "opsagent model pull" in only(checks()).explanation
     assert receiver.statuses == ["CRITICAL"]
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ({"promql": "vector(0) / 0"}, "NaN"),
+        ({"command": ["sh", "-c", "missing-command | wc -l"]}, "missing-command"),
+    ],
+)
+def test_a_users_tool_that_read_nothing_is_unknown(fleet, write, checks, source, words):
+    write("tools.d/own.yaml", {"name": "own", "description": "x"} | source)
+    write("checks.d/own.yaml", {"tool": "own", "critical": {"above": 5}, "no_data": "ok"})
+    result = only(checks())
+    assert (result.status, words in result.summary) == ("unknown", True), result.summary
+
+
+def test_a_hint_from_prometheus_is_shown_and_changes_nothing(web_api, configure, write, checks):
+    data = {"resultType": "vector", "result": [{"metric": {}, "value": [time.time(), "1"]}]}
+    hint = "PromQL info: metric might not be a counter"
+    configure(prometheus={"url": web_api({"status": "success", "data": data, "warnings": [hint]}).url})
+    write("checks.d/q.yaml", {"promql": "rate(depth[5m])", "critical": {"above": 5}})
+    result = only(checks())
+    assert (result.status, "might not be a counter" in result.summary) == ("ok", True), result.summary
