@@ -20,18 +20,24 @@ from tests.support.needs import free_port, program
 from tests.support.services import wait_for
 from tests.test_model_server import complete
 
+# So small a model makes a call only by copying one.
+EXAMPLE = """<|im_start|>user
+What time is it?<|im_end|>
+<|im_start|>assistant
+<tool_call>{"name": "clock", "arguments": {}}</tool_call><|im_end|>
+"""
 CHATML = """{{ if .Tools }}<|im_start|>system
 {{ range .Tools }}{{ . }}{{ end }}<|im_end|>
-{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", \
-"arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}<|im_end|>
+{{ end }}{{ range .Messages }}{{ if eq .Content "What time is it?" }}EXAMPLES{{ end }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", \
+"arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
-"""
+""".replace("EXAMPLES", EXAMPLE * 3)
 
 
 @pytest.fixture(scope="module")
 def ollama_url(tiny_gguf, tmp_path_factory):
-    """It has the models `plain` and `tools`, whose template takes them, each with a context of 512 tokens."""
+    """It has the models `plain`, with a context of 512 tokens, and `tools`, whose template takes them."""
     home, address = tmp_path_factory.mktemp("ollama"), f"127.0.0.1:{free_port()}"
     env = {"HOME": str(home), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "PATH": os.environ["PATH"]}
     quiet = {"env": env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -42,7 +48,12 @@ def ollama_url(tiny_gguf, tmp_path_factory):
                 f"FROM {tiny_gguf}\nPARAMETER num_thread 1\nPARAMETER num_ctx 512\n"
             )
             subprocess.run([program("ollama"), "create", "plain"], cwd=home, check=True, **quiet)
-            with_tools = {"model": "tools", "from": "plain", "template": CHATML}
+            with_tools = {
+                "model": "tools",
+                "from": "plain",
+                "template": CHATML,
+                "parameters": {"num_ctx": 1024},
+            }
             requests.post(f"http://{address}/api/create", json=with_tools, timeout=60).raise_for_status()
             yield f"http://{address}/v1"
         finally:
@@ -85,18 +96,12 @@ def test_under_auto_a_model_without_tools_gets_text_and_a_prompt_that_fits(use):
     assert any("shortened" in warning for warning in events[-1].data["warnings"])
 
 
-def test_it_takes_native_calls_and_their_results(use):
-    service = use("tools", tool_calls="native")
-    native = {
-        "call": {"id": "call_1"},
-        "message": {"reasoning": "Ask the clock."},
-        "model": service.backend.name,
-    }
-    evidence = Step("", "clock", {}, "ok", "It is noon.", turn=1, native=native)
-    events = service.ask(Task("What time is it?", evidence=[evidence], max_steps=1))
-    (wire,) = (event.data["wire"] for event in events if event.name == "trace")
-    assert wire["status"] == 200
-    assert [message["role"] for message in wire["request"]["messages"]][2:4] == ["assistant", "tool"]
+def test_a_native_call_is_run_and_its_result_sent_back(use):
+    events = list(use("tools", tool_calls="native", max_tokens=30).ask(Task("What time is it?", max_steps=2)))
+    _, wire = (event.data["wire"] for event in events if event.name == "trace")
+    step = events[-1].data["steps"][0]
+    assert (step["tool"], step["status"], wire["status"]) == ("clock", "ok", 200)
+    assert wire["request"]["messages"][3]["tool_call_id"] == step["native"]["call"]["id"]
 
 
 def test_doctor_says_what_it_supports(use):
