@@ -12,8 +12,6 @@ from opsagent.core.text import one_line, shorten
 from opsagent.models.base import Message, Prompt, Reply
 from opsagent.tools.declaration import Tool
 
-__all__ = ["FreeHarness", "describe"]
-
 _SYSTEM = """\
 You are opsagent, an assistant for people on call. Today is {today}.
 Find things out with tools. {how} The program runs them and sends you the observations.
