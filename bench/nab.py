@@ -3,7 +3,9 @@
 Usage: python -m bench.nab [--folder FOLDER] [--seeds FIRST COUNT] [--against CHECKOUT]
 
 FOLDER holds CSV series and a windows.json from the Numenta Anomaly Benchmark (github.com/numenta/NAB, MIT
-licence). The method was developed on DEVELOPED_ON and on seeds under 1000. CHECKOUT is a copy of a7bdfb4, whose
+licence). The method was developed on DEVELOPED_ON and on seeds under 1000. The other four NAB series were held out
+for one run, in which 3 of their 5 windows were found; one rule was then corrected after a look at the misses, so
+their score is no longer held out. CHECKOUT is a copy of a7bdfb4, whose
 method was tuned on all eight series.
 """
 
@@ -81,7 +83,7 @@ def main():
     parser.add_argument(
         "--folder", type=Path, default=Path(__file__).resolve().parents[2] / "shared/data/nab"
     )
-    parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 112))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(2000, 112))
     parser.add_argument("--against", type=Path)
     options = parser.parse_args()
     methods = {"now": marks}

@@ -40,8 +40,10 @@ class Gauge:
     rough: str = ""
     """A cheaper query with the same labels, for choosing among thousands of series."""
 
-    def where(self, matchers: str, rough: bool = False) -> str:
-        return ((rough and self.rough) or self.query).replace("{WHERE", "{" + matchers)
+    def where(self, matchers: str, rough: bool = False, offset: str = "") -> str:
+        earlier = f" offset {offset}" if offset else ""
+        query = (rough and self.rough) or self.query
+        return re.sub(r"\{WHERE([^}]*)\}", lambda found: f"{{{matchers}{found[1]}}}{earlier}", query)
 
 
 def _of(metric: str, *matchers: str) -> str:

@@ -51,23 +51,20 @@ def _candidates(gauge: Gauge, search: Search) -> tuple[list[Labels], int]:
     counted = ask(f"count({every})", search.now)
     if not (count := int(counted[0].value) if counted else 0):
         return [], 0
-    return [
-        one.labels
-        for one in ask(every if count <= EXAMINED else _likeliest(gauge, every, search), search.now)
-    ], count
+    return [one.labels for one in ask(every if count <= EXAMINED else _likeliest(gauge), search.now)], count
 
 
-def _likeliest(gauge: Gauge, every: str, search: Search) -> str:
-    """Furthest above their own past, and furthest along if the last days or the last hours were to go on."""
-    week, lately = f"({every})[7d:8h]", f"({every})[3h:20m]"
-    ahead = f"{search.within:.0f}"
-    signs = [
-        f"({every}) - max_over_time({week} offset 2h)",
-        *(f"predict_linear({one}, {ahead})" for one in (week, lately)),
-    ]
-    if not gauge.limited:
-        signs = [f"({sign}) / (({every}) + {_LEAST_GROWTH.get(gauge.unit, 1)})" for sign in signs]
-    return " or ".join(f"topk({PICKED_PER_SIGN}, {sign} > -Inf)" for sign in signs)
+def _likeliest(gauge: Gauge) -> str:
+    """Those whose smallest gain is the largest, for their room. A jump, a cycle or noise has a stretch without any."""
+    now = gauge.where(_EVERY, rough=True)
+    room = f"(101 - ({now}))" if gauge.limited else f"(({now}) + {_LEAST_GROWTH.get(gauge.unit, 1)})"
+    over_days, over_hours, lately = (
+        f"min_over_time((({now}) - ({gauge.where(_EVERY, rough=True, offset=gain)}))[{window}]) / {room} > 0"
+        for gain, window in (("1d", "3d:12h"), ("4h", "16h:4h"), ("30m", "1h:20m"))
+    )
+    # Every sawtooth has gained lately.
+    lately = f"({lately}) unless (({now}) <= max_over_time(({now})[7d:9h] offset 3h))"
+    return " or ".join(f"topk({PICKED_PER_SIGN}, {sign})" for sign in (over_days, over_hours, lately))
 
 
 def _matchers(chosen: list[Labels]) -> str:

@@ -1,17 +1,21 @@
 """Runs every search for a risk, and keeps account of what could not be searched."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 
-from opsagent.core.errors import DeadlineError, OpsagentError
+from opsagent.core.deadline import in_background
+from opsagent.core.errors import OpsagentError
 from opsagent.core.text import first_few, one_line
-from opsagent.sources.prometheus.client import QueryError
+from opsagent.sources.prometheus.client import Prometheus
 from opsagent.sources.risks import expiring, gauges, growing, restarting
 from opsagent.sources.risks.coverage import Rules
-from opsagent.sources.risks.records import Look, Risk, Search, named
+from opsagent.sources.risks.records import Look, Looked, Risk, Search, named
+
+_LANES = 2
+"""Searches that run at once. More would crowd out others' queries on a busy server."""
 
 
 @dataclass
@@ -27,7 +31,7 @@ class Survey:
     """None where they could not be read."""
 
 
-def survey(search: Search) -> Survey:
+def survey(search: Search, connect: Callable[[], Prometheus]) -> Survey:
     """Raises where Prometheus can't be reached at all. A search that fails later is listed as unchecked."""
     found, prometheus = Survey(), search.prometheus
     names = set(prometheus.index("label/__name__/values", search.now - timedelta(hours=1), search.now))
@@ -38,11 +42,12 @@ def survey(search: Search) -> Survey:
         )
     down = [*_down(search)]
     failed: dict[str, list[str]] = {}
-    for resource, look in _looks(measured, names):
-        try:
-            looked = look(search)
-        except (QueryError, DeadlineError) as error:
-            failed.setdefault(one_line(str(error), 200), []).append(resource)
+    looks = [*_looks(measured, names)]
+    lanes = [in_background(partial(_run, looks[n::_LANES], search, connect)) for n in range(_LANES)]
+    outcomes = [lane.result() for lane in lanes]
+    for n, (resource, _) in enumerate(looks):
+        if isinstance(looked := outcomes[n % _LANES][n // _LANES], str):
+            failed.setdefault(looked, []).append(resource)
             continue
         found.risks += looked.risks
         found.too_new += looked.too_new
@@ -58,6 +63,23 @@ def survey(search: Search) -> Survey:
     if found.risks:
         found.rules = _rules(search)
     return found
+
+
+def _run(
+    looks: list[tuple[str, Look]], search: Search, connect: Callable[[], Prometheus]
+) -> list[Looked | str]:
+    """What each found, or why it failed. A client serves one thread."""
+    outcomes: list[Looked | str] = []
+    with connect() as prometheus:
+        for _, look in looks:
+            try:
+                outcomes.append(look(replace(search, prometheus=prometheus)))
+            except OpsagentError as error:
+                outcomes.append(one_line(str(error), 200).rstrip("."))
+    search.prometheus.warnings += [
+        one for one in prometheus.warnings if one not in search.prometheus.warnings
+    ]
+    return outcomes
 
 
 def _ranked(risks: list[Risk]) -> list[Risk]:

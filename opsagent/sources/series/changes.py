@@ -4,6 +4,7 @@ The daily or weekly season is taken out. What is left is scanned with each of `c
 the test in `surprise` are named here. Those that are close in time are one event.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -12,7 +13,7 @@ from typing import Literal
 
 from opsagent.sources.series.contrasts import Contrasts
 from opsagent.sources.series.habits import NEAR_STEPS, repeats
-from opsagent.sources.series.points import differences, middle
+from opsagent.sources.series.points import deviation, differences, middle
 from opsagent.sources.series.surprise import Contrast
 
 FEWEST_POINTS = 9
@@ -75,10 +76,18 @@ class Scan:
             bumps += self._bumps(dict(zip((1, -1), self._contrasts.bumps(width), strict=True)))
         spreads = [*self._spreads()]
         shifts, habits, bumps = (
-            [one for one in found if not any(_is_a_swing(one, spread) for spread in spreads)]
+            [one for one in found if not any(self._is_a_swing(one, spread) for spread in spreads)]
             for found in (self._shifts(), habits, sorted(bumps, key=lambda bump: -bump.surprise))
         )
         return [*shifts, *habits, *bumps, *spreads]
+
+    def _is_a_swing(self, change: Change, spread: Change) -> bool:
+        """On the restless side of a change of spread, and no more than that side's own noise would give."""
+        wilder = spread.value > spread.before
+        if change.end < spread.at if wilder else change.began > spread.at:
+            return False
+        side = _sides(self._rest, bisect_left(self._times, spread.at), 10 * self._episode)[wilder]
+        return abs(change.value - change.before) < (1.5 if change.kind == "shift" else 4.5) * deviation(side)
 
     def _episodes(self, found: list[Change]) -> list[Change]:
         """One incident shows in several contrasts. It is told as the first to find it, with the most surprise."""
@@ -105,7 +114,10 @@ class Scan:
                         for reach in (max(2, width // 4), width, max(width, 4 * self._episode))
                     )
                     # A slope is not abrupt, and a spike does not last.
-                    if min(abrupt, lasting) > step / 2 > 0 and NEAR_STEPS < at < len(rest) - NEAR_STEPS:
+                    if (
+                        min(abrupt, lasting) > step / 2 > self.noise / 8
+                        and NEAR_STEPS < at < len(rest) - NEAR_STEPS
+                    ):
                         reach = max(width, 2 * self._episode)
                         before, after = map(middle, _sides(self._values, at, reach))
                         if abs(after - before) < step / 2:
@@ -188,13 +200,6 @@ class Scan:
 
 
 _BUMPS: dict[int, Literal["spike", "dip"]] = {1: "spike", -1: "dip"}
-
-
-def _is_a_swing(change: Change, spread: Change) -> bool:
-    """On the restless side of a change of spread, and no more than that side's own noise would give."""
-    restless = (change.end >= spread.at) if spread.value > spread.before else (change.began <= spread.at)
-    swings = 1.5 if change.kind == "shift" else 4.5
-    return restless and abs(change.value - change.before) < swings * max(spread.before, spread.value)
 
 
 def _sides(values: Sequence[float], at: int, reach: int) -> tuple[Sequence[float], Sequence[float]]:

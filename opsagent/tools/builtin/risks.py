@@ -1,5 +1,7 @@
 """The `risks` tool."""
 
+from functools import partial
+
 from opsagent.core.errors import suggest
 from opsagent.core.readings import Finding, Reading
 from opsagent.core.records import Call, Result
@@ -22,12 +24,13 @@ _URGENT_SECONDS = 86_400
 
 def risks(context: Context, within: str = "7d", subject: str = "") -> Result:
     config, subject = context.config, "" if means_all(subject) else subject.strip()
-    with Prometheus(config.settings.prometheus, context.deadline) as prometheus:
+    connect = partial(Prometheus, config.settings.prometheus, context.deadline)
+    with connect() as prometheus:
         catalog = best_catalog(config, context.deadline.within(_CATALOG_SECONDS))
         search = Search(
             prometheus, catalog, config.now().replace(microsecond=0), parse_duration(within), subject
         )
-        found = survey(search)
+        found = survey(search, connect)
     prometheus.warnings += found.unchecked
     return with_warnings(
         _report(found, search) if found.series or found.risks else _blind(found, search), prometheus
@@ -42,6 +45,9 @@ def _blind(found: Survey, search: Search) -> Result:
         else "has no data on disks, memory, queues, certificates or the like"
     )
     text = f"Could not check for risks: Prometheus {why}{about}."
+    if found.unchecked:
+        # The reasons follow.
+        text = f"Could not check for risks{about}."
     known = [*search.catalog.services, *search.catalog.host_entities]
     if search.subject and not found.too_new and search.subject not in known:
         text += f" {suggest(search.subject, known)}"
