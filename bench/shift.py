@@ -119,27 +119,27 @@ class Fleet:
             )
 
 
-def _queries(url):
+def _served(url):
+    """The API requests that the server has answered, and its seconds of CPU."""
     lines = requests.get(f"{url}/metrics", timeout=30).text.splitlines()
-    return sum(
-        float(one.split()[-1])
-        for one in lines
-        if one.startswith("prometheus_http_requests_total") and "/api/" in one
-    )
+    starts = ('prometheus_http_requests_total{code="200",handler="/api/', "process_cpu_seconds_total")
+    return [sum(float(one.split()[-1]) for one in lines if one.startswith(start)) for start in starts]
 
 
 def _measure(url, folder, *command):
-    before = _queries(url)
+    before = _served(url)
     done = subprocess.run(
-        [needs.program("time"), "-f", "%e %M", sys.executable, "-m", "opsagent", *command, "--json"],
+        [needs.program("time"), "-f", "%e %U %M", sys.executable, "-m", "opsagent", *command, "--json"],
         env=os.environ | {"OPSAGENT_CONFIG": f"{folder}/config.yaml", "XDG_STATE_HOME": folder},
         capture_output=True,
         text=True,
     )
-    seconds, kib = done.stderr.split()[-2:]
-    return f"{seconds:>6} s {int(kib) // 1024:4} MiB {_queries(url) - before:4.0f} requests", json.loads(
-        done.stdout
+    seconds, own, kib = done.stderr.split()[-3:]
+    asked, server = (after - earlier for after, earlier in zip(_served(url), before, strict=True))
+    cost = (
+        f"{seconds:>6} s (CPU {own} s, server {server:.1f} s) {int(kib) // 1024:4} MiB {asked:3.0f} requests"
     )
+    return cost, json.loads(done.stdout)
 
 
 def scale(series=100_000):

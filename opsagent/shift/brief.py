@@ -19,6 +19,7 @@ ITEMS = 6
 """Of each section, so that the whole fits a screen."""
 LONGEST = timedelta(days=30)
 _ITEM_CHARS = 300
+_UNREAD = ("unread", "not_configured")
 
 State = Literal["ok", "attention", "partial", "unread", "not_configured"]
 
@@ -82,11 +83,12 @@ class Brief:
     @property
     def headline(self) -> str:
         counts = [f"{one.title.lower()}: {one.count}" for one in self.sections if one.count]
-        unread = [one.title.lower() for one in self.sections if one.missing]
-        found = f"{', '.join(counts).capitalize()}." if counts else ""
-        if not unread:
-            return found or "Nothing needs attention."
-        return f"{found} Could not check {'all of ' * (not self.failed)}{', '.join(unread)}.".strip()
+        sentences = [f"{', '.join(counts).capitalize()}."] if counts else []
+        for opening, is_whole in (("Could not check", True), ("Only partly checked", False)):
+            lacking = (one for one in self.sections if one.missing and (one.status in _UNREAD) == is_whole)
+            if titles := ", ".join(one.title.lower() for one in lacking):
+                sentences.append(f"{opening}: {titles}.")
+        return " ".join(sentences) or "Nothing needs attention."
 
     def to_json(self) -> Json:
         return {
@@ -176,7 +178,9 @@ def _read(service: Service, source: _Source, deadline: Deadline) -> Section:
     step = service.toolbox.run(source.call, deadline)
     if step.status != "ok":
         return section("unread", "Could not check.", missing=one_line(step.lead, _ITEM_CHARS))
-    items = [Item(one_line(one.summary, _ITEM_CHARS), one.subject.label, one.at) for one in step.findings]
+    # What has resolved is the news: what still fires has a section of its own.
+    findings = sorted(step.findings, key=lambda one: one.cause != "alert_resolved")
+    items = [Item(one_line(one.summary, _ITEM_CHARS), one.subject.label, one.at) for one in findings]
     count = max(len(items), int(step.values.get(source.counted, 0)))
     status: State = "attention" if count and source.trouble else "partial" if step.partial else "ok"
     return section(status, step.lead, items[:ITEMS], count, _missing(step))

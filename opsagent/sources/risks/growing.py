@@ -19,6 +19,7 @@ from opsagent.sources.series.points import Point
 PICKED_PER_SIGN = 40
 EXAMINED = 3 * PICKED_PER_SIGN
 """Of one gauge. Of more series than these, the server picks the likeliest."""
+_MOST_SELECTIONS = 12
 _EVERY = 'instance=~".*"'
 _LEAST_GROWTH = {None: 10, "seconds": 10, "milliseconds": 10_000, "bytes": 100 << 20}
 """By unit. A queue that went from 1 to 4 has quadrupled, and is nothing."""
@@ -29,7 +30,7 @@ def look(gauge: Gauge, search: Search) -> Looked:
     chosen, count = _candidates(gauge, search)
     if not chosen:
         return Looked(series=count)
-    query = gauge.where(_matchers(chosen))
+    query = " or ".join(f"({gauge.where(_matchers(some))})" for some in _alike(chosen))
     days, hours = (_history(search, query, *view) for view in (DAYS, HOURS))
     risks, too_new = [], 0
     for labels in chosen:
@@ -65,6 +66,14 @@ def _likeliest(gauge: Gauge) -> str:
     # Every sawtooth has gained lately.
     lately = f"({lately}) unless (({now}) <= max_over_time(({now})[7d:9h] offset 3h))"
     return " or ".join(f"topk({PICKED_PER_SIGN}, {sign})" for sign in (over_days, over_hours, lately))
+
+
+def _alike(chosen: list[Labels]) -> list[list[Labels]]:
+    """By mount, so that choosing one disk of a host does not fetch its others."""
+    groups: dict[str, list[Labels]] = {}
+    for labels in chosen:
+        groups.setdefault(labels.get("mountpoint", ""), []).append(labels)
+    return list(groups.values()) if len(groups) <= _MOST_SELECTIONS else [chosen]
 
 
 def _matchers(chosen: list[Labels]) -> str:
