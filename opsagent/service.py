@@ -17,6 +17,7 @@ from opsagent.core.records import Event, Run
 from opsagent.history.claims import Claim
 from opsagent.history.fold import fold
 from opsagent.history.recorder import Recorder
+from opsagent.history.reports import add_report
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.tools.loader import Catalogue, load_tools
@@ -116,7 +117,7 @@ class Service:
         recorder = Recorder(self.history, run.id, deadline, claim)
         actor = Actor(self.toolbox, task.grants, deadline, recorder.starting, settled=len(run.steps))
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
-        return self._recorded(_events(loop, task), recorder, deadline)
+        return self._recorded(_events(loop, task, self.history), recorder, deadline)
 
     def _room(self) -> int | None:
         model = self.config.settings.model
@@ -171,12 +172,13 @@ class Service:
             recorder.close()
 
 
-def _events(loop: Loop, task: Task) -> Iterator[Event]:
+def _events(loop: Loop, task: Task, history: History) -> Iterator[Event]:
     run, began = loop.state.run, time.monotonic()
     yield Event("start", {**run.to_json(), "system": loop.system})
     for step in task.evidence:
         run.steps.append(step)
         yield Event("observation", {"index": len(run.steps) - 1, **step.to_json()})
     yield from loop.events(task.calls)
+    add_report(run, history)
     run.usage.seconds = round(run.usage.seconds + time.monotonic() - began, 3)
     yield Event.final(run)

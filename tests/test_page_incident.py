@@ -51,7 +51,7 @@ def incident(configure, write, call):
         Reading(Entity("mount", f"/data{n}", host), "disk_used", 80.0 + n, "percent") for n in range(8)
     ]
     chart = Chart("memory", [(THEN.timestamp() + 86400 * n, 4.123e9 - 1e8 * n) for n in range(4)], "bytes")
-    text = "db-1:/data7 is 87% full."
+    text = "💾 **db-1**:/data7 is 87% full."
     steps = [
         Step("", "look", {}, "ok", text, readings=readings, charts=[chart], findings=[cause]),
         call("runbook", query="Checkout is failing"),
@@ -82,8 +82,9 @@ def test_an_incident_reads_from_its_cause_to_its_runbook_also_at_320_px(page, ho
     expect(page.locator(".readout")).to_have_text("4.1 GB · 1 Oct 2024, 11:00 GMT+8")
     button(page.locator(".next"), "Copy").click()
     assert page.evaluate("navigator.clipboard.readText()") == "kubectl -n shop rollout undo deploy/checkout"
-    button(page, "Show all 8 readings").click()
-    expect(page.locator(".readings tbody tr").last).to_have_text("db-1:/data7disk used87%")
+    expect(button(page, "Show all 8 readings")).to_be_visible()
+    page.locator(".answer .figure").click()
+    expect(page.locator("tr:focus")).to_have_text("db-1:/data7disk used87%")
 
     runbook = page.locator(".runbook")
     expect(runbook.locator("ol strong")).to_have_text("pods")
@@ -112,7 +113,7 @@ def test_an_investigation_outlives_a_reload_has_two_viewers_and_is_linked(
         expect(page.locator("nav [href$=alerts] .count")).to_have_text("1")
         button(page, "Investigate Disk is full").click()
         expect(page.locator(".step").first).to_be_visible()
-        expect(page.locator(".step").first).to_contain_text("Disk is full")
+        expect(page.locator("h1")).to_have_text(re.compile("Why.*Disk is full"))
         link, second = page.url, page.context.new_page()
         second.goto(link)
         expect(button(second, "Stop")).to_be_visible()
@@ -134,12 +135,11 @@ def test_an_alert_that_has_resolved_is_in_the_brief_and_can_be_investigated(page
     with services.prometheus({series: [(time.time() - ago, 1) for ago in range(3000, 1200, -30)]}) as url:
         configure(prometheus={"url": url})
         page.goto(f"{host().url}/#/brief")
-        expect(page.locator(".part", has_text="QueueStuck")).to_be_visible()
+        expect(page.locator(".part", has_text="QueueStuck").first).to_be_visible()
         go(page, "Alerts")
         expect(row(page, "QueueStuck").locator(".pill")).to_have_text("resolved")
         button(page, "Investigate QueueStuck").click()
-        expect(page.locator(".answer")).to_be_visible()
-        expect(page.locator(".step").first).to_contain_text("QueueStuck")
+        expect(page.locator(".answer")).to_contain_text(CAUSE)
     go(page, "Brief")
     expect(page.locator(".pill", has_text="could not check").first).to_be_visible()
 

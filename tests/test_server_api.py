@@ -44,7 +44,7 @@ def test_a_run_is_streamed_stored_and_counted(script, serve):
     path = f"/api/runs/{run['id']}"
     assert server.get(path).json() == run == server.get("/api/runs").json()[0]
     assert [(item["event"], item["data"]) for item in server.get(f"{path}/events").json()] == events
-    assert server.get(f"{path}/evidence").json() == {"steps": [0]}
+    assert server.get(f"{path}/evidence").json()["steps"] == [0]
 
     assert server.metric("opsagent_runs_total", kind="ask", status="answered") == 1
     assert server.metric("opsagent_run_duration_seconds_count") == 1

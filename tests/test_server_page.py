@@ -8,7 +8,7 @@ from functools import partial
 from playwright.sync_api import expect
 
 from opsagent.service import Service
-from tests.support.browser import ask, button, go
+from tests.support.browser import ask, button
 from tests.test_history import store
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b id=made>bold</b>"
@@ -148,7 +148,6 @@ def test_without_the_token_there_is_only_the_sign_in(page, configure, host):
     expect(page.locator("main")).to_contain_text("There is no run")
     expect(page.locator("body")).to_contain_text("An old question")
     page.evaluate("sessionStorage.setItem('opsagent.token', 'changed since')")
-    go(page, "Runs")
     expect(page.get_by_role("dialog")).to_be_visible()
     expect(wrong).to_be_hidden()
     assert "An old question" not in page.content()

@@ -61,7 +61,7 @@ def ask(
         if not resume:
             check_question(text)
         deadline = options.deadline(timeout)
-        service = options.open_service(context, config)
+        service = options.open_service(context, config, deadline)
         model.prepare(service, quiet)
         task = Task(
             text,

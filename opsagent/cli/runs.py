@@ -1,4 +1,4 @@
-"""opsagent runs: list and show."""
+"""opsagent runs: list, show and report."""
 
 from datetime import tzinfo
 from textwrap import indent
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from opsagent.cli import options, screen
+from opsagent.cli import options, report, screen
 from opsagent.cli.draw import draw_raw, sparkline
 from opsagent.core.errors import UsageError
 from opsagent.core.records import Run
@@ -14,7 +14,7 @@ from opsagent.core.text import one_line
 from opsagent.history.index import Search
 from opsagent.history.timeline import local_time, standing, timeline
 
-app = typer.Typer(help="List and show past runs.", no_args_is_help=True)
+app = typer.Typer(help="List, search, show and write up past runs.", no_args_is_help=True)
 
 Markdown = Annotated[bool, typer.Option("--markdown", help="Print an incident timeline, for a post-mortem.")]
 
@@ -83,6 +83,9 @@ def show(
         screen.result(timeline([*service.earlier(run.follows), run], service.config.zone))
     else:
         screen.result(_text(run, service.config.zone))
+
+
+app.command()(report.report)
 
 
 def _one_format(as_json: bool, markdown: bool) -> None:

@@ -15,7 +15,7 @@ from opsagent.core.errors import UsageError
 from opsagent.core.readings import Json
 from opsagent.core.records import Event, Run
 from opsagent.core.text import one_line
-from opsagent.evidence.claims import supporting
+from opsagent.evidence.claims import sources_of, supporting
 from opsagent.history.fold import fold
 from opsagent.history.index import Search
 from opsagent.investigate import plan
@@ -168,7 +168,9 @@ class RunRoutes:
 
     def evidence(self, request: Request) -> Response:
         run = self._known(request.path_params["id"])
-        return JSONResponse({"steps": supporting(run.answer or "", run.steps)})
+        answer, keys = run.answer or "", ("start", "end", "step", "reading")
+        figures = [dict(zip(keys, one, strict=True)) for one in sources_of(answer, run.steps)]
+        return JSONResponse({"steps": supporting(answer, run.steps), "figures": figures})
 
     def _known(self, run_id: str) -> Run:
         """A run is known from the moment that it is queued, and stored from its start."""

@@ -14,8 +14,9 @@ const timeline = (events) =>
   h("ol.timeline", events.toSorted((a, b) => new Date(a.time) - new Date(b.time)).map((one) =>
     h("li", { "data-role": one.role }, h("time", { datetime: one.time }, one.time && when(one.time)), h("div", object(one), h("p", one.summary)))));
 
+/** A step that has only text is a quote, often a command itself, so it can be copied too. */
 const nextSteps = (steps) =>
-  h("ol.next", steps.map((step) => h("li", step.text && prose(step.text), step.command && command(step.command))));
+  h("ol.next", steps.map((step) => h("li", step.command && step.text && prose(step.text), command(step.command || step.text))));
 
 const earlier = (runs) =>
   h("div.stack",
