@@ -160,7 +160,7 @@ def test_rotated_files_are_read_with_their_log(logs, call):
 def test_a_folder_a_glob_and_no_path_at_all(logs, call, tmp_path):
     (logs / "web").mkdir()
     for file in ("a.log", "b.txt", "web/c.log", "../typed.log"):
-        (logs / file).write_text("one line\n")
+        (logs / file).write_text("INFO one line\n")
     (logs / "again.log").symlink_to(logs / "a.log")
     (logs / "web/loop").symlink_to(logs)
     (logs / "wtmp").write_bytes(b"\x01\0\x02\0" * 500)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import BinaryIO
 
 from opsagent.core.masking import MASK
+from opsagent.sources.logs import envelopes, joining
 
 BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 1 << 20
@@ -12,6 +14,7 @@ CUT = b""
 """The last chunk of a stream that was cut short."""
 _LOOKAHEAD = 1 << 14
 """More than the longest private key, and than most stack traces."""
+_GAP_LINES = 200
 
 _STAMPED_LINE = re.compile(rb"\n(?=[^\s].{0,60}?\d:\d\d:\d\d)")
 KEY_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
@@ -22,6 +25,7 @@ _KEY = re.compile(
     % _LOOKAHEAD,
     re.MULTILINE,
 )
+_LONE_CR = re.compile(rb"\r(?=[^\r\n])")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[A-Za-z]")
 _CONTROL = re.compile(rb"\0+|[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _TEXT_LINE = re.compile(rb"^[\t -~]{8,}\r?\n", re.MULTILINE)
@@ -39,12 +43,21 @@ def whole_lines(data: bytes) -> bytes:
     return data[: data.rfind(b"\n") + 1]
 
 
+def with_newlines(data: bytes) -> bytes:
+    """Of the same length, with a newline where a line ends in CR alone."""
+    return _LONE_CR.sub(b"\n", data) if b"\r" in data else data
+
+
 def clean(block: bytes) -> bytes:
     """Lines between newlines, without what only a terminal or an editor needs."""
     block = block.replace(b"\0", b"").removeprefix(b"\xef\xbb\xbf")
     if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n")
-    block = _COLOUR.sub(b"", block).removesuffix(b"\n")
+        block = block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    block = envelopes.from_docker(block).removesuffix(b"\n")
+    if b"\x1b" in block:
+        block = _COLOUR.sub(b"", block)
+    if b"-----BEGIN " not in block:
+        return block
     # The redactor knows a key's body only by the marks around it, which grouping and filtering would part it from.
     return _KEY.sub(
         lambda key: b"\n".join([f"{MASK} (private key)".encode()] * (key[0].count(b"\n") + 1)), block
@@ -54,7 +67,7 @@ def clean(block: bytes) -> bytes:
 def forwards(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Oldest first. A line keeps little more than its first MAX_LINE_BYTES."""
     held = bytearray()
-    for chunk in chunks:
+    for chunk in map(with_newlines, chunks):
         if chunk == CUT:
             held = bytearray(whole_lines(bytes(held)))
         elif len(held) - held.rfind(b"\n") > MAX_LINE_BYTES + 1:
@@ -76,7 +89,7 @@ def backwards(file: BinaryIO, size: int) -> Iterator[tuple[int, bytes]]:
     while start:
         start = max(0, start - BLOCK_BYTES)
         file.seek(start)
-        data = file.read(min(end - start, BLOCK_BYTES + MAX_LINE_BYTES + 1))
+        data = with_newlines(file.read(min(end - start, BLOCK_BYTES + MAX_LINE_BYTES + 1)))
         cut = _boundary(data[: BLOCK_BYTES + 2 * _LOOKAHEAD], 0) if start else 0
         if start and (not cut or start + cut == end):
             yield end, b""
@@ -87,7 +100,20 @@ def backwards(file: BinaryIO, size: int) -> Iterator[tuple[int, bytes]]:
 
 def _boundary(data: bytes, start: int) -> int:
     """Where an entry begins soon after `start`, or 0."""
-    stamped = _STAMPED_LINE.search(data, start, start + _LOOKAHEAD)
-    cut = stamped.end() if stamped else data.find(b"\n", start) + 1
+    cut = _gap(data, start)
+    if not cut:
+        stamped = _STAMPED_LINE.search(data, start, start + _LOOKAHEAD)
+        cut = stamped.end() if stamped else data.find(b"\n", start) + 1
     mark = KEY_MARK.search(data, cut, cut + _LOOKAHEAD)
     return data.find(b"\n", mark.end()) + 1 if cut and mark and mark[1] == b"END" else cut
+
+
+def _gap(data: bytes, start: int) -> int:
+    """Where a collector stamps every line, only what is inside can tell where an entry begins."""
+    at = data.find(b"\n", max(0, start)) + 1
+    lines = data[at : at + 2 * _LOOKAHEAD].split(b"\n", _GAP_LINES)[:-1] if at else []
+    for above, below in pairwise(lines):
+        at += len(above) + 1
+        if joining.is_gap(above, below):
+            return at
+    return 0

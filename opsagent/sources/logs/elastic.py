@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -10,31 +11,36 @@ from urllib.parse import quote
 from opsagent.config.logs import LogSource
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, ToolError
+from opsagent.core.readings import Entity
 from opsagent.core.records import as_text
 from opsagent.sources import web
-from opsagent.sources.logs.messages import MAX_FETCHED, Message, feed
+from opsagent.sources.logs import fields
+from opsagent.sources.logs.entries import JOINER
+from opsagent.sources.logs.formats import FIELDS, Level
+from opsagent.sources.logs.messages import MAX_FETCHED, Message, described, feed
+from opsagent.sources.logs.origins import Origin, Scope, names_of
 from opsagent.sources.logs.search import Search
 
 _PAGE = 1000
 _KEEP_OPEN = "1m"
-_LEVEL_FIELDS = ("log.level", "level", "severity")
-_SENDER_FIELD = "service.name"
 # Left to itself, the server calls a failed shard, or a pattern that matches no index, a success.
 _STRICT = {"allow_partial_search_results": "false", "allow_no_indices": "false"}
 
 
-def read(source: LogSource, since: datetime, search: Search) -> None:
-    with closing(_messages(source, since, search)) as messages:
-        feed(messages, search, MAX_FETCHED)
+def read(source: LogSource, since: datetime, scope: Scope, origin: Origin, search: Search) -> None:
+    with closing(_messages(source, since, scope, search)) as messages:
+        feed(messages, origin, search, MAX_FETCHED)
 
 
-def _messages(source: LogSource, since: datetime, search: Search) -> Generator[Message, None, None]:
+def _messages(
+    source: LogSource, since: datetime, scope: Scope, search: Search
+) -> Generator[Message | None, None, None]:
     # A scroll, since search_after would lose messages that share a time across two pages.
     base, scroll = (source.url or "").rstrip("/"), None
     url = f"{base}/{quote(source.index or '', safe='*,:')}/_search"
     with web.Session(search.deadline, source) as session:
         try:
-            body = _query(source, since, search.contains)
+            body = _query(source, since, scope, search.contains)
             response = session.post(url, params={"scroll": _KEEP_OPEN, **_STRICT}, json=body)
             while True:
                 if not response.ok:
@@ -42,7 +48,7 @@ def _messages(source: LogSource, since: datetime, search: Search) -> Generator[M
                 reply = response.json()
                 scroll, hits = reply.get("_scroll_id"), reply["hits"]["hits"]
                 _refuse_partial(reply)
-                yield from (_message(hit, source) for hit in hits)
+                yield from (_message(hit, source, scope) for hit in hits)
                 if len(hits) < _PAGE:
                     return
                 response = session.post(
@@ -59,25 +65,45 @@ def _messages(source: LogSource, since: datetime, search: Search) -> Generator[M
                     session.delete(f"{base}/_search/scroll", json={"scroll_id": [scroll]})
 
 
-def _query(source: LogSource, since: datetime, contains: str) -> dict[str, Any]:
+def _query(source: LogSource, since: datetime, scope: Scope, contains: str) -> dict[str, Any]:
     window = {"gte": int(since.timestamp() * 1000), "format": "epoch_millis"}
     # The server matches tokens, not text: a phrase query for "timeout" would miss "ReadTimeout". So it
     # only narrows by parts of words, and the search finds the exact text in what comes back.
     words = sorted(re.findall(r"[A-Za-z]{3,50}|\d{3,50}|[一-鿿]", contains), key=len)[-3:]
     filters = [{"range": {source.time_field: window}}, *(_holding(word, source) for word in words)]
+    filters += [_named(scope.service, [*FIELDS["service"], *FIELDS["pod"]])] if scope.service else []
+    filters += [_named(scope.host, FIELDS["host"])] if scope.host else []
     return {
         "size": _PAGE,
-        "sort": [{source.time_field: {"order": "desc", "numeric_type": "date"}}],
+        # Without unmapped_type, one index that lacks the field fails the whole search.
+        "sort": [{source.time_field: {"order": "desc", "numeric_type": "date", "unmapped_type": "date"}}],
         "query": {"bool": {"filter": filters}},
     }
 
 
+def _named(entity: Entity, names: list[str]) -> dict[str, Any]:
+    """A keyword field is matched by its start, as a pod's name must be, and a text field by its words."""
+    either: list[dict[str, Any]] = []
+    for name in names_of(entity):
+        either += [
+            {"multi_match": {"query": name, "type": "phrase", "fields": names, "lenient": True}},
+            {
+                "query_string": {
+                    "query": re.sub(r"\W", r"\\\g<0>", name) + "*",
+                    "fields": names,
+                    "lenient": True,
+                }
+            },
+        ]
+    return {"bool": {"should": either}}
+
+
 def _holding(word: str, source: LogSource) -> dict[str, Any]:
     # With lenient, since a level may be mapped as a number.
-    fields = [source.message_field, _SENDER_FIELD, *_LEVEL_FIELDS]
+    names = [source.message_field, *FIELDS["service"], *FIELDS["level"], *FIELDS["error"]]
     spelt = {"wildcard": {source.message_field: {"value": f"*{word}*", "case_insensitive": True}}}
     named = {
-        "multi_match": {"query": f"{word} {word.lower()} {word.upper()}", "fields": fields, "lenient": True}
+        "multi_match": {"query": f"{word} {word.lower()} {word.upper()}", "fields": names, "lenient": True}
     }
     unnamed = {"bool": {"must_not": {"exists": {"field": source.message_field}}}}
     return {"bool": {"should": [spelt, named, unnamed]}}
@@ -92,21 +118,12 @@ def _refuse_partial(reply: dict[str, Any]) -> None:
         raise ToolError(f"The search left out {skipped} of {reply['_clusters']['total']} clusters.")
 
 
-def _message(hit: dict[str, Any], source: LogSource) -> Message:
+def _message(hit: dict[str, Any], source: LogSource, scope: Scope) -> Message | None:
     document = hit["_source"]
-    return Message(
-        hit["sort"][0] / 1000,
-        next(filter(None, (_field(document, name) for name in _LEVEL_FIELDS)), ""),
-        _field(document, _SENDER_FIELD),
-        _field(document, source.message_field) or as_text(document),
-    )
-
-
-def _field(document: Any, name: str) -> str:
-    """A dotted name may be one key, or a path through objects."""
-    if not isinstance(document, dict):
-        return ""
-    if document.get(name) is not None:
-        return as_text(document[name])
-    outer, dot, inner = name.partition(".")
-    return _field(document.get(outer), inner) if dot else ""
+    own, error = fields.value(document, source.message_field), fields.error(document)
+    text = as_text(own) if own else next(fields.texts(document, "message"), "")
+    if error and error not in text:
+        first, newline, rest = text.partition("\n")
+        text = JOINER.join(filter(None, [first, error])) + newline + rest
+    message = described(hit["sort"][0] / 1000, text or as_text(document), document, scope)
+    return replace(message, hint=Level.ERROR) if message and error else message

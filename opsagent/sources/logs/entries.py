@@ -2,61 +2,28 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
+from functools import cache
 from typing import Any
 
-from opsagent.core.records import as_text
+from opsagent.language.vocabulary import pattern
+from opsagent.sources.logs import envelopes, fields
+from opsagent.sources.logs.formats import LEVEL_FORMS, LEVELS, Level
 from opsagent.sources.logs.stamps import STAMP
 
 JOINER = " | "
 """Between the parts of a message that are not adjacent in the log."""
 
-
-class Level(IntEnum):
-    OTHER = 0
-    WARNING = 1
-    ERROR = 2
-    FATAL = 3
-
-
-_LEVELS = {
-    name: level
-    for level, names in {
-        Level.OTHER: "trace debug info information notice log i 10 20 30 信息",
-        Level.WARNING: "warn warning wrn w 40 警告",
-        Level.ERROR: "err error severe e 50 错误",
-        Level.FATAL: "fatal crit critical emerg emergency alert panic f 60 严重",
-    }.items()
-    for name in names.split()
-}
-_NAME = "|".join(name for name in _LEVELS if len(name) > 1 and not name.isdigit())
-_STATED = re.compile(
-    rf"\b(?:level|lvl|severity)=\"?(\w+)|(?<![\w/=.-])({_NAME.upper()})(?![\w/=.])|^([IWEF])\d{{4}} "
-    rf"|[\[<:]((?i:{_NAME})) *[\]>]|(?:^|\t)((?i:{_NAME}))[\s:]"
+_STATUS = re.compile(r'(?:HTTP/[\d.]+" |\b[Ss]tatus(?:_?[Cc]ode)?"?[=:] ?"?)([1-5]\d\d)\b')
+_QUOTED_WORDS = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_LOGFMT = re.compile(r'(?:^| )(?:msg|message|err|error)=(?:"((?:[^"\\]|\\.)*+)"|(\S+))')
+_TRACE = re.compile(
+    r"Traceback \(most|(?:\s|#011)*at \S+ ?\(|\s+at \S+:\d|goroutine \d|#\d+ [/{\[]|\s+from \S+:\d"
 )
-_STATUS = re.compile(r'(?:HTTP/[\d.]+" |\bstatus(?:_?code)?"?[=:] ?"?)([1-5]\d\d)\b')
-_TELLING = {
-    Level.FATAL: r"out of memory|outofmemory|oom.?kill|segfault|segmentation fault|\bpanic\b|\bfatal\b|core.dump",
-    # Not in a name, such as liberror-perl or error.log, nor in a tally, such as failed=0.
-    Level.ERROR: r"(?<![/=-])(?<!\b0 )(?<!\bno )\b(?:error|exception|failed|failure)\b"
-    r'(?![/-]|\.\w|"?[=:] ?(?:0\b(?!\.)|<?nil|null|none|false|""))'
-    r'|(?-i:[a-zA-Z](?:Error|Exception))\b(?![=("]|\.\w)'
-    r"|\b(?:refused|denied|timed out|no space left)\b|错误|失败|异常",
-    Level.WARNING: r"\bwarn(?:ing)?\b|警告",
-}
-
-_PYTHON_TRACE = rb"Traceback \(most recent call last\):(?:\n[ \t].*)*+(?:\n[A-Za-z_][\w.]*(?::.*)?$)?"
-_FRAME = rb"\n[ \t]+(?:at |\.\.\. \d|Suppressed: ).*"
-_ENTRY = re.compile(
-    rb"^(?:(?:.*\n)??%b(?:\n\n(?:During handling|The above exception).*\n\n%b)*+"
-    % (_PYTHON_TRACE, _PYTHON_TRACE)
-    + rb"|.*(?:(?:\n[\w.$]*(?:Exception|Error)\b.*)?%b(?:%b|\n\s*Caused by: .*)*+)?)" % (_FRAME, _FRAME),
-    re.MULTILINE,
-)
-
-_JSON_LEVEL = ("level", "severity", "levelname", "lvl", "log.level", "loglevel", "s", "@l")
-_JSON_MESSAGE = ("msg", "message", "log", "event", "error", "err", "exception")
+_EXCEPTION = re.compile(r"(?:Caused by: )?(?:[\w$]+\.)*[A-Z][\w$]*[a-z][\w$]*(?:: |$)|[a-z]\w*(?:\.\w+)+: ")
+_DEEPEST = 3
+_LEVEL_REACH = 200
 
 
 @dataclass(frozen=True)
@@ -64,37 +31,39 @@ class Entry:
     level: Level
     line: str
     """On one line: of a stack trace, only the exception at its root."""
-    message: str
-    """Without the time and the level that open it."""
+    parts: tuple[str, ...]
+    """What it says, without the envelope, the time and the level."""
+    sender: str = ""
+    stated: bool = True
+    """False where the level is a guess from its words."""
+
+    @property
+    def message(self) -> str:
+        return f"{self.sender}: " * bool(self.sender) + JOINER.join(self.parts)
 
 
-def split(block: bytes) -> list[bytes]:
-    traces = b"\tat " in block or b"  at " in block or b"Traceback (" in block
-    return _ENTRY.findall(block) if traces else block.split(b"\n")
-
-
-def read(text: str) -> Entry:
-    head, *trace = text.split("\n")
-    cause = [line for line in trace if line[:1].strip()][-1:]
-    fields = _json(head)
-    if said := [as_text(fields[key]).strip() for key in _JSON_MESSAGE if fields.get(key)]:
-        message = JOINER.join(said)
-    else:
-        message = head if fields else _message(head)
-    message = JOINER.join(filter(None, [message, *cause]))
-    named = (_LEVELS.get(str(fields[key]).lower()) for key in _JSON_LEVEL if key in fields)
-    level = next((level for level in named if level is not None), None)
+def read(text: str, mask: Callable[[str], str] = str) -> Entry:
+    """`mask` sees the lines together and bare, and again whatever is decoded from them."""
+    first, *others = text.split("\n")
+    outer = envelopes.opened(first)
+    inside = (line[1:] if line[:1] == "\x1f" else envelopes.opened(line).text for line in others)
+    head, *under = mask("\n".join([outer.text, *inside])).split("\n")
+    own, parts = _said(head, mask)
+    is_trace = any(map(_TRACE.match, under))
+    cause = [line for line in under if is_trace and _EXCEPTION.match(line)][-1:]
+    if under and not is_trace and " " not in "".join(parts):  # .NET names only the logger on the first line
+        cause = [under[0].strip()]
+    level = next((one for one in (outer.level, own, outer.hint or None) if one is not None), None)
+    stated = level is not None or outer.hint is not None or is_trace
     if level is None:
-        level = _level(message if said else head, status(head))
-    return Entry((level or Level.ERROR) if trace else level, JOINER.join([head, *cause]), message)
-
-
-def is_level(name: str) -> bool:
-    return re.fullmatch(_NAME, name.lower()) is not None
-
-
-def states_level(entry: bytes) -> bool:
-    return _STATED.search(entry[:200].decode(errors="replace")) is not None
+        guessed = _guess(" ".join([outer.sender, *parts, *([] if is_trace else under)]))
+        level = max(guessed, Level.ERROR) if is_trace else guessed
+    elif not level and outer.level is None and is_trace and cause and not _words("trouble").search(head):
+        # A program that crashes prints its trace under whatever it last logged.
+        level, parts = Level.ERROR, []
+    prefix = mask(first[: len(first) - len(outer.text)]).replace("\x1f", " ")
+    line = JOINER.join([prefix + head, *cause])
+    return Entry(level, line, tuple(filter(None, [*parts, *cause])), mask(outer.sender), stated)
 
 
 def status(line: str) -> str:
@@ -103,31 +72,75 @@ def status(line: str) -> str:
     return match[1] if match else ""
 
 
-def _json(line: str) -> dict[str, Any]:
-    """The object that is the line, or that ends it after a collector's prefix."""
+def _said(line: str, mask: Callable[[str], str], depth: int = 0) -> tuple[Level | None, list[str]]:
+    """The level that a line states, and its message."""
+    before, record = _json(line) if depth < _DEEPEST else ("", {})
+    if not record:
+        level = _stated(line)
+        return _by_status(line) if level is None else level, _message(line)
+    level = _stated(before)
+    level = fields.level(record) if level is None else level
+    error = mask(fields.error(record)).partition("\n")[0]
+    parts: list[str] = []
+    if message := next(fields.texts(record, "message"), ""):
+        inner, parts = _said(envelopes.opened(mask(message).partition("\n")[0]).text, mask, depth + 1)
+        level = inner if level is None else level
+    if level is None:
+        level = Level.ERROR if error else _by_status(line)
+    return level, list(dict.fromkeys(filter(None, [*parts, error]))) or [line]
+
+
+def _json(line: str) -> tuple[str, dict[str, Any]]:
+    """The object that is the line, or that ends it and has a level, with what stands before it."""
     try:
-        fields: dict[str, Any] = json.loads(line[line.index('{"') :], parse_constant=str, parse_float=str)
+        start = line.index("{")
+        record: dict[str, Any] = json.loads(line[start:], parse_constant=str, parse_float=str)
     except (ValueError, RecursionError):
-        return {}
-    return fields if line.lstrip().startswith("{") or fields.keys() & _JSON_LEVEL else {}
+        return "", {}
+    return (
+        (line[:start], record) if not line[:start].strip() or fields.level(record) is not None else ("", {})
+    )
 
 
-def _message(line: str) -> str:
+def _stated(line: str) -> Level | None:
+    # A level's name inside a quoted sentence is a part of the message.
+    bare = _QUOTED_WORDS.sub(lambda quoted: '""' if " " in quoted[0] else quoted[0], line[:4000]).lstrip()
+    matches = [form.search(bare, 0, _LEVEL_REACH) for form in LEVEL_FORMS]
+    names = (match["level"].lower() or "info" for match in sorted(filter(None, matches), key=re.Match.start))
+    return next((LEVELS[name] for name in names if name in LEVELS), None)
+
+
+def _by_status(line: str) -> Level | None:
+    code = status(line)
+    return None if not code else Level.ERROR if code >= "500" else Level.OTHER
+
+
+def _guess(text: str) -> Level:
+    told = (level for level in reversed(Level) if level and _words(level.name.lower()).search(text[:1000]))
+    return next(told, Level.OTHER)
+
+
+@cache
+def _words(kind: str) -> re.Pattern[str]:
+    return re.compile(pattern(f"logs.{kind}"), re.IGNORECASE)
+
+
+def _message(line: str) -> list[str]:
+    if re.match(r"\w+=", line) and (said := [quoted or bare for quoted, bare in _LOGFMT.findall(line)]):
+        return said
     # Twice, since a collector puts its own time before the program's. A time after some words is content.
     for words_before in (2, 0):
+        line = _without_level(line.strip())
         stamp = STAMP.search(line, 0, 120)
         if stamp and len(re.findall(r"[^\W\d]\S*", line[: stamp.start()])) <= words_before:
-            line = line[stamp.end() :].lstrip(' \t]"|:,-') or line
-        line = re.sub(rf"^\[?(?:{_NAME.upper()}|(?<=\[)(?:{_NAME}))\b[\]\s:|-]+", "", line)
-    return line.strip()
+            line = _without_level(line[stamp.end() :].lstrip(' \t]"|:,-') or line)
+    return [line.strip()]
 
 
-def _level(line: str, http_status: str) -> Level:
-    if stated := _STATED.search(line, 0, 200):
-        level = _LEVELS.get(stated[stated.lastindex or 0].lower())
-        if level is not None:
-            return level
-    if http_status:
-        return Level.ERROR if http_status >= "500" else Level.OTHER
-    told = (level for level, words in _TELLING.items() if re.search(f"(?i){words}", line[:1000]))
-    return next(told, Level.OTHER)
+def _without_level(line: str) -> str:
+    for form in LEVEL_FORMS:
+        # A plain word, as in "error reading the file", is part of the sentence.
+        match = form.match(line)
+        if match and match["level"].lower() in LEVELS and not re.fullmatch(r"[A-Z]?[a-z]+ ", match[0]):
+            return line[match.end() :].lstrip(" \t]|:-") or line
+    return line

@@ -3,12 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 
 from opsagent.core.errors import DeniedError, InvalidCallError, ToolError, suggest
+from opsagent.core.readings import Entity
+from opsagent.sources.logs.origins import Origin
 from opsagent.sources.logs.reading import NotTextError, read_file
 from opsagent.sources.logs.report import counted
 from opsagent.sources.logs.search import Search
@@ -18,8 +20,16 @@ _WILDCARD = re.compile(r"[*?[]")
 _DATE = r"[._-]\d{4}-?\d\d-?\d\d(?:[._T-]?\d+)*"
 
 
+class NoFileError(ToolError):
+    pass
+
+
 class Files:
-    def __init__(self, allowed: Iterable[Path], search: Search) -> None:
+    def __init__(
+        self, allowed: Iterable[Path], search: Search, owners: Mapping[Path, Entity] | None = None
+    ) -> None:
+        """`owners` holds the service that a file is the log of."""
+        self._owners = owners or {}
         self._roots = [Path(os.path.realpath(root)) for root in allowed]
         self._search = search
 
@@ -58,7 +68,7 @@ class Files:
                     search.missed(str(error))
                 failures.append(error)
         if not read:
-            raise failures[0] if failures else ToolError(_not_found(places, self._names_beside(places[0])))
+            raise failures[0] if failures else NoFileError(_not_found(places, self._names_beside(places[0])))
         if files != places:
             skipped = f"; skipped {len(failures):,} binary or unreadable" if failures else ""
             names = ", ".join(read[:5]) + (", ..." if len(read) > 5 else "")
@@ -127,6 +137,7 @@ class Files:
                 raise ToolError(f"{path} is a pipe, a socket or a device, not a log file.")
             if self._search.since and status.st_mtime < self._search.since.timestamp():
                 return
+            self._search.begin(Origin(path.name, self._owners.get(path)), str(path))
             # The flags hold if the file is swapped for a link or a pipe after the checks above.
             with open(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 read_file(file, os.fstat(file.fileno()).st_size, path.name, self._search)

@@ -10,28 +10,37 @@ from opsagent.core.errors import ToolError
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
 from opsagent.sources import web
-from opsagent.sources.logs.messages import MAX_FETCHED, Message, feed
+from opsagent.sources.logs.formats import FIELDS
+from opsagent.sources.logs.messages import MAX_FETCHED, Message, described, feed
+from opsagent.sources.logs.origins import Origin, Scope
 from opsagent.sources.logs.search import Search
 
 _PAGE = 1000
-_LEVEL_LABELS = ("level", "severity", "severity_text")
-_SENDER_LABELS = ("app", "container", "unit", "service_name", "job")
 
 
 class _Line(NamedTuple):
     nanoseconds: int
-    stream: str
+    labels: tuple[tuple[str, str], ...]
     text: str
-    level: str
-    sender: str
 
 
-def read(source: LogSource, since: datetime, search: Search) -> None:
-    feed(_messages(source, since, search), search, MAX_FETCHED)
+def read(source: LogSource, since: datetime, scope: Scope, origin: Origin, search: Search) -> None:
+    feed(_messages(source, since, scope, search), origin, search, MAX_FETCHED)
 
 
-def _messages(source: LogSource, since: datetime, search: Search) -> Iterator[Message]:
-    query = source.query or ""
+def _narrowed(query: str, scope: Scope) -> str:
+    """By label filters, which can follow any query and can say "or", unlike a stream's selector."""
+
+    def any_label(kind: str, pattern: str) -> list[str]:
+        return [f"{name}=~{to_json(pattern)}" for name in FIELDS[kind] if name.isidentifier()]
+
+    service = [*any_label("service", scope.service_pattern), *any_label("pod", scope.pod_pattern)]
+    wanted = [service] * bool(scope.service) + [any_label("host", scope.host_pattern)] * bool(scope.host)
+    return " | ".join([query, *map(" or ".join, wanted)])
+
+
+def _messages(source: LogSource, since: datetime, scope: Scope, search: Search) -> Iterator[Message | None]:
+    query = _narrowed(source.query or "", scope)
     if search.contains:
         query += " |~ " + to_json("(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", search.contains))
     start, end = (int(moment.timestamp() * 1e6) * 1000 for moment in (since, search.config.now()))
@@ -42,7 +51,7 @@ def _messages(source: LogSource, since: datetime, search: Search) -> Iterator[Me
             lines, warnings = _page(session, url, {"query": query, "start": start, "end": end})
             for line in lines:
                 if line not in seen:
-                    yield Message(line.nanoseconds / 1e9, line.level, line.sender, line.text)
+                    yield described(line.nanoseconds / 1e9, line.text, dict(line.labels), scope)
             if warnings:
                 raise ToolError(f"Loki's reply is incomplete: {one_line('; '.join(warnings), 300)}")
             if len(lines) < _PAGE:
@@ -69,13 +78,8 @@ def _page(session: web.Session, url: str, params: dict[str, str | int]) -> tuple
             )
         lines = []
         for result in reply["data"]["result"]:
-            labels = result["stream"]
-            level, sender = (
-                next((labels[name] for name in names if name in labels), "")
-                for names in (_LEVEL_LABELS, _SENDER_LABELS)
-            )
-            stream = repr(sorted(labels.items()))
-            lines += [_Line(int(time), stream, text, level, sender) for time, text, *_ in result["values"]]
+            labels = tuple(sorted(result["stream"].items()))
+            lines += [_Line(int(time), labels, text) for time, text, *_ in result["values"]]
         return sorted(lines, key=lambda line: -line.nanoseconds), list(reply.get("warnings") or [])
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ToolError(f"{web.origin(url)} did not reply as Loki does. Check its url.") from None

@@ -1,116 +1,139 @@
 """Groups entries into a bounded number of patterns.
 
 Most of the work is done on whole blocks: with digits and hex letters deleted, entries fall into few shapes,
-and only a new shape is read and compared word by word.
+and only a new shape is read and compared word by word. No Python code runs for an entry of a known shape.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import chain
 
 from opsagent.core.masking import Redactor
 from opsagent.sources.logs import entries
-from opsagent.sources.logs.entries import JOINER, Level
+from opsagent.sources.logs.formats import FIGURES, Level
+from opsagent.sources.logs.origins import HostMarks, Origin
 from opsagent.sources.logs.stamps import Clock
+from opsagent.sources.logs.tally import Pattern
 
 SAMPLE_CHARS = 240
 _MAX_WORDS = 40
 _MAX_PER_GROUP = 64
 """Patterns with one level and one number of words. Errors get four times the room, and a burst twice that."""
 _BURST = 10
-_MAX_SHAPES = 50_000
+_MAX_SHAPE_BYTES = 12 << 20
 _FAMILY = 5
 """So many patterns that differ in a word or two are one message with a name in it."""
+_MARKS = 64
 
-# Figures that carry meaning. Apart, because a search for one literal prefix is many times faster.
-_CODES = [
-    re.compile(code)
-    for code in (
-        rb'" [345]\d\d ',
-        rb'status\w*"?[=:] ?"?[345]\d\d',
-        rb'level": ?[456]0',
-        rb" 0 [ef]",
-        rb'iled"?[=:] ?0',
-        rb'rror"?[=:] ?0',
-    )
-]
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
 _ID = re.compile(rb"\b(?=\w{6})[A-Za-z_]*+\d\w*")
 _WORD = re.compile(r"[^\s=,\"]+")
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass
-class Pattern:
-    level: Level
-    words: frozenset[str]
-    sample: str
-    message: str
-    origin: str
-    count: int = 0
-    first: float | None = None
-    last: float | None = None
-    uniform: bool = True
-    """Every entry holds the very same message. Followed for errors only."""
-    family: bool = False
-
-    def seen(self, count: int, *times: float | None) -> None:
-        self.count += count
-        if known := [time for time in (self.first, self.last, *times) if time is not None]:
-            self.first, self.last = min(known), max(known)
-
-
 class Patterns:
-    def __init__(self, clock: Clock, redactor: Redactor) -> None:
-        self._clock = clock
-        self._redactor = redactor
-        self._groups: defaultdict[tuple[Level, int, str], list[Pattern]] = defaultdict(list)
-        self._shapes: dict[int, Pattern] = {}
-        self._rest: dict[Level, Pattern] = {}
+    def __init__(self, clock: Clock, redactor: Redactor, hosts: HostMarks) -> None:
+        self._clock, self._redactor, self._hosts = clock, redactor, hosts
+        self._groups: defaultdict[tuple[Level, bool, int, str], list[Pattern]] = defaultdict(list)
+        self._rest: dict[tuple[Level, bool], Pattern] = {}
+        """For the entries for which there was no room in a pattern."""
+        self._merged: list[tuple[Pattern, Pattern]] = []
+        self._shapes: dict[bytes, list[bytes]] = {}
+        """Each known shape, with its pattern's `held`."""
+        self._crowded_out: dict[bytes, Pattern] = {}
+        self._shape_bytes = 0
+        self._figures: list[re.Pattern[bytes]] = []
+        """Those of FIGURES that this log has."""
 
     def __iter__(self) -> Iterator[Pattern]:
-        return (pattern for group in self._groups.values() for pattern in group)
+        return (pattern for pattern in self._every() if pattern.count and pattern not in self._rest.values())
 
-    def count(self, level: Level) -> int:
+    def _every(self) -> Iterator[Pattern]:
+        return chain(*self._groups.values(), self._rest.values())
+
+    def count(self, level: Level | None = None, stated: bool | None = None) -> int:
         """Entries, also those for which there was no room in a pattern."""
-        return sum(pattern.count for pattern in (*self, *self._rest.values()) if pattern.level == level)
+        return sum(
+            one.count for one in self._every() if level in (None, one.level) and stated in (None, one.stated)
+        )
 
-    def add(self, batch: list[bytes], origin: str) -> None:
-        """Count entries, which are in the order of the log and hold no NUL."""
-        joined = b"\0".join(batch)
-        for code in _CODES:
-            joined = code.sub(lambda match: match[0].translate(_DIGITS_AS_LETTERS), joined)
-        shapes = _shapes(joined)
-        if len(set(shapes)) > len(shapes) // 4:
+    def add(self, batch: list[bytes], joined: bytes, origin: Origin) -> None:
+        """Count entries, which are in the order of the log. `joined` has a NUL between them."""
+        if self._shape_bytes > _MAX_SHAPE_BYTES:
+            self._shapes, self._crowded_out, self._shape_bytes = {}, {}, 0
+        deque(map(list.append, self._holders(batch, joined), batch), 0)
+        for part, family in self._merged:
+            family.held += part.held
+            part.held.clear()
+        for pattern in self._every():
+            if pattern.held:
+                self._count(pattern, origin)
+                pattern.held.clear()
+
+    def _holders(self, batch: list[bytes], joined: bytes) -> list[list[bytes]]:
+        """For each entry, the list to put it in."""
+        kept = joined
+        for figure in self._figures:
+            kept = figure.sub(lambda match: match[0].translate(_DIGITS_AS_LETTERS), kept)
+        shapes = _shapes(kept)
+        try:
+            return list(map(self._shapes.__getitem__, shapes))
+        except KeyError:
+            new = set(shapes).difference(self._shapes)
+        if len(new) > len(shapes) // 4:
             # Slower, but ids that are not hexadecimal would make each line a shape of its own.
-            shapes = _shapes(_ID.sub(b"", joined))
-        alike = defaultdict(list)
-        for shape, raw in zip(shapes, batch, strict=False):
-            alike[shape].append(raw)
-        for shape, raws in alike.items():
-            if raws := raws if shape.strip() else [raw for raw in raws if raw.strip()]:
-                self._count(self._pattern(hash(shape), raws, origin), raws)
+            shapes = _shapes(_ID.sub(b"", kept))
+            new = set(shapes).difference(self._shapes)
+        samples, counts = dict(zip(shapes, batch, strict=True)), Counter(shapes)
+        unseen = [samples[shape] for shape in new.difference(self._crowded_out)]
+        if more := [
+            keep for when, keep in FIGURES if keep not in self._figures and any(map(when.search, unseen))
+        ]:
+            self._figures += more
+            return self._holders(batch, joined)
+        for_now = {
+            shape: self._holder(shape, sample, counts[shape])
+            for shape, sample in samples.items()
+            if shape in new
+        }
+        return [for_now[shape] if shape in new else self._shapes[shape] for shape in shapes]
 
-    def _count(self, pattern: Pattern, raws: list[bytes]) -> None:
+    def _holder(self, shape: bytes, sample: bytes, count: int) -> list[bytes]:
+        if shape in self._crowded_out and count < _BURST:
+            return self._crowded_out[shape].held
+        pattern = self._place(sample.decode(errors="replace"), count >= _BURST)
+        self._shape_bytes += len(shape) + 120
+        if pattern in self._rest.values():
+            self._crowded_out[shape] = pattern
+        else:
+            self._shapes[shape] = pattern.held
+        return pattern.held
+
+    def _count(self, pattern: Pattern, origin: Origin) -> None:
+        # A blank line has the shape of one that holds only a number.
+        raws = pattern.held if pattern.words else [raw for raw in pattern.held if raw.strip()]
+        if not raws:
+            return
         pattern.seen(len(raws), *map(self._clock.time, {raws[0], raws[-1], min(raws), max(raws)}))
+        if pattern.level and self._hosts and not origin.place:
+            for host, count in Counter(map(self._hosts.host_of, raws)).items():
+                pattern.came_from(replace(origin, place=host), count)
+        else:
+            pattern.came_from(origin, len(raws))
+        if pattern.level:
+            # Once there are many, a few from each block tell enough.
+            some = raws[:: len(raws) // (_MARKS if pattern.count < 20 * _MARKS else 2) + 1]
+            pattern.mark([(time, len(raws) / len(some)) for time in map(self._clock.time, some) if time])
         if pattern.uniform and pattern.level >= Level.ERROR:
-            parts = pattern.message.encode().split(JOINER.encode())
-            pattern.uniform = all(part in raw for part in parts for raw in raws)
+            pattern.uniform = all(part in raw for part in pattern.parts for raw in raws)
 
-    def _pattern(self, shape: int, raws: list[bytes], origin: str) -> Pattern:
-        known, burst = self._shapes.get(shape), len(raws) >= _BURST
-        if not known or (burst and known is self._rest.get(known.level)):
-            if len(self._shapes) >= _MAX_SHAPES:
-                self._shapes.clear()
-            self._shapes[shape] = self._place(raws[-1].decode(errors="replace"), origin, burst)
-        return self._shapes[shape]
-
-    def _place(self, text: str, origin: str, burst: bool) -> Pattern:
+    def _place(self, text: str, burst: bool) -> Pattern:
         entry = entries.read(text)
         found = [word for word in _WORD.findall(entry.message[:1000]) if not _DIGIT.search(word)]
         words = frozenset(found[:_MAX_WORDS])
-        group = self._groups[entry.level, len(words), entries.status(entry.line)[:1]]
+        group = self._groups[entry.level, entry.stated, len(words), entries.status(entry.line)[:1]]
         shared = max(2, len(words) - max(1, len(words) // 6))
         near = [pattern for pattern in group if len(pattern.words & words) >= min(shared, len(words))]
         if known := [pattern for pattern in near if pattern.family or pattern.words == words]:
@@ -118,14 +141,15 @@ class Patterns:
         if len(near) + 1 >= _FAMILY:
             return self._merge(group, near)
         if len(group) >= _MAX_PER_GROUP * (4 if entry.level >= Level.ERROR else 1) * (2 if burst else 1):
-            return self._rest.setdefault(entry.level, Pattern(entry.level, frozenset(), "", "", ""))
+            return self._rest.setdefault(
+                (entry.level, entry.stated), Pattern(entry.level, stated=entry.stated)
+            )
         # Masked here, once a pattern, and before the cut, which could leave half a secret.
-        masked = entries.read(self._redactor.text(text))
-        message = self._redactor.text(masked.message)  # again: JSON's escapes are now undone
-        sample = masked.line if len(masked.line) <= SAMPLE_CHARS else message
-        group.append(
-            Pattern(entry.level, words, sample[: SAMPLE_CHARS + 1], message[: SAMPLE_CHARS + 1], origin)
-        )
+        masked = entries.read(text, self._redactor.text)
+        sample = masked.line if len(masked.line) <= SAMPLE_CHARS else masked.message
+        parts = tuple(part[:SAMPLE_CHARS].encode() for part in (masked.sender, *masked.parts))
+        cut = SAMPLE_CHARS + 1
+        group.append(Pattern(entry.level, words, sample[:cut], masked.message[:cut], parts, entry.stated))
         return group[-1]
 
     def _merge(self, group: list[Pattern], near: list[Pattern]) -> Pattern:
@@ -133,8 +157,10 @@ class Patterns:
         family.family, family.uniform = True, False
         for other in others:
             family.seen(other.count, other.first, other.last)
+            family.origins += other.origins
+            family.mark(other.marks)
             group.remove(other)
-        self._shapes.clear()
+            self._merged.append((other, family))
         return family
 
 

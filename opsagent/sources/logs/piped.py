@@ -14,7 +14,7 @@ from opsagent.core.errors import ToolError
 from opsagent.core.records import Result
 from opsagent.core.text import shorten
 from opsagent.language import amounts
-from opsagent.sources.logs import blocks, reading
+from opsagent.sources.logs import blocks, joining, reading
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
 
@@ -50,23 +50,25 @@ def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> 
 def _verbatim(data: bytes, summary: Result, search: Search) -> Result:
     """Short input as it stands: a log under its lead, and any other text, such as a table, alone."""
     limit = search.config.settings.tools.observation_chars
-    text = search.config.redactor.text(data.decode(errors="replace")).rstrip()
+    text = joining.masked(data, search.config.redactor.text).rstrip()
     is_log = search.is_log(data)
     if is_log and len(led := "\n\n".join([summary.text.partition("\n\n")[0], text])) <= limit:
         return replace(summary, text=led)
+    # What is no log has no levels to miss, and no errors to find.
+    plain = Result(
+        text,
+        {"lines": search.lines},
+        subject=summary.subject,
+        warnings=list(search.warnings),
+        partial=search.partial,
+    )
     if len(text) <= limit:
-        return replace(summary, text=text, values=summary.values if is_log else {"lines": search.lines})
+        return replace(summary, text=text) if is_log else plain
     repeated = sum(pattern.count for pattern in search.patterns if pattern.count >= _REPEATS)
     if is_log or summary.values["errors"] or 2 * repeated > search.lines:
         return summary
     warning = f"{summary.subject} is over {limit:,} characters, so only its start and its end are shown."
-    return replace(
-        summary,
-        text=shorten(text, limit),
-        values={"lines": search.lines},
-        warnings=[*summary.warnings, warning],
-        partial=True,
-    )
+    return replace(plain, text=shorten(text, limit), warnings=[*plain.warnings, warning], partial=True)
 
 
 def _file_size(stream: BinaryIO) -> int:

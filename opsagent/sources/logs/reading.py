@@ -15,8 +15,6 @@ from opsagent.sources.logs import blocks
 from opsagent.sources.logs.search import Search
 
 CHUNK_BYTES = 1 << 16
-# Writers that share a file leave it a little out of order, so the first old line does not end a search.
-_OLD_BYTES = 16 << 20
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
@@ -53,15 +51,15 @@ def read_chunks(chunks: Iterator[bytes], name: str, search: Search) -> None:
     if blocks.is_binary(head):
         raise NotTextError(name)
     for block in blocks.forwards(chain([head], chunks)):
-        search.add(block, name)
+        search.add(block)
 
 
 def _read_backwards(file: BinaryIO, size: int, name: str, search: Search) -> None:
-    old = 0
+    floor = search.window.skippable(file, size) if search.window else 0
     for offset, block in blocks.backwards(file, size):
-        search.add(block, name)
-        old = old + len(block) if search.is_old(block) else 0
-        if old > _OLD_BYTES:
+        search.add(block)
+        if floor and offset <= floor:
+            search.notes.append(f"Samples of the start of {name} are old and in order, so it was skipped.")
             return
         if offset and search.deadline.expired:
             part = f"the newest {amounts.size(size - offset)} of {amounts.size(size)}"

@@ -2,19 +2,25 @@
 
 from datetime import datetime
 
+from opsagent.core.readings import Entity
 from opsagent.core.records import Result, StepStatus
-from opsagent.sources.logs.entries import Level
-from opsagent.sources.logs.patterns import SAMPLE_CHARS, Pattern
+from opsagent.sources.logs import facts
+from opsagent.sources.logs.formats import Level
+from opsagent.sources.logs.patterns import SAMPLE_CHARS
 from opsagent.sources.logs.search import Search
+from opsagent.sources.logs.tally import Pattern
 
-_LEAD_CHARS = 140
 _MAX_WARNINGS = 5
 _RARE = 5
 """So many times rarer than the main error."""
+_NO_LEVELS = "Most lines state no level that can be read, so there may be errors among them."
+_GUESSED = "Most lines state no level, so errors were told by their words."
+_NO_TIMES = "Some lines state no time that can be read, so they are counted whatever their age."
 _TAGS = {Level.FATAL: " fatal", Level.ERROR: " error", Level.WARNING: " warning", Level.OTHER: ""}
 
 
-def report(search: Search, label: str) -> Result:
+def report(search: Search, label: str, about: Entity | None = None) -> Result:
+    """`about` is the service or the host that was asked for."""
     patterns = sorted(search.patterns, key=lambda p: (-p.level, -p.count, -(p.last or 0)))
     count = {level: search.patterns.count(level) for level in Level}
     values = {
@@ -24,21 +30,36 @@ def report(search: Search, label: str) -> Result:
         "warnings": count[Level.WARNING],
         "patterns": len(patterns),
     }
+    guessed = 2 * search.patterns.count(stated=False) > sum(count.values())
+    blind = guessed and not values["errors"] and not search.contains
+    doubts = [_NO_TIMES] * search.timeless + [_NO_LEVELS] * blind
     warnings = list(search.warnings)[-_MAX_WARNINGS:]
     if more := len(search.warnings) - len(warnings):
         warnings.append(f"There were {counted(more, 'more warning')}.")
-    subject = f"The part of {label} that was read" if search.partial else label
-    lead = f"{subject} has {_scope(search)}{_finding(patterns, values, search)}."
-    notes = [*search.notes, *warnings]
+    warnings += doubts
+    subject = (
+        f"The part of {label.replace('The log', 'the log', 1)} that was read" if search.partial else label
+    )
+    quoted = _quoted(patterns, values)
+    lead = f"{subject} has {_scope(search)}{_finding(quoted, values, blind, search)}."
+    if quoted and quoted[0].level and (about or quoted[0].places):
+        lead += facts.whereabouts(quoted[0], search)
+    assumed = search.clock.assumed if search.since else {}
+    notes = [*search.notes, *assumed, *[_GUESSED] * (guessed and bool(values["errors"])), *warnings]
     room = search.config.settings.tools.observation_chars - len("\n\n".join([lead, *notes]))
     detail = "\n".join([*notes, *_table(patterns, sum(count.values()), search, room)])
+    entity = about or Entity("log", label)
     return Result(
         f"{lead}\n\n{detail}".strip(),
         dict(values),
         _status(search),
         subject=label,
         warnings=warnings,
-        partial=search.partial,
+        partial=search.partial or bool(doubts),
+        readings=facts.readings(entity, values, quoted, blind, search),
+        entities=facts.entities(about, patterns),
+        findings=facts.findings(entity, patterns, search),
+        verbatim=[facts.quote(pattern) for pattern in quoted if pattern.level],
     )
 
 
@@ -54,39 +75,47 @@ def _status(search: Search) -> StepStatus:
 
 def _scope(search: Search) -> str:
     contains = (
-        f' containing "{_cut(search.config.redactor.text(search.contains), 80)}"' if search.contains else ""
+        f' containing "{facts.cut(search.config.redactor.text(search.contains), 80)}"'
+        if search.contains
+        else ""
     )
     since = f" since {search.since:%Y-%m-%d %H:%M}" if search.since else ""
     return counted(search.lines, "line") + contains + since
 
 
-def _finding(patterns: list[Pattern], values: dict[str, int], search: Search) -> str:
-    if not patterns:
+def _quoted(patterns: list[Pattern], values: dict[str, int]) -> list[Pattern]:
+    """Those for the lead: the main one, and an error that is more severe or much rarer."""
+    if not values["errors"]:
+        return patterns[:1]
+    main = max((p for p in patterns if p.level >= Level.ERROR), key=lambda p: p.count)
+    rare = min((p for p in patterns if p.level == patterns[0].level), key=lambda p: p.count)
+    return [main, rare] if rare.level > main.level or rare.count * _RARE <= main.count else [main]
+
+
+def _finding(quoted: list[Pattern], values: dict[str, int], blind: bool, search: Search) -> str:
+    if not quoted:
         return ""
-    worst = patterns[0]
+    main, *others = quoted
     if errors := values["errors"]:
-        main = max((p for p in patterns if p.level >= Level.ERROR), key=lambda p: p.count)
         text = (
             f", {errors:,} of them {'an error' if errors == 1 else 'errors'}; the main error {_quote(main)}"
         )
-        rare = min((p for p in patterns if p.level == worst.level), key=lambda p: p.count)
-        if rare.level > main.level:
-            return f"{text}. The most severe {_quote(rare)}"
-        return f"{text}. The rarest {_quote(rare)}" if rare.count * _RARE <= main.count else text
-    if values["warnings"]:
-        return (
-            f", with no errors and {counted(values['warnings'], 'warning')}; the main warning {_quote(worst)}"
+        return text + "".join(
+            f". The {'most severe' if one.level > main.level else 'rarest'} {_quote(one)}" for one in others
         )
-    clean = "" if search.contains else ", none marked as an error"
-    return (
-        f"{clean}; {'the most common' if worst.count > 1 else 'one'} {_quote(worst).removeprefix('(once) ')}"
+    if values["warnings"] and not blind:
+        return (
+            f", with no errors and {counted(values['warnings'], 'warning')}; the main warning {_quote(main)}"
+        )
+    clean = (
+        ", whose levels cannot be read" if blind else "" if search.contains else ", none marked as an error"
     )
+    which = "the most common" if main.count > 1 and not main.level else "one"
+    return f"{clean}; {which} {_quote(main).removeprefix('(once) ')}"
 
 
 def _quote(pattern: Pattern) -> str:
-    exact = pattern.count == 1 or (pattern.uniform and pattern.level >= Level.ERROR)
-    times = "once" if pattern.count == 1 else f"{pattern.count:,} times"
-    return f'({times}) is {"" if exact else "like "}"{_cut(pattern.message, _LEAD_CHARS)}"'
+    return f"({facts.times(pattern)}) is {facts.quotation(pattern)}"
 
 
 def _table(patterns: list[Pattern], total: int, search: Search, room: int) -> list[str]:
@@ -94,7 +123,7 @@ def _table(patterns: list[Pattern], total: int, search: Search, room: int) -> li
         return []
     heading = f"Patterns (count, first and last time in {search.config.now():%Z}, one sample):"
     room -= len(heading) + 80  # for the closing line
-    origins = len({pattern.origin for pattern in patterns}) > 1
+    origins = len({pattern.origin.name for pattern in patterns}) > 1
     rows: dict[int, str] = {}
     for index in _by_priority(patterns):
         row = _row(patterns[index], search, origins)
@@ -125,10 +154,8 @@ def _row(pattern: Pattern, search: Search, with_origin: bool) -> str:
         for time in (pattern.first, pattern.last)
     )
     when = first if first == last else f"{first} to{last.removeprefix(first[:11])}"
-    origin = f" in {pattern.origin}" if with_origin else ""
-    return f"{pattern.count:,}x{_TAGS[pattern.level]}{when}{origin}: {_cut(pattern.sample, SAMPLE_CHARS)}"
-
-
-def _cut(text: str, limit: int) -> str:
-    line = "".join(char if char.isprintable() else " " for char in text).strip()
-    return line if len(text) <= limit else f"{line[: limit - 3]}..."
+    origin = f" in {pattern.origin.name}" if with_origin else ""
+    origin += f" {facts.places(pattern)}" if pattern.level and pattern.places else ""
+    return (
+        f"{pattern.count:,}x{_TAGS[pattern.level]}{when}{origin}: {facts.cut(pattern.sample, SAMPLE_CHARS)}"
+    )

@@ -1,30 +1,46 @@
 """One search: its filter, and what it has found so far. Every source feeds it blocks of lines."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
-from opsagent.sources.logs import blocks, entries
+from opsagent.core.readings import Entity
+from opsagent.sources.logs import blocks, entries, joining
+from opsagent.sources.logs.origins import HostMarks, Origin, names_of
 from opsagent.sources.logs.patterns import Patterns
 from opsagent.sources.logs.stamps import Clock
+from opsagent.sources.logs.window import Window
 
 
 class Search:
     def __init__(
-        self, config: Config, deadline: Deadline, contains: str = "", since: datetime | None = None
+        self,
+        config: Config,
+        deadline: Deadline,
+        contains: str = "",
+        since: datetime | None = None,
+        hosts: Iterable[Entity] = (),
+        only_host: Entity | None = None,
     ) -> None:
+        """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count."""
         self.config = config
         self.deadline = deadline
         self.contains = contains
         self.since = since
-        self._clock = Clock(config.now())
-        self.patterns = Patterns(self._clock, config.redactor)
+        self.clock = Clock(config.now())
+        self.window = Window(since.timestamp(), self.clock) if since else None
+        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts))
         self.lines = 0
         self.notes: list[str] = []
         """What was searched, beyond what the label says."""
         self.warnings: dict[str, None] = {}
         self.partial = False
+        self.timeless = False
+        """Some lines were counted that may be older than `since`."""
+        self._only_host = only_host
+        self._origin, self._wanted = Origin(), HostMarks(())
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
@@ -34,7 +50,16 @@ class Search:
         self.partial = True
         self.warn(warning)
 
-    def add(self, block: bytes, origin: str = "") -> None:
+    def begin(self, origin: Origin, path: str = "") -> None:
+        """The blocks that follow are from here. A file with a host in its path is all that host's."""
+        self._origin, host = origin, self._only_host
+        named = (re.search(rf"(?i)[/._-]{re.escape(name)}[/._]", path) for name in names_of(host))
+        if host and path:
+            self._wanted = HostMarks(() if any(named) else [host])
+        elif self._wanted:
+            self._wanted = HostMarks(())
+
+    def add(self, block: bytes) -> None:
         if not block.strip(b"\0"):
             return
         if len(block) > blocks.MAX_LINE_BYTES and max(map(len, block.split(b"\n"))) > blocks.MAX_LINE_BYTES:
@@ -42,55 +67,49 @@ class Search:
             report(f"Of a line over {blocks.MAX_LINE_BYTES >> 20} MiB, only the start is read.")
         block = blocks.clean(block)
         needle = self.contains.casefold()
-        if needle and needle not in _folded(block):
+        # A line that was cut in parts may have been cut through the text.
+        if needle and needle not in _folded(block) and b" P " not in block:
             return
-        batch = entries.split(block)
-        if self.since:
-            batch = self._recent(batch, self.since.timestamp())
+        if self._wanted and not self._wanted.may_be_in(block):
+            return
+        batch = joining.split(block)
+        if self.window:
+            recent = self.window.recent(batch)
+            self.timeless |= recent is None and bool(block.strip())
+            batch = batch if recent is None else recent
+        if self._wanted:
+            batch = list(filter(self._wanted.host_of, batch))
         if needle:
             batch = self._matching(batch, needle)
-            self.lines += sum(needle in line for line in _folded(b"\n".join(batch)).split("\n"))
-        elif batch:
-            self.lines += b"\n".join(batch).count(b"\n") + 1
-        self.patterns.add(batch, origin)
+        if batch:
+            joined = b"\0".join(batch)
+            if needle:
+                self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
+            else:
+                self.lines += len(batch) + (joined.count(b"\n") if b"\n" in joined else 0)
+            self.patterns.add(batch, joined, self._origin)
 
     def _matching(self, batch: list[bytes], needle: str) -> list[bytes]:
         """The entries that match once masked too, or a count could confirm a guess at a secret."""
 
-        def masked(data: bytes) -> str:
-            return self.config.redactor.text(data.decode(errors="replace")).casefold()
+        def survives(data: bytes) -> int:
+            return _folded(joining.masked(data, self.config.redactor.text).encode()).count(needle)
 
         batch = [entry for entry in batch if needle in _folded(entry)]
         # Masking is slow, so one entry stands for all that differ from it only in numbers and ids.
         samples = b"\n".join({entry.translate(None, b"0123456789abcdef"): entry for entry in batch}.values())
-        if masked(samples).count(needle) == _folded(samples).count(needle):
-            return batch
-        return [entry for entry in batch if needle in masked(entry)]
+        return batch if survives(samples) == _folded(samples).count(needle) else list(filter(survives, batch))
 
     def is_log(self, block: bytes) -> bool:
         """Whether most entries state a time or a level."""
-        batch = [entry for entry in entries.split(block)[:200] if entry.strip()]
-        marked = sum(bool(self._clock.time(entry)) or entries.states_level(entry) for entry in batch)
+        batch = [entry for entry in joining.split(block)[:200] if entry.strip()]
+        marked = sum(
+            bool(self.clock.time(entry)) or entries.read(entry.decode(errors="replace")).stated
+            for entry in batch
+        )
         return 2 * marked > len(batch)
-
-    def is_old(self, block: bytes) -> bool:
-        """Whether the block begins and ends before `since`."""
-        if not self.since:
-            return False
-        ends = (block.split(b"\n", 50)[:50], block.rsplit(b"\n", 50)[:-51:-1])
-        return all((self._first_time(lines) or float("inf")) < self.since.timestamp() for lines in ends)
-
-    def _first_time(self, lines: Iterable[bytes]) -> float | None:
-        return next(filter(None, map(self._clock.time, lines)), None)
-
-    def _recent(self, batch: list[bytes], since: float) -> list[bytes]:
-        """An entry without a time has that of the one before it."""
-        time = self._first_time(batch)
-        if time is None:
-            self.warn("Some lines state no time that can be read, so they are counted whatever their age.")
-            return batch
-        return [entry for entry in batch if (time := self._clock.time(entry) or time) >= since]
 
 
 def _folded(data: bytes) -> str:
-    return data.decode(errors="replace").casefold()
+    """A store's envelope ends in a mark where a reader sees a space."""
+    return data.decode(errors="replace").casefold().replace("\x1f", " ")

@@ -1,26 +1,32 @@
 """The search_logs tool."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from importlib import import_module
-from pathlib import Path
 
-from opsagent.config.logs import LogSettings, LogSource
-from opsagent.core.errors import DeniedError, InvalidCallError, suggest
-from opsagent.core.records import Result
-from opsagent.sources.logs.files import Files
+from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError
+from opsagent.core.records import Call, Result
+from opsagent.sources.logs.files import Files, NoFileError
+from opsagent.sources.logs.origins import Origin
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
+from opsagent.sources.logs.selection import Selection, select
 from opsagent.tools.context import Context
 
 _READERS = {"journald": "journald", "elasticsearch": "elastic", "opensearch": "elastic", "loki": "loki"}
-_SOURCE_WINDOW = timedelta(days=1)
-_JOURNAL = Path("/var/log/journal")
-"""Where logs.allow covers this, the journal may be read without a source of its own."""
+_STORE_WINDOW = timedelta(days=1)
 
 
 def search_logs(
-    context: Context, path: str = "", source: str = "", contains: str = "", since: str = ""
+    context: Context,
+    path: str = "",
+    source: str = "",
+    contains: str = "",
+    since: str = "",
+    service: str = "",
+    host: str = "",
 ) -> Result:
     if path and source:
         raise InvalidCallError("Give either path or source, not both.")
@@ -30,35 +36,115 @@ def search_logs(
     start = datetime.fromisoformat(since) if since else None
     if start and start > now:
         raise InvalidCallError(f"Parameter 'since': {start:%Y-%m-%d %H:%M} is in the future.")
+    # A path says which log is meant, so the service adds nothing to it.
+    service, host = "" if path else service.strip(), host.strip()
+    chosen = (
+        select(config, context.deadline, service, host, source) if host or not path else Selection([], {})
+    )
+    if path:
+        chosen = replace(chosen, stores={})
+    elif not chosen.files and not chosen.stores:
+        return _no_log(chosen)
+    store_start = start or now.replace(microsecond=0) - _STORE_WINDOW
     # Reading stops a little early, to leave time for the block in hand and for saying what was read.
-    spare = min(1, context.deadline.remaining / 5)
-    deadline = replace(context.deadline, at=context.deadline.at - spare)
-    if not source:
-        search = Search(config, deadline, contains, start)
-        return report(search, _read_files(path, context, search))
-    name, found = _source(source, config.settings.logs)
-    search = Search(config, deadline, contains, start or now.replace(microsecond=0) - _SOURCE_WINDOW)
-    import_module(f"opsagent.sources.logs.{_READERS[found.type]}").read(found, search.since, search)
-    return report(search, name)
+    deadline = replace(context.deadline, at=context.deadline.at - min(1, context.deadline.remaining / 5))
+    only_host = None if chosen.is_here else chosen.host
+    window = start if path or chosen.files else store_start
+    search = Search(config, deadline, contains, window, chosen.hosts, only_host)
+    readers = [partial(_read_store, name, store_start, chosen, search) for name in chosen.stores]
+    readers += [partial(_read_files, path, chosen, context, search)] if path or chosen.files else []
+    if chosen.stores and not window:
+        search.notes.append(f"Stores were searched since {store_start:%Y-%m-%d %H:%M}.")
+    names = _read_all(readers, search)
+    if chosen.unknown and not search.lines and not search.partial and not (contains and chosen.stores):
+        raise chosen.unknown
+    result = report(search, _label(chosen, names, path), chosen.service or chosen.host)
+    asked = {
+        "path": path,
+        "source": source,
+        "service": service,
+        "host": host,
+        "contains": contains,
+        "since": since,
+    }
+    return replace(result, next_calls=_next_calls(result, {key: one for key, one in asked.items() if one}))
 
 
-def _source(asked: str, settings: LogSettings) -> tuple[str, LogSource]:
-    """By its name, or else by its type where only one has it: a model is not told the names."""
-    sources = settings.sources
-    configured = any(source.type == "journald" for source in sources.values())
-    if not configured and any(map(_JOURNAL.is_relative_to, settings.allow)):
-        sources = {"journald": LogSource(type="journald"), **sources}
-    names = [name for name, source in sources.items() if asked.lower() in (name.lower(), source.type)]
-    if asked not in sources and len(names) != 1:
-        raise InvalidCallError(f"There is no log source {asked!r} in logs.sources. {suggest(asked, sources)}")
-    name = asked if asked in sources else names[0]
-    return name, sources[name]
+def _read_all(readers: Sequence[Callable[[], str]], search: Search) -> list[str]:
+    """The names of what was read. One place that fails, or is slow, does not keep the others unread."""
+    whole, names, failures = search.deadline, [], []
+    for n, read in enumerate(readers):
+        search.deadline = whole.within(whole.remaining / (len(readers) - n)) if readers[n + 1 :] else whole
+        try:
+            names.append(read())
+        except OpsagentError as error:
+            failures.append(error)
+    if not names:
+        raise failures[0]
+    for failure in failures:
+        if not isinstance(failure, NoFileError):
+            search.missed(f"A log store {failure}" if isinstance(failure, DeadlineError) else str(failure))
+    return names
 
 
-def _read_files(path: str, context: Context, search: Search) -> str:
-    allow = context.config.settings.logs.allow
-    files = Files([*allow, *context.readable], search)
-    places = [files.locate(path)] if path else allow
-    if not places:
+def _read_store(name: str, start: datetime, chosen: Selection, search: Search) -> str:
+    source, scope = chosen.stores[name]
+    reader = import_module(f"opsagent.sources.logs.{_READERS[source.type]}")
+    reader.read(source, start, scope, Origin(name, chosen.service), search)
+    return name
+
+
+def _read_files(path: str, chosen: Selection, context: Context, search: Search) -> str:
+    files = Files([*context.config.settings.logs.allow, *context.readable], search, chosen.owners)
+    if path:
+        return files.read([files.locate(path)])
+    return files.read([files.locate(str(one)) for one in chosen.files] if chosen.service else chosen.files)
+
+
+def _no_log(chosen: Selection) -> Result:
+    if chosen.unknown:
+        raise chosen.unknown
+    if not chosen.service:
         raise DeniedError("No logs may be read. Add a folder to logs.allow in the config.")
-    return files.read(places)
+    name = chosen.service.name
+    return Result(
+        f"No log of {name} is known: no file under logs.allow has its name, and logs.sources is empty.\n\n"
+        f"Name its files in prometheus.catalog.services.{name}.logs.",
+        status="empty",
+        entities=[chosen.service],
+        next_calls=[
+            Call("k8s_logs", {"name": name}, "It may run in Kubernetes"),
+            Call("search_logs", {"contains": name}, "What other logs say of it"),
+        ],
+    )
+
+
+def _label(chosen: Selection, names: list[str], path: str) -> str:
+    whose = " on ".join(one.name for one in (chosen.service, chosen.host) if one)
+    if whose and path:
+        return f"{names[0]}, for {whose},"
+    return f"The log of {whose}" if whose else " with ".join(reversed(names))
+
+
+def _next_calls(result: Result, asked: dict[str, str]) -> list[Call]:
+    if result.status == "empty":
+        wider = {"contains": "Without the filter", "host": "On any host", "since": "Further back"}
+        if "service" not in asked and "path" not in asked:
+            del wider["host"]  # that would be other hosts' logs, not more of this one's
+        return [
+            Call("search_logs", {name: one for name, one in asked.items() if name != key}, reason)
+            for key, reason in wider.items()
+            if key in asked
+        ]
+    calls = []
+    for finding in result.findings[:1]:
+        name, kind = finding.subject.name, finding.subject.kind
+        if finding.role == "cause" and finding.at and kind in ("service", "host"):
+            around = {"subject": name, "around": finding.at.isoformat()}
+            calls.append(Call("what_changed", around, "What changed when it began"))
+        if kind == "service":
+            calls.append(Call("service_health", {"service": name}, "Whether its requests suffer"))
+    for pod in [one for one in result.entities if one.kind == "pod"][:1]:
+        where = {"namespace": pod.within.name} if pod.within else {}
+        calls.append(Call("k8s_problems", {"name": pod.name, **where}, "The state of the pod that logs it"))
+    return calls

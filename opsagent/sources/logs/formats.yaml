@@ -1,0 +1,141 @@
+# The formats that the log reader knows. The tests read every `sample`, so a new format needs only an entry here.
+
+# What a collector puts before each line. In the groups, `stream` tells apart writers whose lines interleave,
+# `sender` stays in the message, `level` overrules the line's own, and `hint` and `priority` give way to it.
+# Each sample holds the line "ERROR boom".
+envelopes:
+  store:  # as messages.py writes what the journal, Loki and Elasticsearch return
+    pattern: '\S{20}(?: (?P<level>[A-Z]+)| (?P<hint>[a-z]+))?(?: (?P<sender>[^\x1f\n]{1,200}):)?\x1f'
+    sample: "2026-03-01T10:00:00Z info api:\x1fERROR boom"
+  cri:  # Docker's JSON lines are rewritten to this
+    pattern: '\d{4}-\d\d-\d\dT\S+ (?P<stream>stdout|stderr) (?P<part>[FP])(?: |$)'
+    sample: 2026-03-01T10:00:00.1Z stderr F ERROR boom
+  rfc5424:
+    pattern: '<(?P<priority>\d{1,3})>1 \S+ (?P<stream>(?P<sender>\S+ \S+) \S+) \S+ (?:-|(?:\[(?:[^\]\\\n]|\\.)*+\])++) ?'
+    sample: <14>1 2026-03-01T10:00:00Z web-1 api 7 - [a b="c"] ERROR boom
+  syslog:
+    pattern: >-
+      (?x)(?:<(?P<priority>\d{1,3})>)?(?:[A-Z][a-z]{2}\ [ \d]?\d\ \d\d:\d\d:\d\d\S*+|\d{4}-\d\d-\d\dT\S++)
+      \ (?![A-Z]{3,}\ |(?i:info|debug|warn\w*|error|fatal)\ )
+      (?P<stream>(?P<sender>[\w.-]++\ (?![A-Z]{3,}:)[\w./@()-]++)(?:\[\d+\])?):(?:\ |$)
+    sample: "Mar  1 10:00:00 web-1 api[7]: ERROR boom"
+  kubectl-prefix:
+    pattern: '\[(?P<stream>(?P<sender>pod/[^\s\]]+))\] (?:\d{4}-\S+\.\d{9}Z )?'
+    sample: "[pod/api-0/app] 2026-03-01T10:00:00.100000000Z ERROR boom"
+  compose:
+    pattern: '(?!info |debug |warn|error |fatal )(?P<stream>(?P<sender>[a-z][\w.-]*+)) ++\|(?: (?:\d{4}-\S+\.\d{9}Z )?|$)'
+    sample: api-1  | 2026-03-01T10:00:00.100000000Z ERROR boom
+  timestamps:  # of `kubectl logs` and `docker logs`
+    pattern: '\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}Z (?!std(?:out|err) [FP])'
+    sample: 2026-03-01T10:00:00.100000000Z ERROR boom
+
+# What programs call each level. Other languages' names are in the word files, under logs.levels.
+names:
+  other: trace trac trc debug debu dbug dbg verbose vrb fine finer finest info inf information informational
+    notice note log i d t v
+  warning: warn warning wrn w
+  error: error erro eror err severe fail e
+  fatal: fatal fata ftl crit critical emerg emergency alert panic pani dpanic f
+
+# Where a line states its level, in the group `level`. The first in the line counts, and what opens the line is
+# left out of the message. NAME stands for any name of several letters, and UPPER for one in capitals.
+levels:
+  klog:
+    pattern: '^(?P<level>[IWEF])\d{4} (?:[\d:.]+ +\d+ \S+\] )?'
+    sample: {line: "E0301 10:00:00.100000       1 sync.go:88] lease lost", level: error, message: lease lost}
+  ruby:
+    pattern: '^(?P<level>[DIWEF]), (?=\[\d)'
+    sample: {line: "F, [2026-03-01T10:00:00.1 #7] FATAL -- : gone", level: fatal}
+  logrus:
+    pattern: '^(?P<level>[A-Z]{4})\[[^\]]{4,40}\]'
+    sample: {line: "FATA[0003] cannot bind port", level: fatal, message: cannot bind port}
+  android:
+    pattern: '^(?P<level>[VDIWEF])/[\w.]+ *(?:\( *\d+\))?:'
+    sample: {line: "W/Camera( 12): failed twice", level: warning}
+  spring:
+    pattern: '\b(?P<level>UPPER) +\d+ --- (?:\[[^\]]*\] +)+\S+ +:'
+    sample: {line: "2026-03-01T10:00:00.000Z  WARN 1 --- [main] c.s.Cart : slow", level: warning, message: slow}
+  logfmt:
+    pattern: '(?<![\w?&])(?:[Ll]evel|lvl|severity|loglevel)="?(?P<level>\w+)"?'
+    sample: {line: 'msg="ERROR page was served" level=info', level: other, message: ERROR page was served}
+  monolog:
+    pattern: '(?<![\w/.])[\w-]+\.(?P<level>UPPER):'
+    sample: {line: "[2026-03-01 10:00:00] production.ERROR: mail not sent", level: error, message: mail not sent}
+  facility:
+    pattern: '\b(?:kern|user|daemon|auth|authpriv|cron|mail|syslog|local\d)\.(?P<level>NAME) '
+    sample: {line: "Mar  1 10:00:00 gw daemon.err dnsmasq[7]: no servers", level: error}
+  php:
+    pattern: '\bPHP (?P<level>Fatal|Warning|Notice)(?: error)?:'
+    sample: {line: "[01-Mar-2026 10:00:00 UTC] PHP Warning:  fopen(): failed", level: warning}
+  bracketed:
+    pattern: '(?:[\[<|] *|\[\w+:)(?P<level>(?i:NAME)) *[\]>|]'
+    sample: {line: "[Sun Mar 01 10:00:00.1 2026] [core:crit] [pid 7] no lock", level: fatal}
+  capitals:
+    pattern: '(?<![\w/=.-])(?P<level>UPPER)(?![\w/=.])'
+    sample: {line: "[10:00:00 INF] 3 jobs failed over", level: other}
+  leading:  # at the start, after the time, or in a column of its own
+    pattern: '(?:^|\t|(?<=:\d\d )|(?<=\dZ )|(?<=[.,]\d{3} ))(?!(?i:log|note|trace|fail|alert|fine|verbose) )(?P<level>(?i:NAME))[:\t ]'
+    sample: {line: "info: Microsoft.Hosting[0] no error", level: other}
+  redis:
+    pattern: '^\d+:[MSCX] \d\d \w{3} \d{4} [\d:.]+ [*.-] (?P<level>)'
+    sample: {line: "1:M 01 Mar 2026 10:00:00.123 * Ready after a failure", level: other}
+
+# Keys of a JSON line, a document or a stream's labels, the most telling first. A dotted name may be a path.
+fields:
+  level: level_name levelname log.level level severity_text severityText SeverityText severity Level LogLevel lvl
+    loglevel log_level @l @level s levelno severity_number severityNumber SeverityNumber
+  message: msg message Message MESSAGE short_message log event body.stringValue body.text body Body @m @mt
+    textPayload @message
+  # A record that states no level and has one of these is an error.
+  error: error.message err.message exception.message error err exception @x error.type error.stack_trace
+  service: service.name service_name service app kubernetes.labels.app kubernetes.labels.app_kubernetes_io/name
+    kubernetes.container.name kubernetes.container_name container container.name container_name
+    resource.attributes.service.name unit job
+  pod: pod pod_name k8s_pod_name kubernetes.pod.name kubernetes.pod_name k8s.pod.name
+    resource.attributes.k8s.pod.name
+  namespace: namespace k8s_namespace_name kubernetes.namespace kubernetes.namespace_name k8s.namespace.name
+  host: host.name host.hostname hostname host host_name node node_name kubernetes.node.name kubernetes.host instance
+
+# Levels as numbers: each holds from its number up to the next. One field may have several scales.
+numbers:
+  - fields: severity_number severityNumber SeverityNumber  # OpenTelemetry
+    from: {1: other, 13: warning, 17: error, 21: fatal}
+    sample: {line: '{"severity_number":17,"body":"no stock"}', level: error, message: no stock}
+  - fields: levelno  # Python
+    from: {1: other, 30: warning, 40: error, 50: fatal}
+    sample: {line: '{"levelno":40,"msg":"no stock"}', level: error}
+  - fields: level log.level severity lvl  # syslog's to 7, pino's to 60, and Monolog's from 100
+    from: {1: fatal, 3: error, 4: warning, 5: other, 40: warning, 50: error, 60: fatal, 100: other, 300: warning,
+           400: error, 500: fatal}
+    sample: {line: '{"level":50,"msg":"payment declined"}', level: error, message: payment declined}
+
+# Lines that differ only in digits are read once, except in these places. A log that has `when` has `keep` kept.
+figures:
+  - {when: '" \d\d\d\b', keep: '" [345]\d\d\b', same: '"GET / HTTP/1.1" 200', other: '"GET / HTTP/1.1" 503'}
+  - {when: 'tatus\w*"?[=:] ?"?\d', keep: 'tatus\w*"?[=:] ?"?[345]\d\d', same: status=200, other: status=500}
+  - {when: 'level(?:no)?": ?"?\d', keep: 'level(?:no)?": ?"?(?!30,)\d+', same: '{"level":30}', other: '{"level":50}'}
+  - {when: 'lvl": ?"?\d', keep: 'lvl": ?"?\d+', same: '{"lvl":30}', other: '{"lvl":50}'}
+  - {when: 'everity\w*": ?"?\d', keep: 'everity\w*": ?"?\d+', same: '{"severityNumber":9}', other: '{"severityNumber":17}'}
+  - {when: '^<\d+>', keep: '<\d{1,3}>', same: "<14>Mar  1 10:00:00 a b: c", other: "<11>Mar  1 10:00:00 a b: c"}
+  - {when: '\d (?i:err|fail|exc)', keep: ' 0 [efEF]', same: "ran: 0 failed", other: "ran: 2 failed"}
+  - {when: 'iled"?[=:] ?\d', keep: 'iled"?[=:] ?0', same: failed=0, other: failed=2}
+  - {when: 'rror"?[=:] ?\d', keep: 'rror"?[=:] ?0', same: error=0, other: error=2}
+
+# What comes before the time of day. MONTH is a month's short name. `either` and `other` are day and month in
+# whichever order gives the latest past date. Each sample is 1 March 2026, 10:00 UTC, read on that day.
+days:
+  - {pattern: '(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[T_ ] ?| - )', sample: "2026-03-01 02:00:00 PST x"}
+  - {pattern: '(?P<day>\d\d?)[-/ ](?P<month>MONTH)[-/ ](?P<year>\d{4})[: ]', sample: "[01/Mar/2026:11:00:00 +0100] x"}
+  - pattern: '(?P<month>MONTH) +(?P<day>\d\d?),? (?:(?P<year>\d{4}),? )?'
+    sample: Sun Mar 01 2026 02:00:00 GMT-0800 (Pacific Standard Time) x
+  - {pattern: '(?<=\b[IWEF])(?P<month>\d\d)(?P<day>\d\d) ', sample: "I0301 10:00:00.000001 x"}
+  - {pattern: '(?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year>\d{4}),? +', sample: "3/1/2026, 10:00:00 AM x"}
+  - {pattern: '(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)[T -]', sample: "20260301 10:00:00 x"}
+  - {pattern: '(?:^|(?<=^\[))', sample: "[10:00:00 INF] x"}
+
+# Hours ahead of UTC. Of several, the one is taken that makes the newest line the latest in the past.
+zones: {
+  Z: 0, UTC: 0, GMT: 0, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3, MSK: 3, SAST: 2, WAT: 1, EAT: 3,
+  IST: 5.5 2 1, PKT: 5, ICT: 7, WIB: 7, SGT: 8, HKT: 8, PHT: 8, AWST: 8, JST: 9, KST: 9, ACST: 9.5, ACDT: 10.5,
+  AEST: 10, AEDT: 11, NZST: 12, NZDT: 13, BRT: -3, ADT: -3, AST: -4 3, EDT: -4, EST: -5, CDT: -5, CST: -6 8,
+  MDT: -6, MST: -7, PDT: -7, PST: -8, AKDT: -8, AKST: -9, HST: -10}
