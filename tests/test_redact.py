@@ -1,11 +1,13 @@
 import json
+import random
 import re
+import string
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.core.masking import MASK, Redactor
+from opsagent.core.masking import MASK, Redactor, header_secrets
 
 KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7"
 # «...» marks what must be masked. All else must stay. Made-up tokens are split so that scanners pass them by.
@@ -80,6 +82,22 @@ SECRETS = [
     "Incorrect API key provided: «sk-" + "proj-Ab1Cd2Ef3Gh4Ij5Kl6Mn7Op8».",
     "«ghp_" + "Ab1Cd2Ef3Gh4Ij5Kl6Mn7Op8Qr9St0Uv1Wx2» and «xoxb-" + "1234567890-1234567890-abcdef»",
     "id «AKIA" + "IOSFODNN7EXAMPLE»",
+    "DB_PASSWORD_PROD=«hunter2hunter2» apiKeyStaging=«abc» TOKEN_2=«a1» DB_PASSWORD_OLD=«12345678»",
+    "env:\n- name: DB_PASSWORD\n  value: «hunter2hunter2»\n- name: REGION\n  value: eu-west-1",
+    "- value: eu-west-1\n  name: REGION\n- value: «hunter2»\n  name: DB_PASSWORD",
+    "- name: API_TOKEN\n  value: |\n    «line one\n    line two»\n- name: MODE",
+    "db:\n  password: |\n    «hunter2hunter2\n\n    more»\n  user: bob",
+    "password:\n  «hunter2»\nuser: bob",
+    "passphrase: «correct horse battery»\nuser: bob",
+    "[('Host', 'shop'), ('Authorization', 'Token «9f8e7d6c5b4a»')]",
+    "<QueryDict: {'user': ['bob'], 'password': ['«hunter2hunter2»'], 'next': ['/']}>",
+    "POST https://api.telegram.org/bot123456789:«AA" + "HdqTcvCH1vGWJxfSeofSAs0K5PALDsaw»/sendMessage",
+    "https://discord.com/api/webhooks/«123456789012345678/" + "Ab1Cd2Ef3Gh4Ij5Kl6Mn7Op8Qr9St0» failed",
+    "X-Gateway-Auth: «gw1-abcdef», Helicone-Auth: Bearer «abcdef12»",
+    '["app", "--db-password", "«hunter2»", "--port", "80"]',
+    "user%5Bpassword%5D=«hunter2»&next=1",
+    "machine db login bob password «hunter2»",
+    "ENV DB_PASSWORD «hunter2»",
     "\x1b[34mpassword\x1b[0m=«hunter2»",
 ]
 ORDINARY = [
@@ -122,6 +140,14 @@ ORDINARY = [
     "mysql -P3306 -p orders",
     "docker run -p 8080:80 nginx",
     "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+    "token_usage=1523 TOKEN_BUCKET=orders tokens_per_second=4.5 token_wait=250ms MAX_TOKENS=4096",
+    "password_reset_url=https://shop.example.com/reset secret_name=db-main api_key_id=k-17 token.go:88",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password",
+    "- name: TOKEN_TTL\n  value: 30m\n- name: REGION\n  value: eu-west-1\n- name: DB_PASSWORD",
+    "secret:\n  secretName: db\n  defaultMode: 420",
+    "missing fields: ['password', 'username']",
+    "basic_auth: enabled, pam_auth: user bob",
+    "https://api.github.com/repos/a/b/hooks/12345678 and /robots/12345678:edit",
     "密码错误，请重试",
 ]
 
@@ -136,6 +162,64 @@ def test_secrets_are_masked(marked):
 @pytest.mark.parametrize("line", ORDINARY)
 def test_ordinary_logs_are_left_alone(line):
     assert Redactor().text(line) == line
+
+
+SYNTAXES = [
+    "N=V", "export N='V'", "N: V", 'N = "V"', '{"N": "V"}', "{'N': ['V']}", "{b'N': [b'V']}", "[('N', 'V')]",
+    "[(b'N', b'V')]", '[["N","V"]]', '{"msg": "{\\"N\\": \\"V\\"}"}', "- name: N\n  value: V",
+    "- name: N\r\n  value: 'V'", '{"name": "N", "value": "V"}', '{"value": "V", "name": "N"}',
+    '{\n  "Key": "N",\n  "Value": "V"\n}', '{\\"name\\":\\"N\\",\\"value\\":\\"V\\"}', "{Name:N Value:V}",
+    '<add key="N" value="V"/>', "<name>N</name><value>V</value>", "<N>V</N>", "N: |\n  V", "N: >-\n  V",
+    'N = """\nV\n"""', "app --N V", "app --N=V", "/login?N=V&page=2", "form[N]=V", 'env["N"] = "V"',
+    "define('N', 'V');", "map[N:[V]]", ':N => "V"', "Config(N='V')", "N:\n  - V",
+]  # fmt: skip
+
+
+def spelt(rng, words):
+    words = " ".join(filter(None, words)).split()
+    camel = words[0] + "".join(map(str.title, words[1:]))
+    return rng.choice(
+        ["_".join(words), "_".join(words).upper(), "-".join(words).title(), ".".join(words), camel]
+    )
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES)
+def test_the_name_decides_in_every_syntax(syntax):
+    rng, redactor = random.Random(syntax), Redactor()
+    for _ in range(40):
+        value = "x" + "".join(rng.choices(string.ascii_letters + string.digits, k=rng.randint(8, 30)))
+        start = [
+            rng.choice(["", "db", "my app"]),
+            rng.choice(["password", "secret", "token", "apikey", "passwd"]),
+        ]
+        secret = spelt(rng, [*start, rng.choice(["", "prod", "old", "eu west", "2"])])
+        about_one = spelt(rng, [*start, rng.choice(["name", "id", "count", "file", "expires at"])])
+        ordinary = spelt(rng, [rng.choice(["request id", "commit", "prompt tokens", "trace id", "region"])])
+        for name, is_masked in ((secret, True), (about_one, False), (ordinary, False)):
+            text = re.sub(r"\b[NV]\b", lambda mark, name=name, v=value: name if mark[0] == "N" else v, syntax)
+            masked = redactor.text(text)
+            assert (value not in masked and name in masked) if is_masked else masked == text, text
+
+
+def test_a_header_is_a_secret_unless_it_is_plainly_none():
+    secret = {"X-Auth": "opensesame", "Helicone-Auth": "Bearer hk-abcdef", "X-Door": "k8Jq2mZp"}
+    plain = {"Content-Type": "application/json", "X-Scope-OrgID": "team-storefront", "X-Env": "production"}
+    assert list(header_secrets(secret | plain)) == ["opensesame", "hk-abcdef", "k8Jq2mZp"]
+
+
+def test_data_is_masked_where_one_item_names_another():
+    data = [{"name": "DB_PASSWORD", "value": "x"}, ["Authorization", "y"], {"password": ["z"]}]
+    assert Redactor().data(data) == [
+        {"name": "DB_PASSWORD", "value": MASK},
+        ["Authorization", MASK],
+        {"password": [MASK]},
+    ]
+
+
+@pytest.mark.parametrize("header", ["X-Auth", "X-Gateway-Auth", "Helicone-Auth"])
+def test_a_configured_header_is_masked_where_a_gateway_echoes_it(configure, header):
+    redactor = configure(model={"headers": {header: "Bearer opensesame"}}).redactor
+    assert redactor.text("401: unknown credential opensesame") == "401: unknown credential ***"
 
 
 def test_a_known_secret_is_masked_in_any_spelling():
