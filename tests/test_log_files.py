@@ -135,6 +135,7 @@ def test_bad_parameters_are_refused(search, params):
     [
         lambda data: data.replace(b"\n", b"\r\n"),
         lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b"\r"),
         lambda data: data.rstrip(),
         lambda data: b"\0" * 5000 + data,
         lambda data: data.replace(b"ERROR", b"\x1b[31mERROR\x1b[0m"),

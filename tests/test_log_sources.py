@@ -258,3 +258,78 @@ def test_loki_failures_are_named(streams, web, call, reply, cause):
     web.get(RANGE, **reply)
     step = call("search_logs", source="main")
     assert (step.status, cause in step.observation) == ("error", True)
+
+
+def test_a_containers_own_level_wins_over_the_priority_of_stderr(journal, call):
+    container = "3\nCONTAINER_NAME=cart"
+    lines = ["INFO ready", "listening on :80", "level=error msg=boom"]
+    journal(*((9, container, "a1b2", line) for line in lines), (8, 3, "raid", "array degraded"))
+    assert call("search_logs", source="main").values["errors"] == 2
+    step = call("search_logs", source="main", service="cart")
+    assert (step.values["lines"], step.verbatim) == (3, ["cart: boom"])
+
+
+def test_the_reason_at_the_end_of_a_long_complaint_is_shown(source, call, monkeypatch, tmp_path):
+    program = tmp_path / "journalctl"
+    hints = "echo 'Hint: You are currently not seeing messages from other users.' >&2\n" * 20
+    program.write_text(f"#!/bin/sh\n{hints}echo 'No journal files were opened: no permission.' >&2\nexit 1\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    source(type="journald")
+    assert "opened: no permission" in call("search_logs", source="main").lead
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"level": 50, "message": "declined"},
+        {"severity_text": "ERROR", "body": "declined"},
+        {"error": {"message": "declined"}},
+        {"log": "E0301 10:00:00.100000 1 pay.go:8] declined\n"},
+    ],
+)
+def test_a_documents_error_is_found_with_its_pod(index, call, document):
+    index.post(SEARCH, json=hits(document | {"kubernetes": {"pod": {"name": "pay-0"}, "namespace": "shop"}}))
+    step = call("search_logs", source="main")
+    assert (step.values["errors"], step.verbatim, "in pod pay-0" in step.lead) == (1, ["declined"], True)
+    assert step.entities[0].label == "shop:pay-0"
+    assert json.loads(index.calls[0].request.body)["sort"][0]["@timestamp"]["unmapped_type"] == "date"
+
+
+def loki_reply(*streams):
+    at = time.time_ns() - 10**10
+    result = [
+        {"stream": labels, "values": [[str(at + 10 * n + k), line] for n, line in enumerate(lines)]}
+        for k, (labels, *lines) in enumerate(streams)
+    ]
+    return {"data": {"resultType": "streams", "result": result}}
+
+
+def test_a_service_is_found_in_a_shared_store_without_naming_it(logs, configure, web, call):
+    store = {"type": "loki", "url": URL, "query": '{env="prod"}'}
+    configure(logs={"allow": [str(logs)], "sources": {"main": store}})
+    trace = ["no order", "java.io.EOFException", "\tat a.B.c(B.java:1)"]
+    reply = loki_reply(
+        ({"app": "cart", "pod": "cart-0", "detected_level": "error"}, *trace),
+        (
+            {"pod": "cart-7d9f8b6c5-x2k4q", "detected_level": "unknown"},
+            "E0301 10:00:00.1 1 a.go:8] lease lost",
+            "ok",
+        ),
+        ({"app": "cart-worker", "pod": "cart-worker-0"}, "FATAL not its own"),
+    )
+    web.get(RANGE, json=reply)
+    step = call("search_logs", service="cart")
+    assert (step.values["errors"], step.values["fatal"], step.partial) == (2, 0, False)
+    assert {one.affected for one in step.findings} == {("cart-0",), ("cart-7d9f8b6c5-x2k4q",)}
+    assert ' or app=~"(?i)(.*/)?(cart)' in web.calls[0].request.params["query"]
+    assert call("search_logs").values["fatal"] == 1
+    assert call("search_logs", service="basket").status == "invalid"
+
+
+def test_a_store_that_fails_leaves_the_files_as_a_part(logs, configure, web, call):
+    configure(logs={"allow": [str(logs)], "sources": {"main": {"type": "loki", "url": URL, "query": "{}"}}})
+    (logs / "cart.log").write_text("INFO fine\n")
+    web.get(RANGE, status=400)
+    step = call("search_logs", service="cart")
+    assert (step.values["lines"], step.partial, "HTTP 400" in step.warnings[0]) == (1, True, True)

@@ -56,7 +56,9 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
     level = next((one for one in (outer.level, own, outer.hint or None) if one is not None), None)
     stated = level is not None or outer.hint is not None or is_trace
     if level is None:
-        guessed = _guess(" ".join([outer.sender, *parts, *([] if is_trace else under)]))
+        # Of JSON only the message counts, since a key may be called anything.
+        words = parts if head.lstrip().startswith("{") else [head]
+        guessed = _guess(" ".join([outer.sender, *words, *([] if is_trace else under)]))
         level = max(guessed, Level.ERROR) if is_trace else guessed
     elif not level and outer.level is None and is_trace and cause and not _words("trouble").search(head):
         # A program that crashes prints its trace under whatever it last logged.
@@ -126,7 +128,9 @@ def _words(kind: str) -> re.Pattern[str]:
 
 
 def _message(line: str) -> list[str]:
-    if re.match(r"\w+=", line) and (said := [quoted or bare for quoted, bare in _LOGFMT.findall(line)]):
+    if re.match(r"(?:\w+=.*? )?(?:msg|message)=", line) and (
+        said := [quoted or bare for quoted, bare in _LOGFMT.findall(line)]
+    ):
         return said
     # Twice, since a collector puts its own time before the program's. A time after some words is content.
     for words_before in (2, 0):

@@ -17,7 +17,7 @@ envelopes:
     pattern: >-
       (?x)(?:<(?P<priority>\d{1,3})>)?(?:[A-Z][a-z]{2}\ [ \d]?\d\ \d\d:\d\d:\d\d\S*+|\d{4}-\d\d-\d\dT\S++)
       \ (?![A-Z]{3,}\ |(?i:info|debug|warn\w*|error|fatal)\ )
-      (?P<stream>(?P<sender>[\w.-]++\ (?![A-Z]{3,}:)[\w./@()-]++)(?:\[\d+\])?):(?:\ |$)
+      (?P<stream>(?P<sender>\w[\w.-]*+\ (?![A-Z]{3,}:)[\w./@()-]++)(?:\[\d+\])?):(?:\ |$)
     sample: "Mar  1 10:00:00 web-1 api[7]: ERROR boom"
   kubectl-prefix:
     pattern: '\[(?P<stream>(?P<sender>pod/[^\s\]]+))\] (?:\d{4}-\S+\.\d{9}Z )?'

@@ -80,9 +80,16 @@ def _minutes(batch: list[bytes], sample: bytes) -> list[bytes]:
         return batch
     text = (stamp["date"] + stamp["minute"]).encode("latin-1")
     start = sample.find(text)
-    if not (before := sample[max(0, start - 3) : start]):
-        return list(map(itemgetter(slice(len(text))), batch))
     # The text just before the stamp, such as `time":"`, finds it where its place varies.
-    while sample.find(before) + len(before) != start:
+    before = sample[max(0, start - 3) : start]
+    while sample.find(before) + len(before) < start:
         before = sample[max(0, start - 2 * len(before)) : start]
-    return [entry.partition(before)[2][: len(text)] for entry in batch]
+    rests = [entry.partition(before)[2] for entry in batch] if before else batch
+    minutes = list(map(itemgetter(slice(len(text))), rests))
+    # The same figures in another zone are another minute.
+    zone = (
+        stamp.string[stamp.start("zone") : stamp.end("zone") + 1].encode("latin-1") if stamp["zone"] else b""
+    )
+    if zone and b"".join(rests).count(zone) != len(batch):
+        return [minute if zone in rest[:50] else b"" for minute, rest in zip(minutes, rests, strict=True)]
+    return minutes
