@@ -2,7 +2,7 @@ name: search_logs
 description: What the logs of a service, a host or a file say; counts and quotes their errors and warnings.
 params:
   path: {type: string, description: "File, folder or glob", required: false}
-  source: {type: string, description: journald or one log store; by default all, required: false}
+  source: {type: string, description: journald or a configured source, required: false}
   contains: {type: string, description: Plain text to find, required: false}
   since: {type: time, description: Such as 1h, required: false}
   service: {type: string, required: false}
