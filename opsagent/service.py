@@ -88,7 +88,7 @@ class Service:
         run, claim = self.history.take_over(run.id)
         try:
             fresh = replace(run, status="running", answer=None, error=None, unverified=[], warnings=[])
-            return self._start(fresh, task, claim)
+            return self._start(replace(fresh, report=None), task, claim)
         except BaseException:
             claim.release()
             raise
