@@ -1,21 +1,27 @@
-"""Peak memory and throughput of `opsagent tools run search_logs` on one large generated file.
+"""Time and peak memory of `opsagent tools run search_logs` on one large generated file, beside grep and lnav.
 
 Usage: python bench/logs.py [MEGABYTES]
 
-The file (1,000 MB by default) is written to the temporary folder and deleted. Time is also given as a ratio
-to a Python loop that only counts the same file's lines. The counts are checked against what was written.
+The file (1,000 MB by default) ends now. It is written to the temporary folder and deleted, and is in the page cache
+for every program. Counts are checked against what was written. grep only counts the lines that hold a word. lnav,
+where installed, indexes the file and counts its errors by SQL; it is stopped after LNAV_SECONDS.
 """
 
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+LNAV_SECONDS = 75
+LINES_A_SECOND = 200
 NEEDLE = "FATAL checksum mismatch in segment 000042"
 MESSAGES = {
     "INFO GET /api/orders/{number} 200 {small}ms trace={hex}": 60,
@@ -27,22 +33,23 @@ MESSAGES = {
 
 
 def write(path, size):
-    """Returns the number of lines and of errors. The one fatal line is in the middle."""
-    rng, moment = random.Random(0), datetime(2024, 10, 1, tzinfo=UTC)
+    """Returns each second's time, lines and errors. The one fatal line is in the middle."""
+    rng = random.Random(0)
     names = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(2000)]
-    lines = errors = 0
+    # Seconds are drawn from a pool, since making every line anew would take longer than the benchmark.
+    forms = rng.choices(list(MESSAGES), list(MESSAGES.values()), k=300_000)
+    pool = [fill(form, rng, names) for form in forms]
+    count = int(size / LINES_A_SECOND / (22 + sum(map(len, pool)) / len(pool)))
+    start, seconds = datetime.now(UTC).replace(microsecond=0) - timedelta(seconds=count), []
     with path.open("w") as file:
-        for target, after in ((size // 2, [NEEDLE]), (size, [])):
-            batch = []
-            while file.tell() < target or batch != after:
-                moment += timedelta(seconds=1)
-                forms = rng.choices(list(MESSAGES), list(MESSAGES.values()), k=500)
-                batch = [fill(form, rng, names) for form in forms] if file.tell() < target else after
-                stamp = f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-                file.writelines(f"{stamp} {message}\n" for message in batch)
-                lines += len(batch)
-                errors += sum(message.startswith(("ERROR", "FATAL")) for message in batch)
-    return lines, errors
+        for n in range(count):
+            at = rng.randrange(len(pool) - LINES_A_SECOND)
+            batch = pool[at : at + LINES_A_SECOND] + [NEEDLE] * (n == count // 2)
+            moment = start + timedelta(seconds=n)
+            stamp = f"{moment:%Y-%m-%dT%H:%M:%SZ} "
+            file.write(text := stamp + f"\n{stamp}".join(batch) + "\n")
+            seconds.append((moment, len(batch), text.count("Z ERROR") + text.count("Z FATAL")))
+    return seconds
 
 
 def fill(form, rng, names):
@@ -50,38 +57,64 @@ def fill(form, rng, names):
     return form.format(number=bits % 100_000, small=bits % 250, hex=f"{bits:016x}", name=names[bits % 2000])
 
 
-def search(folder, *params):
-    """The step, its seconds, and the process's peak resident MiB."""
-    argv = [sys.executable, "-m", "opsagent", "--config", folder / "config.yaml", "tools", "run", "--json"]
+def measure(argv, limit=600, env=None):
+    """The output (None if it was stopped), wall seconds, CPU seconds and peak resident MiB."""
     began = time.perf_counter()
     with subprocess.Popen(
-        [*argv, "search_logs", f"path={folder}/app.log", *params], stdout=subprocess.PIPE
+        argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=env
     ) as child:
-        step = json.load(child.stdout)
-        peak = os.wait4(child.pid, 0)[2].ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return step, time.perf_counter() - began, peak
+        timer = threading.Timer(limit, child.kill)
+        timer.start()
+        output = child.stdout.read()
+        timer.cancel()
+        _, status, used = os.wait4(child.pid, 0)
+    peak = used.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    output = None if os.WIFSIGNALED(status) else output
+    return output, time.perf_counter() - began, used.ru_utime + used.ru_stime, peak
+
+
+def totals(seconds, since=None):
+    kept = [one for one in seconds if not since or one[0] >= since]
+    return sum(one[1] for one in kept), sum(one[2] for one in kept)
 
 
 def main():
     megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "config.yaml").write_text("logs: {allow: [.]}")
-        lines, errors = write(folder / "app.log", megabytes * 10**6)
-        began = time.perf_counter()
-        with (folder / "app.log").open() as file:
-            assert sum(1 for _ in file) == lines
-        counting = time.perf_counter() - began
-        print(f"{megabytes:,} MB, {lines:,} lines; counting them in Python takes {counting:.1f} s")
-        for params, expected in (([], (lines, errors)), (["contains=checksum"], (1, 1))):
-            step, seconds, peak = search(folder, *params)
-            if step["partial"]:
-                outcome = " ".join(step["warnings"])
-            else:
-                assert (step["values"]["lines"], step["values"]["errors"]) == expected, step
-                assert NEEDLE in step["observation"], step
-                outcome = f"{megabytes / seconds:.0f} MB/s, {seconds / counting:.1f} times the counting"
-            print(f"{' '.join(params) or 'no filter'}: peak {peak:.0f} MiB, {seconds:.1f} s, {outcome}")
+        log, config = Path(name, "app.log"), Path(name, "config.yaml")
+        config.write_text("logs: {allow: [.]}")
+        # In another process: on Linux a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor(1) as writer:
+            seconds = writer.submit(write, log, megabytes * 10**6).result()
+        lines, errors = totals(seconds)
+        print(f"{megabytes:,} MB, {lines:,} lines")
+        output, grep, *rest = measure(["grep", "-cE", "ERROR|FATAL", log])
+        assert int(output) == errors
+
+        def show(label, wall, cpu, peak, note=""):
+            print(f"{label:22}{wall:7.2f} s{cpu:7.2f} s CPU{wall / grep:7.1f} x grep{peak:6.0f} MiB  {note}")
+
+        show("grep -c", grep, *rest)
+        since = seconds[-1][0] - timedelta(minutes=15)
+        tool = [sys.executable, "-m", "opsagent", "--config", config, "tools", "run", "--json", "search_logs"]
+        for label, params, expected in (
+            ("opsagent", [], (lines, errors)),
+            ("opsagent, contains", ["contains=checksum"], (1, 1)),
+            ("opsagent, last 15 min", [f"since={since.isoformat()}"], totals(seconds, since)),
+        ):
+            output, *figures = measure([*tool, f"path={log}", *params])
+            step = json.loads(output)
+            assert step["partial"] or (step["values"]["lines"], step["values"]["errors"]) == expected, step
+            show(label, *figures, " ".join(step["warnings"]))
+        if not shutil.which("lnav"):
+            return print("lnav is not installed.")
+        query = ";SELECT count(*) FROM all_logs WHERE log_level >= 'error'"
+        argv = ["lnav", "-n", "-c", query, "-c", ":write-raw-to -", log]
+        output, *figures = measure(argv, LNAV_SECONDS, {"PATH": os.environ["PATH"], "HOME": name})
+        counted = (
+            f"counts {output.strip()} of {errors} errors" if output else "stopped before it had finished"
+        )
+        return show("lnav", *figures, counted)
 
 
 if __name__ == "__main__":

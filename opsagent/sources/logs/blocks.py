@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import BinaryIO
 
 from opsagent.core.masking import MASK
@@ -16,6 +16,7 @@ _LOOKAHEAD = 1 << 14
 """More than the longest private key, and than most stack traces."""
 _GAP_LINES = 200
 
+_LINE = re.compile(rb"^(.*)\n", re.MULTILINE)
 _STAMPED_LINE = re.compile(rb"\n(?=[^\s].{0,60}?\d:\d\d:\d\d)")
 KEY_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY = re.compile(
@@ -56,7 +57,7 @@ def clean(block: bytes) -> bytes:
     block = envelopes.from_docker(block).removesuffix(b"\n")
     if b"\x1b" in block:
         block = _COLOUR.sub(b"", block)
-    if b"-----BEGIN " not in block:
+    if b"PRIVATE KEY" not in block:
         return block
     # The redactor knows a key's body only by the marks around it, which grouping and filtering would part it from.
     return _KEY.sub(
@@ -110,10 +111,6 @@ def _boundary(data: bytes, start: int) -> int:
 
 def _gap(data: bytes, start: int) -> int:
     """Where a collector stamps every line, only what is inside can tell where an entry begins."""
-    at = data.find(b"\n", max(0, start)) + 1
-    lines = data[at : at + 2 * _LOOKAHEAD].split(b"\n", _GAP_LINES)[:-1] if at else []
-    for above, below in pairwise(lines):
-        at += len(above) + 1
-        if joining.is_gap(above, below):
-            return at
-    return 0
+    lines = _LINE.finditer(data, data.find(b"\n", max(0, start)) + 1 or len(data), start + 2 * _LOOKAHEAD)
+    pairs = islice(pairwise(lines), _GAP_LINES)
+    return next((below.start() for above, below in pairs if joining.is_gap(above[1], below[1])), 0)

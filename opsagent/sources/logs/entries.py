@@ -49,7 +49,7 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
     inside = (line[1:] if line[:1] == "\x1f" else envelopes.opened(line).text for line in others)
     head, *under = mask("\n".join([outer.text, *inside])).split("\n")
     own, parts = _said(head, mask)
-    is_trace = any(map(_TRACE.match, under))
+    is_trace = any(map(_TRACE.match, [head, *under])) and bool(under)
     cause = [line for line in under if is_trace and _EXCEPTION.match(line)][-1:]
     if under and not is_trace and " " not in "".join(parts):  # .NET names only the logger on the first line
         cause = [under[0].strip()]
@@ -60,12 +60,16 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
         words = parts if head.lstrip().startswith("{") else [head]
         guessed = _guess(" ".join([outer.sender, *words, *([] if is_trace else under)]))
         level = max(guessed, Level.ERROR) if is_trace else guessed
-    elif not level and outer.level is None and is_trace and cause and not _words("trouble").search(head):
-        # A program that crashes prints its trace under whatever it last logged.
-        level, parts = Level.ERROR, []
+    elif not level and outer.level is None and is_trace and _is_crash(head, under):
+        level, parts, cause = Level.ERROR, [], cause or under[:1]
     prefix = mask(first[: len(first) - len(outer.text)]).replace("\x1f", " ")
     line = JOINER.join([prefix + head, *cause])
     return Entry(level, line, tuple(filter(None, [*parts, *cause])), mask(outer.sender), stated)
+
+
+def _is_crash(head: str, under: list[str]) -> bool:
+    """A program that crashes prints its trace under whatever it last logged, which has nothing to do with it."""
+    return bool(not re.match(r"\s+\S|#|at ", under[0]) and not _words("trouble").search(head))
 
 
 def status(line: str) -> str:
@@ -132,12 +136,13 @@ def _message(line: str) -> list[str]:
         said := [quoted or bare for quoted, bare in _LOGFMT.findall(line)]
     ):
         return said
+    line = _without_level(line.strip())
     # Twice, since a collector puts its own time before the program's. A time after some words is content.
     for words_before in (2, 0):
-        line = _without_level(line.strip())
         stamp = STAMP.search(line, 0, 120)
-        if stamp and len(re.findall(r"[^\W\d]\S*", line[: stamp.start()])) <= words_before:
-            line = _without_level(line[stamp.end() :].lstrip(' \t]"|:,-') or line)
+        if not stamp or len(re.findall(r"[^\W\d]\S*", line[: stamp.start()])) > words_before:
+            break
+        line = _without_level(line[stamp.end() :].lstrip(' \t]"|:,-') or line)
     return [line.strip()]
 
 

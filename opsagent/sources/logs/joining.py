@@ -15,6 +15,7 @@ _GOES_ON = (
 _NEXT_GOES_ON = re.compile(rb"\n(?=[ \t\x1f#aCTg.S\[])(?=%b)" % _GOES_ON)
 _THIS_GOES_ON = re.compile(_GOES_ON)
 _FRAME = re.compile(rb"(?:\s|#011)*at \S|#\d+ [/{\[]|\s+(?:from \S+:\d|\S+\.go:\d)|goroutine \d")
+_GO_FRAME = re.compile(rb"\s+\S+\.go:\d|goroutine \d")
 _EXCEPTION = re.compile(rb"[\w.$]*(?:Exception|Error|Throwable)\b")
 _PYTHON_ENDING = re.compile(rb"[A-Za-z_][\w.]*(?::|$)")
 _PYTHON_CHAIN = (b"During handling of", b"The above exception")
@@ -86,6 +87,7 @@ def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:
 
 def _marked(block: bytes) -> Iterator[int]:
     n = at = 0
+    yield from [0] * block.startswith(b"Traceback (most")
     for match in _NEXT_GOES_ON.finditer(block):
         n, at = n + block.count(b"\n", at, match.end()), match.end()
         yield n
@@ -97,12 +99,10 @@ def _above_frames(lines: list[bytes], n: int, floor: int) -> int:
         if _CRASH.match(lines[above]) or _STAMPED.match(lines[above]):
             return above
     # Go has a function's name above each frame, and a blank line above each goroutine.
+    if floor and n - floor <= 1 and _GO_FRAME.match(lines[n]):
+        return floor - 1
     has_head = n - 2 >= floor and (_EXCEPTION.match(lines[n - 1]) or not lines[n - 1].strip())
-    return (
-        floor - 1
-        if floor and n - floor <= 1 and not _EXCEPTION.match(lines[n - 1])
-        else n - 1 - bool(has_head)
-    )
+    return n - 1 - bool(has_head)
 
 
 def _after_marked(lines: list[bytes], n: int) -> int:

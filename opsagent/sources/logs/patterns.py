@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from io import BytesIO
 from itertools import chain
 
 from opsagent.core.masking import Redactor
@@ -26,8 +27,11 @@ _MAX_SHAPE_BYTES = 12 << 20
 _FAMILY = 5
 """So many patterns that differ in a word or two are one message with a name in it."""
 _MARKS = 64
+_PLENTY = 2000
+"""Past so many entries, fewer of a pattern's times are read."""
 
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
+_SWAP = bytes.maketrans(b"\0\n", b"\n\0")
 _ID = re.compile(rb"\b(?=\w{6})[A-Za-z_]*+\d\w*")
 _WORD = re.compile(r"[^\s=,\"]+")
 _DIGIT = re.compile(r"\d")
@@ -116,7 +120,10 @@ class Patterns:
         raws = pattern.held if pattern.words else [raw for raw in pattern.held if raw.strip()]
         if not raws:
             return
-        pattern.seen(len(raws), *map(self._clock.time, {raws[0], raws[-1], min(raws), max(raws)}))
+        ends = {raws[0], raws[-1]}
+        if pattern.level or pattern.count < _PLENTY:
+            ends |= {min(raws), max(raws)}  # the lines may be out of order
+        pattern.seen(len(raws), *map(self._clock.time, ends))
         if pattern.level and self._hosts and not origin.place:
             for host, count in Counter(map(self._hosts.host_of, raws)).items():
                 pattern.came_from(replace(origin, place=host), count)
@@ -124,7 +131,7 @@ class Patterns:
             pattern.came_from(origin, len(raws))
         if pattern.level:
             # Once there are many, a few from each block tell enough.
-            some = raws[:: len(raws) // (_MARKS if pattern.count < 20 * _MARKS else 2) + 1]
+            some = raws[:: len(raws) // (_MARKS if pattern.count < _PLENTY else 2) + 1]
             pattern.mark([(time, len(raws) / len(some)) for time in map(self._clock.time, some) if time])
         if pattern.uniform and pattern.level >= Level.ERROR:
             pattern.uniform = all(part in raw for part in pattern.parts for raw in raws)
@@ -165,4 +172,5 @@ class Patterns:
 
 
 def _shapes(joined: bytes) -> list[bytes]:
-    return joined.translate(None, b"0123456789abcdef").split(b"\0")
+    # readlines is twice as fast as split, so the NULs between entries change places with their newlines.
+    return BytesIO((joined + b"\0").translate(_SWAP, b"0123456789abcdef")).readlines()

@@ -9,9 +9,7 @@ from opsagent.config.logs import LogSettings, LogSource
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.readings import Entity
-from opsagent.sources.catalog.service_map import ServiceMap
 from opsagent.sources.logs.origins import Scope
-from opsagent.sources.machine import is_this_machine, machine_name
 
 _JOURNAL = Path("/var/log/journal")
 """Where logs.allow covers this, the journal may be read without a source of its own."""
@@ -33,6 +31,9 @@ class Selection:
 
 
 def select(config: Config, deadline: Deadline, service: str, host: str, source: str) -> Selection:
+    from opsagent.sources.catalog.service_map import ServiceMap
+    from opsagent.sources.machine import is_this_machine, machine_name
+
     settings = config.settings.logs
     stores = dict([named_source(source, settings)]) if source else dict(settings.sources)
     if source and not service and not host:

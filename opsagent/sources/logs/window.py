@@ -7,10 +7,10 @@ from typing import BinaryIO
 from opsagent.sources.logs import blocks
 from opsagent.sources.logs.stamps import Clock, stamp_of
 
-WHOLLY_READ_BYTES = 128 << 20
+WHOLLY_READ_BYTES = 64 << 20
 """Every line of a file up to this size is looked at."""
 _FEW = 500
-_PROBE_BYTES = 2048
+_PROBE_BYTES = 1024
 _DISORDER_SECONDS = 300
 """Writers that share a file leave it a little out of order."""
 
@@ -63,7 +63,7 @@ class Window:
             if not time or time > later + _DISORDER_SECONDS:
                 return 0
             later = min(later, time)
-            if not floor and time < self._since - 2 * _DISORDER_SECONDS:
+            if not floor and time < self._since - _DISORDER_SECONDS:
                 floor = offset
         return floor
 
