@@ -59,11 +59,12 @@ def reconstruct(given: Iterable[Run]) -> Incident:
         for step in run.steps
         if not step.succeeded and not step.approval
     ]
+    others = [one for one in findings if not (cause and _identity(one) == _identity(cause))]
     last = reports[-1] if reports else {}
     return Incident(
         runs,
         cause,
-        [one for one in findings if one.role == "symptom"],
+        [one for one in others if one.role == "symptom"],
         [
             one
             for one in findings

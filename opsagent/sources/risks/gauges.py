@@ -37,13 +37,26 @@ class Gauge:
     limited: bool = True
     """It is a percentage of a limit. Otherwise it is an amount, and only its growth can be judged."""
     unit: str | None = "percent"
-    rough: str = ""
-    """A cheaper query with the same labels, for choosing among thousands of series."""
+    free: str = ""
+    """A cheaper query with the same labels, of the amount that is left."""
 
-    def where(self, matchers: str, rough: bool = False, offset: str = "") -> str:
-        earlier = f" offset {offset}" if offset else ""
-        query = (rough and self.rough) or self.query
-        return re.sub(r"\{WHERE([^}]*)\}", lambda found: f"{{{matchers}{found[1]}}}{earlier}", query)
+    def where(self, matchers: str) -> str:
+        return _filled(self.query, matchers)
+
+    def room(self, matchers: str, offset: str = "") -> str:
+        """Something positive that shrinks as the gauge gets worse, for choosing among thousands of series."""
+        otherwise = f"101 - ({self.query})" if self.limited else f"1 / (({self.query}) + {self.least_growth})"
+        return f"({_filled(self.free or otherwise, matchers, offset)})"
+
+    @property
+    def least_growth(self) -> float:
+        """A queue that went from 1 to 4 has quadrupled, and is nothing."""
+        return {"milliseconds": 10_000, "bytes": 100 << 20}.get(self.unit or "", 10)
+
+
+def _filled(query: str, matchers: str, offset: str = "") -> str:
+    earlier = f" offset {offset}" if offset else ""
+    return re.sub(r"\{WHERE([^}]*)\}", lambda found: f"{{{matchers}{found[1]}}}{earlier}", query)
 
 
 def _of(metric: str, *matchers: str) -> str:
@@ -73,11 +86,14 @@ def gauges(names: Collection[str]) -> tuple[list[Gauge], list[str]]:
 def _known() -> Iterator[Gauge]:
     """Those whose limit has an unlike name, or other labels."""
     mounts = f"WHERE,{measures.filesystems('')}"
-    free = f"{measures.DISK_METRIC}{{{mounts}}} / (node_filesystem_size_bytes{{{mounts}}} > 0)"
-    rough = f"100 - 100 * min by (instance, mountpoint) ({free})"
-    yield Gauge("disk", measures.DISK_METRIC, measures.disk_used(mounts), rough=rough)
-    yield Gauge("inodes", "node_filesystem_files_free", measures.inodes_used(mounts))
-    yield Gauge("memory", measures.MEMORY_METRIC, measures.memory_used("WHERE"))
+    for resource, metric, used in (
+        ("disk", measures.DISK_METRIC, measures.disk_used(mounts)),
+        ("inodes", "node_filesystem_files_free", measures.inodes_used(mounts)),
+    ):
+        yield Gauge(resource, metric, used, free=f"min by (instance, mountpoint) ({metric}{{{mounts}}})")
+    yield Gauge(
+        "memory", measures.MEMORY_METRIC, measures.memory_used("WHERE"), free=measures.memory_free("WHERE")
+    )
     used, by = "container_memory_working_set_bytes", "namespace, pod, container"
     limits = (
         _of("kube_pod_container_resource_limits", 'resource="memory"'),

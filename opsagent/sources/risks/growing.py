@@ -21,8 +21,6 @@ EXAMINED = 3 * PICKED_PER_SIGN
 """Of one gauge. Of more series than these, the server picks the likeliest."""
 _MOST_SELECTIONS = 12
 _EVERY = 'instance=~".*"'
-_LEAST_GROWTH = {None: 10, "seconds": 10, "milliseconds": 10_000, "bytes": 100 << 20}
-"""By unit. A queue that went from 1 to 4 has quadrupled, and is nothing."""
 
 
 def look(gauge: Gauge, search: Search) -> Looked:
@@ -44,27 +42,26 @@ def look(gauge: Gauge, search: Search) -> Looked:
 
 
 def _candidates(gauge: Gauge, search: Search) -> tuple[list[Labels], int]:
-    ask, every = search.prometheus.query, gauge.where(_EVERY, rough=True)
+    ask, every = search.prometheus.query, gauge.where(_EVERY)
     if search.subject:
         found = [one for one in ask(every, search.now) if search.wants(one.labels)]
         found.sort(key=lambda one: -one.value)
         return [one.labels for one in found[:EXAMINED]], len(found)
-    counted = ask(f"count({every})", search.now)
+    counted = ask(f"count({gauge.room(_EVERY)})", search.now)
     if not (count := int(counted[0].value) if counted else 0):
         return [], 0
     return [one.labels for one in ask(every if count <= EXAMINED else _likeliest(gauge), search.now)], count
 
 
 def _likeliest(gauge: Gauge) -> str:
-    """Those whose smallest gain is the largest, for their room. A jump, a cycle or noise has a stretch without any."""
-    now = gauge.where(_EVERY, rough=True)
-    room = f"(101 - ({now}))" if gauge.limited else f"(({now}) + {_LEAST_GROWTH.get(gauge.unit, 1)})"
+    """Those whose smallest loss of room is the largest. A jump, a cycle or noise has a stretch without any."""
+    room = gauge.room(_EVERY)
     over_days, over_hours, lately = (
-        f"min_over_time((({now}) - ({gauge.where(_EVERY, rough=True, offset=gain)}))[{window}]) / {room} > 0"
-        for gain, window in (("1d", "3d:12h"), ("4h", "16h:4h"), ("30m", "1h:20m"))
+        f"min_over_time(({gauge.room(_EVERY, offset)} / {room})[{window}]) > 1"
+        for offset, window in (("1d", "3d:12h"), ("4h", "16h:4h"), ("30m", "1h:20m"))
     )
-    # Every sawtooth has gained lately.
-    lately = f"({lately}) unless (({now}) <= max_over_time(({now})[7d:9h] offset 3h))"
+    # Every sawtooth has lost room lately.
+    lately = f"({lately}) unless ({room} >= min_over_time({room}[7d:9h] offset 3h))"
     return " or ".join(f"topk({PICKED_PER_SIGN}, {sign})" for sign in (over_days, over_hours, lately))
 
 
@@ -133,7 +130,7 @@ def _running_out(
 def _piling_up(
     gauge: Gauge, search: Search, labels: Labels, long: list[Point], short: list[Point]
 ) -> Risk | None:
-    if not (climb := growth(long, short, _LEAST_GROWTH.get(gauge.unit, 1))):
+    if not (climb := growth(long, short, gauge.least_growth)):
         return None
     subject, level, hourly = search.subject_of(labels, gauge.metric), short[-1][1], climb.rate * 3600
     since = datetime.fromtimestamp(climb.since, UTC).astimezone(search.now.tzinfo)
