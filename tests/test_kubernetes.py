@@ -330,7 +330,7 @@ def test_a_scheduler_that_is_down_is_the_cause_of_the_pods_that_wait(cluster, ca
     cluster.stop("kube-scheduler")
     try:
         # In place of waiting for the lease to run out.
-        lapsed = {"spec": {"renewTime": ago(120).replace("Z", ".000000Z")}}
+        lapsed = {"spec": {"renewTime": ago(600).replace("Z", ".000000Z")}}
         cluster.request("PATCH", "Lease", "kube-system", "kube-scheduler", lapsed)
         cluster.create(bare_pod("waiter"), "queue")
         (finding,) = call("k8s_problems", namespace="queue").findings

@@ -15,7 +15,8 @@ from tests.support.services import wait_for
 
 # With no kubelet to report, the node lifecycle controller would take every node for dead.
 _FLAGS = {
-    "kube-scheduler": [],
+    # A scheduler that can't renew its lease in time exits, which a starved machine would bring about.
+    "kube-scheduler": ["--leader-elect-lease-duration=300s", "--leader-elect-renew-deadline=240s"],
     "kube-controller-manager": [
         "--controllers=*,-node-lifecycle-controller",
         "--leader-elect=false",

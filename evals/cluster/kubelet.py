@@ -6,6 +6,7 @@ import itertools
 import json
 import ssl
 import threading
+import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -126,14 +127,14 @@ class Kubelet:
         self._plane.create({"kind": "Node", "metadata": metadata, "spec": spec or {}, "status": status})
 
     def watch(self):
-        """Until the API server goes."""
-        query = {"watch": "true", "fieldSelector": "spec.nodeName!=", "timeoutSeconds": 86400}
+        """Until the API server goes. It refuses a watch while its caches fill, and ends one that falls behind."""
+        address, query = self._plane.address("Pod"), {"watch": "true", "fieldSelector": "spec.nodeName!="}
         with suppress(requests.RequestException):
-            for line in self._plane.session.get(
-                self._plane.address("Pod"), params=query, stream=True
-            ).iter_lines():
-                with suppress(LookupError):  # the pod has gone since
-                    self._tend(json.loads(line)["object"])
+            while True:
+                for line in self._plane.session.get(address, params=query, stream=True).iter_lines():
+                    with suppress(LookupError):  # a refusal, or the pod has gone since
+                        self._tend(json.loads(line)["object"])
+                time.sleep(0.2)
 
     def _tend(self, pod):
         metadata = pod["metadata"]
@@ -142,7 +143,6 @@ class Kubelet:
             self._plane.request("DELETE", "Pod", namespace, name, {"gracePeriodSeconds": 0})
         if uid in self._seen:
             return
-        self._seen.add(uid)
         behaviour = json.loads(metadata.get("annotations", {}).get(ANNOTATION, "{}"))
         self._behaviours[namespace, name] = behaviour
         about = {"kind": "Pod", "namespace": namespace, "name": name, "uid": uid}
@@ -157,6 +157,7 @@ class Kubelet:
             event |= {"kind": "Event", "metadata": {"generateName": name}, "involvedObject": about}
             self._plane.create(event, namespace)
         self._plane.set_status("Pod", namespace, name, pod_status(pod, behaviour, next(self._addresses)))
+        self._seen.add(uid)
 
 
 @contextmanager
