@@ -4,7 +4,7 @@ Usage: python bench/opensearch.py [PATH_TO_OPENSEARCH]
 
 conda-forge has the server: micromamba create -p /tmp/os -c conda-forge opensearch. Set JAVA_HOME to Java 21 or
 later (/tmp/os/lib/jvm). OpenSearch will not run as root, so under root it runs as `nobody`, who must be able
-to write to its config and logs folders.
+to write to its config and logs folders. Create its plugins folder if it has none.
 """
 
 import json
@@ -80,9 +80,22 @@ def load(url):
         {"@timestamp": now - 7_200_000, "msg": "under another name"},
         {"@timestamp": now - 200_000_000, "message": "too old"},
     ]
+    whose = [
+        {"service": {"name": "cart"}, "host": {"name": "web-1.example.com"}},
+        {"kubernetes": {"pod": {"name": "cart-7d9f8b6c5-x2k4q"}}},
+        {"service": {"name": "cart-worker"}, "host": {"name": "web-10"}},
+        {"service": {"name": "order-api"}},
+    ]
+    # Twice, so that each is in the index of text fields and in that of keywords.
+    documents += [
+        {"@timestamp": now - 7_200_000, "error": {"message": "no stock"}, **one}
+        for one in whose
+        for _ in "ab"
+    ]
+    keywords = {name: {"type": "keyword"} for name in ["service.name", "host.name", "kubernetes.pod.name"]}
     indices = {
         "logs-a": {"@timestamp": {"type": "date"}},
-        "logs-b": {"@timestamp": {"type": "date_nanos"}},
+        "logs-b": {"@timestamp": {"type": "date_nanos"}, **keywords},
         "timeless": {},
     }
     for name, properties in indices.items():
@@ -101,16 +114,20 @@ def load(url):
 
 
 CASES = [  # index, parameters, status, lines
-    ("logs-*", [], "ok", DOCUMENTS + 2),
+    ("logs-*", [], "ok", DOCUMENTS + 10),
+    ("logs-*", ["service=cart"], "ok", 4),
+    ("logs-*", ["service=order-api", "contains=stock"], "ok", 2),
+    ("logs-*", ["host=web-1"], "ok", 2),
+    ("logs-*", ["service=a/b:(c"], "invalid", None),
     ("logs-*", ["since=1h"], "ok", DOCUMENTS),
     ("logs-*", ["contains=timeout"], "ok", DOCUMENTS // 10),
-    ("logs-*", ["contains=ERROR"], "ok", DOCUMENTS // 10),
+    ("logs-*", ["contains=ERROR"], "ok", DOCUMENTS // 10 + 8),
     ("logs-*", ["contains=order 11 paid"], "ok", 1),
     ("logs-*", ["contains=磁盘"], "ok", 1),
     ("logs-*", ["contains=another name"], "ok", 1),
     ("logs-*", ['contains=" OR *'], "empty", 0),
     ("absent-*", [], "error", None),
-    ("logs-*,timeless", [], "error", None),
+    ("logs-*,timeless", ["since=1h"], "ok", DOCUMENTS),
 ]
 
 
