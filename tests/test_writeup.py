@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from opsagent.core.readings import Entity, Finding, Reading
-from opsagent.core.records import Run, Step
+from opsagent.core.records import Event, Run, Step, timestamp
+from opsagent.service import Service
 from opsagent.shift.incident import reconstruct
 from opsagent.shift.writeup import postmortem, update
 
@@ -87,3 +88,13 @@ def test_what_is_not_known_is_an_open_question():
     questions = text.partition("## Open questions")[2]
     assert all(one in questions for one in ("What was the cause?", "Has it recovered", "Not checked: logs"))
     assert "99%" not in text
+
+
+def test_the_command_reads_stored_runs(runs, configure, cli):
+    history = Service(configure(timezone="UTC")).history
+    for one in runs:
+        one.started = timestamp()  # or it would be pruned
+        history.add(one.id, [Event("start", one.to_json()), Event.final(one)])
+    done = cli("runs", "report", *(one.id[:8] for one in runs), "--as", "postmortem")
+    assert done.returncode == 0 and "03:25 UTC, recovery:" in done.stdout
+    assert cli("runs", "report", "nosuchrun").returncode == 2

@@ -65,11 +65,7 @@ def reconstruct(given: Iterable[Run]) -> Incident:
         runs,
         cause,
         [one for one in others if one.role == "symptom"],
-        [
-            one
-            for one in findings
-            if one.role != "symptom" and not (cause and _identity(one) == _identity(cause))
-        ],
+        [one for one in others if one.role != "symptom"],
         _impact(findings, steps),
         sorted(dict.fromkeys(moments), key=lambda one: one.at),
         None if still_firing else max((one.at for one in recoveries), default=None),
