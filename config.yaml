@@ -20,7 +20,7 @@ model:
   defaults:
     base_url: https://api.openai.com/v1   # where only a key is given
     openai: gpt-5                         # likewise
-    embedded: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    embedded: HuggingFaceTB/SmolLM3-3B
     smaller: HuggingFaceTB/SmolLM2-1.7B-Instruct  # for a host with too little memory for that one
     embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2  # shortlists tools when guided
 

@@ -5,6 +5,8 @@ from datetime import date
 
 import pytest
 
+from opsagent.config.loading import load_config
+from opsagent.tools.loader import load_tools
 from tests.support.asking import prompt_text
 from tests.support.model_server import completion, refusal
 
@@ -164,13 +166,13 @@ def test_an_array_with_a_change_runs_in_order_and_makes_it_once(script, shell_to
     assert (run["steps"][1]["observation"].strip(), changes()) == ("scaled", 1)
 
 
-def test_the_default_first_prompt_is_under_4000_bytes(script, ask_json, cli):
+def test_the_default_first_prompt_is_under_4000_bytes(script, ask_json):
     server = script("Hello.")
     ask_json("How much memory is free?")
     first = server.requests[0]
     assert len(json.dumps(first, ensure_ascii=False).encode()) < 4000
-    for tool in json.loads(cli("tools", "list", "--json").stdout):
-        assert f"- {tool['name']}(" in prompt_text(first)
+    for name in load_tools(load_config()).offered:
+        assert f"- {name}(" in prompt_text(first)
 
 
 @pytest.fixture

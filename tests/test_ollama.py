@@ -12,7 +12,7 @@ from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError
 from opsagent.core.records import Step
-from opsagent.doctor.model import probe
+from opsagent.doctor.model import support
 from opsagent.models.base import few_shot
 from opsagent.service import Service
 from opsagent.tools.loader import load_tools
@@ -106,7 +106,7 @@ def test_a_native_call_is_run_and_its_result_sent_back(use):
 
 def test_doctor_says_what_it_supports(use):
     use(tool_calls="native")
-    status, detail = probe(Service(load_config()), Deadline.after(100))
+    status, detail = support(Service(load_config()), Deadline.after(100))
     assert status == "warning"
     assert "Ollama; context: 512 tokens; schemas: yes; odds of choices: yes; native tool calls: no" in detail
     assert "Set model.tool_calls" in detail

@@ -58,7 +58,6 @@ def calls(run):
         ("cpu usage on db-1 and db2", ["query_cpu_usage(host=db-1)", "query_cpu_usage(host=db-2)"]),
         ("db-1 cpu, and memroy on web-1", ["query_cpu_usage(host=db-1)", "query_mem_usage(host=web-1)"]),
         ("web-1 在2024年10月1日的内存", ["query_mem_usage(host=web-1, date=2024-10-01)"]),
-        ("disk on athena", ["query_disk_usage(host=athena)"]),
         ("cpu on db-1 over the last 3 hours", ["query_cpu_usage(host=db-1, window=3h)"]),
         (
             "memory of the host with the highest cpu",
@@ -69,6 +68,12 @@ def calls(run):
 )
 def test_values_come_from_the_question_or_from_a_result(fleet, question, made):
     assert calls(ask(question)) == made
+
+
+def test_a_name_that_nothing_knows_goes_to_the_tool_and_is_no_answer(fleet, guided):
+    guided("query_disk_usage", "none")
+    run = ask("disk usage on athena")
+    assert (calls(run), run.status) == (["query_disk_usage(host=athena)"], "incomplete")
 
 
 def test_the_answer_is_the_tools_own_lead(fleet):

@@ -7,6 +7,7 @@ params:
 examples:
   - {ask: "What changed?"}
   - {ask: "What changed in billing in the last 3 hours?", params: {subject: billing, window: 3h}}
+  - {ask: "Why did node-3 start misbehaving?", params: {subject: node-3}}
   - {ask: "What happened around 14:20?", params: {around: "14:20"}}
   - {ask: "Did anything restart on node-3?", params: {subject: node-3}}
   - {ask: "Was there a new version of api in the past day?", params: {subject: api, window: 1d}}

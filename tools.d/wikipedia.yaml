@@ -1,5 +1,5 @@
 name: wikipedia
-description: Look up a person, place, work or term on Wikipedia.
+description: General knowledge from Wikipedia - facts, years and figures about a person, place, work, software or term.
 params:
   query: {type: string, description: Title or keywords}
 examples:

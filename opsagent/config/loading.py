@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from opsagent.config import paths, yamlfile, yamlnodes
@@ -17,7 +17,7 @@ from opsagent.config.endpoint import url_in
 from opsagent.config.model import KEY_VARIABLES, resolve_model
 from opsagent.config.settings import Settings
 from opsagent.core.errors import UsageError
-from opsagent.core.masking import Redactor, named_secrets
+from opsagent.core.masking import Redactor, header_secrets, named_secrets
 
 SYSTEM_CONFIG = Path("/etc/opsagent/config.yaml")
 
@@ -56,7 +56,7 @@ class Config:
     def child_env(self) -> dict[str, str]:
         """What a program that we start inherits: everything but the model's key."""
         model = self.settings.model
-        keys = {model.api_key, *named_secrets(model.headers)} - {""}
+        keys = {model.api_key, *header_secrets(model.headers)} - {""}
         return {
             name: value
             for name, value in self.env.items()
@@ -67,19 +67,25 @@ class Config:
         settings = self.settings
         yield from (settings.model.api_key or "", settings.server.token or "", *settings.notify)
         yield from named_secrets(self.env)
-        yield from named_secrets(settings.model.headers)
-        yield unquote(urlsplit(settings.model.base_url or "").password or "")
+        yield from header_secrets(settings.model.headers)
+        yield from _in_url(settings.model.base_url)
         for endpoint in (settings.prometheus, settings.alertmanager, *settings.logs.sources.values()):
             yield from (endpoint.password or "", endpoint.token or "")
             if endpoint.password:  # as basic auth sends it
                 yield base64.b64encode(
                     f"{endpoint.username}:{endpoint.password}".encode(errors="replace")
                 ).decode()
-            yield unquote(urlsplit(endpoint.url or "").password or "")
-            yield from named_secrets(endpoint.headers)
+            yield from _in_url(endpoint.url)
+            yield from header_secrets(endpoint.headers)
         for url in settings.notify:
             # Apprise URLs keep tokens in the host, the path or the query, and errors quote them piecemeal.
             yield from re.findall(r"(?=[\w-]*\d)[\w-]{16,}", url)
+
+
+def _in_url(url: str | None) -> Iterator[str]:
+    parts = urlsplit(url or "")
+    yield unquote(parts.password or "")
+    yield from header_secrets(dict(parse_qsl(parts.query)))
 
 
 def load_config(flag: Path | None = None) -> Config:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import suggest
+from opsagent.core.errors import OpsagentError, suggest
 from opsagent.core.text import first_few
 from opsagent.service import Service
 from opsagent.sources.catalog.learning import learn
@@ -14,8 +14,12 @@ def probe_catalog(service: Service, deadline: Deadline) -> tuple[Literal["ok", "
     settings = service.config.settings.prometheus
     if not settings.url:
         return "skipped", "prometheus.url is not set, so services are known only by their logs and settings"
-    with Prometheus(settings, deadline) as prometheus:
-        catalog = learn(prometheus, settings.catalog, service.config.now())
+    try:
+        with Prometheus(settings, deadline) as prometheus:
+            catalog = learn(prometheus, settings.catalog, service.config.now())
+    except OpsagentError as error:
+        # Whether the server works at all is another probe's to say.
+        return "warning", f"the tools for services will not work: {error}"
     slips = [
         f"services.{name}.{key}: Prometheus has no {metric}. {suggest(metric, catalog.metrics)}"
         for name, given in settings.catalog.services.items()

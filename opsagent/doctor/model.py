@@ -20,8 +20,9 @@ _UNTESTED = "not tested in time"
 def probe(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"], str]:
     backend, settings = service.backend, service.config.settings.model
     if settings.provider != "embedded":
-        supported, advice = _server(settings, deadline)
-        return "warning" if advice else "ok", " ".join([f"{backend.name} answers. {supported}.", *advice])
+        # A reasoning model would spend a small limit on thinking, and give no text.
+        backend.model().complete(_asking("Say ok.", max_tokens=None), deadline)
+        return "ok", f"{backend.name} answers"
     model, name, note = backend.model(), backend.selection.name, backend.selection.note
     if not is_pulled(name) and not local_file(name):
         return "warning", f"{name} is not downloaded yet; run `opsagent model pull`. {note}".removesuffix(
@@ -31,7 +32,15 @@ def probe(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"
     return "ok", f"{backend.name} answers. {note}".removesuffix(". ")
 
 
-def _asking(question: str, max_tokens: int) -> Prompt:
+def support(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning", "skipped"], str]:
+    try:
+        supported, advice = _server(service.config.settings.model, deadline)
+    except ModelError:
+        return "skipped", "the server does not answer"
+    return "warning" if advice else "ok", " ".join([f"{supported}.", *advice])
+
+
+def _asking(question: str, max_tokens: int | None) -> Prompt:
     return Prompt(few_shot("Be brief.", [], question), max_tokens=max_tokens)
 
 

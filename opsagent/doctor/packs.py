@@ -1,5 +1,6 @@
 """Tests a pack, and finds those that fit this host."""
 
+import os
 import shutil
 from typing import Literal
 
@@ -35,7 +36,10 @@ def fitting(config: Config) -> list[str]:
     }
     manifests = {name: packs.manifest_in(folders, config) for name, folders in off.items()}
     return [
-        name for name, manifest in manifests.items() if manifest.description and not _absent(manifest, config)
+        name
+        for name, manifest in manifests.items()
+        if manifest.description and not _absent(manifest, config)
+        if not manifest.signs or any(map(os.path.exists, manifest.signs))
     ]
 
 

@@ -42,6 +42,7 @@ def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
         "tools": _tools,
         "checks": _checks,
         "model": model.probe,
+        **({} if config.settings.model.provider == "embedded" else {"model.supports": model.support}),
         "prometheus": _prometheus,
         "prometheus.catalog": probe_catalog,
         "alertmanager": _alertmanager,

@@ -59,9 +59,8 @@ def plan(
     if name and not chosen.firing and config.settings.prometheus.url:
         # One that has resolved is investigated at its time.
         with suppress(OpsagentError):
-            chosen = Alerts(
-                "its history", history.resolved(config.settings, within(limit), config.now(), name)
-            )
+            if past := history.resolved(config.settings, within(limit), config.now(), name):
+                chosen = Alerts("the history of alerts", past)
     chosen = with_known_names(chosen, config, within(limit))
     groups = grouped(alert for alert in chosen.firing if name or alerts or not alert.heartbeat)
     firing = _firing(service, found, chosen, name, len(groups))
@@ -165,6 +164,7 @@ def _first_calls(service: Service, groups: list[list[Alert]], deadline: Deadline
         call
         for call in leads.next_calls(groups[0][0], label)
         if call.tool in service.catalogue.offered and call.tool != "runbook" and "host" not in call.params
+        if groups[0][0].ended or "subject" not in call.params
     ]
     if (worst := groups[0][0]).ended:
         # The present says nothing of what has passed.

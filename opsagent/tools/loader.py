@@ -7,7 +7,7 @@ from opsagent.config import yamlfile
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import UsageError, suggest
-from opsagent.core.masking import named_secrets
+from opsagent.core.masking import header_secrets, named_secrets
 from opsagent.tools.declaration import Tool
 from opsagent.tools.packs import AUTOMATIC, BUNDLED, MANIFEST, Pack, open_pack
 
@@ -106,6 +106,8 @@ def _add(catalogue: Catalogue, tool: Tool, config: Config) -> None:
     other = catalogue.tools.get(tool.name)
     if other and other.path.parent == tool.path.parent:
         raise UsageError(f"{tool.path}: name: {tool.name} is also declared in {other.path}; rename one")
-    if named := tool.env | (tool.http.headers | tool.http.query if tool.http else {}):
-        config.redactor.add(named_secrets(named))
+    if tool.http:
+        config.redactor.add([*header_secrets(tool.http.headers), *named_secrets(tool.http.query)])
+    if tool.env:
+        config.redactor.add(named_secrets(tool.env))
     catalogue.tools[tool.name] = tool

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import OpsagentError, suggest
-from opsagent.core.masking import named_secrets
+from opsagent.core.masking import header_secrets, named_secrets
 from opsagent.core.records import as_text
 from opsagent.core.text import one_line
 from opsagent.sources.mcp import NESTED, listing
@@ -56,7 +56,7 @@ def load(config: Config, problems: list[str], refresh: bool, deadline: Deadline 
     lists: dict[str, listing.Listing | Future[listing.Listing]] = {}
     for name, server in servers.items():
         password = unquote(urlsplit(server.url or "").password or "")
-        config.redactor.add([password, *named_secrets(server.env), *named_secrets(server.headers)])
+        config.redactor.add([password, *named_secrets(server.env), *header_secrets(server.headers)])
         try:
             tools = None if refresh else listing.stored(name, config)
         except OpsagentError as error:

@@ -33,6 +33,8 @@ class Manifest:
     settings: dict[str, Setting] | None = None
     programs: list[str] = field(default_factory=list)
     """What its tools run. A host that has them all is one that the pack fits."""
+    signs: list[Path] = field(default_factory=list)
+    """Files that show the service to be on this host. With any listed, the pack fits only where one exists."""
     probe: NextCall | None = None
     """A read-only call that shows whether the pack works."""
 

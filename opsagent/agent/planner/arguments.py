@@ -87,7 +87,7 @@ class Arguments:
         return (
             len(unused)
             + 3 * ("promql" in unused)
-            + ("path" in unused)
+            + bool(unused & {"path", "address"})
             + 2 * len(lacking)
             + is_narrow
             + (len(numbers) > 1)
@@ -229,7 +229,7 @@ class Arguments:
             texts = [
                 _whole_name(request.text, one)
                 for one in words
-                if one.term not in vague_terms() and request.text[one.start].isascii()
+                if one.term not in self.known and request.text[one.start].isascii()
             ]
             numbers = [one.text for one in request.shaped("number") if one not in self.used]
             return Slot(guesses=[None, *self.valid(name, [*numbers, *texts])[:3]] if texts or numbers else [])

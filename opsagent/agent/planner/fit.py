@@ -41,15 +41,16 @@ class Review:
                 return named[picked]
         if not found:
             return (yield from self._likeliest(others)) or "fits"
-        if not unmet and self.chance > 0.5:
+        # A check is held to its readings by its verdict.
+        if (not unmet and self.chance > 0.5) or self.bench.state.run.kind == "check":
             return "fits"
         notes = [note(step, self.bench.tools, self.request) for step in found[-_NOTES:]]
         answers = (yield from ask(menus.fit_menu(self.request.text, notes)))[menus.YES]
         if answers > 0.5:
             return "fits"
-        return (yield from self._likeliest(others)) or (
-            "unfit" if answers < 0.1 and self.chance < 0.9 else "doubtful"
-        )
+        lacks_a_subject = any(term in glossary_terms() and not is_state(term) for term in unmet)
+        is_unfit = answers < 0.1 and (lacks_a_subject or self.chance < 0.7)
+        return (yield from self._likeliest(others)) or ("unfit" if is_unfit else "doubtful")
 
     def _likeliest(self, others: list[Match | Call]) -> Moves[Match | Call | None]:
         options = {one.profile.tool.name if isinstance(one, Match) else one.tool: one for one in others}

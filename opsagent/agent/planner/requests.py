@@ -31,7 +31,7 @@ def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Qu
     for best in shortlist.rank(question)[:1]:
         # Commas also part the terms of a sum, and the sentences of a message.
         takes_it_whole = best.profile.tool.mutates and any(one.is_text for one in best.profile.takes.values())
-        if takes_it_whole or (best.profile.computes and not question.names):
+        if takes_it_whole or (best.profile.computes and best.wording > 0.65 and not question.names):
             return [question]
     # "And divide it by 4" is worked out at the end, from what the others find.
     clauses = [one for one in clauses if not one.cues >= {"arithmetic", "pronoun"} or one.names] or clauses
@@ -47,6 +47,8 @@ def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Qu
 
 
 def _stands(clause: Question, shortlist: Shortlist) -> bool:
+    if re.match(f"(?i){one_of('questions.supposing')}", clause.text):
+        return False
     subjects = (clause.terms & (shortlist.subjects | glossary_terms())) - shortlist.kinds - vague_terms()
     has_subject = any(term in shortlist.subjects or not is_state(term) for term in subjects)
     asks_for_a_kind = "pronoun" in clause.cues and clause.terms & shortlist.kinds

@@ -174,7 +174,14 @@ class Route:
         bench, question = self.bench, self.question
         if not steps:
             return Unable("\n".join(self.gaps or [self.say("beyond", question.text)]))
-        self.gaps += [self.say("left_out", one.text) for one in left_out(question, steps)]
+        for request in {one.request for one in bench.served if not one.is_a_means} - {question} or [question]:
+            its = [
+                step
+                for one in bench.served
+                if one.request in (request, question) or one.is_a_means
+                for step in one.steps
+            ]
+            self.gaps += [self.say("left_out", one.text) for one in left_out(request, its)]
         tools = [bench.shortlist.profile(step.tool) for step in steps]
         if self.run.kind == "ask" and not any(
             one.computes or timings(one.tool, question, bench.state.now) for one in tools

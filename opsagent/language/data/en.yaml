@@ -292,6 +292,8 @@ questions:
   # A question opens with one of these, or has one of the next.
   asking: what, whats, which, who, whos, when, where, why, how, hows, is, are, was, were, do, does, did, has, have, any, anything, show, list, check
   asking_anywhere: status, state
+  # A clause that opens with one of these asks nothing by itself.
+  supposing: if, assuming, suppose, given
   polite: please, pls, plz, can you, could you, would you, go ahead and, i need you to, just, now, quick, ok
   # A request that opens with one of these asks for a change.
   orders: >-

@@ -2,13 +2,16 @@
 
 import importlib.util
 import inspect
+import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 from opsagent.core.errors import ToolError
+from opsagent.core.readings import Reading
 from opsagent.core.records import Result
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
@@ -28,6 +31,13 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     except SystemExit as error:
         raise ToolError(f"{tool.python} tried to exit, with {error.code!r}") from None
     if isinstance(result, Result):
+        # The dispatcher drops a NaN from `values`, and a check must still see it.
+        if not result.readings and not all(
+            isinstance(one, int) or math.isfinite(one) for one in result.values.values()
+        ):
+            return replace(
+                result, readings=[Reading(None, *pair, inferred=True) for pair in result.values.items()]
+            )
         return result
     if isinstance(result, Iterator):
         result = list(result)
