@@ -3,8 +3,9 @@
 Usage: python bench/logs.py [MEGABYTES]
 
 The file (1,000 MB by default) ends now. It is written to the temporary folder and deleted, and is in the page cache
-for every program. Counts are checked against what was written. grep only counts the lines that hold a word. lnav,
-where installed, indexes the file and counts its errors by SQL; it is stopped after LNAV_SECONDS.
+for every program. Counts are checked against what was written. Memory is that of the largest process, and opsagent
+reads a large file with two. grep only counts the lines that hold a word. lnav, where installed, indexes the file
+and counts its errors by SQL; it is stopped after LNAV_SECONDS.
 """
 
 import json

@@ -4,14 +4,16 @@ import json
 import lzma
 import os
 import random
+import sys
 import tracemalloc
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
-from opsagent.sources.logs import blocks
+from opsagent.sources.logs import blocks, second_core
 from opsagent.sources.logs.files import Files
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
@@ -296,3 +298,16 @@ def test_a_burst_is_found_after_the_patterns_have_filled_up(logs, call):
     (logs / "app.log.1").write_text(stamped(["ERROR disk full"] * 50))
     os.utime(logs / "app.log.1", (1, 1))
     assert '650 of them errors; the main error (50 times) is "disk full"' in call("search_logs").lead
+
+
+@pytest.mark.parametrize("program", [sys.executable, "false"])
+def test_two_processes_find_what_one_does_even_if_the_second_fails(search, monkeypatch, program):
+    kinds = ["INFO user {} signed in", "ERROR disk full", "WARN slow password=hunter2"]
+    text = stamped(["FATAL at the start", *(kinds[n % 3].format(name(n % 90)) for n in range(30_000))])
+    alone = search(text)
+    monkeypatch.setattr(second_core, "is_worth_it", lambda size: True)
+    monkeypatch.setattr(sys, "executable", program)
+    with patch.object(Search, "absorb", autospec=True, side_effect=Search.absorb) as absorb:
+        both = search(text)
+    assert (both.values, both.lead, both.findings) == (alone.values, alone.lead, alone.findings)
+    assert absorb.called == (program != "false")

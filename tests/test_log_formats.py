@@ -58,7 +58,7 @@ TRACES = [
     (f"INFO retrying\n{PYTHON}ValueError: ERROR bad", None),
     (f"INFO listening\n{PYTHON}KeyError: 7", "errors"),
     (f"{PYTHON}KeyboardInterrupt", "errors"),
-    ("2026-03-01 10:00:00 INFO up\nPHP Fatal error: x\nStack trace:\n#0 /a.php(1): f()", "errors"),
+    ("PHP Fatal error: x\nStack trace:\n#0 /a.php(1): f()", "errors"),
     ("2026-03-01 10:00:00 INFO thread main\n\tat a.B.failed(B.java:1)", None),
     ("TypeError: x is undefined\n    at f (/app/a.js:1:2)\n    at /app/b.js:3:4", "errors"),
     (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from io import RawIOBase
 from itertools import islice, pairwise
 from typing import BinaryIO
 
@@ -84,13 +85,13 @@ def forwards(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield bytes(held)
 
 
-def backwards(file: BinaryIO, size: int) -> Iterator[tuple[int, bytes]]:
+def backwards(file: BinaryIO | RawIOBase, size: int) -> Iterator[tuple[int, bytes]]:
     """Newest first, each with its offset. Inside a very long line the blocks are empty."""
     start = end = size
     while start:
         start = max(0, start - BLOCK_BYTES)
         file.seek(start)
-        data = with_newlines(file.read(min(end - start, BLOCK_BYTES + MAX_LINE_BYTES + 1)))
+        data = with_newlines(file.read(min(end - start, BLOCK_BYTES + MAX_LINE_BYTES + 1)) or b"")
         cut = _boundary(data[: BLOCK_BYTES + 2 * _LOOKAHEAD], 0) if start else 0
         if start and (not cut or start + cut == end):
             yield end, b""

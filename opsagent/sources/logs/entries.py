@@ -51,6 +51,7 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
     own, parts = _said(head, mask)
     is_trace = any(map(_TRACE.match, [head, *under])) and bool(under)
     cause = [line for line in under if is_trace and _EXCEPTION.match(line)][-1:]
+    parts = [] if cause and head.startswith("Traceback (") else parts
     if under and not is_trace and " " not in "".join(parts):  # .NET names only the logger on the first line
         cause = [under[0].strip()]
     level = next((one for one in (outer.level, own, outer.hint or None) if one is not None), None)

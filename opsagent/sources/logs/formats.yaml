@@ -15,7 +15,7 @@ envelopes:
     sample: <14>1 2026-03-01T10:00:00Z web-1 api 7 - [a b="c"] ERROR boom
   syslog:
     pattern: >-
-      (?x)(?:<(?P<priority>\d{1,3})>)?(?:[A-Z][a-z]{2}\ [ \d]?\d\ \d\d:\d\d:\d\d\S*+|\d{4}-\d\d-\d\dT\S++)
+      (?x)(?:<(?P<priority>\d{1,3})>)?(?:[A-Z][a-z]{2}\ [ \d]?\d\ \d\d:\d\d:\d\d\S*+|\d{4}-\d\d-\d\dT(?![\d:]{8}\.\d{9}Z)\S++)
       \ (?![A-Z]{3,}\ |(?i:info|debug|warn\w*|error|fatal)\ )
       (?P<stream>(?P<sender>\w[\w.-]*+\ (?![A-Z]{3,}:)[\w./@()-]++)(?:\[\d+\])?):(?:\ |$)
     sample: "Mar  1 10:00:00 web-1 api[7]: ERROR boom"

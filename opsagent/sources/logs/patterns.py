@@ -36,11 +36,14 @@ _ID = re.compile(rb"\b(?=\w{6})[A-Za-z_]*+\d\w*")
 _WORD = re.compile(r"[^\s=,\"]+")
 _DIGIT = re.compile(r"\d")
 
+GroupKey = tuple[Level, bool, int, str]
+"""The level, whether it is stated, the number of words, and the class of any HTTP status."""
+
 
 class Patterns:
     def __init__(self, clock: Clock, redactor: Redactor, hosts: HostMarks) -> None:
         self._clock, self._redactor, self._hosts = clock, redactor, hosts
-        self._groups: defaultdict[tuple[Level, bool, int, str], list[Pattern]] = defaultdict(list)
+        self._groups: defaultdict[GroupKey, list[Pattern]] = defaultdict(list)
         self._rest: dict[tuple[Level, bool], Pattern] = {}
         """For the entries for which there was no room in a pattern."""
         self._merged: list[tuple[Pattern, Pattern]] = []
@@ -75,6 +78,25 @@ class Patterns:
             if pattern.held:
                 self._count(pattern, origin)
                 pattern.held.clear()
+
+    def harvest(self) -> tuple[dict[GroupKey, list[Pattern]], list[Pattern]]:
+        return dict(self._groups), list(self._rest.values())
+
+    def absorb(self, groups: dict[GroupKey, list[Pattern]], rest: list[Pattern]) -> None:
+        """Take in the harvest of another part of the log."""
+        for other in rest:
+            self._rest.setdefault(
+                (other.level, other.stated), Pattern(other.level, stated=other.stated)
+            ).absorb(other)
+        for key, other in ((key, other) for key, others in groups.items() for other in others):
+            group = self._groups[key]
+            near = _near(group, other.words)
+            if known := [pattern for pattern in near if pattern.family or pattern.words == other.words]:
+                known[0].absorb(other)
+                continue
+            group.append(other)
+            if near and (other.family or len(near) + 1 >= _FAMILY):
+                self._merge(group, [*near, other])
 
     def _holders(self, batch: list[bytes], joined: bytes) -> list[list[bytes]]:
         """For each entry, the list to put it in."""
@@ -141,8 +163,7 @@ class Patterns:
         found = [word for word in _WORD.findall(entry.message[:1000]) if not _DIGIT.search(word)]
         words = frozenset(found[:_MAX_WORDS])
         group = self._groups[entry.level, entry.stated, len(words), entries.status(entry.line)[:1]]
-        shared = max(2, len(words) - max(1, len(words) // 6))
-        near = [pattern for pattern in group if len(pattern.words & words) >= min(shared, len(words))]
+        near = _near(group, words)
         if known := [pattern for pattern in near if pattern.family or pattern.words == words]:
             return known[0]
         if len(near) + 1 >= _FAMILY:
@@ -163,12 +184,15 @@ class Patterns:
         family, *others = sorted(near, key=lambda pattern: -pattern.count)
         family.family, family.uniform = True, False
         for other in others:
-            family.seen(other.count, other.first, other.last)
-            family.origins += other.origins
-            family.mark(other.marks)
+            family.absorb(other)
             group.remove(other)
             self._merged.append((other, family))
         return family
+
+
+def _near(group: list[Pattern], words: frozenset[str]) -> list[Pattern]:
+    shared = max(2, len(words) - max(1, len(words) // 6))
+    return [pattern for pattern in group if len(pattern.words & words) >= min(shared, len(words))]
 
 
 def _shapes(joined: bytes) -> list[bytes]:

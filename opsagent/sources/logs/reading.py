@@ -5,13 +5,13 @@ import gzip
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, RawIOBase
 from itertools import chain
 from typing import BinaryIO
 
 from opsagent.core.errors import ToolError
 from opsagent.language import amounts
-from opsagent.sources.logs import blocks
+from opsagent.sources.logs import blocks, second_core
 from opsagent.sources.logs.search import Search
 
 CHUNK_BYTES = 1 << 16
@@ -43,7 +43,10 @@ def read_file(file: BinaryIO, size: int, name: str, search: Search) -> None:
         raise ToolError(f"{name} is packed with zstd, lz4 or zip, which cannot be read. Unpack it.")
     if blocks.is_binary(head):
         raise NotTextError(name)
-    return _read_backwards(file, size, name, search)
+    floor = search.window.skippable(file, size) if search.window else 0
+    if not floor and second_core.is_worth_it(size):
+        return _read_halves(file, size, name, search)
+    return read_backwards(file, size, name, search, floor)
 
 
 def read_chunks(chunks: Iterator[bytes], name: str, search: Search) -> None:
@@ -54,8 +57,19 @@ def read_chunks(chunks: Iterator[bytes], name: str, search: Search) -> None:
         search.add(block)
 
 
-def _read_backwards(file: BinaryIO, size: int, name: str, search: Search) -> None:
-    floor = search.window.skippable(file, size) if search.window else 0
+def _read_halves(file: BinaryIO, size: int, name: str, search: Search) -> None:
+    middle = next((offset for offset, block in blocks.backwards(file, size // 2) if block), 0)
+    older, newer = (f"the {which} half of {name}" for which in ("older", "newer"))
+    with second_core.reading_start(file.fileno(), middle, older, search) as found:
+        read_backwards(second_core.Part(file.fileno(), middle), size - middle, newer, search)
+    if found:
+        search.absorb(found[0])
+    else:
+        read_backwards(file, middle, older, search)
+
+
+def read_backwards(file: BinaryIO | RawIOBase, size: int, name: str, search: Search, floor: int = 0) -> None:
+    """What lies before `floor` is known to be old."""
     for offset, block in blocks.backwards(file, size):
         search.add(block)
         if floor and offset <= floor:

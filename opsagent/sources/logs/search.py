@@ -1,17 +1,31 @@
 """One search: its filter, and what it has found so far. Every source feeds it blocks of lines."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.readings import Entity
 from opsagent.sources.logs import blocks, entries, joining
 from opsagent.sources.logs.origins import HostMarks, Origin, names_of
-from opsagent.sources.logs.patterns import Patterns
+from opsagent.sources.logs.patterns import GroupKey, Patterns
 from opsagent.sources.logs.stamps import Clock
+from opsagent.sources.logs.tally import Pattern
 from opsagent.sources.logs.window import Window
+
+
+class Harvest(NamedTuple):
+    """What a search in another process found."""
+
+    lines: int
+    groups: dict[GroupKey, list[Pattern]]
+    rest: list[Pattern]
+    warnings: dict[str, None]
+    assumed: dict[str, None]
+    partial: bool
+    timeless: bool
 
 
 class Search:
@@ -21,7 +35,7 @@ class Search:
         deadline: Deadline,
         contains: str = "",
         since: datetime | None = None,
-        hosts: Iterable[Entity] = (),
+        hosts: Sequence[Entity] = (),
         only_host: Entity | None = None,
     ) -> None:
         """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count."""
@@ -39,7 +53,7 @@ class Search:
         self.partial = False
         self.timeless = False
         """Some lines were counted that may be older than `since`."""
-        self._only_host = only_host
+        self._hosts, self._only_host, self._path = list(hosts), only_host, ""
         self._origin, self._wanted = Origin(), HostMarks(())
 
     def warn(self, warning: str) -> None:
@@ -52,7 +66,7 @@ class Search:
 
     def begin(self, origin: Origin, path: str = "") -> None:
         """The blocks that follow are from here. A file with a host in its path is all that host's."""
-        self._origin, host = origin, self._only_host
+        self._origin, self._path, host = origin, path, self._only_host
         named = (re.search(rf"(?i)[/._-]{re.escape(name)}[/._]", path) for name in names_of(host))
         if host and path:
             self._wanted = HostMarks(() if any(named) else [host])
@@ -99,6 +113,32 @@ class Search:
         # Masking is slow, so one entry stands for all that differ from it only in numbers and ids.
         samples = b"\n".join({entry.translate(None, b"0123456789abcdef"): entry for entry in batch}.values())
         return batch if survives(samples) == _folded(samples).count(needle) else list(filter(survives, batch))
+
+    def recipe(self) -> tuple[Config, tuple[Any, ...], tuple[Origin, str]]:
+        """For the same search in another process: the config, the further arguments, and those of `begin`."""
+        return (
+            self.config,
+            (self.contains, self.since, self._hosts, self._only_host),
+            (self._origin, self._path),
+        )
+
+    def harvest(self) -> Harvest:
+        return Harvest(
+            self.lines,
+            *self.patterns.harvest(),
+            self.warnings,
+            self.clock.assumed,
+            self.partial,
+            self.timeless,
+        )
+
+    def absorb(self, other: Harvest) -> None:
+        self.lines += other.lines
+        self.patterns.absorb(other.groups, other.rest)
+        self.warnings |= other.warnings
+        self.clock.assumed |= other.assumed
+        self.partial |= other.partial
+        self.timeless |= other.timeless
 
     def is_log(self, block: bytes) -> bool:
         """Whether most entries state a time or a level."""

@@ -39,6 +39,12 @@ class Pattern:
         if known := [time for time in (self.first, self.last, *times) if time is not None]:
             self.first, self.last = min(known), max(known)
 
+    def absorb(self, other: "Pattern") -> None:
+        self.seen(other.count, other.first, other.last)
+        self.origins += other.origins
+        self.mark(other.marks)
+        self.uniform &= other.uniform and other.parts == self.parts
+
     def came_from(self, origin: Origin, count: int) -> None:
         self.origins[origin if origin in self.origins or len(self.origins) < _MOST_ORIGINS else Origin()] += (
             count
