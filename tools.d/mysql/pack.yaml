@@ -1,0 +1,6 @@
+description: MySQL's or MariaDB's connections, locks, long queries, replication and sizes.
+programs: [mysql]
+probe: {tool: mysql_connections}
+settings:
+  url: {description: "Such as mysql://monitor:PASSWORD@db-1:3306", default: "mysql://"}
+  options_file: {description: "The client's option file, for TLS or a socket", default: ""}

@@ -1,0 +1,5 @@
+description: PostgreSQL's connections, locks, long queries, replication and sizes.
+programs: [psql]
+probe: {tool: pg_connections}
+settings:
+  url: {description: "Such as postgresql://monitor:PASSWORD@db-1/shop", default: "postgresql:///postgres"}

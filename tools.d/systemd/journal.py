@@ -1,0 +1,22 @@
+"""One unit's journal, through the reader that search_logs uses."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from opsagent.config.logs import LogSource
+from opsagent.core.errors import InvalidCallError
+from opsagent.core.records import Result
+from opsagent.sources.logs import journald
+from opsagent.sources.logs.report import report
+from opsagent.sources.logs.search import Search
+from opsagent.tools.context import Context
+
+
+def of_unit(context: Context, unit: str, since: str) -> Result:
+    start = datetime.fromisoformat(since)
+    if start > context.config.now():
+        raise InvalidCallError(f"Parameter 'since': {start:%Y-%m-%d %H:%M} is in the future.")
+    # Reading stops a second early, to leave time for saying what was read.
+    search = Search(context.config, replace(context.deadline, at=context.deadline.at - 1), "", start)
+    journald.read(LogSource(type="journald", units=[unit]), start, search)
+    return report(search, unit)
