@@ -6,6 +6,9 @@ import time
 import pytest
 
 from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.doctor.packs import probe
+from opsagent.service import Service
 from opsagent.tools.loader import load_tools
 from tests.support import needs
 from tests.support.pack_tools import figures, troubled
@@ -68,6 +71,13 @@ def test_every_pack_loads_with_no_settings_and_has_a_probe(configure):
 def test_a_daemon_that_cannot_be_reached_is_an_error(tool, params, call):
     step = call(tool, **params)
     assert (step.status, "Cannot connect" in step.observation) == ("error", True)
+
+
+def test_doctor_fails_a_pack_for_its_daemon_and_not_for_what_it_finds(prints):
+    prints("systemctl", UNITS)
+    service = Service(load_config())
+    assert probe("systemd", service, Deadline.after(30))[0] == "ok"
+    assert probe("docker", service, Deadline.after(30))[0] == "failed"
 
 
 def test_failed_and_restarting_units(prints, call):

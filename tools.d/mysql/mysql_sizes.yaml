@@ -9,14 +9,19 @@ command:
   - sh
   - ./query.sh
   - |
-    WITH sizes AS (
-      SELECT table_schema AS db, CONCAT(table_schema, '.', table_name) AS name, data_length + index_length AS size
+    SELECT JSON_OBJECT('total_bytes', SUM(data_length + index_length))
+    FROM information_schema.tables WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema');
+    SELECT JSON_OBJECT('table', name, IF(ROW_NUMBER() OVER (ORDER BY size DESC) <= 3, 'size_bytes', 'bytes'), size)
+    FROM (
+      SELECT CONCAT(table_schema, '.', table_name) AS name, data_length + index_length AS size
       FROM information_schema.tables
-      WHERE table_type <> 'VIEW' AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema'))
-    SELECT JSON_OBJECT('total_bytes', SUM(size)) FROM sizes
-    UNION ALL (SELECT JSON_OBJECT('table', name, 'size_bytes', size) FROM sizes ORDER BY size DESC LIMIT 3)
-    UNION ALL (SELECT JSON_OBJECT('table', name, 'bytes', size) FROM sizes ORDER BY size DESC LIMIT 12 OFFSET 3)
-    UNION ALL (SELECT JSON_OBJECT('database', db, 'bytes', SUM(size)) FROM sizes GROUP BY db ORDER BY SUM(size) DESC LIMIT 10)
+      WHERE table_type <> 'VIEW' AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
+      ORDER BY size DESC LIMIT 15) t
+    ORDER BY size DESC;
+    SELECT JSON_OBJECT('database', db, 'bytes', size) FROM (
+      SELECT table_schema AS db, SUM(data_length + index_length) AS size FROM information_schema.tables
+      WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') GROUP BY db) d
+    ORDER BY size DESC LIMIT 10
   - --skip-column-names
 env: {URL: "${url}", DB_HOST: "${url_host}", DB_PORT: "${url_port}", DB_USER: "${url_user}", MYSQL_PWD: "${url_password}", OPTIONS_FILE: "${options_file}"}
 readings:

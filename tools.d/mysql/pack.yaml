@@ -1,5 +1,6 @@
 description: MySQL's or MariaDB's connections, locks, long queries, replication and sizes.
 programs: [mysql]
+signs: [/var/lib/mysql, ~/.my.cnf]
 probe: {tool: mysql_connections}
 settings:
   url: {description: "Such as mysql://monitor:PASSWORD@db-1:3306", default: "mysql://"}

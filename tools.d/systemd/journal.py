@@ -5,8 +5,10 @@ from datetime import datetime
 
 from opsagent.config.logs import LogSource
 from opsagent.core.errors import InvalidCallError
+from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.sources.logs import journald
+from opsagent.sources.logs.origins import Origin, Scope
 from opsagent.sources.logs.report import report
 from opsagent.sources.logs.search import Search
 from opsagent.tools.context import Context
@@ -18,5 +20,6 @@ def of_unit(context: Context, unit: str, since: str) -> Result:
         raise InvalidCallError(f"Parameter 'since': {start:%Y-%m-%d %H:%M} is in the future.")
     # Reading stops a second early, to leave time for saying what was read.
     search = Search(context.config, replace(context.deadline, at=context.deadline.at - 1), "", start)
-    journald.read(LogSource(type="journald", units=[unit]), start, search)
-    return report(search, unit)
+    subject = Entity("unit", unit)
+    journald.read(LogSource(type="journald", units=[unit]), start, Scope(), Origin(unit, subject), search)
+    return report(search, unit, subject)
