@@ -73,21 +73,24 @@ def history(end, instances, routes, per_instance):
     return found
 
 
-def requests_served(url):
+def served(url):
+    """The server's count of requests, and its seconds of CPU."""
     text = requests.get(f"{url}/metrics", timeout=60).text
-    return sum(map(float, re.findall(r'^prometheus_http_requests_total.*"/api/v1/.* (\S+)$', text, re.M)))
+    patterns = (r'^prometheus_http_requests_total.*"/api/v1/.* (\S+)$', r"^process_cpu_seconds_total (\S+)$")
+    return [sum(map(float, re.findall(pattern, text, re.M))) for pattern in patterns]
 
 
 def measure(url, config, call):
-    """Seconds, peak MiB, requests, and whether the fault was found."""
+    """Seconds, peak MiB, requests, the server's CPU, and whether the fault was found."""
     argv = [needs.program("time"), "-f", "%M", sys.executable, "-m", "opsagent", "--config", config]
-    before = requests_served(url)
+    before = served(url)
     done = subprocess.run(
         [*argv, "tools", "run", *call, "--json"], capture_output=True, text=True, check=True
     )
     step, mib = json.loads(done.stdout), int(done.stderr.split()[-1]) / 1024
     found = BROKEN in step["observation"].partition("\n\n")[0] and (step["findings"] or call[0] == "metric")
-    return step["seconds"], mib, requests_served(url) - before, bool(found)
+    costs = (after - earlier for after, earlier in zip(served(url), before, strict=True))
+    return step["seconds"], mib, *costs, bool(found)
 
 
 def main(runs=3):
@@ -109,10 +112,10 @@ def main(runs=3):
             for name, call in CALLS.items():
                 taken = [measure(url, config, [one.format(end=end) for one in call]) for _ in range(runs)]
                 *figures, found = zip(*taken, strict=True)
-                seconds, mib, asked = map(median, figures)
+                seconds, mib, asked, cpu = map(median, figures)
                 growth = f"  {seconds / seconds_at[name]:.1f}x the time" if name in seconds_at else ""
                 seconds_at[name] = seconds
-                cost = f"{seconds:6.2f} s {mib:4.0f} MiB {asked:3.0f} requests"
+                cost = f"{seconds:6.2f} s {mib:4.0f} MiB {asked:3.0f} requests {cpu:5.2f} s of server CPU"
                 print(f"{size:7,} series  {name:21}{cost}  found: {all(found)}{growth}")
 
 

@@ -8,7 +8,7 @@ from opsagent.language.times import parse_duration
 from opsagent.sources.catalog.records import Catalog, Service
 from opsagent.sources.health import instances
 from opsagent.sources.health.moves import onset
-from opsagent.sources.health.signals import WHOLE, Figures, Signals, Snapshot, read_snapshots
+from opsagent.sources.health.signals import MOST_BY_NAME, WHOLE, Figures, Signals, Snapshot, read_snapshots
 from opsagent.sources.health.symptoms import Baseline, Symptom, diagnose
 from opsagent.sources.prometheus.batch import ask_all, ask_all_over
 from opsagent.sources.prometheus.client import Prometheus
@@ -79,9 +79,14 @@ def examine(
     """Worst first."""
     seconds, scope = parse_duration(window), instances.scope_of(services)
 
-    def read(some: list[Service], ago: float, client: Prometheus) -> dict[str, Snapshot]:
+    # Buckets are most of a fleet's series, so their past is read only where the mean says that it has got slower.
+    is_fleet = len(services) > MOST_BY_NAME
+
+    def read(
+        some: list[Service], ago: float, client: Prometheus, fully: bool = not is_fleet
+    ) -> dict[str, Snapshot]:
         return read_snapshots(
-            client, catalog, some, window, at - ago, len(services) == 1, as_baseline=ago > 0
+            client, catalog, some, window, at - ago, len(services) == 1, ago > 0, fully or not ago
         )
 
     nearest = max(_HOUR, seconds)
@@ -96,6 +101,11 @@ def examine(
         young = [one for one in young if math.isnan(taken[last][one.name][WHOLE].rate)]
         if young and ago >= seconds:
             taken[ago], last = read(young, ago, prometheus), ago
+    for distance, then in taken.items() if is_fleet else ():
+        if slower := [
+            one for one in services if one.name in then and _may_be_slower(taken[0][one.name], then[one.name])
+        ]:
+            then |= read(slower, distance, prometheus, fully=True)
     alive, builds = instances.liveness_queries(catalog, scope), instances.version_queries(catalog, scope)
     answers = ask_all(prometheus, [*alive, *builds] if scope or len(services) > 1 else [], at)
     alive_by, builds_by = (
@@ -125,6 +135,12 @@ def examine(
             )
         )
     return sorted(checkups, key=lambda one: one.rank)
+
+
+def _may_be_slower(now: Snapshot, before: Snapshot) -> bool:
+    mean, earlier = (one[WHOLE].latency.get("mean", math.nan) for one in (now, before))
+    is_unread = before[WHOLE].rate >= 0 and now[WHOLE].statistic not in ("", *before[WHOLE].latency)
+    return is_unread and not mean < 1.1 * earlier
 
 
 def query_for(signals: Signals, symptom: Symptom, label: str = "") -> str:

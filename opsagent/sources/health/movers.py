@@ -10,11 +10,11 @@ from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
 from opsagent.language.amounts import in_unit
 from opsagent.sources.catalog.conventions import SERVICE_LABELS
-from opsagent.sources.catalog.records import Service
+from opsagent.sources.catalog.records import Family, Service
 from opsagent.sources.fleet import measures
 from opsagent.sources.health.events import MAJOR, MINOR, NOTABLE, Change, Scope
-from opsagent.sources.health.moves import Move, find_move
-from opsagent.sources.health.signals import Signals
+from opsagent.sources.health.moves import Move, Points, find_move
+from opsagent.sources.health.signals import MOST_BY_NAME, Signals
 from opsagent.sources.prometheus.batch import ask_all_over
 from opsagent.sources.prometheus.client import Prometheus, Series
 from opsagent.sources.prometheus.meaning import measure_of_name
@@ -42,6 +42,8 @@ class _Watched:
     """The least change that matters."""
     cause: str = ""
     """Before `_up` or `_down`, where it is a service's own signal."""
+    share_of: str = ""
+    """A query to divide by. Done here, it spares the server reading the same series three times."""
 
 
 def find_signal_moves(prometheus: Prometheus, scope: Scope) -> list[Change]:
@@ -52,7 +54,7 @@ def find_signal_moves(prometheus: Prometheus, scope: Scope) -> list[Change]:
         services = [
             one for one in services if any(host.name in scope.hosts for host in catalog.hosts_of(one))
         ]
-    window, together = f"{max(300, _step(scope))}s", len(services) > 8
+    window, together = f"{max(300, _step(scope))}s", len(services) > MOST_BY_NAME
     watched = [
         (one, each) for one in services for each in _signals(Signals(catalog, one, window, together), one)
     ]
@@ -60,32 +62,61 @@ def find_signal_moves(prometheus: Prometheus, scope: Scope) -> list[Change]:
     if (machines := scope.machines) is not None and catalog.machines:
         where = machines or 'instance!=""'
         vitals = {"cpu_used": measures.cpu_used(where), "memory_used": measures.memory_used(where)}
-    answers = _timelines(prometheus, scope, [*(each.query for _, each in watched), *vitals.values()])
+    answers = _timelines(
+        prometheus,
+        scope,
+        [*(query for _, each in watched for query in (each.query, each.share_of) if query), *vitals.values()],
+    )
+
+    def points(query: str, family: Family) -> Points:
+        is_shared = together and family.label
+        return next(
+            (
+                one.points
+                for one in answers[query]
+                if not is_shared or one.labels.get(family.label) == family.value
+            ),
+            [],
+        )
+
     found = []
     for service, each in watched:
-        family = service.latency if each.cause == "latency" else service.requests
-        for series in answers[each.query]:
-            if family and (
-                not (together and family.label) or series.labels.get(family.label) == family.value
-            ):
-                found += _moved(scope, each, series)
+        if family := service.latency if each.cause == "latency" else service.requests:
+            its = points(each.query, family)
+            if each.share_of:
+                failed = dict(its)
+                its = [
+                    (time, 100 * failed.get(time, 0) / every)
+                    for time, every in points(each.share_of, family)
+                    if every
+                ]
+            found += _moved(scope, each, its)
     for quantity, query in vitals.items():
         for series in answers[query]:
             host = catalog.place(series.labels.get("instance", ""))
             name = f"{host.name}'s {quantity.replace('_', ' ')}"
-            found += _moved(scope, _Watched(query, host, name, quantity, "percent", 15), series)
+            found += _moved(scope, _Watched(query, host, name, quantity, "percent", 15), series.points)
     return found
 
 
 def _signals(signals: Signals, service: Service) -> Iterator[_Watched]:
     # Quantiles would read every bucket of every service. The mean moves with them, at a tenth of the cost.
     for query, name, quantity, unit, smallest, cause in (
-        (signals.error_percent(), "error ratio", "error_ratio", "percent", 1, "errors"),
+        (signals.failures(), "error ratio", "error_ratio", "percent", 1, "errors"),
         (signals.latency("mean"), "mean latency", "latency", "seconds", 0.01, "latency"),
         (signals.requests(), "request rate", "request_rate", "per_second", 0.2, "traffic"),
     ):
         if query:
-            yield _Watched(query, service.entity, f"{service.name}'s {name}", quantity, unit, smallest, cause)
+            yield _Watched(
+                query,
+                service.entity,
+                f"{service.name}'s {name}",
+                quantity,
+                unit,
+                smallest,
+                cause,
+                signals.requests() * (cause == "errors"),
+            )
 
 
 def _step(scope: Scope) -> int:
@@ -116,7 +147,7 @@ def find_other_moves(prometheus: Prometheus, scope: Scope, counters: bool) -> li
         for one, labels in zip(watched, picked, strict=True)
         for series in answers[one.query]
         if series.labels.keys() - {"__name__"} == labels.keys() - {_NAME}
-        for change in _moved(scope, one, series)
+        for change in _moved(scope, one, series.points)
     ]
 
 
@@ -197,8 +228,8 @@ def _watch(scope: Scope, labels: dict[str, str], is_counter: bool) -> _Watched:
     )
 
 
-def _moved(scope: Scope, watched: _Watched, series: Series) -> list[Change]:
-    move = find_move(series.points, scope.start)
+def _moved(scope: Scope, watched: _Watched, points: Points) -> list[Change]:
+    move = find_move(points, scope.start)
     if not move or abs(move.after - move.before) < watched.smallest:
         return []
     if watched.cause and move.factor < (2 if move.came_back else 1.5):

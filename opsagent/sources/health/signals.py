@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from opsagent.sources.catalog.records import Catalog, Family, Service
 from opsagent.sources.prometheus.batch import ask_all
-from opsagent.sources.prometheus.client import Prometheus
+from opsagent.sources.prometheus.client import Prometheus, Series
 from opsagent.sources.prometheus.promql import by, label_name, select
 
 PER_SECOND = {"milliseconds": 1000, "microseconds": 1_000_000, "nanoseconds": 1_000_000_000}
 QUANTILES = {"p95": 0.95, "p50": 0.5, "p99": 0.99, "p90": 0.9}
 _JUDGED_BY = ("p95", "p99", "p90", "mean")
-_MOST_BY_NAME = 8
+MOST_BY_NAME = 8
 """Of more services than these, each metric is read once for all of them."""
 
 Part = tuple[str, str]
@@ -113,21 +113,27 @@ def read_snapshots(
     at: float,
     in_detail: bool,
     as_baseline: bool,
+    with_buckets: bool = True,
 ) -> dict[str, Snapshot]:
     """By service. In detail, each is also read by each label. A baseline must have data for its whole window."""
-    together = len(services) > _MOST_BY_NAME
+    together = len(services) > MOST_BY_NAME
     wanted = [
         (service, *item)
         for service in services
-        for item in _wanted(Signals(catalog, service, window, together), in_detail, as_baseline)
+        for item in _wanted(Signals(catalog, service, window, together), in_detail, as_baseline, with_buckets)
         if item[-1]
     ]
     answers = ask_all(prometheus, (query for *_, query in wanted), at)
     found: dict[str, Snapshot] = {service.name: defaultdict(Figures) for service in services}
+    owned: dict[tuple[str, str], dict[str | None, list[Series]]] = {}
     for service, family, name, label, query in wanted:
-        for series in answers[query]:
-            is_its = not (together and family.label) or series.labels.get(family.label) == family.value
-            if is_its and math.isfinite(series.value) and (not label or label in series.labels):
+        owner = family.label * together
+        if (query, owner) not in owned:
+            owned[query, owner] = defaultdict(list)
+            for series in answers[query]:
+                owned[query, owner][series.labels.get(owner)].append(series)
+        for series in owned[query, owner][family.value if owner else None]:
+            if math.isfinite(series.value) and (not label or label in series.labels):
                 figures = found[service.name][label, series.labels.get(label, "")]
                 if name in ("rate", "failed", "sampled"):
                     setattr(figures, name, series.value)
@@ -142,7 +148,9 @@ def read_snapshots(
     return found
 
 
-def _wanted(signals: Signals, in_detail: bool, as_baseline: bool) -> Iterator[tuple[Family, str, str, str]]:
+def _wanted(
+    signals: Signals, in_detail: bool, as_baseline: bool, with_buckets: bool
+) -> Iterator[tuple[Family, str, str, str]]:
     requests, latency = signals.service.requests, signals.service.latency
     if requests:
         yield requests, "sampled", "", signals.sampled(earlier=as_baseline)
@@ -152,5 +160,5 @@ def _wanted(signals: Signals, in_detail: bool, as_baseline: bool) -> Iterator[tu
     if latency and (metric := signals.catalog.metrics.get(latency.metric)):
         for label in ["", *latency.labels * in_detail]:
             names = ["p95", "p50", "p99"] if in_detail and not label and not as_baseline else ["p95"]
-            for name in [*(QUANTILES if metric.type == "summary" else names), "mean"]:
+            for name in [*(QUANTILES if metric.type == "summary" else names * with_buckets), "mean"]:
                 yield latency, name, label, signals.latency(name, label)
