@@ -85,9 +85,7 @@ def ways(request, ranked, model):
         "shortlist": chosen(request, ranked, lambda menu: Reply("", odds=dict.fromkeys(menu.choices, 1)))
     }
     if model:
-        menu = menus.tool_menu(
-            request.text, {one.profile.tool.name: one.profile.tool.description for one in ranked[:5]}
-        )
+        menu = menus.tool_menu(request.text, {one.profile.tool.name: one.description for one in ranked[:5]})
         picks["model"] = model.complete(menu, Deadline.after(600)).text.removeprefix(menu.opening)
         picks["both"] = chosen(request, ranked, lambda menu: model.complete(menu, Deadline.after(600)))
     return picks

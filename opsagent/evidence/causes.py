@@ -82,11 +82,13 @@ def conclude(question: str, steps: Sequence[Step]) -> Conclusion:
         :1
     ]
     bearing = [
-        one for one in ranked[1:] if cause and one.names & cause.names and one.finding.role != "symptom"
+        one
+        for one in (*ranked[1:], *(one for one in on_trail if one.finding.role == "symptom"))
+        if cause and _bears_out(one.finding, cause.finding)
     ]
     evidence = [
         one.finding
-        for one in dict.fromkeys([symptom, *links, *there, *bearing[:_SUPPORTING]])
+        for one in dict.fromkeys([symptom, *links, *there, *list(dict.fromkeys(bearing))[:_SUPPORTING]])
         if one and one is not cause
     ]
     ends = [one.finding.subject for one in (cause, *there, symptom) if one and one.names & trail[-1]]
@@ -179,7 +181,18 @@ def _score(
         return (2 + depth / 2 + is_timely / 2) * bool(depth and is_other and not is_untimely)
     if finding.role == "change":
         return (1 + 2 * depth + 3.5 * is_timely) * (not is_untimely and bool(depth or is_timely))
-    return 2.5 + 2 * depth + is_timely - 2 * is_untimely + on_topic
+    # What is said of the symptom's own subject may only restate it, as a forecast does.
+    is_elsewhere = symptom is not None and finding.subject != symptom.finding.subject
+    on_topic = on_topic or not topic.isdisjoint(terms(finding.summary))
+    return 2.5 + 2 * depth + is_timely - 2 * is_untimely + on_topic + is_elsewhere / 4
+
+
+def _bears_out(finding: Finding, cause: Finding) -> bool:
+    """Another tool's sight of the same thing, or a further cause or change in the same subject."""
+    is_same_place = not _names(finding.subject).isdisjoint(_names(cause.subject))
+    return finding is not cause and (
+        finding.cause == cause.cause or (is_same_place and finding.role != "symptom")
+    )
 
 
 def _dated_lines(step: Step, onset: datetime | None) -> list[_Clue]:

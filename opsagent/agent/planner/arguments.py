@@ -14,6 +14,7 @@ from opsagent.agent.planner.question import TIMES, Mention, Question
 from opsagent.core.records import Call
 from opsagent.language import vocabulary
 from opsagent.language.figures import figures_in
+from opsagent.language.units import UNITS
 from opsagent.language.words import Word, is_descriptive, one_of, terms, vague_terms
 from opsagent.tools.parameters import Param
 
@@ -207,7 +208,15 @@ class Arguments:
         votes: dict[str, int] = {}
         for mark in mine:
             values = {one.constants.get(name) for one in samples if mark in marks(one.question)}
-            if len(values) == 1 and (value := values.pop()):
+            # One example may have a word by chance. A choice among a few is a smaller risk than any text.
+            is_shown = (
+                name not in self.profile.takes or self.profile.tool.params[name].enum or mark == "<every>"
+            )
+            if (
+                len(values) == 1
+                and (value := values.pop())
+                and (is_shown or sum(mark in marks(one.question) for one in samples) > 1)
+            ):
                 votes[value] = votes.get(value, 0) + 1
         if "host" in getattr(self.profile.takes.get(name), "kinds", ()) and "every" not in source.cues:
             return []
@@ -233,14 +242,19 @@ class Arguments:
             ]
             numbers = [one.text for one in request.shaped("number") if one not in self.used]
             return Slot(guesses=[None, *self.valid(name, [*numbers, *texts])[:3]] if texts or numbers else [])
-        own = [one for one in self._unexplained(profile.name_terms) if one.term not in vague_terms()]
+        own = [
+            one
+            for one in self._unexplained(profile.name_terms)
+            if one.term not in vague_terms() and one.term not in UNITS
+        ]
         words = [one for one in own if one in words] or own
         if kinds := profile.takes[name].kinds:
+            endings = vocabulary.words("questions.descriptive_endings")
             listed = [one for one in own if any((kind, one.term) in self.catalogued for kind in kinds)]
             labels = [
                 one
                 for one in words
-                if one.term not in self.known and not is_descriptive(request.text[one.start : one.end])
+                if one.term not in self.known and not request.text[one.start : one.end].endswith(endings)
             ]
             taken = {str(value) for slot in self.slots.values() for value in slot.values}
             texts = [request.text[one.start : one.end] for one in own if one in (*listed, *labels)]
@@ -272,7 +286,9 @@ class Arguments:
             one for one in words if self._is_labelled(one, name) and one.term not in profile.vocabulary
         ]
         plain = [one for one in words if one in labelled or self._may_be_a_name(one)]
-        strange = [one for one in plain if one.term not in self.known]
+        # A word that is searched for is no name as well.
+        searched = " ".join(str(value) for slot in self.slots.values() for value in slot.values).split()
+        strange = [one for one in plain if one.term not in self.known and texts[one] not in searched]
         if param.is_required:
             others = [
                 one.text for source in (request, *self.around) for one in self._free(source) if one.is_name

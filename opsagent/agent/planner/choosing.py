@@ -46,9 +46,7 @@ def choose(request: Question, ranked: Sequence[Match]) -> Moves[Choice]:
     chances = _shares({name: weights[name] for name in offered} | {menus.NONE: 1})
     if offered and (max(chances.values()) < _SETTLED or ranked[0].wording < 0.65):
         said = yield from ask(
-            menus.tool_menu(
-                request.text, {name: one.profile.tool.description for name, one in offered.items()}
-            )
+            menus.tool_menu(request.text, {name: one.description for name, one in offered.items()})
         )
         chances = _shares({name: chances[name] * (said[name] + _MODEL_SLIPS) for name in chances})
     best = max(chances, key=lambda name: chances[name])

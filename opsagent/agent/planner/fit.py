@@ -46,9 +46,9 @@ class Review:
             return "fits"
         notes = [note(step, self.bench.tools, self.request) for step in found[-_NOTES:]]
         answers = (yield from ask(menus.fit_menu(self.request.text, notes)))[menus.YES]
-        if answers > 0.5:
-            return "fits"
         lacks_a_subject = any(term in glossary_terms() and not is_state(term) for term in unmet)
+        if answers > (0.9 if lacks_a_subject else 0.5):
+            return "fits"
         is_unfit = answers < 0.1 and (lacks_a_subject or self.chance < 0.7)
         return (yield from self._likeliest(others)) or ("unfit" if is_unfit else "doubtful")
 
@@ -56,9 +56,11 @@ class Review:
         options = {one.profile.tool.name if isinstance(one, Match) else one.tool: one for one in others}
         if not options:
             return None
-        said = yield from ask(
-            menus.tool_menu(self.request.text, {name: self.bench.tools[name].description for name in options})
-        )
+        offered = {
+            name: one.description if isinstance(one, Match) else self.bench.tools[name].description
+            for name, one in options.items()
+        }
+        said = yield from ask(menus.tool_menu(self.request.text, offered))
         best = max(options, key=lambda name: said[name])
         return options[best] if said[best] > 0.25 else None
 
@@ -96,7 +98,11 @@ class Review:
             if one.profile.tool.name not in tried
             and not one.profile.computes
             and not one.profile.tool.mutates
-            if (one.score > ranked[0].score - 0.25 if is_empty else unmet & one.profile.vocabulary)
+            if (
+                one.score > ranked[0].score - 0.25
+                if is_empty
+                else unmet & one.profile.vocabulary.union(terms(one.found.name if one.found else ""))
+            )
         ]
         names = {one.profile.tool.name for one in matches[:_OTHERS]}
         return [*matches[:_OTHERS], *[call for call in suggested if call.tool not in names][:_OTHERS]]

@@ -9,7 +9,7 @@ from opsagent.agent.planner.profile import Profile
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.workbench import Workbench
 from opsagent.agent.replies.parse import Answer, Unable
-from opsagent.core.records import Call, Step, as_text, by_name
+from opsagent.core.records import Call, Step, as_text, by_name, call_label
 from opsagent.evidence.causes import Conclusion, conclude
 from opsagent.language.words import glossary_terms, is_state, terms, vague_terms
 
@@ -114,14 +114,21 @@ def _onward(bench: Workbench, conclusion: Conclusion) -> list[Call]:
         for one in _starters(bench)
         if not conclusion.cause and one.tool.name not in tried and (params := _aimed(one, conclusion))
     ]
-    calls = [
-        call for call in (*suggested, *own, *anew) if call.tool in bench.tools and not bench.is_made(call)
-    ]
-    return [
-        call
-        for n, call in enumerate(calls)
-        if not any((call.tool, call.params) == (one.tool, one.params) for one in calls[:n])
-    ][:_CALLS_PER_ROUND]
+    seen, calls = {_aim(bench, step) for step in bench.state.run.steps}, []
+    for call in (*suggested, *own, *anew):
+        if call.tool in bench.tools and _aim(bench, call) not in seen:
+            seen.add(_aim(bench, call))
+            calls.append(call)
+    return calls[:_CALLS_PER_ROUND]
+
+
+def _aim(bench: Workbench, call: Call | Step) -> str:
+    """The same place a few minutes earlier or later would show nothing new."""
+    params = bench.tools[call.tool].params if call.tool in bench.tools else {}
+    given = sorted(by_name(call.params).items())
+    return call_label(
+        call.tool, {name: value for name, value in given if name in params and params[name].type != "time"}
+    )
 
 
 def _aimed(profile: Profile, conclusion: Conclusion) -> dict[str, str]:

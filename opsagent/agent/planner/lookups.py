@@ -117,8 +117,9 @@ class Lookup:
         return seen or (yield from self._across(name, arguments, solid=True))
 
     def _seen(self, name: str, arguments: Arguments) -> list[object]:
-        """The first thing of the parameter's kind in the newest result that has one."""
-        param = self.match.profile.tool.params[name]
+        """What the newest result that has any shows of the parameter's kind."""
+        tool = self.match.profile.tool
+        param = tool.params[name]
         for served in reversed(self.bench.served):
             names = []
             for step in served.steps:
@@ -128,7 +129,14 @@ class Lookup:
                 # What a look-up was asked about is not what it found.
                 things.sort(key=lambda thing: served.is_a_means and thing in step.params.values())
                 words = re.findall(WORD, step.observation[:500], re.ASCII) if param.enum else []
-                names += arguments.valid(name, [*things, *words])[:1]
+                # Of several that are equally what was asked for, such as a service's hosts, none can be preferred.
+                is_ranked = (
+                    step.findings or served.request.cues & {"most", "least", "every"} or words or tool.mutates
+                )
+                others = [thing for thing in things if thing not in step.params.values()]
+                names += arguments.valid(name, [*things, *words])[
+                    : 1 if is_ranked else min(len(set(others)), _FEW - 1) or 1
+                ]
             if names or self.is_described:
                 return list(dict.fromkeys(names))
         return []

@@ -49,35 +49,37 @@ def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Qu
 def _stands(clause: Question, shortlist: Shortlist) -> bool:
     if re.match(f"(?i){one_of('questions.supposing')}", clause.text):
         return False
-    subjects = (clause.terms & (shortlist.subjects | glossary_terms())) - shortlist.kinds - vague_terms()
-    has_subject = any(term in shortlist.subjects or not is_state(term) for term in subjects)
-    asks_for_a_kind = "pronoun" in clause.cues and clause.terms & shortlist.kinds
-    return bool(
-        has_subject
-        or asks_for_a_kind
-        or clause.is_order
-        or clause.cues & {"why", "howto"}
-        or clause.shaped("promql")
-    )
+    subjects = (clause.terms & (shortlist.subjects | glossary_terms())) - vague_terms()
+    has_subject = any(term in shortlist.subjects - shortlist.kinds or not is_state(term) for term in subjects)
+    return bool(has_subject or clause.is_order or clause.cues & {"why", "howto"} or clause.shaped("promql"))
 
 
 def _unfolded(question: Question, reader: Reader, shortlist: Shortlist) -> Request:
     text = question.text
-    for start, end, noun in _descriptions(question, shortlist):
+    for start, end in _descriptions(question, shortlist):
         pronoun = vocabulary.words("questions.cues.pronoun", vocabulary.language_of(text))[0]
         head = reader.read(f"{text[:start]} {pronoun} {text[end:]}")
         if head.terms - vague_terms() - shortlist.kinds or head.is_order or "who" in head.cues:
-            described = re.sub(f"(?i)^{one_of('questions.articles')} ", "", text[start:end])
-            asking = vocabulary.phrase("questions.which", vocabulary.language_of(text))
-            return Request(head, reader.read(asking.format(described) if noun else described))
+            return Request(head, reader.read(_which(text[start:end], shortlist)))
     return Request(question)
 
 
-def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[int, int, Word | None]]:
-    """Where a phrase stands in for a name, and the noun that says what kind of thing it is."""
+def _which(description: str, shortlist: Shortlist) -> str:
+    """A description as a question: "the thing that is slow" asks which service is slow."""
+    text = re.sub(
+        f"(?i)^(?:{one_of('questions.articles')}|{one_of('questions.cues.unnamed')}) ", "", description
+    )
+    language = vocabulary.language_of(text)
+    if shortlist.kinds.isdisjoint(terms(text)) and language == vocabulary.DEFAULT_LANGUAGE:
+        text = f"{vocabulary.phrase('questions.usual_thing')} {re.sub(one_of('questions.things'), '', text)}"
+    return vocabulary.phrase("questions.which", language).format(text)
+
+
+def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[int, int]]:
+    """Where a phrase stands in for a name."""
     text = question.text
     if unnamed := re.search(f"(?i){one_of('questions.cues.unnamed')}", text):
-        yield unnamed.start() * text.isascii(), len(text) if text.isascii() else unnamed.end(), None
+        yield unnamed.start() * text.isascii(), len(text) if text.isascii() else unnamed.end()
     anything = [Word("", *one.span()) for one in re.finditer(f"(?i){one_of('questions.things')}", text)]
     for noun in sorted(
         [*(one for one in question.words if one.term in shortlist.kinds), *anything],
@@ -90,12 +92,12 @@ def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[in
             "least",
             "described",
         } | set(filter(is_state, terms(before))):
-            yield 0, noun.end, noun
+            yield 0, noun.end
         if article := re.search(rf"(?i){one_of('questions.articles')} ((?:[\w-]+ ){{0,3}})$", before):
             if re.match(
                 rf"(?i) (?:{one_of('questions.cues.described')}|{one_of('questions.articles')})", after
             ):
-                yield article.start(), len(text), noun
+                yield article.start(), len(text)
             elif any(is_descriptive(word) for word in article[1].split()):
                 is_qualified = re.match(f"(?i) {one_of('questions.qualifying')}", after)
-                yield article.start(), len(text) if is_qualified else noun.end, noun
+                yield article.start(), len(text) if is_qualified else noun.end

@@ -40,6 +40,12 @@ class Match:
     """Things that the request names and the tool cannot take, or that it needs and the request lacks."""
     samples: list[Sample]
     """The likest first."""
+    found: Entity | None = None
+    """What its catalogue has for the request's words."""
+
+    @property
+    def description(self) -> str:
+        return (f"Has {self.found.name}. " if self.found else "") + self.profile.tool.description
 
     @property
     def score(self) -> float:
@@ -48,7 +54,7 @@ class Match:
 
 class Shortlist:
     def __init__(
-        self, tools: Mapping[str, Tool], embed: Embed | None, now: datetime, entities: Iterable[Entity] = ()
+        self, tools: Mapping[str, Tool], embed: Embed | None, now: datetime, entities: Sequence[Entity] = ()
     ) -> None:
         self._now = now
         self.profiles = [Profile(tool) for tool in tools.values()]
@@ -62,8 +68,11 @@ class Shortlist:
         self.kinds = {term for one in self.profiles for kind in one.kinds for term in terms(kind)} - set(
             terms("name path source")
         )
-        words = {(one.kind, word) for one in entities for word in one.name.split("_")}
-        self.catalogued = {(kind, term) for kind, word in words for term in terms(word)}
+        words = {word: terms(word) for word in {word for one in entities for word in one.name.split("_")}}
+        self._entities: dict[Entity | None, set[str]] = {
+            one: {term for word in one.name.split("_") for term in words[word]} for one in entities
+        }
+        self.catalogued = {(one.kind, term) for one in entities for term in self._entities[one]}
         """Each kind of thing, with each term in the names of such things."""
         self._embed = embed
         texts = [text for one in self.profiles for text in _references(one)]
@@ -101,7 +110,14 @@ class Shortlist:
         meaning, samples = self._meaning(request, profile)
         misfits = self.arguments(profile, request).misfits
         misfits += bool(profile.tool.mutates) and not request.is_order
-        return Match(profile, meaning, self._wording(request, profile), misfits, samples)
+        return Match(
+            profile,
+            meaning,
+            self._wording(request, profile),
+            misfits,
+            samples,
+            self._searched(request, profile),
+        )
 
     def arguments(self, profile: Profile, request: Question, around: Sequence[Question] = ()) -> Arguments:
         return Arguments(profile, request, around, self.known, self.catalogued, self._now)
@@ -134,12 +150,8 @@ class Shortlist:
         for term, word in self._strange(request).items() if self._embed else ():
             near = max((self._likeness[word][self._places[one]] for one in profile.keywords), default=0)
             credit[term] = max(0, near - _NEAR_WORD) / (1 - _NEAR_WORD)
-        for kind in (kind for takes in profile.takes.values() if takes.is_text for kind in takes.kinds):
-            credit |= {
-                term: max(_EXAMPLE_WORD, credit.get(term, 0))
-                for term in own
-                if (kind, term) in self.catalogued
-            }
+        for term in own & self._entities.get(self._searched(request, profile), set()):
+            credit[term] = max(credit.get(term, 0), _EXAMPLE_WORD if term in self._spread else 1)
         # What would be passed on as a name or a search says nothing against the tool.
         needed = [takes for name, takes in profile.takes.items() if profile.tool.params[name].is_required]
         if any(takes.is_text for takes in needed) and own & profile.vocabulary & {
@@ -151,6 +163,19 @@ class Shortlist:
             own -= set(sorted(own - self.known, key=lambda term: credit.get(term, 0))[:1])
         return sum(self._weight(term) * credit.get(term, 0) for term in own) / (
             sum(map(self._weight, own)) or 1
+        )
+
+    def _searched(self, request: Question, profile: Profile) -> Entity | None:
+        """For a tool that searches a catalogue: the entry whose name has most of the request's words."""
+        kinds = {kind for takes in profile.takes.values() if takes.is_text for kind in takes.kinds}
+        own, named = request.terms - vague_terms(), set(terms(" ".join(one.text for one in request.names)))
+        fitting = (
+            {one: said for one, said in self._entities.items() if one and one.kind in kinds and said & own}
+            if kinds
+            else {}
+        )
+        return max(
+            fitting, key=lambda one: (len(fitting[one] & (own | named)), -len(fitting[one])), default=None
         )
 
     def _strange(self, request: Question) -> dict[str, str]:

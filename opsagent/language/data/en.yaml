@@ -108,7 +108,7 @@ glossary:
     risk: risk, blow, soon
     silence: silence, mute, muted, snooze
     uptime: uptime
-    grow: grow, growing, rising, climbing, increasing, trend, trending
+    grow: grow, growing, rising, climbing, trend, trending
     temperature: temperature, temp
     weather: weather
     ticket: ticket
@@ -240,13 +240,14 @@ questions:
     what, whatever, whats, when, where, which, whichever, who, whos, why, will, with, without, would, yet, you, your
   # They may be about something, but are never its name.
   vague: >-
-    actually, alive, anyone, anywhere, asap, bad, big, broke, else, everything, far, fine, good, happen, happened,
+    actually, alive, count, anyone, anywhere, asap, bad, big, broke, else, everything, far, fine, good, happen, happened,
     healthy, here, issue, last, latest, list, long, lot, name, new, newest, next, normal, number, old, one, overall,
     past, problem, real, got, recent, remember, same, seem, someone, something, stuff, system, take, time, today, top,
     true, up, urgent, value, weird, well, whole, work, worst, wrong, wtf
   cues:
     why: >-
-      why, y is, y are, whats going on, what's going on, what is going on, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
+      why, how come, what is behind, whats behind, what's behind, reason for, what made, responsible for the,
+      y is, y are, whats going on, what's going on, what is going on, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
       cause of, going on with, what broke, investigate, diagnose, to blame, what happened to, happening with
     well: ok, okay, fine, healthy, health, alright, doing, alive
     here: >-
@@ -283,6 +284,8 @@ questions:
   well_endings: up, running, down, working
   articles: the, that
   things: thing, one
+  # What such a thing is taken to be.
+  usual_thing: service
   # After a noun that is described, these carry the description on.
   qualifying: by, in, on, with
   which: "which {}"
