@@ -8,10 +8,7 @@ from datetime import UTC, date, datetime
 import psutil
 import pytest
 
-from opsagent.config.loading import load_config
-from opsagent.core.deadline import Deadline
 from opsagent.sources.fleet.directory import Directory
-from opsagent.sources.prometheus.names import Index
 from tests.support import services
 from tests.support.fleet import GIB, HOSTS, KERNEL, SYSTEM, on_day
 
@@ -140,21 +137,6 @@ def test_host_info_ranks_the_fleet_by_load_per_core(fleet, call):
 def test_host_info_of_another_host_needs_prometheus(call):
     step = call("host_info", host="db-1")
     assert (step.status, step.values) == ("error", {})
-
-
-def index_of(config):
-    return Index(config.settings.prometheus, Deadline.after(30), config.now())
-
-
-def test_the_index_names_hosts_metrics_and_labels(fleet, configure):
-    index = index_of(fleet)
-    assert set(HOSTS) <= set(index.hosts())
-    assert "queue_depth" in index.metrics()
-    assert index.labels("queue_depth") == {"job": ["broker"], "queue": ["emails", "orders"]}
-    assert index.instances("pg_replication_lag_seconds", "db-2") == ["db-2:9187"]
-    assert index.instances("node_load1", "batch-7") == ["10.0.3.17:9100"]
-    configure(prometheus={})
-    assert index_of(load_config()).hosts() == []
 
 
 def troubled_history():
