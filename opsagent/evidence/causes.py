@@ -189,7 +189,7 @@ def _score(
 
 def _bears_out(finding: Finding, cause: Finding) -> bool:
     """Another tool's sight of the same thing, or a further cause or change in the same subject."""
-    is_same_place = not _names(finding.subject).isdisjoint(_names(cause.subject))
+    is_same_place = finding.subject.lineage[0].name == cause.subject.lineage[0].name
     return finding is not cause and (
         finding.cause == cause.cause or (is_same_place and finding.role != "symptom")
     )

@@ -59,6 +59,8 @@ def ending(bench: Workbench, gaps: Sequence[str], say: Voice) -> Answer | Unable
 
 
 def _told(bench: Workbench, step: Step, request: Question, say: Voice) -> str:
+    if step.status in ("denied", "invalid") and bench.tools[step.tool].mutates:
+        return say("refused", one_line(step.observation, 400))
     if not step.succeeded:
         return say("failed", f"{step.tool}: {one_line(step.observation, 400)}")
     if is_blank(step):

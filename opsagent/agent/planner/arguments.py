@@ -178,6 +178,8 @@ class Arguments:
             named += [
                 one for one in param.enum or [] if not terms(one) and one in source.text.lower().split()
             ]
+            # The "all" and "up" of "are all targets up?" choose nothing.
+            named = [one for one in named if param.is_required or set(terms(one)) - vague_terms()]
             if named:
                 self.used.update(one for one in source.mentions if one.text in named and param.is_required)
                 return Slot(self.valid(name, named))

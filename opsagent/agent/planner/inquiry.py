@@ -170,7 +170,7 @@ def _told(conclusion: Conclusion, steps: Sequence[Step], say: Voice, in_full: bo
 
     evidence = conclusion.evidence
     if conclusion.cause:
-        opening = say("cause", conclusion.cause.summary)
+        opening = say("suspect" if conclusion.cause.role == "symptom" else "cause", conclusion.cause.summary)
     else:
         opening, evidence = (
             (say("no_cause", evidence[0].summary), evidence[1:]) if evidence else (say("no_trouble"), [])

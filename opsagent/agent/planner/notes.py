@@ -120,7 +120,7 @@ def _details(step: Step, request: Question) -> list[str]:
         if not missing.isdisjoint(_words_of(line)) and not line.endswith(":")
     ]
     lines.sort(key=lambda line: -len(missing.intersection(_words_of(line))))
-    return [one_line(line, _LINE) for line in lines[:_EXTRA_LINES]]
+    return [one_line(line, _LINE) for line in lines[: _EXTRA_LINES if request.names else _LISTED]]
 
 
 def _words(request: Question) -> set[str]:

@@ -336,6 +336,8 @@ answers:
   bare_reading: "The {quantity} is {value}."
   left_out: "I could not find anything about {}."
   cause: "The likeliest cause: {}"
+  suspect: "No tool shows a direct cause. The likeliest is other trouble in the same place: {}"
+  refused: "Nothing was changed. {}"
   no_cause: "I could not find a cause in the evidence, only the symptom: {}"
   no_trouble: "No tool shows anything wrong, so I could not find a cause."
   evidence: "Evidence:"
