@@ -1,5 +1,6 @@
 """Chooses how much the model is led, and gives that harness what it needs from outside."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from opsagent.agent.free import FreeHarness
@@ -19,12 +20,17 @@ def harness(config: Config, backend: Backend, catalogue: Catalogue, deadline: De
         return FreeHarness(catalogue.offered, backend.calls_natively)
     from opsagent.agent.planner.harness import GuidedHarness
     from opsagent.sources.catalog.service_map import known_entities
+    from opsagent.sources.kubernetes.names import known_workloads
 
     def outside() -> tuple["Embed | None", list[Entity]]:
         backend.pull(deadline)
-        names = in_background(lambda: known_entities(config, deadline))
+        catalogues = [
+            known_entities,
+            *[known_workloads] * config.settings.kubernetes.is_configured(config.env),
+        ]
+        listings = [in_background(partial(one, config, deadline)) for one in catalogues]
         embedder = backend.embedder()
-        return embedder.embed if embedder else None, names.result()
+        return embedder.embed if embedder else None, [entity for one in listings for entity in one.result()]
 
     backend.warm()
     return GuidedHarness(catalogue.offered, outside)

@@ -309,6 +309,7 @@ class Arguments:
             for one in strange
             if one in labelled
             or request.follows("questions.prepositions", one.start)
+            or (request.cues & {"why", "well"} and request.follows("questions.auxiliaries", one.start))
             or request.text[one.end :].startswith("'s")
         ]
         if len(sure) == 1 and name == self._first_named():

@@ -6,6 +6,7 @@ from typing import Literal
 
 from opsagent.agent.planner import menus
 from opsagent.agent.planner.choosing import Moves, ask, pick
+from opsagent.agent.planner.formulas import worked_out
 from opsagent.agent.planner.notes import candidates, has_result, note
 from opsagent.agent.planner.question import Mention, Question
 from opsagent.agent.planner.shortlist import Match
@@ -40,10 +41,14 @@ class Review:
             if picked:
                 return named[picked]
         if not found:
-            return (yield from self._likeliest(others)) or "fits"
+            # From the right tool, "no data" is the answer.
+            is_told = self.chance > 0.8 and all(step.status == "empty" for step in self.steps)
+            return "fits" if is_told else (yield from self._likeliest(others)) or "fits"
         # A check is held to its readings by its verdict.
         if (not unmet and self.chance > 0.5) or self.bench.state.run.kind == "check":
             return "fits"
+        if worked_out(self.request, found) or "arithmetic" in self.request.cues:
+            return "fits"  # the calculation that follows is what answers
         notes = [note(step, self.bench.tools, self.request) for step in found[-_NOTES:]]
         answers = (yield from ask(menus.fit_menu(self.request.text, notes)))[menus.YES]
         lacks_a_subject = any(term in glossary_terms() and not is_state(term) for term in unmet)
@@ -62,7 +67,7 @@ class Review:
         }
         said = yield from ask(menus.tool_menu(self.request.text, offered))
         best = max(options, key=lambda name: said[name])
-        return options[best] if said[best] > 0.25 else None
+        return options[best] if said[best] > said[menus.NONE] else None
 
     def _unmet(self, steps: Sequence[Step]) -> set[str]:
         """The request's words that neither the tools nor their results speak of."""
@@ -96,7 +101,7 @@ class Review:
             one
             for one in ranked[:6]
             if one.profile.tool.name not in tried
-            and not one.profile.computes
+            and not (one.profile.computes or one.misfits)
             and not one.profile.tool.mutates
             if (
                 one.score > ranked[0].score - 0.25

@@ -32,7 +32,7 @@ def calculate(
         formula = yield from pick(request.text, "formula", formulas)
         return (yield from bench.make([Call(profile.tool.name, {name: formula}, request.text[:200])]))
     facts = [one_line(note(step, bench.tools, request), 400) for step in sources]
-    facts += [f"The year is {bench.state.now.year}."] * any(not step.readings for step in sources)
+    facts += [f"The year is {bench.state.now.year}."] * (len(sources) == 1 and not sources[0].readings)
     steps: list[Step] = []
     while len(steps) < 2 and not any(step.status != "invalid" for step in steps):
         failures = [f"Not {step.label}: {one_line(step.observation, 200)}" for step in steps]

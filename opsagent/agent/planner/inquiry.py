@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from opsagent.agent.planner.answers import Voice
+from opsagent.agent.planner.arguments import Arguments
 from opsagent.agent.planner.choosing import Moves
 from opsagent.agent.planner.profile import Profile
 from opsagent.agent.planner.question import Question
@@ -52,22 +53,28 @@ def _openings(bench: Workbench, question: Question) -> Iterator[Call]:
     wanted = [bench.shortlist.match(question, one) for one in _starters(bench)]
     subjects = {term for term in question.terms & bench.shortlist.subjects if not is_state(term)}
     wanted += [one for one in ranked[:2] if subjects & one.profile.title and not one.profile.tool.mutates]
-    is_placed = bool(question.names or "here" in question.cues or _names(bench, question))
-    for match in wanted:
-        arguments = bench.arguments(match, question)
-        for name, slot in arguments.slots.items():
-            slot.values = slot.values or (slot.guesses[:1] if name in arguments.missing else [])
-        if "here" in question.cues:
-            fits = any("here" in one.question.cues for one in match.samples)
-        else:
-            named = [
-                name
-                for name, takes in match.profile.takes.items()
-                if takes.kinds and arguments.slots[name].values
-            ]
-            fits = not is_placed or bool(named and arguments.used)
-        if fits and not arguments.missing and not match.profile.computes:
+    tried = [(match.profile, bench.arguments(match, question)) for match in wanted]
+    aimed = [one for one in tried if _is_aimed(*one)]
+    if "here" in question.cues:
+        tried = [
+            (profile, one)
+            for profile, one in tried
+            if any("here" in its.question.cues for its in profile.samples)
+        ]
+    elif aimed or question.names or _names(bench, question):
+        tried = aimed
+    for profile, arguments in tried:
+        for name in arguments.missing:
+            arguments.slots[name].values = arguments.slots[name].guesses[:1]
+        if not (arguments.missing or profile.computes):
             yield from arguments.calls("where the trouble shows")
+
+
+def _is_aimed(profile: Profile, arguments: Arguments) -> bool:
+    """Whether the call is about a thing that the question names. A value that only examples teach is not."""
+    taught = {value for sample in profile.samples for value in sample.constants.values()}
+    named = [name for name, takes in profile.takes.items() if takes.kinds and not takes.is_text]
+    return any(value and value not in taught for name in named for value in arguments.slots[name].values)
 
 
 def _starters(bench: Workbench) -> list[Profile]:

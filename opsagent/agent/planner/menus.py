@@ -33,6 +33,11 @@ _TOOLS = [
         {"train_times": "Next trains from a station.", "fuel": "Fuel left in a van."},
         NONE,
     ),
+    (
+        "how many years ago was the forklift invented",
+        _STOCK | {"encyclopedia": "General knowledge."},
+        "encyclopedia",
+    ),
     ("freezer-2 still ok?", _STOCK | _DOORS | _COLD, "cold_store"),
 ]
 _VALUES = [

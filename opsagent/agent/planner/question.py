@@ -11,7 +11,7 @@ from itertools import pairwise
 from opsagent.core.readings import Entity
 from opsagent.language import vocabulary
 from opsagent.language.spans import WORD, Span, spans_in
-from opsagent.language.words import Word, located_terms, one_of, terms, vague_terms
+from opsagent.language.words import Word, located_terms, one_of, stem, terms, vague_terms
 
 TIMES = ("date", "duration", "clock")
 # In a shorter word, a slip as often makes another word.
@@ -101,8 +101,11 @@ class Reader:
         self._known = known
         self._entities: dict[str, list[Entity]] = defaultdict(list)
         for entity in entities:
-            # A metric or a job called `up` or `node` is more often meant as the plain word.
-            if entity.kind not in ("metric", "job") or not entity.name.isalpha():
+            # A metric called `up`, or a workload called `cache`, is more often meant as the plain word.
+            is_a_word = entity.name.isalpha() and (
+                entity.kind in ("metric", "job") or stem(entity.name) in known
+            )
+            if entity.kind in ("host", "service") or not is_a_word:
                 for name in (entity.name, *entity.aliases):
                     self._entities[_plain(name)].append(entity)
 

@@ -7,7 +7,7 @@ from opsagent.agent.planner.choosing import Choice, Moves, choose
 from opsagent.agent.planner.fit import Review, left_out
 from opsagent.agent.planner.lookups import Lookup, UnnamedError
 from opsagent.agent.planner.moments import timings
-from opsagent.agent.planner.notes import has_result
+from opsagent.agent.planner.notes import has_result, is_blank
 from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.requests import MOST, Request, requests_in
 from opsagent.agent.planner.shortlist import Match
@@ -90,6 +90,10 @@ class Route:
             for one in bench.shortlist.rank(request)
             if self.run.kind != "check" or not one.profile.computes
         ]
+        if asked.described:
+            ranked = [
+                one for one in ranked if bench.shortlist.reaches(one.profile, asked.described)
+            ] or ranked
         best = yield from choose(request, ranked)
         if not best.match:
             self.gaps.append(self.say("unchanged" if request.is_order else "beyond", request.text))
@@ -141,9 +145,9 @@ class Route:
             more = yield from self._call(outcome, request)
             self.gaps = gaps
             if any(has_result(step) for step in more):
-                # What found nothing was a way to this, and is no part of the answer.
+                # A call that went wrong was a way to this, and is no part of the answer.
                 for served in self.bench.served:
-                    is_spent = not any(has_result(one) or one.tool == more[0].tool for one in served.steps)
+                    is_spent = all(not one.succeeded or is_blank(one) for one in served.steps)
                     served.is_a_means |= served.request == request and is_spent
             elif not more:
                 self.run.warnings.append(f"{steps[0].label} may not be what was asked: {request.text}")

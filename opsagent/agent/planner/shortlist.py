@@ -119,6 +119,18 @@ class Shortlist:
             self._searched(request, profile),
         )
 
+    def reaches(self, profile: Profile, described: Question) -> bool:
+        """Whether a tool takes the kind of thing that is described, or another leads from that to one it takes."""
+
+        def takes_it(one: Profile) -> bool:
+            return not described.terms.isdisjoint(terms(" ".join(one.kinds)))
+
+        searches = any(
+            takes.is_text and profile.tool.params[name].is_required for name, takes in profile.takes.items()
+        )
+        leads = (one for one in self.profiles if any(map(one.gives, profile.kinds)))
+        return searches or takes_it(profile) or any(map(takes_it, leads))
+
     def arguments(self, profile: Profile, request: Question, around: Sequence[Question] = ()) -> Arguments:
         return Arguments(profile, request, around, self.known, self.catalogued, self._now)
 
@@ -131,7 +143,7 @@ class Shortlist:
 
     def _wording(self, request: Question, profile: Profile) -> float:
         numbers = (
-            request.shaped("number")
+            request.shaped("number", "duration")
             if profile.computes and not (request.names or "every" in request.cues)
             else []
         )
@@ -161,6 +173,11 @@ class Shortlist:
             own &= profile.vocabulary
         elif any(not takes.is_formula for takes in needed) and not request.names:
             own -= set(sorted(own - self.known, key=lambda term: credit.get(term, 0))[:1])
+        # Words that nothing here knows speak for a tool that searches the world at large.
+        is_open = any(takes.is_text and not takes.kinds for takes in needed) and not (
+            request.names or own & glossary_terms()
+        )
+        credit |= {term: _NEAR_WORD for term in own - self.known if is_open and not profile.tool.mutates}
         return sum(self._weight(term) * credit.get(term, 0) for term in own) / (
             sum(map(self._weight, own)) or 1
         )
