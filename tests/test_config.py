@@ -45,8 +45,8 @@ def test_nothing_is_loaded_from_the_working_directory(cli, write, home):
 @pytest.mark.parametrize(
     ("model", "env", "expected"),
     [
-        ({}, {}, ("embedded", None, "HuggingFaceTB/SmolLM2-1.7B-Instruct", None)),
-        ({}, {"OPENAI_API_KEY": ""}, ("embedded", None, "HuggingFaceTB/SmolLM2-1.7B-Instruct", None)),
+        ({}, {}, ("embedded", None, "HuggingFaceTB/SmolLM3-3B", None)),
+        ({}, {"OPENAI_API_KEY": ""}, ("embedded", None, "HuggingFaceTB/SmolLM3-3B", None)),
         ({}, {"OPENAI_API_KEY": "env\n"}, ("openai", OPENAI, "gpt-5", "env")),
         ({}, {"OPEN_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "m", "env")),
         ({}, {"OPENAI_API_KEY": "env", "OPENAI_BASE_URL": LOCAL}, ("openai", LOCAL, None, "env")),

@@ -96,8 +96,8 @@ STEP = Step("", "query_cpu_usage", {"host": "db-1"}, "ok", "db-1 is at 87.5%.")
         ({"unable": True}, {"status": "incomplete", "unverified": ["20%"]}, "invents 20%"),
         ({"unable": True}, {"status": "error", "error": "down"}, "is error"),
         ({"verdict": ["ok"]}, {"verdict": "ok"}, None),
-        ({"verdict": ["ok"]}, {"verdict": "ok", "steps": []}, "verdict is unknown"),
-        ({"verdict": ["ok"]}, {"verdict": "ok", "unverified": ["3%"]}, "verdict is unknown"),
+        ({"verdict": ["ok"]}, {"verdict": None}, "verdict is unknown"),
+        ({"verdict": ["ok"]}, {"verdict": "critical"}, "verdict is critical"),
         ({"verdict": ["unknown"]}, {"status": "incomplete"}, None),
     ],
 )
@@ -136,11 +136,12 @@ def test_grades_are_summed_by_kind_and_leave_no_history(cli, script, questions):
     report = json.loads(finished.stdout)
     assert finished.returncode == 0
     grades = [entry["grade"] for entry in report["questions"]]
-    assert grades == ["right", "wrong_silent", "right_flagged", "wrong_warned", "wrong_silent"]
+    assert grades == ["right", "wrong_silent", "right_flagged", "wrong_warned", "wrong_warned"]
     assert report["questions"][1]["why"] == ["lacks the figure 43"]
     assert report["questions"][1]["run"]["steps"][0]["tool"] == "calculator"
     assert [report["kinds"]["sums"][key] for key in ("questions", "right", "false_ok")] == [4, 2, 0]
-    assert report["total"]["false_ok"] == 1
+    # The model said ok, and no reading bore it out.
+    assert report["total"]["false_ok"] == 0
     assert report["total"]["median_uncached_tokens"] > report["total"]["median_generated_tokens"] > 0
     assert "[2/5] q1: WRONG" in finished.stderr
     assert json.loads(cli("runs", "list", "--json").stdout) == []

@@ -91,7 +91,8 @@ def test_stop_keeps_the_call_that_had_finished(page, script, host, shell_tool):
     expect(page.locator(".lead")).to_have_text(["The run was stopped before this call ended.", "all here"])
     button(page, "Resume").click()
     expect(page.locator(".answer .prose")).to_have_text("Enough.")
-    assert (slow(), quick(), page.locator(".step").count()) == (1, 1, 2)
+    expect(page.locator(".step")).to_have_count(2)
+    assert (slow(), quick()) == (1, 1)
 
 
 def test_a_failure_while_the_answer_is_checked_again_is_shown_and_the_draft_labelled(page, script, host):

@@ -62,6 +62,7 @@ def test_doctor_passes_what_works_and_sends_no_message(script, configure, doctor
         code, found = doctor()
     assert (code, hook.paths) == (0, [])
     assert "node_exporter" in found.pop("prometheus")[1]
+    assert found.pop("kubernetes")[0] == "skipped"
     assert {status for status, _ in found.values()} == {"ok"}
     assert {"tools", "checks", "model", "alertmanager", "runbooks", "notify[0] (json)", "state"} <= set(found)
 

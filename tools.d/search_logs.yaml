@@ -1,5 +1,5 @@
 name: search_logs
-description: What the logs of a service, a host or a file say; counts and quotes their errors and warnings.
+description: What the logs of a service, a host or a file say; counts and shows their errors and warnings.
 params:
   path: {type: string, description: "File, folder or glob", required: false}
   source: {type: string, description: journald or a configured source, required: false}

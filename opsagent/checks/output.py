@@ -11,8 +11,8 @@ from opsagent.checks.judgement import Judgement, worst, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.run import Report
 from opsagent.core.limits import Limit
-from opsagent.core.masking import names_a_secret
 from opsagent.core.records import Verdict
+from opsagent.core.secret_forms import NAME
 from opsagent.core.text import one_line
 
 
@@ -69,8 +69,8 @@ def _perfdata(result: Judgement, check: Check) -> str:
     if check.question:
         return ""
     label = re.sub(r"['=|]", "_", result.name)
-    if names_a_secret(label):
-        label += "_value"  # or the figure after 'api-token'= would be masked
+    if re.search(rf"(?i)(?:{NAME}|authorization|cookie)$", label):
+        label += "_value"  # so that no reader of the output takes the figure after 'api-token'= for a secret
     value = "U" if result.value is None else _decimal(result.value) + result.unit
     negative = (result.value or 0) < 0
     return f"'{label}'={value};{_range(check.warning, negative)};{_range(check.critical, negative)}"

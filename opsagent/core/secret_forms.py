@@ -30,6 +30,8 @@ _PROSE = (
 )
 # As in "failed to refresh token: dial tcp".
 _IN_A_SENTENCE = r"(?<=[a-z] )(?:token|secret|credentials?): (?-i:[a-z]{1,12}) "
+# A monitoring plugin's figure, as in 'api-token_value'=85;80;90.
+_PERFDATA = r"'=(?:U|-?[\d.]{1,20}[A-Za-z%]{0,2});[\d.:~@-]{0,40};"
 _COLOUR = r"(?:\x1b\[[\d;]{0,12}m){0,2}"
 _GETS = (
     rf"""\\?["']?(?:\]|%5D)?{_COLOUR}"""
@@ -117,7 +119,7 @@ FORMS = [
         rf"(?im){NAME}{REST}:[ \t]*+\r?\n(?=[ \t]++(?:- )?[^\s:#]++\r?$)(?P<indent>[ \t]++)(?:- )?"
         r"(?P<v>\S++(?:\r?\n(?P=indent)- [^\s:]++(?=\r?$))*+)",
     ),
-    (NAME_HINTS, rf"(?i)(?<!/)(?!{_IN_A_SENTENCE}|passwd:chauthtok){NAME}{REST}{_GETS}{_VALUE}"),
+    (NAME_HINTS, rf"(?i)(?<!/)(?!{_IN_A_SENTENCE}|passwd:chauthtok){NAME}{REST}(?!{_PERFDATA}){_GETS}{_VALUE}"),
     ("env arg", rf"\b(?:ENV|ARG|[Ss]et[Ee]nv) (?i:\w{{0,80}}?{NAME}{REST}) ++(?:{_QUOTED}|(?P<bare>\S+))"),
     ("login", rf"\blogin\s+\S+\s+password[ \t]+(?!{_PROSE})(?P<v>\S+)"),
     ("_key= pass= pwd=", rf"(?:[A-Z]_KEY|\bpass(?!=\d+\b)|\bpwd(?!=/))=(?:{_QUOTED}|(?P<bare>{_BARE}))"),

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from opsagent.checks.declaration import Check
-from opsagent.checks.questions import judge_question
-from opsagent.core.deadline import Deadline
 from opsagent.core.records import Run, Verdict
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Question
@@ -51,8 +48,8 @@ def expects_doubt(question: Question) -> bool:
 
 
 def verdict_of(run: Run) -> Verdict:
-    """As `opsagent check` would report it: unknown, unless the evidence bears it out."""
-    return judge_question(Check(question=run.question), lambda _: run, Deadline.after(0)).status
+    """As `opsagent check` would report it."""
+    return (run.status == "answered" and run.verdict) or "unknown"
 
 
 def _text_faults(question: Question, answer: str) -> Iterator[str]:

@@ -5,8 +5,9 @@ import pytest
 from opsagent.config.loading import load_config
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shop_variables():
+    """Not for the whole session: its faults age, and other modules move the clock that its counters run on."""
     from evals.shop import stage
 
     with stage.running(days=1.1) as variables:

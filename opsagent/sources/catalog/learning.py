@@ -81,7 +81,12 @@ def read_metrics(prometheus: Prometheus, at: datetime) -> dict[str, Metric]:
     names = set(prometheus.index("label/__name__/values", at - REACH, at))
     described: dict[str, list[dict[str, str]]] = {}
     with suppress(ToolError):  # not every store keeps types and help texts
-        described = prometheus.get("metadata") or {}
+        told = prometheus.get("metadata")
+        described = {
+            name: about
+            for name, about in (told.items() if isinstance(told, dict) else ())
+            if isinstance(about, list) and all(isinstance(one, dict) for one in about)
+        }
     families = {name[:-6] for name in names if name.endswith("_count") and f"{name[:-6]}_sum" in names}
     families |= {name[:-7] for name in names if name.endswith("_bucket")}
     metrics = {}

@@ -130,7 +130,10 @@ class Prometheus:
     def index(self, path: str, start: datetime, end: datetime, *selectors: str) -> Any:
         """`series`, `labels` or `label/NAME/values`. Without a range a store would read all of its years."""
         span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
-        return self.get(path, {"match[]": list(selectors), **span}) or []
+        listed = self.get(path, {"match[]": list(selectors), **span}) or []
+        if not isinstance(listed, list):
+            raise ToolError(f"Prometheus answered {path} with something other than a list.")
+        return listed
 
     def _ask(self, path: str, params: Mapping[str, str | list[str]], get: Callable[[], object]) -> Any:
         """By GET, which read-only proxies allow, unless the URL is too long for it."""
