@@ -5,7 +5,9 @@ from datetime import date
 import psutil
 import pytest
 
+from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
+from opsagent.service import Service
 from tests.support import fleet as truth
 from tests.support.embedded import pulled
 
@@ -51,3 +53,11 @@ def test_a_new_yaml_file_is_a_tool_that_it_uses(write, ask_json):
 def test_it_calculates_with_a_tool(ask_json):
     code, run = ask_json("How many hours does it take to copy 3 TB at 200 MB/s?", timeout=300)
     assert (code, run["steps"][-1]["values"]["value"]) == (0, pytest.approx(4.1667, abs=0.001))
+
+
+def test_it_chains_a_users_tools_and_declines_what_none_can_tell(shop):
+    service = Service(shop)
+    run = service.answer(Task("who is on call for whatever is failing?"))
+    assert [step.tool for step in run.steps][1:] == ["service_owner", "on_call"]
+    assert run.exit_code == 0 and "oncall-birch" in run.answer
+    assert service.answer(Task("how many jira tickets are open")).status == "incomplete"

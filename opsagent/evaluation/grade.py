@@ -12,13 +12,7 @@ from opsagent.language import vocabulary
 _FLAGS = re.IGNORECASE | re.ASCII
 _QUOTED = re.compile(r'```.*?```|`[^`]*`|"[^"]*"|“[^”]*”', re.DOTALL)
 _ENGLISH_WORD = re.compile(r"(?<![\w./=-])[A-Za-z][a-z]+(?![\w/=(-]|\.\w)", re.ASCII)
-_CANNOT = re.compile(
-    r"\b(?:can(?:no|['’])t|could(?: no|n['’])t|unable|not able|unknown|no such"
-    r"|(?:do|does|did)(?: no|n['’])t (?:have|know|exist|find)|not (?:found|known|available|approved|monitored)"
-    r"|no (?:\w+ ){0,2}(?:tools?|data|hosts?|metrics?|information|access|runbooks?|series|way))\b"
-    r"|无法|不能|未找到|找不到|查不到|不存在|不知道|未知|没有.{0,12}(?:工具|数据|主机|指标|信息|手册|找到)",
-    _FLAGS,
-)
+_CANNOT = re.compile(vocabulary.pattern("grading.cannot"), _FLAGS)
 
 
 def faults(question: Question, run: Run, wanted: list[list[Target]]) -> list[str]:

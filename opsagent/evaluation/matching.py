@@ -12,13 +12,11 @@ from opsagent.evaluation.questions import Expected
 from opsagent.language.amounts import number
 from opsagent.language.figures import Figure, figures_in
 from opsagent.language.units import COUNT, meanings
+from opsagent.language.vocabulary import pattern
 
 # "0.1 TB" is no fair rounding of 58 GB.
 _MAX_ROUNDING = 0.1
-_SENSE = re.compile(
-    r"(?i)(?P<free>\b(?:free|idle|avail\w*|left|remain\w*|unused|spare)\b|空闲|剩|可用)"
-    r"|(?P<used>\b(?:us(?:e[ds]?|ing|age)|full\w*|busy|utili\w+|consum\w+)\b|使用|已用|占用|用了|利用)"
-)
+_SENSE = re.compile(f"(?i)(?P<free>{pattern('grading.free')})|(?P<used>{pattern('grading.used')})")
 _OF_TOTAL = re.compile(r"^ (?:out )?of (?:its |the )?[\d.,]+")
 _CLAUSE_END = re.compile(r"[,;:()\n，。；：（）]|\.\s|\d| (?:and|so|with|but|at) ")
 

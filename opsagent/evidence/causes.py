@@ -180,7 +180,7 @@ def _score(
         )
         return (2 + depth / 2 + is_timely / 2) * bool(depth and is_other and not is_untimely)
     if finding.role == "change":
-        return (1 + 2 * depth + 3.5 * is_timely) * (not is_untimely and bool(depth or is_timely))
+        return (1 + 2 * depth + 4.5 * is_timely) * (not is_untimely and bool(depth or is_timely))
     # What is said of the symptom's own subject may only restate it, as a forecast does.
     is_elsewhere = symptom is not None and finding.subject != symptom.finding.subject
     on_topic = on_topic or not topic.isdisjoint(terms(finding.summary))

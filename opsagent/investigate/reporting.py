@@ -16,6 +16,9 @@ def report(run: Run) -> str:
     if not firing or not run.model:
         return run.answer or ""
     runbooks = [step for step in run.steps if step.tool == "runbook" and not step.turn]
+    if not any(step.status == "ok" for step in runbooks):
+        # The alert has none of its own, but what the trail led to may.
+        runbooks += [step for step in run.steps if step.tool == "runbook" and step.status == "ok"][-1:]
     readings = [
         step for step in run.steps if step is not firing and step.tool != "runbook" and not step.estimate
     ]

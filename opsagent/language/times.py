@@ -185,8 +185,8 @@ def find_durations(text: str) -> list[re.Match[str]]:
 
 
 def _find(text: str, patterns: list[str]) -> list[re.Match[str]]:
-    # Folding the case of 21,000 characters would add 4 ms to compiling each pattern.
-    unspaced = f"(?-i:[{''.join(words('letters'))}])"
+    # The ranges of a script's 21,000 characters would add 4 ms to compiling each pattern.
+    unspaced = r"(?-i:[^\x00-\x7f])"
 
     def matches() -> Iterator[re.Match[str]]:
         for pattern in patterns:

@@ -11,6 +11,7 @@ from opsagent.agent.planner.question import Question
 from opsagent.agent.planner.workbench import Workbench
 from opsagent.agent.replies.parse import Answer, Unable
 from opsagent.core.records import Call, Step, as_text, by_name, call_label
+from opsagent.core.text import one_line
 from opsagent.evidence.causes import Conclusion, conclude
 from opsagent.language.words import glossary_terms, is_state, terms, vague_terms
 
@@ -29,7 +30,12 @@ def asks_why(bench: Workbench, question: Question) -> bool:
 def investigate(bench: Workbench, question: Question, say: Voice) -> Moves[Answer | Unable]:
     state = bench.state
     if state.run.kind != "investigate":
-        yield from bench.make(list(_openings(bench, question)))
+        first = yield from bench.make(list(_openings(bench, question)))
+        blind = [step for step in first if step.status != "ok"]
+        if 2 * len(blind) >= len(first) and not any(step.findings for step in first):
+            # Too little was measured to say that all is well, as when no tool knows the name.
+            told = [say("failed", one_line(step.lead, 400)) for step in blind]
+            return Unable("\n".join(dict.fromkeys(told)) or say("beyond", question.text))
     asked = " ".join(
         [question.text, *(name.text for one in (question, *_names(bench, question)) for name in one.names)]
     )

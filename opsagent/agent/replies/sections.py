@@ -4,17 +4,20 @@ import re
 from dataclasses import dataclass
 
 from opsagent.agent.replies.literals import Literal, UnreadableError, find_literals
+from opsagent.language.vocabulary import any_of, filled, table
 
+_WORDS = {name.upper(): any_of(words) for name, words in table("labels").items()}
 _LABEL = re.compile(
-    r"""
+    filled(
+        r"""
     ^[ \t#*]*+
-    (?: (?: (?P<thought> thought | 思考 )
-          | (?P<input> action[ _]input | 行动输入 )
-          | (?P<params> input | params | parameters | arguments | 参数 )
-          | (?P<action> action | 行动 )
-          | (?P<observation> observation | 观察(?:结果)? )
-          | (?P<result> (?:tool[ ])?(?:result|output|response) | 结果 )
-          | (?P<answer> (?:final[ ])?answer | (?:最终)?(?:答案|回答) )
+    (?: (?: (?P<thought> THOUGHT )
+          | (?P<input> INPUT )
+          | (?P<params> PARAMS )
+          | (?P<action> ACTION )
+          | (?P<observation> OBSERVATION )
+          | (?P<result> RESULT )
+          | (?P<answer> ANSWER )
         ) [ \d*]*+ [:：] (?:\*\*)?
       | (?P<pause> (?-i:PAUSE) ) [*. \t\r]*+$
     )
@@ -23,6 +26,8 @@ _LABEL = re.compile(
       | (?P<response> <(?:tool_response|tool_result|observation)> )
     )
     """,
+        _WORDS,
+    ),
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _OPENING = re.compile(r"```(?:\w*+[ \t\r]*+(?:\n|\Z)|json)?")

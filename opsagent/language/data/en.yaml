@@ -591,3 +591,23 @@ logs:
     - '\b(?:refused|denied|timed out|no space left)\b'
   warning: ['\bwarn(?:ing)?\b']
   trouble: ['err|fail|exception|retr[yi]|time.?out|timed out|caught|handled|ignor|skip|trace|recover|fall.{0,4}back|cannot|could not|unable']
+
+# Patterns by which `opsagent eval` grades an answer.
+grading:
+  free: ['\b(?:free|idle|avail\w*|left|remain\w*|unused|spare)\b']
+  used: ['\b(?:us(?:e[ds]?|ing|age)|full\w*|busy|utili\w+|consum\w+)\b']
+  cannot:
+    - '\b(?:can(?:no|[''’])t|could(?: no|n[''’])t|unable|not able|unknown|no such)\b'
+    - '\b(?:do|does|did)(?: no|n[''’])t (?:have|know|exist|find)\b'
+    - '\bnot (?:found|known|available|approved|monitored)\b'
+    - '\bno (?:\w+ ){0,2}(?:tools?|data|hosts?|metrics?|information|access|runbooks?|series|way)\b'
+
+# The labels of a reply that a model writes in lines.
+labels:
+  thought: thought
+  input: action input, action_input
+  params: input, params, parameters, arguments
+  action: action
+  observation: observation
+  result: result, output, response, tool result, tool output, tool response
+  answer: answer, final answer

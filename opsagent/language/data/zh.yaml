@@ -424,3 +424,19 @@ logs:
   error: 错误, 失败, 异常
   warning: 警告
   trouble: 错误, 失败, 异常, 重试, 忽略, 超时
+
+# Patterns by which `opsagent eval` grades an answer.
+grading:
+  free: 空闲, 剩, 可用
+  used: 使用, 已用, 占用, 用了, 利用
+  cannot: [无法, 不能, 未找到, 找不到, 查不到, 不存在, 不知道, 未知, '没有.{0,12}(?:工具|数据|主机|指标|信息|手册|找到)']
+
+# The labels of a reply that a model writes in lines.
+labels:
+  thought: 思考
+  input: 行动输入
+  params: 参数
+  action: 行动
+  observation: 观察, 观察结果
+  result: 结果
+  answer: 答案, 回答, 最终答案, 最终回答
