@@ -17,6 +17,7 @@ examples:
   - {ask: "内存还剩多少？"}
   - {ask: "mail-2昨天的内存使用率是多少？", params: {host: mail-2, date: 昨天}}
   - {ask: "哪台服务器内存占用最高？", params: {host: all}}
+  - {ask: "When will worker-5 OOM?", params: {host: worker-5}}
   - {ask: "How much swap is left?"}
   - {ask: "Rank the fleet by average memory use", params: {host: all}}
   - {ask: "Why is app-3 slow?", params: {host: app-3}}

@@ -83,7 +83,9 @@ class Arguments:
             if name in self.profile.takes
             and (self.profile.takes[name].is_text or not self.profile.takes[name].kinds)
         ]
-        is_narrow = "every" in self.request.cues and "host" not in self.profile.kinds
+        is_narrow = (
+            "every" in self.request.cues and not self.request.names and "host" not in self.profile.kinds
+        )
         # A query is for the tool that runs it, whatever is said around it.
         return (
             len(unused)
@@ -162,9 +164,11 @@ class Arguments:
         return self._bare_words(name, param)
 
     def _free(self, source: Question) -> list[Mention]:
-        """Less the opening "search" of "search the logs", where a service has that name too."""
-        verb = self.profile.tool.name.split("_")[0]
-        return [one for one in source.mentions if one not in self.used and (one.start, one.text) != (0, verb)]
+        return [one for one in source.mentions if one not in self.used and not self.is_verb(one)]
+
+    def is_verb(self, mention: Mention) -> bool:
+        """As the opening "search" of "search the logs" is, though a service has that name too."""
+        return (mention.start, mention.text) == (0, self.profile.tool.name.split("_")[0])
 
     def _take(self, name: str, mentions: list[Mention]) -> list[Any]:
         taken = [one for one in mentions if self.valid(name, [one.text])]
@@ -220,7 +224,9 @@ class Arguments:
                 and (is_shown or sum(mark in marks(one.question) for one in samples) > 1)
             ):
                 votes[value] = votes.get(value, 0) + 1
-        if "host" in getattr(self.profile.takes.get(name), "kinds", ()) and "every" not in source.cues:
+        if "host" in getattr(self.profile.takes.get(name), "kinds", ()) and (
+            "every" not in source.cues or any(one.kinds for one in source.names)
+        ):
             return []
         return self.valid(name, sorted(votes, key=lambda value: -votes[value])[:1])
 

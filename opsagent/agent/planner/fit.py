@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opsagent.agent.planner import menus
-from opsagent.agent.planner.choosing import Moves, ask, pick
+from opsagent.agent.planner.choosing import Moves, ask
 from opsagent.agent.planner.formulas import worked_out
 from opsagent.agent.planner.notes import candidates, has_result, note
 from opsagent.agent.planner.question import Mention, Question
 from opsagent.agent.planner.shortlist import Match
 from opsagent.agent.planner.workbench import Workbench
-from opsagent.core.records import Call, Step, as_text, by_name
+from opsagent.core.records import Call, Step, as_text
 from opsagent.language.words import glossary_terms, is_state, terms, vague_terms
 
 Fit = Literal["fits", "doubtful", "unfit"]
 _OTHERS = 2
 _NOTES = 3
+_CANDIDATES = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Review:
     chance: float
     """That the tool was the right one, as it stood before the call."""
 
-    def next_step(self) -> Moves[Fit | Match | Call]:
+    def next_step(self) -> Moves[Fit | Match | list[Call]]:
         found = [step for step in self.steps if has_result(step)]
         unmet = self._unmet(found) if found else set()
         others = self._others(unmet)
@@ -35,11 +36,8 @@ class Review:
         for one in others:
             if found and isinstance(one, Match) and self._is_sibling(one, unmet):
                 return one
-        if not found and (meant := candidates(self.steps[-1])) and not any(map(self.bench.is_made, meant)):
-            named = {" ".join(map(as_text, [*by_name(call.params).values()][:1])): call for call in meant}
-            picked = yield from pick(self.request.text, "name", [*named, None])
-            if picked:
-                return named[picked]
+        if not found and (meant := candidates(self.steps[-1])) and len(meant) <= _CANDIDATES:
+            return meant  # a guess could be a true figure of the wrong thing, and each of a few is plainly labelled
         if not found:
             # From the right tool, "no data" is the answer.
             is_told = self.chance > 0.8 and all(step.status == "empty" for step in self.steps)
@@ -52,12 +50,12 @@ class Review:
         notes = [note(step, self.bench.tools, self.request) for step in found[-_NOTES:]]
         answers = (yield from ask(menus.fit_menu(self.request.text, notes)))[menus.YES]
         lacks_a_subject = any(term in glossary_terms() and not is_state(term) for term in unmet)
-        if answers > (0.9 if lacks_a_subject else 0.5):
+        if answers > 0.5 and not (lacks_a_subject and min(answers, self.chance) < 0.9):
             return "fits"
         is_unfit = answers < 0.1 and (lacks_a_subject or self.chance < 0.7)
         return (yield from self._likeliest(others)) or ("unfit" if is_unfit else "doubtful")
 
-    def _likeliest(self, others: list[Match | Call]) -> Moves[Match | Call | None]:
+    def _likeliest(self, others: list[Match | Call]) -> Moves[Match | list[Call] | None]:
         options = {one.profile.tool.name if isinstance(one, Match) else one.tool: one for one in others}
         if not options:
             return None
@@ -67,7 +65,8 @@ class Review:
         }
         said = yield from ask(menus.tool_menu(self.request.text, offered))
         best = max(options, key=lambda name: said[name])
-        return options[best] if said[best] > said[menus.NONE] else None
+        chosen = options[best]
+        return None if said[best] <= said[menus.NONE] else [chosen] if isinstance(chosen, Call) else chosen
 
     def _unmet(self, steps: Sequence[Step]) -> set[str]:
         """The request's words that neither the tools nor their results speak of."""

@@ -24,7 +24,11 @@ def asks_why(bench: Workbench, question: Question) -> bool:
     """About something that tools may know: "why is the sky blue?" is for whichever tool fits."""
     has_subject = any(one.names for one in (question, *bench.context)) or "here" in question.cues
     is_familiar = question.terms & glossary_terms() or bench.shortlist.known.issuperset(question.terms)
-    return "why" in question.cues and bool(has_subject or is_familiar) and not question.is_order
+    # Of another host no process can be seen, so what uses it up has to be worked out.
+    is_asked = "why" in question.cues or (
+        "culprit" in question.cues and any("host" in one.kinds for one in question.names)
+    )
+    return is_asked and bool(has_subject or is_familiar) and not question.is_order
 
 
 def investigate(bench: Workbench, question: Question, say: Voice) -> Moves[Answer | Unable]:

@@ -100,7 +100,7 @@ class Lookup:
         refers = "pronoun" in self.request.cues or any(
             one.request == self.request for one in self.bench.served
         )
-        return bool(others or refers) and not self.request.cues & {"here", "every"}
+        return self.is_described or (bool(others or refers) and not self.request.cues & {"here", "every"})
 
     def _kinds(self, name: str) -> frozenset[str]:
         takes = self.match.profile.takes.get(name)
@@ -130,9 +130,7 @@ class Lookup:
                 things.sort(key=lambda thing: served.is_a_means and thing in step.params.values())
                 words = re.findall(WORD, step.observation[:500], re.ASCII) if param.enum else []
                 # Of several that are equally what was asked for, such as a service's hosts, none can be preferred.
-                is_ranked = (
-                    step.findings or served.request.cues & {"most", "least", "every"} or words or tool.mutates
-                )
+                is_ranked = step.findings or served.request.cues & {"most", "least"} or words or tool.mutates
                 others = [thing for thing in things if thing not in step.params.values()]
                 names += arguments.valid(name, [*things, *words])[
                     : 1 if is_ranked else min(len(set(others)), _FEW - 1) or 1
@@ -149,9 +147,8 @@ class Lookup:
         bench, request = self.bench, self.request
         if len(self.behind) >= _DEEPEST:
             return []
-        at_hand = {
-            kind for one in (request, *bench.context) for mention in one.names for kind in mention.kinds
-        }
+        names = [mention for one in (request, *bench.context) for mention in one.names]
+        at_hand = {kind for one in names if not arguments.is_verb(one) for kind in one.kinds}
         at_hand |= {entity.kind for step in bench.steps for entity in step.entities}
         solid = solid and not self.match.profile.tool.params[name].enum
         bridges = [

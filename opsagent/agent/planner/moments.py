@@ -10,6 +10,8 @@ from opsagent.tools.declaration import Tool
 
 Timing = dict[str, str]
 """The time parameters of one call."""
+# How far back to look for a trend, where the question does not say.
+_TREND = "1d"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class Moment:
 def timings(tool: Tool, question: Question, now: datetime) -> list[Timing]:
     """One for each call that is needed, such as two for "now and yesterday". None, if the tool takes no time."""
     moments = _moments(question, now)
+    length = _typed(tool, "duration")
+    if not moments and "trend" in question.cues and length and tool.params[length].default is None:
+        return [] if tool.mutates else [{length: _TREND}]
     comparing = _named(tool, "compare")
     if comparing and "compare" in question.cues and moments:
         *others, earlier = moments
@@ -37,6 +42,7 @@ def timings(tool: Tool, question: Question, now: datetime) -> list[Timing]:
     has_present = "now" in question.cues and (
         "compare" in question.cues or any(one.kind == "day" for one in moments)
     )
+    has_present |= "compare" in question.cues and len(moments) == 1 and moments[0].kind != "stretch"
     return [*[{}] * has_present, *found] if found else []
 
 

@@ -10,7 +10,7 @@ from opsagent.core.records import Call, Step, as_text
 from opsagent.core.text import one_line
 from opsagent.language import vocabulary
 from opsagent.language.amounts import in_unit
-from opsagent.language.words import terms, vague_terms
+from opsagent.language.words import is_descriptive, terms, vague_terms
 from opsagent.tools.declaration import Tool
 from opsagent.tools.runners.output import NO_OUTPUT
 
@@ -30,7 +30,7 @@ def note(step: Step, tools: Mapping[str, Tool], request: Question) -> str:
         # It may print a bare number, so its description says what that is.
         about = ", ".join(f"{name} {as_text(value)}" for name, value in step.params.items())
         heading = tool.description.rstrip(".") + f" ({about})" * bool(about)
-        return f"{heading}: {_likest(step.observation, request, _ROOM)}"
+        return f"{heading}: {_rows(step, request) or _likest(step.observation, request, _ROOM)}"
     ranking = list(map(sentence, ranked(step, request)))
     listed = [one.summary for one in step.findings[:_LISTED] if one.subject.name not in step.lead]
     return "\n".join(
@@ -43,6 +43,18 @@ def note(step: Step, tools: Mapping[str, Tool], request: Question) -> str:
             ]
         )
     )
+
+
+def _rows(step: Step, request: Question) -> str:
+    """Of an output about several things, the readings of those that the request names or ranks first."""
+    said, subjects = _words(request) | set(_words_of(request.text)), {one.subject for one in step.readings}
+    named = [one for one in subjects if one and one.name.lower() in said] or [
+        one.subject for one in ranked(step, request) if one.subject
+    ]
+    if not named and any(is_descriptive(request.text[one.start : one.end]) for one in request.words):
+        named = [one.subject for one in step.findings if one.subject]
+    asked = [one for one in step.readings if one.subject in named]
+    return " ".join(map(sentence, asked)) if len(asked) < len(step.readings) else ""
 
 
 def is_blank(step: Step) -> bool:
@@ -93,6 +105,9 @@ def ranked(step: Step, request: Question) -> list[Reading]:
 def focus(step: Step, request: Question) -> list[Entity]:
     """The things that a result is about, those that the request asks for first."""
     subjects = [one.subject for one in ranked(step, request) if one.subject]
+    # Of several things that are wrong, "the slow service" is the one that is slow.
+    alike = {one: len(request.terms.intersection(terms(one.cause))) for one in step.findings}
+    subjects += [one.subject for one in sorted(alike, key=lambda one: -alike[one]) if alike[one]]
     return (
         [*(part for one in subjects for part in one.lineage), *step.entities] if step.status == "ok" else []
     )

@@ -69,7 +69,8 @@ class Profile:
     def gives(self, kind: str) -> bool:
         """Whether it is a look-up that leads to that kind of thing from another, as from a service to its team."""
         opening = [term for term in terms(self.tool.description) if term not in vague_terms()][:2]
-        return kind not in self.kinds and not self.name_terms.union(opening).isdisjoint(terms(kind))
+        said = set(opening) if kind in self.kinds else self.name_terms.union(opening)
+        return self.kinds != {kind} and not said.isdisjoint(terms(kind))
 
     def _takes(self, name: str) -> Takes:
         param = self.tool.params[name]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opsagent.agent.planner.question import Question, Reader
 from opsagent.agent.planner.shortlist import Shortlist
@@ -20,7 +20,15 @@ class Request:
 
 
 def requests_in(question: Question, reader: Reader, shortlist: Shortlist) -> list[Request]:
-    return [_unfolded(one, reader, shortlist) for one in _groups(question, reader, shortlist)]
+    requests = [_unfolded(one, reader, shortlist) for one in _groups(question, reader, shortlist)]
+    described = next((one.described for one in requests if one.described), None)
+    # In "memory and CPU of the busiest host" it is the memory's host too.
+    return [
+        replace(one, described=described)
+        if not (one.described or one.question.mentions or one.question.words[1:])
+        else one
+        for one in requests
+    ]
 
 
 def _groups(question: Question, reader: Reader, shortlist: Shortlist) -> list[Question]:
@@ -51,7 +59,14 @@ def _stands(clause: Question, shortlist: Shortlist) -> bool:
         return False
     subjects = (clause.terms & (shortlist.subjects | glossary_terms())) - vague_terms()
     has_subject = any(term in shortlist.subjects - shortlist.kinds or not is_state(term) for term in subjects)
-    return bool(has_subject or clause.is_order or clause.cues & {"why", "howto"} or clause.shaped("promql"))
+    asks_which = clause.is_a_question and clause.terms & shortlist.kinds and len(clause.words) > 1
+    return bool(
+        has_subject
+        or asks_which
+        or clause.is_order
+        or clause.cues & {"why", "howto"}
+        or clause.shaped("promql")
+    )
 
 
 def _unfolded(question: Question, reader: Reader, shortlist: Shortlist) -> Request:
@@ -93,11 +108,24 @@ def _descriptions(question: Question, shortlist: Shortlist) -> Iterator[tuple[in
             "described",
         } | set(filter(is_state, terms(before))):
             yield 0, noun.end
-        if article := re.search(rf"(?i){one_of('questions.articles')} ((?:[\w-]+ ){{0,3}})$", before):
-            if re.match(
-                rf"(?i) (?:{one_of('questions.cues.described')}|{one_of('questions.articles')})", after
-            ):
+        filler = f"(?!{one_of('questions.articles')}|{one_of('questions.prepositions')})"
+        if article := re.search(rf"(?i){one_of('questions.articles')} ((?:{filler}[\w-]+ ){{0,3}})$", before):
+            if _goes_on_to_describe(question, noun):
                 yield article.start(), len(text)
             elif any(is_descriptive(word) for word in article[1].split()):
                 is_qualified = re.match(f"(?i) {one_of('questions.qualifying')}", after)
                 yield article.start(), len(text) if is_qualified else noun.end
+
+
+def _goes_on_to_describe(question: Question, noun: Word) -> bool:
+    """As after "service" in "the service that fails", "... leaking memory" and "... checkout depends on"."""
+    after = question.text[noun.end :]
+    if re.match(rf"(?i) (?:{one_of('questions.cues.described')}|{one_of('questions.articles')})", after):
+        return True
+    following = "".join(after.split()[:1])
+    has_a_subject = any(
+        one.start == noun.end + 1 and question.text[one.end :].strip(" ?") for one in question.names
+    )
+    return is_descriptive(following) or (
+        has_a_subject and any(word.start > noun.end for word in question.words)
+    )

@@ -14,7 +14,7 @@ from opsagent.agent.planner.shortlist import Match
 from opsagent.agent.planner.workbench import Served, Workbench
 from opsagent.agent.replies.parse import Answer, Unable
 from opsagent.core.records import Call, Step
-from opsagent.language.words import vague_terms
+from opsagent.language.words import terms, vague_terms
 
 _STEPS_PER_REQUEST = 3
 
@@ -71,7 +71,12 @@ class Route:
         return before.steps
 
     def _identify(self, described: Question) -> Moves[None]:
-        best = yield from choose(described, self.bench.shortlist.rank(described))
+        shortlist = self.bench.shortlist
+        ranked, kinds = shortlist.rank(described), described.terms & shortlist.kinds
+        knowing = [
+            one for one in ranked if kinds & one.profile.vocabulary.union(*map(terms, one.profile.kinds))
+        ]
+        best = yield from choose(described, knowing or ranked)
         if best.match and (yield from self._call(best.match, described)):
             self.bench.served[-1].is_a_means = True
 
@@ -114,11 +119,13 @@ class Route:
             one for one in shortlist.rank(request) if any(asked == its.example.ask for its in one.samples)
         ]
 
-    def _call(self, option: Match | Call, request: Question, is_described: bool = False) -> Moves[list[Step]]:
+    def _call(
+        self, option: Match | list[Call], request: Question, is_described: bool = False
+    ) -> Moves[list[Step]]:
         bench = self.bench
         try:
-            if isinstance(option, Call):
-                steps = yield from bench.make([option])
+            if isinstance(option, list):
+                steps = yield from bench.make(option)
             elif option.profile.computes and bench.steps:
                 return []  # it works on what the other requests find, once they are served
             elif option.profile.computes:

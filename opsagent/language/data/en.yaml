@@ -249,6 +249,7 @@ questions:
       why, how come, what is behind, whats behind, what's behind, reason for, what made, responsible for the,
       y is, y are, whats going on, what's going on, what is going on, whats wrong, what's wrong, what is wrong, whats up with, what's up with, root cause, causing, caused,
       cause of, going on with, what broke, investigate, diagnose, to blame, what happened to, happening with
+    culprit: eating, hogging, using up, whats using, what is using, whats filling, what is filling, chewing up
     well: ok, okay, fine, healthy, health, alright, doing, alive
     here: >-
       this machine, this box, this host, this server, this system, this vm, this node, my machine, my box,
@@ -257,6 +258,11 @@ questions:
       fleet, cluster, anywhere, everywhere, hosts, servers, machines, nodes, boxes, who has, which host, which server,
       which machine, which node, which box, what host, what server, what machine, what box, any host, any server,
       any machine, any node, any box, every host, every server, each host, each server, per host
+    # It asks about the way that something is going, which one moment cannot show.
+    trend: >-
+      trend, trending, growing, rising, climbing, creeping, falling, dropping, draining, shrinking, going up, going down,
+      gone up, increasing, how fast, how quickly, since when, start, started, begin, began, usual, unusual, normal, typical,
+      stable, steady, over time, lately
     now: now, currently, current, rn, right now
     compare: compare, compared, vs, versus, against, than
     since: since, start, from, after
@@ -283,7 +289,7 @@ questions:
   # At the end of a question, these ask whether a thing is well.
   well_endings: up, running, down, working
   articles: the, that
-  things: thing, one
+  things: thing, one, dependency, backend, db, database
   # What such a thing is taken to be.
   usual_thing: service
   # After a noun that is described, these carry the description on.
