@@ -5,11 +5,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from opsagent import guidance
-from opsagent.agent.actor import Actor
-from opsagent.agent.loop import Loop
-from opsagent.agent.state import State, Task
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import DeadlineError, UsageError, explain
@@ -17,11 +14,14 @@ from opsagent.core.records import Event, Run
 from opsagent.history.claims import Claim
 from opsagent.history.fold import fold
 from opsagent.history.recorder import Recorder
-from opsagent.history.reports import add_report
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
 from opsagent.tools.loader import Catalogue, load_tools
 from opsagent.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from opsagent.agent.loop import Loop
+    from opsagent.agent.state import Task
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
@@ -65,7 +65,7 @@ class Service:
     def toolbox(self) -> Toolbox:
         return Toolbox(self.catalogue.tools, self.config, self.backend.model)
 
-    def ask(self, task: Task, run_id: str | None = None) -> Events:
+    def ask(self, task: "Task", run_id: str | None = None) -> Events:
         """The run's events, masked and stored. Closing the stream stops the run, and so does its deadline's `stop`.
 
         Raises UsageError at once. Any later failure is told by the events, which end with `final`.
@@ -76,12 +76,12 @@ class Service:
         run = Run(question=question, kind=task.kind, follows=before[-1].id if before else None)
         return self._start(replace(run, id=run_id or run.id), task)
 
-    def answer(self, task: Task) -> Run:
+    def answer(self, task: "Task") -> Run:
         """The finished run, for callers that do not watch."""
         *_, final = self.ask(task)
         return Run.from_json(final.data)
 
-    def resume(self, run_id: str, task: Task) -> Events:
+    def resume(self, run_id: str, task: "Task") -> Events:
         """Go on with a stored run, under the limits and grants of `task`."""
         if (run := self.history.get(run_id)).status == "answered":
             return (event for event in [Event.final(run)])
@@ -93,7 +93,13 @@ class Service:
             claim.release()
             raise
 
-    def _start(self, run: Run, task: Task, claim: Claim | None = None) -> Events:
+    def _start(self, run: Run, task: "Task", claim: Claim | None = None) -> Events:
+        # Threshold checks and `tools run` start without these.
+        from opsagent import guidance
+        from opsagent.agent.actor import Actor
+        from opsagent.agent.loop import Loop
+        from opsagent.agent.state import State
+
         settings = self.config.settings
         model = self.backend.model()
         if task.deadline is None:
@@ -172,13 +178,16 @@ class Service:
             recorder.close()
 
 
-def _events(loop: Loop, task: Task, history: History) -> Iterator[Event]:
+def _events(loop: "Loop", task: "Task", history: History) -> Iterator[Event]:
     run, began = loop.state.run, time.monotonic()
     yield Event("start", {**run.to_json(), "system": loop.system})
     for step in task.evidence:
         run.steps.append(step)
         yield Event("observation", {"index": len(run.steps) - 1, **step.to_json()})
     yield from loop.events(task.calls)
-    add_report(run, history)
+    if run.kind == "investigate" or run.report:
+        from opsagent.history.reports import add_report
+
+        add_report(run, history)
     run.usage.seconds = round(run.usage.seconds + time.monotonic() - began, 3)
     yield Event.final(run)

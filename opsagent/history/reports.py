@@ -15,8 +15,6 @@ _NEXT_STEPS = 12
 
 def add_report(run: Run, history: History) -> None:
     """For an investigation, and for a question that was followed to a cause."""
-    if run.kind != "investigate" and not run.report:
-        return
     conclusion = conclude(run.question, run.steps)
     alerts = [one for step in run.steps[:1] for one in step.entities if one.kind == "alert"][:1]
     about = [*alerts, *([conclusion.symptom.subject] if conclusion.symptom else [])]

@@ -278,8 +278,9 @@ class Arguments:
         if not pieces:
             return []
         text = self.request.text[min(one.start for one in pieces) : max(one.end for one in pieces)]
+        between = f"{one_of('questions.joiners')}|{one_of('questions.cues.compare')}"
         are_two = self.request.cues & {"difference", "compare", "arithmetic"}
-        return re.split(f", | ?{one_of('questions.joiners')} ?", text) if are_two else [text]
+        return re.split(f", | ?(?:{between}) ?", text) if are_two else [text]
 
     def _bare_words(self, name: str, param: Param) -> Slot:
         """A name that only its place in the sentence gives away, as in "is mailer up?"."""

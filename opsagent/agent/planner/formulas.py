@@ -52,6 +52,10 @@ def worked_out(request: Question, sources: Sequence[Step]) -> list[str]:
     readings = [
         one for step in sources for one in asked_readings(step, request)[:1] if not isinstance(one.value, str)
     ]
+    if len(sources) == 1 and request.wants_a_unit and not sources[0].readings:
+        unit = request.text[request.words[-1].start :]
+        amounts = re.findall(r"\d[\d,.]* [A-Za-z]+", sources[0].observation)[:_MOST_FIGURES]
+        return [formula for one in amounts for formula in conversions(f"{one} in {unit}")]
     if len(sources) == 1:
         # How long a thing lasts at some rate depends on what is left of it.
         left = [one for one in sources[0].readings if "free" in one.quantity and one.unit == "bytes"][:1]

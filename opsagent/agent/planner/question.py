@@ -11,6 +11,7 @@ from itertools import pairwise
 from opsagent.core.readings import Entity
 from opsagent.language import vocabulary
 from opsagent.language.spans import WORD, Span, spans_in
+from opsagent.language.units import UNITS
 from opsagent.language.words import Word, located_terms, one_of, stem, terms, vague_terms
 
 TIMES = ("date", "duration", "clock")
@@ -47,6 +48,16 @@ class Question:
         # Asking whether a thing is well tells the tool only where nothing else does.
         telling = {"howto", "who"} | ({"well"} if len(self.terms - vague_terms()) < 3 else set())
         return frozenset(f"<{cue}>" for cue in self.cues & telling)
+
+    @property
+    def wants_a_unit(self) -> bool:
+        """It ends as "... in km" does."""
+        last = self.words[-1] if self.words else None
+        return bool(
+            last
+            and self.text[last.start :].rstrip("?.! ").lower() in UNITS
+            and self.follows("questions.into", last.start)
+        )
 
     @cached_property
     def names(self) -> list[Mention]:
@@ -121,6 +132,8 @@ class Reader:
         words = [replace(word, term=self._respelt(word.term)) for word in located_terms(rest)]
         if re.search(f"(?i){one_of('questions.well_endings')}[?.!]*$", rest):
             cues.add("well")
+        if {"compare", "margin"} <= cues and not any(one.shape == "number" for one in mentions):
+            cues.add("difference")
         if cues & {"most", "least"} and not {word.term for word in words}.isdisjoint(terms("host")):
             cues.add("every")
         return Question(text, tuple(mentions), tuple(words), frozenset(cues))

@@ -175,6 +175,7 @@ class Route:
         if (
             "arithmetic" in question.cues
             or formulas.worked_out(question, found)
+            or (question.wants_a_unit and not any(step.readings for step in found))
             or (found[1:] and "difference" in question.cues)
         ):
             made = yield from formulas.calculate(bench, computing[0], question, found)

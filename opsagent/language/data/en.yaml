@@ -279,6 +279,7 @@ questions:
       double, doubled, triple, tripled, twice, half, quarter, divide, divided, multiply, multiplied, plus, minus, add,
       subtract, how old, how many years, years ago, work out, would fit, convert, what percent of, what share of
     difference: difference, diff, gap between, apart, how much more, how many more, how much less, by how much
+    margin: how much
     sum: together, combined, altogether, in total, sum of, total of, add up
     mean: average of, mean of, average across
   # They tell which thing is meant, and are not its name.
@@ -296,6 +297,8 @@ questions:
   qualifying: by, in, on, with
   which: "which {}"
   # Between two requests, or two things that are asked about.
+  # Before the unit that an answer is wanted in.
+  into: in, into, as
   joiners: and, then, also, '&', +
   prepositions: on, of, for, in, at, from, about, with
   # A question opens with one of these, or has one of the next.
