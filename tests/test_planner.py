@@ -89,6 +89,25 @@ def test_the_far_end_of_a_ranking_is_taken_from_its_readings(fleet):
     assert run.answer.startswith(lowest.subject.name) and not run.unverified
 
 
+def test_the_model_places_the_words_of_a_tool_that_has_no_examples(script, tool):
+    placed = {"source": "UTC", "time": "12:00", "target": "Asia/Tokyo"}
+
+    def reply(request):
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        if "choice" not in fields:
+            return json.dumps(placed)
+        return next((one for one in fields["choice"]["enum"] if one == "convert_zone"), "Yes")
+
+    script(reply, harness="guided", defaults={"embedder": None})
+    tool(
+        "convert_zone",
+        "Convert a time between zones.",
+        "21:00",
+        **{name: {"type": "string"} for name in placed},
+    )
+    assert ask("convert 12:00 from zone UTC to Asia/Tokyo").steps[0].params == placed
+
+
 def test_a_difference_is_worked_out_by_a_tool(fleet):
     run = ask("cpu difference between db-1 and db-2")
     first, second = (step.values["used_percent"] for step in run.steps[:2])

@@ -12,6 +12,5 @@ examples:
   - {ask: "有哪些关于 kafka 的指标？", params: {search: kafka}}
   - {ask: "查找和网络相关的监控指标名称", params: {search: 网络}}
   - {ask: "Name of the gauge or counter for dropped packets in prom?", params: {search: dropped packets}}
-  - {ask: "List the metrics about swap or CPU", params: {search: swap}}
   - {ask: "any disk metrics?", params: {search: disk}}
 python: opsagent.tools.builtin.prometheus_metrics:prometheus_metrics

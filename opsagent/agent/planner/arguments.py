@@ -375,10 +375,13 @@ def _fits(mention: Mention, takes: Takes) -> bool:
 
 
 def _whole_name(text: str, word: Word) -> str:
-    """With what hyphens join to it, and the capitalised words beside a capitalised one."""
+    """With what hyphens join to it, and the capitalised words beside a capitalised one, as in Asia/Tokyo."""
     if not text[word.start].isascii():
         return text[word.start : word.end]
     is_proper = word.start > 0 and text[word.start].isupper()
+    for path in re.finditer(r"(?<![\w/])[A-Z][a-z]+(?:/[A-Z][\w-]+)+", text):
+        if path.start() <= word.start < path.end():
+            return path[0]
     before = re.search(r"(?:(?<= )[A-Z][a-z]+ )*$" if is_proper else r"[\w-]*$", text[: word.start], re.ASCII)
     after = re.match(r"[\w-]*" + r"(?: [A-Z][a-z]+)*" * is_proper, text[word.end :], re.ASCII)
     return f"{before[0] if before else ''}{text[word.start : word.end]}{after[0] if after else ''}"

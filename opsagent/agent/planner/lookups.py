@@ -1,9 +1,12 @@
 """Calls a tool, first finding any name that it needs and that the request does not give."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
+from opsagent.agent.planner import menus
 from opsagent.agent.planner.arguments import Arguments, Slot
 from opsagent.agent.planner.choosing import Moves, pick
 from opsagent.agent.planner.notes import focus, has_result
@@ -16,6 +19,7 @@ from opsagent.language.words import one_of, terms
 
 _DEEPEST = 3
 _FEW = 4
+_MOST_WORDS = 40
 
 
 class UnnamedError(Exception):
@@ -46,6 +50,7 @@ class Lookup:
                 arguments.slots[name].values = yield from self._find(name, arguments)
         if self.is_described:
             self._require_the_described(arguments)
+        yield from self._assign(arguments)
         guessed = yield from self._guess(arguments)
         for name in arguments.missing:
             raise UnnamedError(name, tool.params[name].enum or [])
@@ -193,6 +198,25 @@ class Lookup:
             return []
         notes = [step.lead for step in found]
         return [(yield from pick(f"which {name}? {' '.join(notes)}", name, values))]
+
+    def _assign(self, arguments: Arguments) -> Moves[None]:
+        """With no example to show which of the request's words goes where, the model places them all at once."""
+        tool = self.match.profile.tool
+        names = [name for name in arguments.missing if tool.params[name].type == "string"]
+        if tool.examples or tool.mutates or len(names) < 2 or any(tool.params[name].enum for name in names):
+            return
+        words = list(dict.fromkeys(word.strip("?!.,;\"'") for word in self.request.text.split()))[
+            :_MOST_WORDS
+        ]
+        described = {name: tool.params[name].description for name in names}
+        reply = yield menus.form(self.request.text, tool.description, described, words)
+        with suppress(ValueError, KeyError, TypeError):
+            values = [json.loads(reply.text)[name] for name in names]
+            if len(set(values).intersection(words)) == len(names):
+                arguments.slots |= {
+                    name: Slot(arguments.valid(name, [value]))
+                    for name, value in zip(names, values, strict=True)
+                }
 
     def _guess(self, arguments: Arguments) -> Moves[list[str]]:
         """Lets the model choose among the words that might be a value. Gives the parameters that got one."""

@@ -78,6 +78,21 @@ def value_menu(text: str, what: str, values: Sequence[str]) -> Prompt:
     )
 
 
+def form(text: str, purpose: str, fields: Mapping[str, str], words: Sequence[str]) -> Prompt:
+    """Asks for one of the words for each field."""
+    lines = [f"- {name}: {one_line(about, 120)}" for name, about in fields.items()]
+    asking = "\n".join([one_line(purpose, 200), *lines, f"Text: {one_line(text, 600)}"])
+    schema = {
+        "type": "object",
+        "properties": {name: {"type": "string", "enum": list(words)} for name in fields},
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+    return Prompt(
+        few_shot("Fill in each field from the text. Reply as JSON.", [], asking), schema, max_tokens=160
+    )
+
+
 def fit_menu(question: str, found: Sequence[str]) -> Prompt:
     def asking(question: str, found: str) -> str:
         return f"Result: {found}\nQuestion: {one_line(question, 500)}"

@@ -170,6 +170,8 @@ class Route:
             self.run.kind == "check"
             or not (found and computing)
             or any(bench.shortlist.profile(one.tool).computes for one in steps)
+            # A tool named for the operation, as convert_time is, has done it already.
+            or any("arithmetic" in bench.reader.read(one.tool.replace("_", " ")).cues for one in found)
         ):
             return
         if (
@@ -203,5 +205,7 @@ class Route:
             self.run.warnings += [
                 f"The question names {one.text}, but no call was about that time." for one in lengths
             ]
-            self.gaps += [self.say("left_out", one.text) for one in question.times if one not in lengths]
+            passed = [value for step in steps for value in step.params.values()]
+            moments = [one for one in question.times if one not in lengths and one.text not in passed]
+            self.gaps += [self.say("left_out", one.text) for one in moments]
         return answers.ending(bench, self.gaps, self.say)

@@ -22,7 +22,7 @@ export class Thread extends EventTarget {
   constructor() {
     super();
     // Someone else may resume the run that is shown.
-    const rejoin = (isUnderWay) => isUnderWay && !this.busy && this.#follow(this.id);
+    const rejoin = (isUnderWay) => isUnderWay && !this.busy && this.#rejoin(this.id);
     feeds.runs.watch(this.element, ({ data }) => rejoin(data?.some(({ id, status }) => id === this.id && status === "running")));
     feeds.approvals.watch(this.element, ({ data }) => rejoin(data?.some(({ run }) => run === this.id)));
   }
@@ -75,6 +75,12 @@ export class Thread extends EventTarget {
       this.element.replaceChildren(failure(error, () => this.load(id)));
       this.#set({ busy: false });
     }
+  }
+
+  /** A feed may be older than the run's end, so the run itself is asked. */
+  async #rejoin(id) {
+    const run = await get(`runs/${id}`).catch(() => null);
+    if (run?.status === "running" && id === this.id && !this.busy) this.#follow(id);
   }
 
   async #earlier(id, count) {
