@@ -18,12 +18,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bench import synthetic
-from opsagent.sources.series.trends import TOP_EVENTS, summarise
+from opsagent.analysis.series.trends import TOP_EVENTS, summarise
 
 DEVELOPED_ON = ("24ae8d", "825cc2", "1ef3de", "8c0756")
 _RELEASED = """
 import json, sys
-from opsagent.sources.trends import summarise
+from opsagent.clients.trends import summarise
 print(json.dumps([[e.at for e in summarise(one).events[:3] if not e.recurring] for one in json.load(sys.stdin)]))
 """
 

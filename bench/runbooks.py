@@ -14,10 +14,10 @@ from pathlib import Path
 
 import yaml
 
+from opsagent.clients.runbooks.library import load_library
+from opsagent.clients.runbooks.search import search
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
-from opsagent.sources.runbooks.library import load_library
-from opsagent.sources.runbooks.search import search
 
 SIZES = (100, 1000)
 REPEATS = 7

@@ -20,7 +20,7 @@ import requests
 
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
-from opsagent.sources.catalog.cache import best_catalog
+from opsagent.map.cache import best_catalog
 from tests.support import needs, services
 
 SERVICES, MINUTES, FAULT_MINUTES, BROKEN = 200, 70, 20, "svc-137"

@@ -20,8 +20,8 @@ from pathlib import Path
 import requests
 
 from bench import synthetic
-from opsagent.sources.risks.judging import DAYS, HOURS, growth, time_left
-from opsagent.sources.risks.restarting import speeding_up
+from opsagent.analysis.risks.judging import DAYS, HOURS, growth, time_left
+from opsagent.analysis.risks.restarting import speeding_up
 from tests.support import needs, services
 
 SEEDS = 1000

@@ -19,8 +19,8 @@ def harness(config: Config, backend: Backend, catalogue: Catalogue, deadline: De
     if not backend.is_guided:
         return FreeHarness(catalogue.offered, backend.calls_natively)
     from opsagent.agent.planner.harness import GuidedHarness
-    from opsagent.sources.catalog.service_map import known_entities
-    from opsagent.sources.kubernetes.names import known_workloads
+    from opsagent.clients.kubernetes.names import known_workloads
+    from opsagent.map.service_map import known_entities
 
     def outside() -> tuple["Embed | None", list[Entity]]:
         backend.pull(deadline)

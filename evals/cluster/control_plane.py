@@ -9,7 +9,7 @@ from pathlib import Path
 
 import requests
 
-from opsagent.sources.kubernetes.kubectl import APIS, plural
+from opsagent.clients.kubernetes.kubectl import APIS, plural
 from tests.support.needs import free_port, program
 from tests.support.services import wait_for
 

@@ -12,12 +12,12 @@ from functools import partial
 from opsagent.checks.judgement import worst
 from opsagent.checks.locks import Locks
 from opsagent.checks.state import Ledger, Letter
+from opsagent.clients import notify
+from opsagent.clients.notify import Message, NotifyError, RefusedError
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.limits import SEVERITY
 from opsagent.core.text import one_line
-from opsagent.sources import notify
-from opsagent.sources.notify import Message, NotifyError, RefusedError
 
 MAX_SEPARATE = 5
 """More messages than this go as one digest: chat services take only a few a minute."""

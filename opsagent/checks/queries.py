@@ -14,11 +14,11 @@ from opsagent.core.text import one_line
 from opsagent.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from opsagent.sources.prometheus.client import Prometheus, Series
+    from opsagent.clients.prometheus.client import Prometheus, Series
 
 
 def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
-    from opsagent.sources.prometheus.client import Prometheus
+    from opsagent.clients.prometheus.client import Prometheus
 
     query, settings = (check.promql or "").strip(), config.settings
     with Prometheus(settings.prometheus, deadline.within(check.timeout or settings.tools.timeout)) as server:
@@ -46,7 +46,7 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadli
 
 def _stale(server: "Prometheus", query: str, found: list["Series"], max_age: float) -> dict[str, float]:
     """The age of each stale series. Only a selector's series have one, and only they keep a metric name."""
-    from opsagent.sources.prometheus.client import QueryError
+    from opsagent.clients.prometheus.client import QueryError
 
     if any("__name__" in series.labels for series in found):
         with suppress(QueryError):  # several metrics with the same labels, once their names are dropped

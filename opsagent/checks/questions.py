@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
+from opsagent.clients.machine import is_this_machine
 from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.records import Call, Kind, Run, Step
 from opsagent.core.text import one_line
-from opsagent.sources.machine import is_this_machine
 from opsagent.tools.vital_signs import vital_signs
 
 
@@ -69,7 +69,7 @@ def _first_calls(check: Check, result: Judgement, settings: Settings, deadline: 
     if (host := result.host) is None:
         return []
     if check.promql:
-        from opsagent.sources.fleet.locate import locate
+        from opsagent.analysis.fleet.locate import locate
 
         host = host if locate(host, settings, deadline.within(settings.tools.timeout)) else ""
         filling = bool(result.mount) and "_files" not in check.promql.replace("_filesystem", "")
@@ -79,7 +79,7 @@ def _first_calls(check: Check, result: Judgement, settings: Settings, deadline: 
     # Large files do not explain a lack of inodes.
     if host or not on_disks or "inodes" in (check.value or ""):
         return vital_signs(host)
-    from opsagent.sources.machine.disks import disk_holding
+    from opsagent.clients.machine.disks import disk_holding
 
     # What fills a folder's filesystem may lie outside the folder.
     path = str(result.steps[0].params.get("path") or "")

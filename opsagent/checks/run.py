@@ -13,9 +13,9 @@ from opsagent.checks.locks import Locks
 from opsagent.checks.notes import Notes
 from opsagent.checks.questions import Agent
 from opsagent.checks.state import Ledger, Memory
+from opsagent.clients import notify
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
-from opsagent.sources import notify
 from opsagent.tools.toolbox import Toolbox
 
 OVERLAP_SECONDS = 5.0

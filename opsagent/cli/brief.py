@@ -22,8 +22,8 @@ def brief(
     config: options.ConfigFile = None,
 ) -> None:
     """Show what fired, what is firing or silenced, what changed, failing checks and risks. Needs no model."""
+    from opsagent.clients.notify import Message, send
     from opsagent.shift.brief import gather
-    from opsagent.sources.notify import Message, send
 
     service = options.open_service(context, config)
     if notify and not service.config.settings.notify:

@@ -20,7 +20,7 @@ def mcp(
     config: options.ConfigFile = None,
 ) -> None:
     """Serve the tools, ask, investigate, check and the runbooks to an MCP client, on stdio."""
-    from opsagent.sources.mcp import require_sdk
+    from opsagent.clients.mcp import require_sdk
 
     service = options.open_service(context, config)
     require_sdk()

@@ -16,9 +16,9 @@ def runbook(
     config: options.ConfigFile = None,
 ) -> None:
     """Find a runbook and show it. No model is used. That there is none is a result too, and exits 0."""
-    from opsagent.sources.runbooks.library import load_library
-    from opsagent.sources.runbooks.search import search
-    from opsagent.sources.runbooks.steps import markdown, sections
+    from opsagent.clients.runbooks.library import load_library
+    from opsagent.clients.runbooks.search import search
+    from opsagent.clients.runbooks.steps import markdown, sections
 
     opened, text = options.open_config(context, config), " ".join(query)
     library = load_library(opened, Deadline.after(opened.settings.tools.timeout))

@@ -2,12 +2,12 @@
 
 from typing import Literal
 
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, suggest
 from opsagent.core.text import first_few
+from opsagent.map.learning import learn
 from opsagent.service import Service
-from opsagent.sources.catalog.learning import learn
-from opsagent.sources.prometheus.client import Prometheus
 
 
 def probe_catalog(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning", "skipped"], str]:

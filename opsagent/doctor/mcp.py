@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from opsagent.clients.mcp import listing
 from opsagent.core.deadline import Deadline
 from opsagent.core.text import first_few, one_line
 from opsagent.service import Service
-from opsagent.sources.mcp import listing
 
 
 def probe(name: str, service: Service, _deadline: Deadline) -> tuple[Literal["ok", "warning", "failed"], str]:

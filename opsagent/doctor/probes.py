@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from opsagent.checks.loader import load_checks, problems
+from opsagent.clients import notify
+from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.runbooks.library import load_library
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
@@ -15,9 +18,6 @@ from opsagent.core.text import one_line
 from opsagent.doctor import kubernetes, mcp, model, packs
 from opsagent.doctor.catalog import probe_catalog
 from opsagent.service import Service
-from opsagent.sources import notify
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.runbooks.library import load_library
 from opsagent.tools.loader import load_tools
 
 Status = Literal["ok", "warning", "failed", "skipped"]

@@ -45,7 +45,7 @@ class Truth:
             raise ToolError(f"{command[0]} must print one plain number, not {printed!r}") from None
 
     def _queried(self, query: str, day: str | None, deadline: Deadline) -> float:
-        from opsagent.sources.prometheus.client import Prometheus
+        from opsagent.clients.prometheus.client import Prometheus
 
         now = self.config.now()
         at = datetime.combine(parse_date(day, now.date()), time(23, 59, 59), now.tzinfo) if day else None

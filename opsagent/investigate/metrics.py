@@ -4,16 +4,16 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
+from opsagent.analysis.alerts.firing import Alert
+from opsagent.analysis.alerts.rules import expression_of, watched
+from opsagent.analysis.series import trends
+from opsagent.analysis.series.forecast import in_words
+from opsagent.clients.prometheus.client import Prometheus, Series
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.records import Chart, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import number, span
-from opsagent.sources.alerts.firing import Alert
-from opsagent.sources.alerts.rules import expression_of, watched
-from opsagent.sources.prometheus.client import Prometheus, Series
-from opsagent.sources.series import trends
-from opsagent.sources.series.forecast import in_words
 
 DOWN = "up == 0"
 _LEAD_IN = timedelta(hours=2)

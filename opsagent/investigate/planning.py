@@ -8,18 +8,18 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from opsagent.agent.state import Task
+from opsagent.analysis.alerts import history, leads
+from opsagent.analysis.alerts import report as alert_text
+from opsagent.analysis.alerts.firing import Alert, Alerts, fetch, grouped, with_known_names
+from opsagent.analysis.alerts.leads import is_about_space
+from opsagent.analysis.fleet.locate import locate
+from opsagent.clients.machine import is_this_machine
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import DeadlineError, OpsagentError, suggest
 from opsagent.core.records import Call, Result, Run, Step, by_name
 from opsagent.core.text import one_line
 from opsagent.investigate import metrics
 from opsagent.service import Service
-from opsagent.sources.alerts import history, leads
-from opsagent.sources.alerts import report as alert_text
-from opsagent.sources.alerts.firing import Alert, Alerts, fetch, grouped, with_known_names
-from opsagent.sources.alerts.leads import is_about_space
-from opsagent.sources.fleet.locate import locate
-from opsagent.sources.machine import is_this_machine
 from opsagent.tools.builtin.runbook import for_firing
 from opsagent.tools.vital_signs import vital_signs
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from opsagent.clients import web
 from opsagent.config.endpoint import Endpoint
 from opsagent.config.model import ModelSettings
 from opsagent.core.deadline import Deadline
@@ -18,7 +19,6 @@ from opsagent.models.chat_failure import Failure, error_within, read_failure
 from opsagent.models.chat_reply import NoReplyError, ran_out_thinking, read_reply
 from opsagent.models.chat_request import Dialect, adapt, adapt_tools, chat_body, chat_headers, chat_url
 from opsagent.models.server_facts import Facts, read_facts, was_cut
-from opsagent.sources import web
 
 RETRIES = 2
 FIRST_WAIT_SECONDS = 0.5

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from opsagent.clients import web
 from opsagent.models.chat_failure import read_failure
 from opsagent.models.chat_reply import at, count, prompt_bytes
-from opsagent.sources import web
 
 Software = Literal["Ollama", "llama.cpp"]
 

@@ -9,6 +9,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from opsagent import __version__
+from opsagent.analysis.alerts import history
+from opsagent.analysis.alerts.firing import Alert, fetch, grouped
+from opsagent.clients.runbooks.library import load_library
 from opsagent.core.database import StorageError
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, UsageError
@@ -17,9 +20,6 @@ from opsagent.server import runbooks
 from opsagent.server.checks import standings
 from opsagent.service import Service
 from opsagent.shift.brief import gather
-from opsagent.sources.alerts import history
-from opsagent.sources.alerts.firing import Alert, fetch, grouped
-from opsagent.sources.runbooks.library import load_library
 
 _READING_SECONDS = 10
 # Looking up an investigation takes a query, and in a storm nobody reads to the end of the list.

@@ -13,6 +13,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from opsagent.clients.machine import is_loopback
 from opsagent.core.errors import OpsagentError, UsageError, explain
 from opsagent.server.api import StatusRoutes
 from opsagent.server.guards import Guards
@@ -22,7 +23,6 @@ from opsagent.server.runner import BusyError, Runner, UnderWayError
 from opsagent.server.runs import RunRoutes
 from opsagent.server.webhook import Webhook
 from opsagent.service import Service
-from opsagent.sources.machine import is_loopback
 
 STATIC = Path(__file__).parent / "static"
 # Docker kills a container 10 s after asking it to stop.

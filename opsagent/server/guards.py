@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from opsagent.sources.machine import is_loopback
+from opsagent.clients.machine import is_loopback
 
 _HEADERS = {
     # With Trusted Types required and no policy allowed, the browser refuses to parse any string as HTML.

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from opsagent.analysis.alerts.firing import Alert, grouped
 from opsagent.config.loading import Config
 from opsagent.core.database import transaction
 from opsagent.core.records import Run, to_json
-from opsagent.sources.alerts.firing import Alert, grouped
 
 HOUR = 3600
 REMEMBERED_SECONDS = 7 * 24 * HOUR

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote, urlsplit
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from opsagent.clients.runbooks.library import FOLDER_PAGES, Runbook
 from opsagent.core.readings import Json
-from opsagent.sources.runbooks.library import FOLDER_PAGES, Runbook
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 

@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from opsagent.analysis.alerts.firing import Alert
+from opsagent.clients import notify
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import explain
 from opsagent.core.records import Run
@@ -22,8 +24,6 @@ from opsagent.server.jobs import Job, investigation
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import Runner
 from opsagent.service import Events, Service
-from opsagent.sources import notify
-from opsagent.sources.alerts.firing import Alert
 
 MAX_ATTEMPTS = 5
 """So that an alert whose investigation kills the process cannot do so for ever."""

@@ -2,12 +2,12 @@
 
 from datetime import datetime, tzinfo
 
+from opsagent.clients.notify import disarm
 from opsagent.core.readings import Reading
 from opsagent.core.text import one_line
 from opsagent.history.timeline import code, inline
 from opsagent.language.amounts import number, percent, span
 from opsagent.shift.incident import Incident
-from opsagent.sources.notify import disarm
 
 _UPDATE_ITEMS, _IMPACT_ROWS = 2, 12
 _LINE_CHARS = 400

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from opsagent.clients.mcp import NESTED, listing
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import OpsagentError, suggest
 from opsagent.core.masking import header_secrets, named_secrets
 from opsagent.core.records import as_text
 from opsagent.core.text import one_line
-from opsagent.sources.mcp import NESTED, listing
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from datetime import datetime
 
+from opsagent.clients.logs import journald
+from opsagent.clients.logs.origins import Origin, Scope
+from opsagent.clients.logs.report import report
+from opsagent.clients.logs.search import Search
 from opsagent.config.logs import LogSource
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
-from opsagent.sources.logs import journald
-from opsagent.sources.logs.origins import Origin, Scope
-from opsagent.sources.logs.report import report
-from opsagent.sources.logs.search import Search
 from opsagent.tools.context import Context
 
 

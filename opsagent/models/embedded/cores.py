@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from opsagent.sources.machine import cgroup
+from opsagent.clients.machine import cgroup
 
 _SHORTEST_SAMPLE = 0.15
 _LONGEST_SAMPLE = 20

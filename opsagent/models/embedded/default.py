@@ -22,7 +22,7 @@ def memory_bytes() -> int:
     """All that this process could have. What is free now would change the model from one run to the next."""
     import psutil
 
-    from opsagent.sources.machine import cgroup
+    from opsagent.clients.machine import cgroup
 
     total = int(psutil.virtual_memory().total)
     limit = cgroup.memory_limit(total)

@@ -11,10 +11,10 @@ from mcp.server import Server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from opsagent import __version__
+from opsagent.clients.runbooks.library import Runbook, load_library
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import suggest
 from opsagent.server.mcp.offering import Offering
-from opsagent.sources.runbooks.library import Runbook, load_library
 from opsagent.tools.declaration import Tool
 
 _CALLS_AT_ONCE = 16

@@ -8,13 +8,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
+from opsagent.clients.mcp import require_sdk
 from opsagent.core.errors import UsageError
 from opsagent.core.records import Run
 from opsagent.server.jobs import Job
 from opsagent.server.mcp.offering import Offering
 from opsagent.server.runner import Runner
 from opsagent.service import Service
-from opsagent.sources.mcp import require_sdk
 
 
 class McpRoute:

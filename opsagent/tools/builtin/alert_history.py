@@ -3,20 +3,20 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from opsagent.analysis.alerts.evaluation import AlertingRules
+from opsagent.analysis.alerts.history import Firing, read_history
+from opsagent.analysis.alerts.incidents import Incident, incidents
+from opsagent.analysis.alerts.report import finding, headline
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.errors import suggest
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.sources.alerts.evaluation import AlertingRules
-from opsagent.sources.alerts.history import Firing, read_history
-from opsagent.sources.alerts.incidents import Incident, incidents
-from opsagent.sources.alerts.report import finding, headline
-from opsagent.sources.catalog.service_map import ServiceMap
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.report import with_warnings
+from opsagent.map.service_map import ServiceMap
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_INCIDENTS, _DETAIL_INCIDENTS, _DETAIL_ALERTS = 3, 30, 6
 _NOTABLE_STEP = 60

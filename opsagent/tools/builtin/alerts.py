@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from opsagent.analysis.alerts.firing import Alerts, fetch, grouped, with_known_names
+from opsagent.analysis.alerts.report import headlines, observe
+from opsagent.analysis.fleet.view import means_all
+from opsagent.clients.machine import is_this_machine, machine_name
+from opsagent.clients.prometheus.addresses import Address
 from opsagent.core.records import Call, Result
-from opsagent.sources.alerts.firing import Alerts, fetch, grouped, with_known_names
-from opsagent.sources.alerts.report import headlines, observe
-from opsagent.sources.fleet.view import means_all
-from opsagent.sources.machine import is_this_machine, machine_name
-from opsagent.sources.prometheus.addresses import Address
 from opsagent.tools.context import Context
 
 

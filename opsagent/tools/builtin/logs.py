@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from functools import partial
 from importlib import import_module
 
+from opsagent.clients.logs.files import Files, NoFileError
+from opsagent.clients.logs.origins import Origin
+from opsagent.clients.logs.report import report
+from opsagent.clients.logs.search import Search
 from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError
 from opsagent.core.records import Call, Result
-from opsagent.sources.logs.files import Files, NoFileError
-from opsagent.sources.logs.origins import Origin
-from opsagent.sources.logs.report import report
-from opsagent.sources.logs.search import Search
-from opsagent.sources.logs.selection import Selection, select
+from opsagent.tools.builtin.log_selection import Selection, select
 from opsagent.tools.context import Context
 
 _READERS = {"journald": "journald", "elasticsearch": "elastic", "opensearch": "elastic", "loki": "loki"}
@@ -89,7 +89,7 @@ def _read_all(readers: Sequence[Callable[[], str]], search: Search) -> list[str]
 
 def _read_store(name: str, start: datetime, chosen: Selection, search: Search) -> str:
     source, scope = chosen.stores[name]
-    reader = import_module(f"opsagent.sources.logs.{_READERS[source.type]}")
+    reader = import_module(f"opsagent.clients.logs.{_READERS[source.type]}")
     reader.read(source, start, scope, Origin(name, chosen.service), search)
     return name
 

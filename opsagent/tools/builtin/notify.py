@@ -2,10 +2,10 @@
 
 import socket
 
+from opsagent.clients.notify import Message, send
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.readings import Reading
 from opsagent.core.records import Result
-from opsagent.sources.notify import Message, send
 from opsagent.tools.context import Context
 
 

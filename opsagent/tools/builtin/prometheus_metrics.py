@@ -1,13 +1,13 @@
 """The prometheus_metrics tool: finds metrics by the words of their names and help texts."""
 
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
-from opsagent.sources.catalog.learning import read_metrics
-from opsagent.sources.catalog.search import search_metrics
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.report import with_warnings
+from opsagent.map.learning import read_metrics
+from opsagent.map.search import search_metrics
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_NAMES, _ROWS, _SUGGESTED = 5, 18, 3
 

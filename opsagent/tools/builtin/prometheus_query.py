@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from opsagent.clients.prometheus.client import Prometheus, QueryError, Series
+from opsagent.clients.prometheus.promql import Outline
+from opsagent.clients.prometheus.ranges import Range, fetch_range
+from opsagent.clients.prometheus.sampled import sample_times
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import span
-from opsagent.sources.prometheus.client import Prometheus, QueryError, Series
-from opsagent.sources.prometheus.promql import Outline
-from opsagent.sources.prometheus.ranges import Range, fetch_range
-from opsagent.sources.prometheus.report import instant_report, range_report, with_warnings
-from opsagent.sources.prometheus.sampled import sample_times
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import instant_report, range_report, with_warnings
 
 _NAME_CHARS = 120
 _WORTH_TELLING_SECONDS = 180

@@ -2,20 +2,20 @@
 
 from functools import partial
 
+from opsagent.analysis.alerts.leads import distinct
+from opsagent.analysis.fleet.view import means_all
+from opsagent.analysis.risks.records import Risk, Search
+from opsagent.analysis.risks.survey import Survey, survey
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.errors import suggest
 from opsagent.core.readings import Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.sources.alerts.leads import distinct
-from opsagent.sources.catalog.cache import best_catalog
-from opsagent.sources.fleet.view import means_all
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.report import with_warnings
-from opsagent.sources.risks.records import Risk, Search
-from opsagent.sources.risks.survey import Survey, survey
+from opsagent.map.cache import best_catalog
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_RISKS, _DETAIL_RISKS = 3, 20
 _CATALOG_SECONDS = 5

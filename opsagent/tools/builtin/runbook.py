@@ -2,16 +2,10 @@
 
 import re
 
-from opsagent.config.loading import Config
-from opsagent.core.deadline import Deadline
-from opsagent.core.readings import Entity, Reading
-from opsagent.core.records import Result, Step
-from opsagent.core.text import one_line
-from opsagent.language.vocabulary import any_of, words
-from opsagent.sources.alerts.firing import Alert
-from opsagent.sources.runbooks.library import Library, load_library
-from opsagent.sources.runbooks.search import Match, for_alert, general_guide, search
-from opsagent.sources.runbooks.steps import (
+from opsagent.analysis.alerts.firing import Alert
+from opsagent.clients.runbooks.library import Library, load_library
+from opsagent.clients.runbooks.search import Match, for_alert, general_guide, search
+from opsagent.clients.runbooks.steps import (
     Instruction,
     excerpt,
     markdown,
@@ -20,6 +14,12 @@ from opsagent.sources.runbooks.steps import (
     sections,
     without_background,
 )
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.readings import Entity, Reading
+from opsagent.core.records import Result, Step
+from opsagent.core.text import one_line
+from opsagent.language.vocabulary import any_of, words
 from opsagent.tools.context import Context
 
 LEAD_PART_CHARS = 240

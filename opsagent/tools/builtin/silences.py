@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
+from opsagent.analysis.alerts import silences as store
+from opsagent.analysis.alerts.drafting import current_alerts, draft
+from opsagent.analysis.alerts.firing import Alert
+from opsagent.analysis.alerts.report import headline
+from opsagent.analysis.alerts.silences import Silence
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
-from opsagent.sources.alerts import silences as store
-from opsagent.sources.alerts.drafting import current_alerts, draft
-from opsagent.sources.alerts.firing import Alert
-from opsagent.sources.alerts.report import headline
-from opsagent.sources.alerts.silences import Silence
 from opsagent.tools.context import Context
 
 _LEAD_SILENCES, _DETAIL_SILENCES = 2, 50

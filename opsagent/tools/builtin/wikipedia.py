@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 
 from opsagent import __version__
+from opsagent.clients import web
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.language.vocabulary import any_of, words
-from opsagent.sources import web
 from opsagent.tools.context import Context
 
 # The site's own limit. It also bounds what one call can carry out of this machine.

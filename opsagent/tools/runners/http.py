@@ -4,10 +4,10 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from opsagent.clients import web
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.records import Result, as_text
-from opsagent.sources import web
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.jsonpath import keys_of, select

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from opsagent.clients.mcp import listing, require_sdk
 from opsagent.core.errors import OpsagentError, ToolError, suggest
 from opsagent.core.records import Result, as_text
 from opsagent.core.text import first_few
-from opsagent.sources.mcp import listing, require_sdk
 from opsagent.tools.context import Context
 from opsagent.tools.mcp_tools import McpTool
 from opsagent.tools.parameters import Value
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def run(tool: McpTool, arguments: dict[str, Value], context: Context) -> Result:
     require_sdk()
-    from opsagent.sources.mcp.connection import connected
+    from opsagent.clients.mcp.connection import connected
 
     config, deadline = context.config, context.deadline
     with connected(tool.server, config) as connection:
@@ -43,7 +43,7 @@ def run(tool: McpTool, arguments: dict[str, Value], context: Context) -> Result:
 
 def _refusal(tool: McpTool, arguments: dict[str, Value], entries: dict[str, Any]) -> Result | None:
     """Holds the call to the server's whole schema, as it is now."""
-    from opsagent.sources.mcp.schemas import misfit
+    from opsagent.clients.mcp.schemas import misfit
 
     if tool.remote_name not in entries:
         gone = f"The MCP server {tool.server} no longer has the tool {tool.remote_name}."
@@ -56,7 +56,7 @@ def _refusal(tool: McpTool, arguments: dict[str, Value], entries: dict[str, Any]
 
 
 def _check_output(reply: "CallToolResult", schema: dict[str, Any] | None) -> None:
-    from opsagent.sources.mcp.schemas import misfit
+    from opsagent.clients.mcp.schemas import misfit
 
     if schema and not reply.is_error and (fault := misfit(reply.structured_content, schema)):
         place, why = fault
@@ -66,7 +66,7 @@ def _check_output(reply: "CallToolResult", schema: dict[str, Any] | None) -> Non
 
 
 def _result(tool: McpTool, arguments: dict[str, Value], context: Context, reply: "CallToolResult") -> Result:
-    from opsagent.sources.mcp.content import read_content
+    from opsagent.clients.mcp.content import read_content
 
     content = read_content(reply)
     unread = [f"Not read: {first_few(content.unread, 10)}."] * bool(content.unread)

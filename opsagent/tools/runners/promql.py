@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
+from opsagent.clients.prometheus.client import quote
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.records import Result, as_text
-from opsagent.sources.prometheus.client import quote
 from opsagent.tools.builtin.prometheus_query import prometheus_query
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool

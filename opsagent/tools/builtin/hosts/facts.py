@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from opsagent.clients.disk import Disk
+from opsagent.clients.machine import machine_name
+from opsagent.clients.machine.load import process_name
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Chart, Result
 from opsagent.language.amounts import percent
 from opsagent.language.vocabulary import words
-from opsagent.sources.disk import Disk
-from opsagent.sources.machine import machine_name
-from opsagent.sources.machine.load import process_name
 from opsagent.tools.declaration import Health
 
 _MAX_NEXT_CALLS = 5

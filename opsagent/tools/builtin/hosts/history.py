@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
+from opsagent.analysis.series.facts import findings_of, forecast_readings, readings_of
+from opsagent.analysis.series.forecast import in_words, run_out
+from opsagent.analysis.series.trends import Point, describe, describe_change, summarise, thin
+from opsagent.clients.prometheus.ranges import fetch_range
 from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Chart
 from opsagent.language.amounts import percent, span
-from opsagent.sources.prometheus.ranges import fetch_range
-from opsagent.sources.series.facts import findings_of, forecast_readings, readings_of
-from opsagent.sources.series.forecast import in_words, run_out
-from opsagent.sources.series.trends import Point, describe, describe_change, summarise, thin
 from opsagent.tools.builtin.hosts.culprits import SOON_SECONDS
 from opsagent.tools.builtin.hosts.remote import NAMES, Survey
 

@@ -4,17 +4,17 @@ import os
 import shlex
 import time
 
+from opsagent.clients.disk import Disk
+from opsagent.clients.machine import machine_name
+from opsagent.clients.machine.disks import all_disks, disk_holding
+from opsagent.clients.machine.files import KEPT, File, Walk, growth, walk
+from opsagent.clients.machine.holders import Holders, holders
+from opsagent.clients.machine.load import process_name
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Result
 from opsagent.language.amounts import size, span
-from opsagent.sources.disk import Disk
-from opsagent.sources.machine import machine_name
-from opsagent.sources.machine.disks import all_disks, disk_holding
-from opsagent.sources.machine.files import KEPT, File, Walk, growth, walk
-from opsagent.sources.machine.holders import Holders, holders
-from opsagent.sources.machine.load import process_name
 from opsagent.tools.builtin.hosts.culprits import SOON_SECONDS, dominates
 from opsagent.tools.builtin.hosts.facts import Facts, process_entity, this_host
 from opsagent.tools.context import Context

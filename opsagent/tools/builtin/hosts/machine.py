@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import psutil
 
+from opsagent.clients.machine import cgroup, is_this_machine, load, machine_name
 from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size, span
-from opsagent.sources.machine import cgroup, is_this_machine, load, machine_name
 from opsagent.tools.builtin.hosts.culprits import dominates
 from opsagent.tools.builtin.hosts.facts import Facts, process_entity, this_container, this_host
 from opsagent.tools.builtin.hosts.sentences import cores, first_rows, this_machine

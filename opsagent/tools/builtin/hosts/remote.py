@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
+from opsagent.analysis.fleet.day import Day
+from opsagent.analysis.fleet.view import COVERED_SHARE, DAY_STEP_SECONDS, Key, View, some
+from opsagent.analysis.series.trends import Point, describe, summarise, thin
+from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.prometheus.ranges import without_repeats
 from opsagent.core.errors import InvalidCallError, ToolError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Call, Chart, Result
 from opsagent.language.amounts import percent, size, span
 from opsagent.language.times import parse_duration
-from opsagent.sources.fleet.day import Day
-from opsagent.sources.fleet.directory import Address
-from opsagent.sources.fleet.view import COVERED_SHARE, DAY_STEP_SECONDS, Key, View, some
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.ranges import without_repeats
-from opsagent.sources.series.trends import Point, describe, summarise, thin
+from opsagent.map.hosts import Address
 from opsagent.tools.builtin.hosts.facts import Facts
 from opsagent.tools.context import Context
 

@@ -3,14 +3,14 @@
 import posixpath
 from dataclasses import replace
 
+from opsagent.analysis.fleet import measures
+from opsagent.analysis.fleet.view import Key
+from opsagent.clients.disk import Disk
+from opsagent.clients.prometheus.client import quote
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.language.amounts import percent, size
-from opsagent.sources.disk import Disk
-from opsagent.sources.fleet import measures
-from opsagent.sources.fleet.view import Key
-from opsagent.sources.prometheus.client import quote
 from opsagent.tools.builtin.hosts.history import history
 from opsagent.tools.builtin.hosts.remote import (
     Survey,

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from opsagent.analysis.fleet import measures
+from opsagent.analysis.fleet.view import Key, View, key_of, some
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
-from opsagent.sources.fleet import measures
-from opsagent.sources.fleet.view import Key, View, key_of, some
 from opsagent.tools.builtin.hosts.remote import Survey, among, nothing, with_readings
 from opsagent.tools.builtin.hosts.sentences import cores, first_rows
 

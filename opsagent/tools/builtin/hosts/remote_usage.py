@@ -1,10 +1,10 @@
 """CPU and memory from Prometheus: of one host or all, now or on a day."""
 
+from opsagent.analysis.fleet import measures
+from opsagent.analysis.fleet.view import Key
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size
-from opsagent.sources.fleet import measures
-from opsagent.sources.fleet.view import Key
 from opsagent.tools.builtin.hosts.history import history
 from opsagent.tools.builtin.hosts.remote import (
     NAMES,

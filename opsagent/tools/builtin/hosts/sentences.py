@@ -1,8 +1,8 @@
 """The sentences that this machine and other hosts share."""
 
+from opsagent.clients.disk import Disk
+from opsagent.clients.machine import machine_name
 from opsagent.language.amounts import number, percent, size
-from opsagent.sources.disk import Disk
-from opsagent.sources.machine import machine_name
 
 ROWS = 20
 _INODES_SCARCE_PERCENT = 80

@@ -2,12 +2,12 @@
 
 import psutil
 
+from opsagent.clients.machine import cgroup, is_this_machine, machine_name
+from opsagent.clients.machine.disks import all_disks, disk_holding
+from opsagent.clients.machine.load import SAMPLE_SECONDS, sample_cpu
 from opsagent.core.errors import ToolError
 from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size
-from opsagent.sources.machine import cgroup, is_this_machine, machine_name
-from opsagent.sources.machine.disks import all_disks, disk_holding
-from opsagent.sources.machine.load import SAMPLE_SECONDS, sample_cpu
 from opsagent.tools.builtin.hosts.facts import Facts, this_container, this_host
 from opsagent.tools.builtin.hosts.sentences import cores, describe_disks, this_machine
 from opsagent.tools.context import Context

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from opsagent.clients.kubernetes.kubectl import Kubectl, KubectlError
+from opsagent.clients.kubernetes.resources import Resource
 from opsagent.core.errors import DeadlineError, DeniedError, ToolError
 from opsagent.core.records import Call
-from opsagent.sources.kubernetes.kubectl import Kubectl, KubectlError
-from opsagent.sources.kubernetes.resources import Resource
 from opsagent.tools.context import Context
 
 

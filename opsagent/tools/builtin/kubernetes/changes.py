@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
+from opsagent.clients.kubernetes import plans
+from opsagent.clients.kubernetes.kubectl import Kubectl
+from opsagent.clients.kubernetes.resources import Resource
+from opsagent.clients.kubernetes.states import state
 from opsagent.core.errors import DeadlineError, ToolError
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
-from opsagent.sources.kubernetes import plans
-from opsagent.sources.kubernetes.kubectl import Kubectl
-from opsagent.sources.kubernetes.resources import Resource
-from opsagent.sources.kubernetes.states import state
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
 

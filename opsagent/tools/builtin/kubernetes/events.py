@@ -3,12 +3,12 @@
 import re
 from datetime import datetime
 
+from opsagent.clients.kubernetes import lookup
+from opsagent.clients.kubernetes.events import ClusterEvent
+from opsagent.clients.kubernetes.resources import counted
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
-from opsagent.sources.kubernetes import lookup
-from opsagent.sources.kubernetes.events import ClusterEvent
-from opsagent.sources.kubernetes.resources import counted
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
 
+from opsagent.clients.kubernetes import lookup
+from opsagent.clients.kubernetes.kubectl import LostLogError
+from opsagent.clients.kubernetes.resources import WORKLOADS, Resource, dig, moment
+from opsagent.clients.kubernetes.states import state
+from opsagent.clients.logs import digest
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.masking import Redactor
 from opsagent.core.readings import Json
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
-from opsagent.sources.kubernetes import lookup
-from opsagent.sources.kubernetes.kubectl import LostLogError
-from opsagent.sources.kubernetes.resources import WORKLOADS, Resource, dig, moment
-from opsagent.sources.kubernetes.states import state
-from opsagent.sources.logs import digest
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
 

@@ -4,16 +4,16 @@ import re
 
 import yaml
 
+from opsagent.clients.kubernetes import lookup
+from opsagent.clients.kubernetes.events import ClusterEvent
+from opsagent.clients.kubernetes.kubectl import Kubectl, KubectlError, plural
+from opsagent.clients.kubernetes.outline import outline
+from opsagent.clients.kubernetes.resources import WORKLOADS, Resource, counted
+from opsagent.clients.kubernetes.states import state
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
-from opsagent.sources.kubernetes import lookup
-from opsagent.sources.kubernetes.events import ClusterEvent
-from opsagent.sources.kubernetes.kubectl import Kubectl, KubectlError, plural
-from opsagent.sources.kubernetes.outline import outline
-from opsagent.sources.kubernetes.resources import WORKLOADS, Resource, counted
-from opsagent.sources.kubernetes.states import state
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
 

@@ -1,18 +1,18 @@
 """The k8s_problems tool."""
 
+from opsagent.analysis.kubernetes.crashes import wants_previous
+from opsagent.analysis.kubernetes.problem import Problem, Rank
+from opsagent.analysis.kubernetes.ranking import diagnose
+from opsagent.clients.kubernetes.inquiry import Inquiry
+from opsagent.clients.kubernetes.kubectl import APIS, Kubectl, plural
+from opsagent.clients.kubernetes.lookup import split_name
+from opsagent.clients.kubernetes.resources import WORKLOADS, Resource, counted, dig
+from opsagent.clients.kubernetes.snapshot import Snapshot
+from opsagent.clients.kubernetes.survey import OF_CLUSTER, survey
 from opsagent.core.errors import InvalidCallError, ToolError, suggest
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
-from opsagent.sources.kubernetes.causes.crashes import wants_previous
-from opsagent.sources.kubernetes.causes.problem import Problem, Rank
-from opsagent.sources.kubernetes.causes.ranking import diagnose
-from opsagent.sources.kubernetes.inquiry import Inquiry
-from opsagent.sources.kubernetes.kubectl import APIS, Kubectl, plural
-from opsagent.sources.kubernetes.lookup import split_name
-from opsagent.sources.kubernetes.resources import WORKLOADS, Resource, counted, dig
-from opsagent.sources.kubernetes.snapshot import Snapshot
-from opsagent.sources.kubernetes.survey import OF_CLUSTER, survey
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
 

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
+from opsagent.analysis.fleet.view import means_all
+from opsagent.analysis.health.events import Change, Scope, find_events
+from opsagent.analysis.health.movers import find_other_moves, find_signal_moves
+from opsagent.analysis.health.wording import counted, moment, parse_moment
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.errors import DeadlineError, OpsagentError
 from opsagent.core.readings import Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.times import parse_duration
-from opsagent.sources.catalog.cache import load_catalog
-from opsagent.sources.fleet.view import means_all
-from opsagent.sources.health.events import Change, Scope, find_events
-from opsagent.sources.health.movers import find_other_moves, find_signal_moves
-from opsagent.sources.health.wording import counted, moment, parse_moment
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.report import with_warnings
+from opsagent.map.cache import load_catalog
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_CHANGES, _ROWS = 3, 18
 _WIDEST_SECONDS = 86400

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from datetime import datetime
 
+from opsagent.analysis.fleet.view import means_all
+from opsagent.analysis.health.checkup import date_symptoms, examine
+from opsagent.analysis.health.report import Report
+from opsagent.analysis.health.signals import Signals
+from opsagent.analysis.health.wording import clock, counted, moment, parse_moment
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.sources.catalog.cache import load_catalog
-from opsagent.sources.catalog.records import Catalog, Service
-from opsagent.sources.catalog.service_map import ServiceMap
-from opsagent.sources.fleet.view import means_all
-from opsagent.sources.health.checkup import date_symptoms, examine
-from opsagent.sources.health.report import Report
-from opsagent.sources.health.signals import Signals
-from opsagent.sources.health.wording import clock, counted, moment, parse_moment
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.report import with_warnings
+from opsagent.map.cache import load_catalog
+from opsagent.map.records import Catalog, Service
+from opsagent.map.service_map import ServiceMap
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_FINDINGS, _ROWS, _SUGGESTED = 3, 15, 6
 

@@ -1,10 +1,10 @@
 """The service_map tool."""
 
+from opsagent.analysis.health.wording import counted
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
-from opsagent.sources.catalog.service_map import MappedService, ServiceMap
-from opsagent.sources.health.wording import counted
+from opsagent.map.service_map import MappedService, ServiceMap
 from opsagent.tools.context import Context
 
 _NAMED, _ROWS = 8, 25

@@ -4,24 +4,24 @@ import math
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from opsagent.analysis.health.wording import parse_moment
+from opsagent.analysis.structured.history import History, read_history
+from opsagent.analysis.structured.planning import plan
+from opsagent.analysis.structured.report import Table
+from opsagent.analysis.structured.selecting import AmbiguousError, Selector
+from opsagent.clients.prometheus.client import Prometheus, Series
+from opsagent.clients.prometheus.promql import Outline
+from opsagent.clients.prometheus.sampled import sample_times
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.sources.catalog.cache import load_catalog
-from opsagent.sources.catalog.records import Catalog
-from opsagent.sources.health.wording import parse_moment
-from opsagent.sources.prometheus.client import Prometheus, Series
-from opsagent.sources.prometheus.promql import Outline
-from opsagent.sources.prometheus.report import with_warnings
-from opsagent.sources.prometheus.sampled import sample_times
-from opsagent.sources.structured.history import History, read_history
-from opsagent.sources.structured.planning import plan
-from opsagent.sources.structured.report import Table
-from opsagent.sources.structured.selecting import AmbiguousError, Selector
+from opsagent.map.cache import load_catalog
+from opsagent.map.records import Catalog
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _CANDIDATES, _WITH_HISTORY = 8, 3
 _SHORTEST_HISTORY_SECONDS = 1800

@@ -3,20 +3,20 @@
 from collections import Counter
 from datetime import datetime
 
+from opsagent.analysis.fleet.view import STALE_SECONDS, means_all
+from opsagent.analysis.health.targets import LOOKED_BACK_DAYS, Target, read_targets
+from opsagent.analysis.health.wording import clock, counted, moment
+from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.prometheus.promql import equals, select
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
-from opsagent.sources.catalog.cache import load_catalog
-from opsagent.sources.catalog.records import Catalog
-from opsagent.sources.fleet.view import STALE_SECONDS, means_all
-from opsagent.sources.health.targets import LOOKED_BACK_DAYS, Target, read_targets
-from opsagent.sources.health.wording import clock, counted, moment
-from opsagent.sources.prometheus.client import Prometheus
-from opsagent.sources.prometheus.promql import equals, select
-from opsagent.sources.prometheus.report import with_warnings
+from opsagent.map.cache import load_catalog
+from opsagent.map.records import Catalog
 from opsagent.tools.context import Context
+from opsagent.tools.series_report import with_warnings
 
 _LEAD_TARGETS, _ROWS, _MOST_READINGS = 3, 20, 500
 

@@ -1,0 +1,1 @@
+"""What is worked out from the data that the clients and the map give."""

@@ -1,0 +1,225 @@
+"""A service's checkup as sentences, readings and findings."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+
+from opsagent.analysis.health.checkup import Checkup, query_for
+from opsagent.analysis.health.signals import WHOLE, Figures, Signals
+from opsagent.analysis.health.symptoms import Symptom
+from opsagent.analysis.health.wording import clock, counted, moment
+from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.text import first_few, one_line
+from opsagent.language.amounts import in_unit, span
+from opsagent.map.records import Catalog
+
+UNITS = {"request_rate": "per_second", "error_ratio": "percent", "latency": "seconds"}
+_STALE_SECONDS = 180
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    catalog: Catalog
+    checkup: Checkup
+    window: str
+    at: float
+    now: datetime
+
+    @property
+    def name(self) -> str:
+        return self.checkup.service.name
+
+    def figures(self) -> str:
+        """`40 requests/s, an error ratio of 0.2% and a p95 latency of 232 ms`"""
+        now = self.checkup.now
+        if not now.rate >= 0:
+            return ""
+        parts = [f"{in_unit(now.rate, None)} requests/s"]
+        parts += [f"an error ratio of {in_unit(now.error_percent, 'percent')}"] * (now.error_percent >= 0)
+        if now.statistic and now.rate > 0:
+            others = [f"{name} {in_unit(now.latency[name], 'seconds')}" for name in self._statistics()[1:]]
+            main = f"a {now.statistic} latency of {in_unit(now.latency[now.statistic], 'seconds')}"
+            parts.append(main + (f" ({', '.join(others)})" if others else ""))
+        return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+    def _statistics(self) -> list[str]:
+        now = self.checkup.now
+        others = [name for name in ("p50", "p99") if name in now.latency and name != now.statistic]
+        return [now.statistic, *others] if now.statistic and now.rate > 0 else []
+
+    def versions(self) -> str:
+        versions = self.checkup.versions
+        if len(versions) < 2:
+            return "".join(f"It runs version {version}." for version in versions)
+        where = [f"{version} on {self._places(instances)}" for version, instances in versions.items()]
+        return f"It runs version {' and '.join(where[:_NAMED])}."
+
+    def _places(self, instances: list[str]) -> str:
+        return first_few([self.catalog.place(one, self.checkup.service).name for one in instances], _NAMED)
+
+    def against_before(self) -> list[str]:
+        rows = []
+        for baseline in self.checkup.baselines:
+            told = [
+                f"{one.quantity.replace('_', ' ')} {in_unit(float(one.value), one.unit)}"
+                for one in self._earlier(baseline.snapshot[WHOLE], baseline.at)
+            ]
+            rows.append(f"At {clock(baseline.at, self.now)}: {', '.join(told)}.")
+        return rows
+
+    def _earlier(self, figures: Figures, at: float) -> list[Reading]:
+        latency = figures.latency.get(self.checkup.now.statistic or figures.statistic, math.nan)
+        values = {"request_rate": figures.rate, "error_ratio": figures.error_percent, "latency": latency}
+        return [
+            Reading(self.checkup.service.entity, name, value, UNITS[name], "before", moment(at, self.now))
+            for name, value in values.items()
+            if math.isfinite(value)
+        ]
+
+    def readings(self, in_detail: bool) -> list[Reading]:
+        checkup, now, subject = self.checkup, self.checkup.now, self.checkup.service.entity
+        at = moment(now.sampled if now.sampled > 0 else self.at, self.now)
+        found = [Reading(subject, "request_rate", now.rate, "per_second", at=at)] * (now.rate >= 0)
+        found += [Reading(subject, "error_ratio", now.error_percent, "percent", at=at)] * (
+            now.error_percent >= 0
+        )
+        found += [
+            Reading(subject, "latency", now.latency[name], "seconds", name, at) for name in self._statistics()
+        ]
+        if in_detail:
+            found += [
+                Reading(
+                    self._part(symptom, value),
+                    symptom.quantity,
+                    figure,
+                    UNITS[symptom.quantity],
+                    symptom.statistic,
+                    at,
+                )
+                for symptom in checkup.symptoms
+                for value, figure in list(symptom.worst.items())[:_NAMED]
+            ]
+        found += [Reading(subject, "version", version, at=at) for version in checkup.versions]
+        if checkup.answering:
+            found.append(Reading(subject, "instances_down", len(checkup.down), statistic="count", at=at))
+            found += [
+                Reading(subject, "instances", len(checkup.answering), statistic="count", at=at)
+            ] * in_detail
+        compared = [one.baseline for one in checkup.symptoms if one.baseline] + checkup.baselines[
+            : None if in_detail else 1
+        ]
+        for baseline in {one.at: one for one in compared}.values():
+            found += self._earlier(baseline.snapshot[WHOLE], baseline.at)
+        return found
+
+    def _part(self, symptom: Symptom, value: str) -> Entity:
+        service = self.checkup.service
+        if symptom.label == "instance":
+            return self.catalog.place(value, service)
+        routes = [family.route for family in (service.requests, service.latency) if family]
+        kind = (
+            "route" if symptom.label in routes else "version" if "version" in symptom.label else symptom.label
+        )
+        return Entity(kind, one_line(value, 120), service.entity)
+
+    def parts(self) -> list[Entity]:
+        """Where its trouble is."""
+        parts = [
+            self._part(one, value) for one in self.checkup.symptoms for value in list(one.worst)[:_NAMED]
+        ]
+        return parts + [self.catalog.place(one, self.checkup.service) for one in self.checkup.down]
+
+    def findings(self) -> list[Finding]:
+        checkup, subject = self.checkup, self.checkup.service.entity
+        found = [self._finding(symptom) for symptom in sorted(checkup.symptoms, key=lambda one: one.rank)]
+        if checkup.down and checkup.outage != "service_down":
+            count = f"{len(checkup.down):,} of {self.name}'s {counted(len(checkup.answering), 'instance')}"
+            summary = (
+                f"{count} {'is' if len(checkup.down) == 1 else 'are'} down: {self._places(checkup.down)}."
+            )
+            found.append(Finding(subject, "instance_down", summary, affected=tuple(checkup.down)))
+        if checkup.outage:
+            busy = next((one for one in checkup.baselines if one.snapshot[WHOLE].rate > 0), None)
+            before = (
+                f"; it had {in_unit(busy.snapshot[WHOLE].rate, None)} requests/s at {clock(busy.at, self.now)}"
+                if busy
+                else ""
+            )
+            summary = {
+                "service_down": f"{self.name} is down on {self._places(checkup.down)}{before}.",
+                "no_traffic": f"{self.name} has no traffic{before}. No traffic is not healthy.",
+                "no_data": f"Prometheus has no current data on {self.name}{before}. No data is not healthy.",
+            }[checkup.outage]
+            found.insert(
+                0,
+                Finding(
+                    subject,
+                    checkup.outage,
+                    summary,
+                    "cause" if checkup.outage == "service_down" else "symptom",
+                    affected=tuple(checkup.down),
+                ),
+            )
+        return found
+
+    def _finding(self, symptom: Symptom) -> Finding:
+        unit, checkup = UNITS[symptom.quantity], self.checkup
+        what = (
+            f"{symptom.statistic} latency"
+            if symptom.quantity == "latency"
+            else symptom.quantity.replace("_", " ")
+        )
+        summary = f"{self.name}'s {what} is {in_unit(symptom.now, unit)}"
+        if symptom.baseline:
+            direction = (
+                "up from"
+                if symptom.now > symptom.before
+                else "down from"
+                if symptom.cause == "traffic_down"
+                else "against"
+            )
+            summary += (
+                f", {direction} {in_unit(symptom.before, unit)} at {clock(symptom.baseline.at, self.now)}"
+            )
+        else:
+            summary += ", which is high"
+        if began := checkup.onsets.get(symptom.cause):
+            summary += f"; it began at about {clock(began, self.now)}"
+        parts = [self._part(symptom, value) for value in symptom.worst]
+        if parts:
+            named = [
+                f"{part.name} ({in_unit(figure, unit)})"
+                for part, figure in zip(parts, symptom.worst.values(), strict=True)
+            ]
+            summary += f", and is concentrated on {parts[0].kind} {first_few(named, _NAMED)}"
+            # A version explains it only if just these instances run it.
+            for version, instances in checkup.versions.items():
+                if (
+                    symptom.label == "instance"
+                    and set(instances) == set(symptom.worst)
+                    and len(checkup.versions) > 1
+                ):
+                    summary += f", which alone {'runs' if len(parts) == 1 else 'run'} version {version}"
+        return Finding(
+            parts[0] if len(parts) == 1 else checkup.service.entity,
+            symptom.cause,
+            summary + ".",
+            at=moment(began, self.now) if began else None,
+            affected=tuple(part.name for part in parts),
+            confirm=query_for(Signals(self.catalog, checkup.service, self.window), symptom, symptom.label),
+        )
+
+    def gaps(self) -> list[str]:
+        """What cannot be told, so that the absence of findings does not show that all is well."""
+        checkup, service = self.checkup, self.checkup.service
+        if checkup.outage:
+            return []
+        if not service.requests:
+            return [f"No request metrics of {self.name} were recognised."] * (not checkup.reports_itself)
+        gaps = [f"{self.name}'s metrics do not tell which requests fail."] * math.isnan(checkup.now.failed)
+        if math.isnan(checkup.now.sampled):
+            gaps.append(f"{self.name}'s figures are stale: it has no sample in the last 5 minutes.")
+        elif (age := self.at - checkup.now.sampled) > _STALE_SECONDS:
+            gaps.append(f"{self.name}'s figures are stale: {span(round(age))} old.")
+        return gaps

@@ -1,0 +1,85 @@
+"""Restarts that are coming faster than they did."""
+
+import math
+from datetime import timedelta
+from itertools import pairwise
+
+from opsagent.analysis.risks.records import Looked, Risk, Search, named
+from opsagent.analysis.series.points import DAY, Point
+from opsagent.clients.prometheus.client import Series
+from opsagent.clients.prometheus.promql import select
+from opsagent.core.readings import Reading
+from opsagent.language.amounts import span
+
+_WINDOW, _STEP = 2 * DAY, 300
+_EXAMINED = 100
+_FEWEST = 3
+_CHANCE = 0.004
+"""That restarts at a steady rate would crowd as much into the recent part."""
+_RECENT_PARTS = (2, 4, 12, 48)
+"""The last half of the time observed is tried, then the last quarter, and so on."""
+_MOST_COUNTED = 200
+
+
+def look(metric: str, search: Search) -> Looked:
+    series, ask = select(metric), search.prometheus
+    counted = ask.query(series if search.subject else f"count({series})", search.now)
+    count = (
+        sum(search.wants(one.labels) for one in counted)
+        if search.subject
+        else sum(int(one.value) for one in counted)
+    )
+    if not count:
+        return Looked()
+    # Whatever is speeding up has restarted lately, and that is cheap to ask.
+    busiest = f"topk({_EXAMINED}, changes({series}[6h] @ {search.now.timestamp():.0f}) > 0)"
+    found = ask.query_range(
+        f"{series} and {busiest}", search.now - timedelta(seconds=_WINDOW), search.now, _STEP
+    )
+    risks = [_risk(metric, one, search) for one in found if search.wants(one.labels)]
+    return Looked(
+        [one for one in risks if one], count, there_may_be_more=len(found) >= _EXAMINED and all(risks)
+    )
+
+
+def speeding_up(points: list[Point], is_counter: bool) -> tuple[int, float, int] | None:
+    """The restarts of the recent part, its seconds, and the restarts before it. None at a steady rate."""
+    events = [
+        (time, round(value - before) if is_counter else 1)
+        for (_, before), (time, value) in pairwise(points)
+        # A start time that is worked out from the clock wobbles by a second.
+        if math.isfinite(value - before) and value - before > (0 if is_counter else 5)
+    ]
+    total, observed = sum(count for _, count in events), points[-1][0] - points[0][0]
+    tests = []
+    for part in _RECENT_PARTS:
+        recent = sum(count for time, count in events if time > points[-1][0] - observed / part)
+        if recent >= _FEWEST and observed / part >= 2 * _STEP:
+            tests.append((_chance(recent, total, 1 / part), recent, observed / part))
+    chance, recent, seconds = min(tests, default=(1.0, 0, 0.0))
+    return (recent, seconds, total - recent) if chance < _CHANCE else None
+
+
+def _chance(recent: int, total: int, share: float) -> float:
+    """The binomial tail. Large counts are scaled down, which only makes it more cautious."""
+    scale = min(1.0, _MOST_COUNTED / total)
+    recent, total = int(recent * scale), int(total * scale)
+    return sum(math.comb(total, n) * share**n * (1 - share) ** (total - n) for n in range(recent, total + 1))
+
+
+def _risk(metric: str, series: Series, search: Search) -> Risk | None:
+    if not (found := speeding_up(series.points, "restart" in metric)):
+        return None
+    recent, seconds, earlier = found
+    subject, since = search.subject_of(series.labels, metric), search.now - timedelta(seconds=seconds)
+    before = series.points[-1][0] - series.points[0][0] - seconds
+    summary = (
+        f"{named(subject)} restarts ever more often: {recent} times in the last {span(seconds)}, "
+        f"against {earlier} in the {span(before)} before"
+    )
+    readings = [
+        Reading(subject, "restarts", recent, None, "count"),
+        Reading(subject, "restarts", earlier, None, "before"),
+    ]
+    risk = (subject, "restarts_speeding_up", summary, metric, series.labels, series.name, readings)
+    return Risk(*risk, since=since, growth=recent / (recent + earlier))

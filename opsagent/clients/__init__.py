@@ -1,0 +1,1 @@
+"""Clients for the systems that hold evidence."""

@@ -1,0 +1,155 @@
+"""One search: its filter, and what it has found so far. Every source feeds it blocks of lines."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from opsagent.clients.logs import blocks, entries, joining
+from opsagent.clients.logs.origins import HostMarks, Origin, names_of
+from opsagent.clients.logs.patterns import GroupKey, Patterns
+from opsagent.clients.logs.stamps import Clock
+from opsagent.clients.logs.tally import Pattern
+from opsagent.clients.logs.window import Window
+from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
+from opsagent.core.readings import Entity
+
+
+class Harvest(NamedTuple):
+    """What a search in another process found."""
+
+    lines: int
+    groups: dict[GroupKey, list[Pattern]]
+    rest: list[Pattern]
+    warnings: dict[str, None]
+    assumed: dict[str, None]
+    partial: bool
+    timeless: bool
+
+
+class Search:
+    def __init__(
+        self,
+        config: Config,
+        deadline: Deadline,
+        contains: str = "",
+        since: datetime | None = None,
+        hosts: Sequence[Entity] = (),
+        only_host: Entity | None = None,
+    ) -> None:
+        """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count."""
+        self.config = config
+        self.deadline = deadline
+        self.contains = contains
+        self.since = since
+        self.clock = Clock(config.now())
+        self.window = Window(since.timestamp(), self.clock) if since else None
+        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts))
+        self.lines = 0
+        self.notes: list[str] = []
+        """What was searched, beyond what the label says."""
+        self.warnings: dict[str, None] = {}
+        self.partial = False
+        self.timeless = False
+        """Some lines were counted that may be older than `since`."""
+        self._hosts, self._only_host, self._path = list(hosts), only_host, ""
+        self._origin, self._wanted = Origin(), HostMarks(())
+
+    def warn(self, warning: str) -> None:
+        self.warnings[warning] = None
+
+    def missed(self, warning: str) -> None:
+        """Say which lines that were asked for were not read."""
+        self.partial = True
+        self.warn(warning)
+
+    def begin(self, origin: Origin, path: str = "") -> None:
+        """The blocks that follow are from here. A file with a host in its path is all that host's."""
+        self._origin, self._path, host = origin, path, self._only_host
+        named = (re.search(rf"(?i)[/._-]{re.escape(name)}[/._]", path) for name in names_of(host))
+        if host and path:
+            self._wanted = HostMarks(() if any(named) else [host])
+        elif self._wanted:
+            self._wanted = HostMarks(())
+
+    def add(self, block: bytes) -> None:
+        if not block.strip(b"\0"):
+            return
+        if len(block) > blocks.MAX_LINE_BYTES and max(map(len, block.split(b"\n"))) > blocks.MAX_LINE_BYTES:
+            report = self.missed if self.contains else self.warn
+            report(f"Of a line over {blocks.MAX_LINE_BYTES >> 20} MiB, only the start is read.")
+        block = blocks.clean(block)
+        needle = self.contains.casefold()
+        # A line that was cut in parts may have been cut through the text.
+        if needle and needle not in _folded(block) and b" P " not in block:
+            return
+        if self._wanted and not self._wanted.may_be_in(block):
+            return
+        batch = joining.split(block)
+        if self.window:
+            recent = self.window.recent(batch)
+            self.timeless |= recent is None and bool(block.strip())
+            batch = batch if recent is None else recent
+        if self._wanted:
+            batch = list(filter(self._wanted.host_of, batch))
+        if needle:
+            batch = self._matching(batch, needle)
+        if batch:
+            joined = b"\0".join(batch)
+            if needle:
+                self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
+            else:
+                self.lines += len(batch) + (joined.count(b"\n") if b"\n" in joined else 0)
+            self.patterns.add(batch, joined, self._origin)
+
+    def _matching(self, batch: list[bytes], needle: str) -> list[bytes]:
+        """The entries that match once masked too, or a count could confirm a guess at a secret."""
+
+        def survives(data: bytes) -> int:
+            return _folded(joining.masked(data, self.config.redactor.text).encode()).count(needle)
+
+        batch = [entry for entry in batch if needle in _folded(entry)]
+        # Masking is slow, so one entry stands for all that differ from it only in numbers and ids.
+        samples = b"\n".join({entry.translate(None, b"0123456789abcdef"): entry for entry in batch}.values())
+        return batch if survives(samples) == _folded(samples).count(needle) else list(filter(survives, batch))
+
+    def recipe(self) -> tuple[Config, tuple[Any, ...], tuple[Origin, str]]:
+        """For the same search in another process: the config, the further arguments, and those of `begin`."""
+        return (
+            self.config,
+            (self.contains, self.since, self._hosts, self._only_host),
+            (self._origin, self._path),
+        )
+
+    def harvest(self) -> Harvest:
+        return Harvest(
+            self.lines,
+            *self.patterns.harvest(),
+            self.warnings,
+            self.clock.assumed,
+            self.partial,
+            self.timeless,
+        )
+
+    def absorb(self, other: Harvest) -> None:
+        self.lines += other.lines
+        self.patterns.absorb(other.groups, other.rest)
+        self.warnings |= other.warnings
+        self.clock.assumed |= other.assumed
+        self.partial |= other.partial
+        self.timeless |= other.timeless
+
+    def is_log(self, block: bytes) -> bool:
+        """Whether most entries state a time or a level."""
+        batch = [entry for entry in joining.split(block)[:200] if entry.strip()]
+        marked = sum(
+            bool(self.clock.time(entry)) or entries.read(entry.decode(errors="replace")).stated
+            for entry in batch
+        )
+        return 2 * marked > len(batch)
+
+
+def _folded(data: bytes) -> str:
+    """A store's envelope ends in a mark where a reader sees a space."""
+    return data.decode(errors="replace").casefold().replace("\x1f", " ")

@@ -1,0 +1,226 @@
+"""A client for Prometheus and for the stores that speak its API: Thanos, Mimir and VictoriaMetrics."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, Self, TypeVar
+from urllib.parse import urlencode
+
+from prometheus_api_client.exceptions import PrometheusApiClientException
+from prometheus_api_client.prometheus_connect import PrometheusConnect
+
+from opsagent.clients import web
+from opsagent.clients.prometheus.promql import any_of as any_of
+from opsagent.clients.prometheus.promql import label_name, select
+from opsagent.clients.prometheus.promql import quote as quote
+from opsagent.config.endpoint import Endpoint
+from opsagent.core.deadline import Deadline, in_background
+from opsagent.core.errors import ToolError
+
+T = TypeVar("T")
+LOOKBACK_SECONDS = 300
+"""How long a series' last sample stands for the present, by default."""
+_LONGEST_GET = 1800
+"""Characters of parameters. Proxies refuse URLs from about 2,000 on."""
+_TAKE_POST = ("query", "query_range", "series", "labels")
+_HINTS = {
+    401: "Check prometheus.token, or username and password, and any tenant header.",
+    403: "Check prometheus.token, or username and password, and any tenant header.",
+    404: "Check prometheus.url, with any path prefix.",
+}
+
+
+class QueryError(ToolError):
+    """The server understood the request, and could not parse or evaluate the query."""
+
+
+@dataclass(frozen=True)
+class Series:
+    labels: dict[str, str]
+    points: list[tuple[float, float]]
+    """Unix time and value, oldest first. A value may be NaN or infinite. An instant query gives one."""
+
+    @property
+    def value(self) -> float:
+        return self.points[-1][1]
+
+    @property
+    def name(self) -> str:
+        """As PromQL writes it: `up{job="node"}`. Empty for a scalar."""
+        pairs = [
+            f"{label_name(key)}={quote(text)}"
+            for key, text in sorted(self.labels.items())
+            if key != "__name__"
+        ]
+        if "__name__" in self.labels:
+            return select(self.labels["__name__"], *pairs)
+        return f"{{{','.join(pairs)}}}" if pairs else ""
+
+
+class Prometheus:
+    """One call's conversation with the server. Use it in a `with`, on one thread."""
+
+    def __init__(self, endpoint: Endpoint, deadline: Deadline) -> None:
+        if not endpoint.url:
+            raise ToolError(
+                "No Prometheus is configured. Set prometheus.url in config.yaml, or PROMETHEUS_URL."
+            )
+        self.warnings: list[str] = []
+        """From every reply so far. Any of them means that data may be missing."""
+        self.notes: list[str] = []
+        """What the server remarked on data that is whole, such as that a metric might not be a counter."""
+        self._is_victoria_metrics = False
+        self._endpoint = endpoint
+        self.url = endpoint.url.rstrip("/")
+        self._session = web.Session(deadline, endpoint)
+        # No retries: a query that timed out would run again, and the server's explanation would be lost.
+        self._client = PrometheusConnect(self.url, session=self._session, retry=0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._session.close()
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.warnings)
+
+    def side_by_side(self, jobs: Sequence[Callable[["Prometheus"], T]]) -> list[T]:
+        """Runs each on a thread, with a client of its own whose warnings and notes are ours."""
+
+        def run(job: Callable[[Prometheus], T]) -> T:
+            with Prometheus(self._endpoint, self._session.deadline) as client:
+                client.warnings, client.notes = self.warnings, self.notes
+                client._is_victoria_metrics = self._is_victoria_metrics
+                return job(client)
+
+        return [future.result() for future in [in_background(partial(run, job)) for job in jobs]]
+
+    def query(self, query: str, at: datetime | None = None) -> list[Series]:
+        params = self._limits() | ({"time": f"{at.timestamp():.3f}"} if at else {})
+        return self._series(
+            self._ask("query", {"query": query, **params}, lambda: self._client.custom_query(query, params))
+        )
+
+    def query_range(self, query: str, start: datetime, end: datetime, step: int) -> list[Series]:
+        """`step` is in seconds."""
+        # Without nocache, VictoriaMetrics moves start and end to multiples of the step. Others may refuse it.
+        known = self._is_victoria_metrics
+        params = self._limits() | ({"nocache": "1"} if known else {})
+        span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.0f}", "step": str(step)}
+        data = self._ask(
+            "query_range",
+            {"query": query, **span, **params},
+            lambda: self._client.custom_query_range(query, start, end, str(step), params),
+        )
+        if self._is_victoria_metrics and not known:
+            return self.query_range(query, start, end, step)
+        found, first, last = self._series(data), int(span["start"]), int(span["end"])
+        starts = [one.points[0][0] for one in found]
+        if first % step and starts and all(time > first - step and not time % step for time in starts):
+            # Thanos' and Cortex's frontends move the range back to multiples of the step, and so lose its end.
+            return _up_to_date(found, self.query(query, datetime.fromtimestamp(last, UTC)), first)
+        return found
+
+    def get(self, path: str, params: Mapping[str, str | list[str]] | None = None) -> Any:
+        """The `data` of any other endpoint under /api/v1, such as `alerts`, `rules` or `metadata`."""
+        url = f"{self.url}/api/v1/{path}"
+        return self._ask(path, params or {}, lambda: self._session.get(url, params=params))
+
+    def index(self, path: str, start: datetime, end: datetime, *selectors: str) -> Any:
+        """`series`, `labels` or `label/NAME/values`. Without a range a store would read all of its years."""
+        span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
+        listed = self.get(path, {"match[]": list(selectors), **span}) or []
+        if not isinstance(listed, list):
+            raise ToolError(f"Prometheus answered {path} with something other than a list.")
+        return listed
+
+    def _ask(self, path: str, params: Mapping[str, str | list[str]], get: Callable[[], object]) -> Any:
+        """By GET, which read-only proxies allow, unless the URL is too long for it."""
+
+        def send() -> None:
+            can_post = path in _TAKE_POST
+            if not can_post or len(urlencode(params, doseq=True)) <= _LONGEST_GET:
+                # The library drops the result's type, the warnings and the reasons, so the raw reply is read.
+                with suppress(PrometheusApiClientException, json.JSONDecodeError, KeyError, TypeError):
+                    get()
+                if not (
+                    can_post and self._session.last is not None and self._session.last.status_code == 414
+                ):
+                    return
+            self._session.post(f"{self.url}/api/v1/{path}", data=params)
+
+        send()
+        return self._data()
+
+    def _limits(self) -> dict[str, str]:
+        """So that the server stops working when we stop waiting."""
+        return {"timeout": f"{math.ceil(self._session.deadline.remaining) + 1}s"}
+
+    def _data(self) -> Any:
+        response = self._session.last
+        assert response is not None
+        self._is_victoria_metrics = "X-Server-Hostname" in response.headers
+        try:
+            reply = json.loads(response.content)
+        except ValueError:
+            reply = None
+        if isinstance(reply, dict) and reply.get("error") and response.status_code not in _HINTS:
+            kind = QueryError if response.status_code in (400, 422) else ToolError
+            raise kind(f"Prometheus answered with an error: {reply['error']}")
+        if not response.ok:
+            hint = _HINTS.get(response.status_code, "")
+            raise ToolError(f"Prometheus: {web.failure(response).rstrip('.')}. {hint}".strip())
+        if not isinstance(reply, dict) or "data" not in reply:
+            raise ToolError(f"{web.origin(self.url)} does not answer as Prometheus does. {_HINTS[404]}")
+        for warning in reply.get("warnings") or []:
+            # Before 2.54 there were no `infos`, and this prefix told them from warnings.
+            if str(warning).startswith("PromQL info"):
+                self._note(f"Prometheus notes: {warning}")
+            else:
+                self._warn(f"Prometheus warns: {warning}")
+        for info in reply.get("infos") or []:
+            self._note(f"Prometheus notes: {info}")
+        if reply.get("isPartial"):
+            self._warn("Prometheus gave a partial reply: some of its stores did not answer.")
+        return reply["data"]
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _series(self, data: dict[str, Any]) -> list[Series]:
+        if data["resultType"] == "string":
+            raise QueryError("The query gives a string, not a measurement.")
+        items: Any = [{"value": data["result"]}] if data["resultType"] == "scalar" else data["result"] or []
+        found = []
+        for item in items:
+            labels = item.get("metric", {})
+            if samples := [item["value"]] if "value" in item else item.get("values"):
+                found.append(Series(labels, [(t, float(value)) for t, value in samples]))
+            # A series that changed its kind has both.
+            if samples := [item["histogram"]] if "histogram" in item else item.get("histograms"):
+                self._note(
+                    "Native histograms are shown by count and sum; histogram_quantile() reads the rest."
+                )
+                for part in ("count", "sum"):
+                    points = [(t, float(histogram[part])) for t, histogram in samples]
+                    found.append(Series(labels | {"histogram": part}, points))
+        return found
+
+
+def _up_to_date(timelines: list[Series], newest: list[Series], start: float) -> list[Series]:
+    points: dict[frozenset[tuple[str, str]], dict[float, float]] = {}
+    for one in (*timelines, *newest):
+        if kept := {time: value for time, value in one.points if time >= start}:
+            points.setdefault(frozenset(one.labels.items()), {}).update(kept)
+    return [Series(dict(sorted(labels)), list(its.items())) for labels, its in points.items()]
