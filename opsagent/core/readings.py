@@ -97,6 +97,8 @@ class Finding:
     affected: tuple[str, ...] = ()
     confirm: str = ""
     """A command or a query that shows it."""
+    remedy: str = ""
+    """A command that would put it right. It is shown, and never run."""
 
     def to_json(self) -> Json:
         namespace = next((one.name for one in self.subject.lineage[:-1] if one.kind == "namespace"), None)
@@ -111,6 +113,7 @@ class Finding:
             "evidence": list(self.evidence),
             "affected": list(self.affected),
             "confirm": self.confirm,
+            "remedy": self.remedy,
             "entity": self.subject.to_json(),
         }
 
@@ -125,7 +128,25 @@ class Finding:
             tuple(data["evidence"]),
             tuple(data["affected"]),
             data["confirm"],
+            data.get("remedy", ""),
         )
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that should have been read and was not. Nothing that it touches can be called healthy."""
+
+    subject: Entity
+    """Its kind is `source` where a whole source, such as Prometheus, is blind."""
+    why: str
+    """A clause that follows the name: `no known convention has its disks`."""
+
+    def to_json(self) -> Json:
+        return {"name": self.subject.label, "why": self.why, "entity": self.subject.to_json()}
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Gap":
+        return cls(Entity.from_json(data["entity"]), data["why"])
 
 
 def _spell(at: datetime | None) -> str | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from opsagent.core.readings import Entity, Finding, Json, Reading
+from opsagent.core.readings import Entity, Finding, Gap, Json, Reading
 
 StepStatus = Literal["ok", "empty", "invalid", "denied", "timeout", "error"]
 RunStatus = Literal["running", "answered", "incomplete", "error"]
@@ -82,6 +82,8 @@ class Result:
     """Read-only calls that would say more about what it found, the most telling first, each with its reason."""
     verbatim: list[str] = field(default_factory=list)
     """Commands and quotes that an answer must not paraphrase."""
+    gaps: list[Gap] = field(default_factory=list)
+    """What was asked about and could not be read. A result with any is partial."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Step:
     findings: list[Finding] = field(default_factory=list)
     next_calls: list[Call] = field(default_factory=list)
     verbatim: list[str] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     approval: Json | None = None
     """For a change: the `decision`, its `time` and its `source`."""
     native: Json | None = None
@@ -147,6 +150,7 @@ class Step:
             "findings": [one.to_json() for one in self.findings],
             "next_calls": [one.to_json() for one in self.next_calls],
             "verbatim": self.verbatim,
+            "gaps": [gap.to_json() for gap in self.gaps],
             "approval": self.approval,
             **({"native": self.native} if self.native else {}),
         }
@@ -173,6 +177,7 @@ class Step:
             findings=[Finding.from_json(one) for one in data.get("findings", [])],
             next_calls=[Call.from_json(one) for one in data.get("next_calls", [])],
             verbatim=data.get("verbatim", []),
+            gaps=[Gap.from_json(gap) for gap in data.get("gaps", [])],
             approval=data.get("approval"),
             native=data.get("native"),
         )

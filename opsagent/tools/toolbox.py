@@ -13,7 +13,7 @@ from typing import TypeVar
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
-from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.readings import Entity, Finding, Gap, Reading
 from opsagent.core.records import Call, Result, Step, StepStatus, by_name, timestamp
 from opsagent.core.text import shorten
 from opsagent.models.base import Model
@@ -33,7 +33,7 @@ _STATUS: dict[type, StepStatus] = {
     DeniedError: "denied",
     DeadlineError: "timeout",
 }
-Record = TypeVar("Record", Reading, Entity, Finding, Call)
+Record = TypeVar("Record", Reading, Entity, Finding, Gap, Call)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Toolbox:
             },
             subject=redactor.text(result.subject),
             warnings=redactor.data([*result.warnings, *cut]),
-            partial=result.partial or bool(cut),
+            partial=result.partial or bool(cut or result.gaps),
             estimate=call.tool in self.tools and self.tools[call.tool].runner == "prompt",
             charts=[replace(chart, label=redactor.text(chart.label)) for chart in result.charts],
             started=timestamp(),
@@ -141,6 +141,7 @@ class Toolbox:
             findings=self._masked(result.findings),
             next_calls=self._masked(suggested),
             verbatim=redactor.data(result.verbatim),
+            gaps=self._masked(result.gaps[:_MAX_ENTITIES]),
         )
 
     def _masked(self, records: list[Record]) -> list[Record]:
