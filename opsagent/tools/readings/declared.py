@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -14,8 +15,10 @@ from opsagent.language.times import parse_time
 from opsagent.tools.jsonpath import MissingKeyError, keys_of, select
 from opsagent.tools.readings import keys
 from opsagent.tools.readings.facts import Facts
-from opsagent.tools.readings.spec import ReadingSpec, render
+from opsagent.tools.readings.spec import FindingSpec, ReadingSpec, render
 from opsagent.tools.readings.units import figure, in_base
+
+_PLAIN_WORD = re.compile(r"(?!.*--)[\w/][\w@:./-]{0,252}")
 
 
 def read(facts: Facts, specs: list[ReadingSpec], text: str, data: object) -> None:
@@ -101,7 +104,7 @@ def _add(facts: Facts, spec: ReadingSpec, key: str | None, row: Any, raw: object
     in_name = keys.quantity_and_unit(spec.value or "")
     quantity = "_".join(keys.words_of(filled(spec.quantity) or groups.get("quantity") or in_name[0]))
     unit = filled(spec.unit) or groups.get("unit") or in_name[1]
-    at = _moment(facts, spec, row)
+    at = _moment(facts, spec.time, row)
     if isinstance(raw, dict):
         raise ToolError(
             f"the value is an object; set `value` to one of its keys: {one_line(', '.join(raw), 200)}"
@@ -119,11 +122,36 @@ def _add(facts: Facts, spec: ReadingSpec, key: str | None, row: Any, raw: object
         facts.add(subject, quantity, math.nan, None if unit == "text" else unit, spec.statistic, at)
     else:
         facts.add(subject, quantity, as_text(raw), None, spec.statistic, at)
+    if spec.finding:
+        facts.details[facts.readings[-1]] = _details(facts, spec.finding, key, row)
 
 
-def _moment(facts: Facts, spec: ReadingSpec, row: Any) -> datetime | None:
+def _details(facts: Facts, spec: FindingSpec, key: str | None, row: Any) -> dict[str, Any]:
+    """Without those whose template has a field with no value."""
+
+    def text(name: str) -> str | None:
+        with suppress(MissingKeyError):
+            return _text(facts, key, row, name)
+        return None
+
+    def word(name: str) -> str | None:
+        # People paste a remedy into a shell or an SQL client, and no one way of quoting is right for both.
+        found = text(name)
+        return found if found and _PLAIN_WORD.fullmatch(found) else None
+
+    details = {
+        "cause": render(spec.cause or "", word),
+        "role": spec.role,
+        "summary": one_line(render(spec.summary or "", text) or "", 400),
+        "at": _moment(facts, spec.at, row),
+        "remedy": render(spec.remedy or "", word),
+    }
+    return {name: value for name, value in details.items() if value}
+
+
+def _moment(facts: Facts, path: str | None, row: Any) -> datetime | None:
     try:
-        raw = _get(row, spec.time) if spec.time else None
+        raw = _get(row, path) if path else None
         return None if raw in (None, "") else parse_time(as_text(raw), facts.now)
     except (ValueError, MissingKeyError) as error:
         raise ToolError(f"time: {error}") from None

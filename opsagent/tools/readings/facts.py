@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import as_text
@@ -26,6 +27,8 @@ class Facts:
     entities: list[Entity] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     """A sentence for each declared reading that the output lacks."""
+    details: dict[Reading, dict[str, Any]] = field(default_factory=dict)
+    """The fields that the tool's file declares for a reading's finding."""
 
     def __post_init__(self) -> None:
         self._given: list[Entity] = []

@@ -1,6 +1,7 @@
 """What is wrong in a tool's readings, by its `health` limits and by their states, and what to call next."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from opsagent.core.limits import Limit
 from opsagent.core.readings import Entity, Finding, Reading
@@ -48,7 +49,10 @@ def troubles(facts: Facts, values: Mapping[str, float]) -> list[tuple[Reading, F
     ]
     found = [trouble for reading, health in judged for trouble in _judge(facts, reading, health)]
     found.sort(key=lambda trouble: trouble[0])
-    return [(reading, finding) for _, reading, finding in found[:_MAX_FINDINGS]]
+    return [
+        (reading, replace(finding, **facts.details.get(reading, {})))
+        for _, reading, finding in found[:_MAX_FINDINGS]
+    ]
 
 
 def _judge(

@@ -32,6 +32,19 @@ class Within:
 
 
 @dataclass(frozen=True)
+class FindingSpec:
+    """What to say where the reading is past a limit, or is a bad state. Texts are templates of the row."""
+
+    cause: str | None = None
+    role: Literal["symptom", "change", "cause"] = "symptom"
+    summary: str | None = None
+    at: str | None = None
+    """The field that says when it began."""
+    remedy: str | None = None
+    """A command that would put it right."""
+
+
+@dataclass(frozen=True)
 class ReadingSpec:
     """One quantity, read from each row of JSON or from each match of a pattern."""
 
@@ -47,6 +60,7 @@ class ReadingSpec:
     time: str | None = None
     optional: bool = False
     """The output may lack it, and is complete all the same."""
+    finding: FindingSpec | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(_STATISTIC, self.statistic):
@@ -58,7 +72,8 @@ class ReadingSpec:
         if self.each:
             raise FieldError("each", "walks JSON, and `pattern` reads text; keep one of them")
         groups = re.compile(self.pattern).groupindex
-        for key, group in (("pattern", self.value or "value"), ("time", self.time)):
+        began = self.finding.at if self.finding else None
+        for key, group in (("pattern", self.value or "value"), ("time", self.time), ("finding.at", began)):
             if group and group not in groups:
                 raise FieldError(key, f"the pattern needs a group named {group}, such as (?P<{group}>\\S+)")
 
