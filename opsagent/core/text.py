@@ -6,6 +6,11 @@ def first_few(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
+def counted(count: int, noun: str) -> str:
+    """`no lines`, `1 line`, `1,200 lines`."""
+    return f"{count or 'no':{',' if count else ''}} {noun}{'' if count == 1 else 's'}"
+
+
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 20].split())
     if len(line) <= limit:

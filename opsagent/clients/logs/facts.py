@@ -1,10 +1,12 @@
 """What a search found, as data: readings, entities and findings, with the phrases that tell of them."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from opsagent.clients.logs.formats import Level
 from opsagent.clients.logs.search import Search
 from opsagent.clients.logs.tally import Pattern
+from opsagent.clients.logs.trouble import Trouble, moment, troubles
+from opsagent.config.loading import Config
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.text import first_few
 
@@ -35,52 +37,49 @@ def entities(about: Entity | None, patterns: list[Pattern]) -> list[Entity]:
     return list(dict.fromkeys(filter(None, [about, *seen])))
 
 
-def findings(subject: Entity, patterns: list[Pattern], search: Search) -> list[Finding]:
+def findings(subject: Entity, search: Search) -> list[Finding]:
     """A pattern that began or surged within the search may explain something. A steady one is a symptom."""
-    times_seen = [pattern.first for pattern in patterns if pattern.first]
-    start = search.since.timestamp() if search.since else min(times_seen, default=None)
-    notable = [p for p in patterns if p.level >= Level.ERROR or (p.level and p.count >= _REPEATED)]
-    found = [(pattern, _finding(subject, pattern, start, search)) for pattern in notable[:_CANDIDATES]]
-    end = max((pattern.last or 0 for pattern in patterns), default=0)
-    found.sort(
-        key=lambda pair: (
-            end - (pair[0].last or end) > _OVER_SECONDS,
-            pair[1].role != "cause",
-            -pair[0].level,
-        )
-    )
-    return [finding for _, finding in found[:_MOST_FINDINGS]]
+    notable = [
+        trouble for trouble in troubles(search) if trouble.level >= Level.ERROR or trouble.count >= _REPEATED
+    ]
+    end = max((pattern.last or 0 for pattern in search.patterns), default=0)
+
+    def rank(trouble: Trouble) -> tuple[bool, bool, int]:
+        is_over = bool(trouble.last and end - trouble.last.timestamp() > _OVER_SECONDS)
+        return is_over, not (trouble.is_new or trouble.surged_at), -trouble.level
+
+    return [
+        finding(subject, trouble, search.config) for trouble in sorted(notable, key=rank)[:_MOST_FINDINGS]
+    ]
 
 
-def _finding(subject: Entity, pattern: Pattern, start: float | None, search: Search) -> Finding:
-    is_new = pattern.is_new(start)
-    burst = None if is_new else pattern.burst(start)
-    began = burst or pattern.first
-    subject = pattern.origin.service or subject
-    kind = "fatal error" if pattern.level == Level.FATAL else pattern.level.name.lower()
-    place = f" {places(pattern)}" if pattern.places else ""
-    surge = f", far more often since {_moment(burst, search)}" if burst else ""
-    said = f'{subject.name} logged the {"new " * is_new}{kind} "{quote(pattern)}"'
+def finding(subject: Entity, trouble: Trouble, config: Config) -> Finding:
+    subject = trouble.origin.service or subject
+    kind = "fatal error" if trouble.level == Level.FATAL else trouble.level.name.lower()
+    place = f" {places(trouble)}" if trouble.places else ""
+    surge = f", far more often since {_moment(trouble.surged_at, config)}" if trouble.surged_at else ""
+    said = f'{subject.name} logged the {"new " if trouble.is_new else ""}{kind} "{quote(trouble)}"'
     return Finding(
         subject,
-        "log_warnings" if pattern.level == Level.WARNING else "log_errors",
-        f"{said} {times(pattern)}{place}{_period(pattern, search)}{surge}.",
-        "cause" if is_new or burst else "symptom",
-        datetime.fromtimestamp(began, UTC) if began else None,
-        evidence=(cut(pattern.sample, 240),),
-        affected=tuple(one.name for one, _ in pattern.places[:20]),
+        "log_warnings" if trouble.level == Level.WARNING else "log_errors",
+        f"{said} {times(trouble)}{place}{_period(trouble.first, trouble.last, config)}{surge}.",
+        "cause" if trouble.is_new or trouble.surged_at else "symptom",
+        trouble.surged_at or trouble.first,
+        evidence=(cut(trouble.line, 240),),
+        affected=tuple(place.name for place, _ in trouble.places[:20]),
     )
 
 
 def whereabouts(pattern: Pattern, search: Search) -> str:
     """A sentence on the lead's main pattern, with a space before it."""
-    told = (f" {places(pattern)}" if pattern.places else "") + _period(pattern, search)
+    period = _period(moment(pattern.first), moment(pattern.last), search.config)
+    told = (f" {places(pattern)}" if pattern.places else "") + period
     return f" The main {'warning' if pattern.level == Level.WARNING else 'error'} was logged{told}." * bool(
         told
     )
 
 
-def places(pattern: Pattern) -> str:
+def places(pattern: Pattern | Trouble) -> str:
     found = pattern.places
     names = first_few([cut(place.name, 80) for place, _ in found], 3)
     partly = "partly " * (sum(count for _, count in found) < pattern.count)
@@ -91,11 +90,11 @@ def places(pattern: Pattern) -> str:
     )
 
 
-def times(pattern: Pattern) -> str:
+def times(pattern: Pattern | Trouble) -> str:
     return "once" if pattern.count == 1 else f"{pattern.count:,} times"
 
 
-def quote(pattern: Pattern) -> str:
+def quote(pattern: Pattern | Trouble) -> str:
     return cut(pattern.message, _QUOTE_CHARS)
 
 
@@ -109,13 +108,13 @@ def cut(text: str, limit: int) -> str:
     return line if len(text) <= limit else f"{line[: limit - 3]}..."
 
 
-def _period(pattern: Pattern, search: Search) -> str:
-    if not pattern.first or not pattern.last:
+def _period(first: datetime | None, last: datetime | None, config: Config) -> str:
+    if not first or not last:
         return ""
-    first, last = _moment(pattern.first, search), _moment(pattern.last, search)
-    return f" at {first}" if first == last else f" from {first} to {last}"
+    began, ended = _moment(first, config), _moment(last, config)
+    return f" at {began}" if began == ended else f" from {began} to {ended}"
 
 
-def _moment(time: float, search: Search) -> str:
-    at = datetime.fromtimestamp(time, search.config.zone)
-    return f"{at:%H:%M}" if at.date() == search.config.now().date() else f"{at:%Y-%m-%d %H:%M}"
+def _moment(time: datetime, config: Config) -> str:
+    at = time.astimezone(config.zone)
+    return f"{at:%H:%M}" if at.date() == config.now().date() else f"{at:%Y-%m-%d %H:%M}"

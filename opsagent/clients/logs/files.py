@@ -10,10 +10,10 @@ from pathlib import Path
 
 from opsagent.clients.logs.origins import Origin
 from opsagent.clients.logs.reading import NotTextError, read_file
-from opsagent.clients.logs.report import counted
 from opsagent.clients.logs.search import Search
 from opsagent.core.errors import DeniedError, InvalidCallError, ToolError, suggest
 from opsagent.core.readings import Entity
+from opsagent.core.text import counted
 
 MAX_FILES = 20_000
 _WILDCARD = re.compile(r"[*?[]")

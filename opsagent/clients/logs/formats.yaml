@@ -152,3 +152,37 @@ zones: {
   IST: 5.5 2 1, PKT: 5, ICT: 7, WIB: 7, SGT: 8, HKT: 8, PHT: 8, AWST: 8, JST: 9, KST: 9, ACST: 9.5, ACDT: 10.5,
   AEST: 10, AEDT: 11, NZST: 12, NZDT: 13, BRT: -3, ADT: -3, AST: -4 3, EDT: -4, EST: -5, CDT: -5, CST: -6 8,
   MDT: -6, MST: -7, PDT: -7, PST: -8, AKDT: -8, AKST: -9, HST: -10}
+
+# How an error names what it could not reach. It must have one of `when`, in lower case; then the first form that fits
+# decides. NAME is any host, ADDRESS one that looks like no plain word, with any port, and SOCKET a path.
+# Each form names the far end by the words around it, so that a client's address is never taken.
+unreachable:
+  when: [refused, 'timed? ?out', deadline exceeded, unreachable, unavailable, no route, no such host, no live upstream,
+    reset by peer, broken pipe, prematurely closed, 'econn|enotfound|eai_again|ehost', unknownhost, not known,
+    'resolve|translate host|name resolution', '(?:not|n.t|unable to|failed to) (?:connect|reach|establish)',
+    'connect(?:ion|\(\))?\b.{0,120}\bfailed', 'error.{0,6} connecting', bad gateway]
+  forms:
+    - pattern: '(?:unix:|dial unix |socket ["''])SOCKET'
+      sample: ['connect() to unix:/run/php.sock failed (2: No such file), client: 10.9.9.9', /run/php.sock]
+    - pattern: 'upstream: "\w+://NAME(?::PORT)?'
+      sample: ['connect() failed (111: Connection refused) while connecting to upstream, client: 10.9.9.9, upstream: "http://127.0.0.1:8081/pay", host: "shop:80"', '127.0.0.1:8081']
+    - pattern: '(?:\blookup |ENOTFOUND |EAI_AGAIN |UnknownHostException: |(?:resolve|translate) (?:host(?: ?name)?:? ["'']?|["'']))NAME(?=["'':,]| on |\s*$)'
+      sample: ['dial tcp: lookup db on 10.96.0.10:53: no such host', db]
+    - pattern: '\bdial (?:tcp|udp)[46]? ADDRESS'
+      sample: ['dial tcp 10.0.0.5:5432: connect: connection refused', '10.0.0.5:5432']
+    - pattern: '(?:server (?:at|on)|running on host) ["'']NAME(?:(?:["''](?: \([^)]*\))?, port |:)PORT)?'
+      sample: ['connection to server at "db-1" (10.0.0.5), port 5432 failed: timeout expired', 'db-1:5432']
+    - pattern: '\(host=''NAME'', port=PORT'
+      sample: ["HTTPConnectionPool(host='cart', port=8080): Read timed out.", 'cart:8080']
+    - pattern: 'Connect call failed \(''NAME'', PORT'
+      sample: ["[Errno 111] Connect call failed ('10.0.0.5', 6379)", '10.0.0.5:6379']
+    - pattern: '[Cc]onnect to NAME port PORT'
+      sample: ['curl: (7) Failed to connect to cart port 80: Connection refused', 'cart:80']
+    - pattern: '\bE(?:CONNREFUSED|TIMEDOUT|HOSTUNREACH|NETUNREACH) ADDRESS'
+      sample: ['Error: connect ECONNREFUSED 127.0.0.1:6379', '127.0.0.1:6379']
+    - pattern: '(?i:connect(?:ion|ing)?(?: refused| failed| timed out)? to|reach|(?<!client )connection refused(?::| by)|ipv4:) ?(?:(?!client|from|peer)[A-Za-z]+ (?:at )?)??["''(]?(?:\w+://(?:\S*@)?|[\w.-]*/)?ADDRESS'
+      sample: ['Error 111 connecting to cache:6379. Connection refused.', 'cache:6379']
+    - pattern: '(?:\b(?:Get|Post|Put|Patch|Delete|Head) "|(?i:request (?:to|for)|calling|call to|fetching|for url:|upstream) "?)\w+://(?:\S*@)?NAME(?::PORT)?'
+      sample: ['Post "http://pay:9000/charge": context deadline exceeded', 'pay:9000']
+    - pattern: '\b(?i:upstream|backend|target|dependency|endpoint|url)(?:_?(?:addr|address|host|url))?"?(?:[=:] ?| )"?(?:\w+://(?:\S*@)?)?ADDRESS'
+      sample: ['{"msg":"connection refused","remote_addr":"10.9.9.9:5511","upstream":"10.0.0.5:80"}', '10.0.0.5:80']

@@ -14,7 +14,7 @@ from io import BytesIO
 from itertools import chain
 from typing import cast
 
-from opsagent.clients.logs import entries
+from opsagent.clients.logs import addresses, entries
 from opsagent.clients.logs.formats import FIGURES, Level
 from opsagent.clients.logs.origins import HostMarks, Origin
 from opsagent.clients.logs.stamps import Clock
@@ -23,6 +23,8 @@ from opsagent.clients.logs.templates import Templates, words_of
 from opsagent.core.masking import Redactor
 
 SAMPLE_CHARS = 240
+RECORD_BYTES = 1 << 16
+"""The most that is kept of an entry."""
 _MAX_WORDS = 40
 _MAX_PER_GROUP = 64
 """Patterns with one level and one number of words. Errors get four times the room, and a burst twice that."""
@@ -47,7 +49,8 @@ GroupKey = tuple[Level, bool, int, str]
 
 
 class Patterns:
-    def __init__(self, clock: Clock, redactor: Redactor, hosts: HostMarks) -> None:
+    def __init__(self, clock: Clock, redactor: Redactor, hosts: HostMarks, with_addresses: bool) -> None:
+        self._with_addresses = with_addresses
         self._clock, self._redactor, self._hosts = clock, redactor, hosts
         self._groups: defaultdict[GroupKey, list[Pattern]] = defaultdict(list)
         self._rest: dict[tuple[Level, bool], Pattern] = {}
@@ -57,6 +60,7 @@ class Patterns:
         """Each known shape, with its pattern's `held`."""
         self._crowded_out: dict[bytes, Pattern] = {}
         self._shape_bytes = 0
+        self._is_timed = False
         self._templates = Templates()
         self._figures: list[re.Pattern[bytes]] = []
         """Those of FIGURES that this log has."""
@@ -73,19 +77,21 @@ class Patterns:
             one.count for one in self._every() if level in (None, one.level) and stated in (None, one.stated)
         )
 
-    def add(self, batch: list[bytes], joined: bytes, origin: Origin) -> None:
+    def add(self, batch: list[bytes], joined: bytes, origin: Origin, since_onset: bool = False) -> None:
         """Count entries, which are in the order of the log. `joined` has a NUL between them."""
         if self._shape_bytes > _MAX_SHAPE_BYTES:
             self._shapes, self._crowded_out, self._shape_bytes = {}, {}, 0
         if self._templates.size > _MAX_TEMPLATE_BYTES:
             self._templates = Templates()
+        self._is_timed = self._is_timed or any(map(self._clock.time, batch[:2] + batch[-2:]))
         deque(map(list.append, self._holders(batch, joined), batch), 0)
         for part, family in self._merged:
             family.held += part.held
             part.held.clear()
         for pattern in self._every():
             if pattern.held:
-                self._count(pattern, origin)
+                self._count(pattern, origin, batch)
+                pattern.since_onset += len(pattern.held) if since_onset else 0
                 pattern.held.clear()
 
     def harvest(self) -> tuple[dict[GroupKey, list[Pattern]], list[Pattern]]:
@@ -153,7 +159,7 @@ class Patterns:
         else:
             self._shapes[shape] = pattern.held
 
-    def _count(self, pattern: Pattern, origin: Origin) -> None:
+    def _count(self, pattern: Pattern, origin: Origin, batch: list[bytes]) -> None:
         # A blank line has the shape of one that holds only a number.
         raws = pattern.held if pattern.words else [raw for raw in pattern.held if raw.strip()]
         if not raws:
@@ -161,7 +167,15 @@ class Patterns:
         ends = {raws[0], raws[-1]}
         if pattern.level or pattern.count < _PLENTY:
             ends |= {min(raws), max(raws)}  # the lines may be out of order
-        pattern.seen(len(raws), *map(self._clock.time, ends))
+        times = {raw: self._clock.time(raw) for raw in ends}
+        if pattern.level:
+            # A crash states no time, and has that of the line before it.
+            if self._is_timed:
+                times = {raw: time or self._time_before(raw, batch) for raw, time in times.items()}
+            newest = max([raws[-1], *times], key=lambda raw: times[raw] or 0)
+            if not pattern.newest or (times[newest] or 0) >= (pattern.last or 0):
+                pattern.newest = newest[:RECORD_BYTES]
+        pattern.seen(len(raws), *times.values())
         if pattern.level and self._hosts and not origin.place:
             for host, count in Counter(map(self._hosts.host_of, raws)).items():
                 pattern.came_from(replace(origin, place=host), count)
@@ -171,8 +185,22 @@ class Patterns:
             # Once there are many, a few from each block tell enough.
             some = raws[:: len(raws) // (_MARKS if pattern.count < _PLENTY else 2) + 1]
             pattern.mark([(time, len(raws) / len(some)) for time in map(self._clock.time, some) if time])
+            if self._with_addresses:
+                # The last ones too, since a proxy takes its upstreams in turn and a stride may meet only one.
+                self._note_addresses(pattern, [*some, *raws[-_MARKS:]])
         if pattern.uniform and pattern.level >= Level.ERROR:
             pattern.uniform = all(part in raw for part in pattern.parts for raw in raws)
+
+    def _time_before(self, raw: bytes, batch: list[bytes]) -> float | None:
+        at = batch.index(raw)
+        return next(filter(None, map(self._clock.time, reversed(batch[max(0, at - 5) : at]))), None)
+
+    def _note_addresses(self, pattern: Pattern, raws: list[bytes]) -> None:
+        if not addresses.unreachable(raws[-1].decode(errors="replace")):
+            return
+        for raw in raws:
+            for address in addresses.unreachable(raw.decode(errors="replace")):
+                pattern.could_not_reach(address, self._clock.time(raw) or 0)
 
     def _place(self, text: str, burst: bool) -> tuple[Pattern, frozenset[str]]:
         """The entry's pattern, and the words of its message."""

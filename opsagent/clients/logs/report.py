@@ -9,6 +9,7 @@ from opsagent.clients.logs.search import Search
 from opsagent.clients.logs.tally import Pattern
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result, StepStatus
+from opsagent.core.text import counted
 
 _MAX_WARNINGS = 5
 _RARE = 5
@@ -58,13 +59,9 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
         partial=search.partial or bool(doubts),
         readings=facts.readings(entity, values, quoted, blind, search),
         entities=facts.entities(about, patterns),
-        findings=facts.findings(entity, patterns, search),
+        findings=facts.findings(entity, search),
         verbatim=[facts.quote(pattern) for pattern in quoted if pattern.level],
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count or 'no':{',' if count else ''}} {noun}{'' if count == 1 else 's'}"
 
 
 def _status(search: Search) -> StepStatus:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from opsagent.clients.logs import blocks, entries, joining
 from opsagent.clients.logs.origins import HostMarks, Origin, names_of
-from opsagent.clients.logs.patterns import GroupKey, Patterns
+from opsagent.clients.logs.patterns import RECORD_BYTES, GroupKey, Patterns
 from opsagent.clients.logs.stamps import Clock
 from opsagent.clients.logs.tally import Pattern
 from opsagent.clients.logs.window import Window
@@ -37,15 +37,20 @@ class Search:
         since: datetime | None = None,
         hosts: Sequence[Entity] = (),
         only_host: Entity | None = None,
+        onset: datetime | None = None,
     ) -> None:
-        """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count."""
+        """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count.
+
+        With `onset`, the entries since then are counted apart. That is one of many searches, so it is hurried.
+        """
         self.config = config
         self.deadline = deadline
         self.contains = contains
         self.since = since
         self.clock = Clock(config.now())
-        self.window = Window(since.timestamp(), self.clock) if since else None
-        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts))
+        self.window = Window(since.timestamp(), self.clock, bool(onset)) if since else None
+        self.onset = onset
+        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts), bool(onset))
         self.lines = 0
         self.notes: list[str] = []
         """What was searched, beyond what the label says."""
@@ -95,13 +100,26 @@ class Search:
             batch = list(filter(self._wanted.host_of, batch))
         if needle:
             batch = self._matching(batch, needle)
-        if batch:
-            joined = b"\0".join(batch)
-            if needle:
-                self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
-            else:
-                self.lines += len(batch) + (joined.count(b"\n") if b"\n" in joined else 0)
-            self.patterns.add(batch, joined, self._origin)
+        before, since = Window(self.onset.timestamp(), self.clock).sides(batch) if self.onset else (batch, [])
+        self._count(before, needle, since_onset=False)
+        self._count(since, needle, since_onset=True)
+
+    def _count(self, batch: list[bytes], needle: str, since_onset: bool) -> None:
+        if not batch:
+            return
+        joined = b"\0".join(batch)
+        if needle:
+            self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
+        else:
+            self.lines += len(batch) + (joined.count(b"\n") if b"\n" in joined else 0)
+        self.patterns.add(batch, joined, self._origin, since_onset)
+
+    def whole(self, entry: bytes) -> str:
+        """An entry that was kept, masked and as its program wrote it."""
+        text = joining.masked(entry, self.config.redactor.text)
+        if len(entry) >= RECORD_BYTES:  # the cut may have left half a secret
+            text = text[: len(text) // 2] + " ..."
+        return text.replace("\n\x1f", "\n").replace("\x1f", " ").rstrip()
 
     def _matching(self, batch: list[bytes], needle: str) -> list[bytes]:
         """The entries that match once masked too, or a count could confirm a guess at a secret."""
@@ -118,7 +136,7 @@ class Search:
         """For the same search in another process: the config, the further arguments, and those of `begin`."""
         return (
             self.config,
-            (self.contains, self.since, self._hosts, self._only_host),
+            (self.contains, self.since, self._hosts, self._only_host, self.onset),
             (self._origin, self._path),
         )
 

@@ -9,6 +9,7 @@ from opsagent.core.readings import Entity
 
 _MOST_MARKS = 512
 _MOST_ORIGINS = 100
+_MOST_ADDRESSES = 20
 _QUIET_SECONDS = 120
 _BURST_TIMES, _BURST_COUNT = 5, 10
 
@@ -31,6 +32,11 @@ class Pattern:
     origins: Counter[Origin] = field(default_factory=Counter)
     marks: list[tuple[float, float]] = field(default_factory=list)
     """Some of its times, each with the number of entries that it stands for."""
+    since_onset: int = 0
+    newest: bytes = b""
+    """Its last entry, not yet masked. Kept for errors and warnings."""
+    unreachable: dict[str, float] = field(default_factory=dict)
+    """The addresses that some of its entries could not reach, each with the last time."""
     held: list[bytes] = field(default_factory=list)
     """The entries of the block in hand."""
 
@@ -40,10 +46,19 @@ class Pattern:
             self.first, self.last = min(known), max(known)
 
     def absorb(self, other: "Pattern") -> None:
+        if not self.newest or (other.last or 0) > (self.last or 0):
+            self.newest = other.newest
         self.seen(other.count, other.first, other.last)
+        self.since_onset += other.since_onset
+        for address, time in other.unreachable.items():
+            self.could_not_reach(address, time)
         self.origins += other.origins
         self.mark(other.marks)
         self.uniform &= other.uniform and other.parts == self.parts
+
+    def could_not_reach(self, address: str, time: float) -> None:
+        if address in self.unreachable or len(self.unreachable) < _MOST_ADDRESSES:
+            self.unreachable[address] = max(time, self.unreachable.get(address, 0))
 
     def came_from(self, origin: Origin, count: int) -> None:
         self.origins[origin if origin in self.origins or len(self.origins) < _MOST_ORIGINS else Origin()] += (

@@ -1,7 +1,7 @@
 """Keeps the entries since a moment, in whatever order a log has them, without reading each one's time."""
 
 from itertools import compress
-from operator import itemgetter
+from operator import itemgetter, not_
 from typing import BinaryIO
 
 from opsagent.clients.logs import blocks
@@ -9,6 +9,7 @@ from opsagent.clients.logs.stamps import Clock, stamp_of
 
 WHOLLY_READ_BYTES = 64 << 20
 """Every line of a file up to this size is looked at."""
+_HURRIED_BYTES = 2 << 20
 _FEW = 500
 _PROBE_BYTES = 1024
 _DISORDER_SECONDS = 300
@@ -16,11 +17,26 @@ _DISORDER_SECONDS = 300
 
 
 class Window:
-    def __init__(self, since: float, clock: Clock) -> None:
+    def __init__(self, since: float, clock: Clock, is_hurried: bool = False) -> None:
         self._since, self._clock = since, clock
+        self._wholly_read = _HURRIED_BYTES if is_hurried else WHOLLY_READ_BYTES
 
     def recent(self, batch: list[bytes]) -> list[bytes] | None:
-        """None where no time can be read. An entry without a time has that of the one before it."""
+        """None where no time can be read."""
+        keep = self._are_recent(batch)
+        if isinstance(keep, list):
+            return list(compress(batch, keep))
+        return None if keep is None else batch if keep else []
+
+    def sides(self, batch: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+        """The old entries and the recent ones. Where no time can be read, none is known to be recent."""
+        keep = self._are_recent(batch)
+        if isinstance(keep, list):
+            return list(compress(batch, map(not_, keep))), list(compress(batch, keep))
+        return ([], batch) if keep else (batch, [])
+
+    def _are_recent(self, batch: list[bytes]) -> list[bool | None] | bool | None:
+        """For each entry, or for all at once. An entry without a time has that of the one before it."""
         # The newest first, since it decides which zone an ambiguous name means.
         sample = next((entry for entry in reversed(batch) if self._clock.time(entry)), None)
         if sample is None:
@@ -28,14 +44,14 @@ class Window:
         minutes = _minutes(batch, sample) if len(batch) > _FEW else batch
         verdicts = self._verdicts(minutes, batch) if minutes is not batch else {}
         if set(verdicts.values()) in ({True}, {False}):
-            return batch if verdicts[minutes[0]] else []
+            return verdicts[minutes[0]]
         keep = list(map(verdicts.get, minutes))
         is_recent = next(filter(None, map(self._clock.time, batch))) >= self._since
         for n, known in enumerate(keep):
             if known is None and (time := self._clock.time(batch[n])):
                 known = time >= self._since
             keep[n] = is_recent = is_recent if known is None else known
-        return list(compress(batch, keep))
+        return keep
 
     def _verdicts(self, minutes: list[bytes], batch: list[bytes]) -> dict[bytes, bool | None]:
         """Whether each minute is recent, by its first and last entry. None where each entry must tell."""
@@ -53,7 +69,7 @@ class Window:
 
     def skippable(self, file: BinaryIO, size: int) -> int:
         """How many bytes at the start of a large file are old. None are, unless all of it is in order."""
-        if size <= WHOLLY_READ_BYTES:
+        if size <= self._wholly_read:
             return 0
         floor, later = 0, float("inf")
         for offset in reversed(range(0, size - _PROBE_BYTES, blocks.BLOCK_BYTES)):

@@ -1,10 +1,11 @@
 """Which files and stores hold the logs of a service, of a host, or of everything."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from opsagent.clients.logs.origins import Scope
+from opsagent.clients.logs.places import Places
 from opsagent.config.loading import Config
 from opsagent.config.logs import LogSettings, LogSource
 from opsagent.core.deadline import Deadline
@@ -16,16 +17,7 @@ _JOURNAL = Path("/var/log/journal")
 
 
 @dataclass
-class Selection:
-    files: list[Path]
-    stores: dict[str, tuple[LogSource, Scope]]
-    service: Entity | None = None
-    host: Entity | None = None
-    is_here: bool = False
-    """The host is this machine, whose files are its own whatever their lines say."""
-    hosts: list[Entity] = field(default_factory=list)
-    """Those that lines may be marked with."""
-    owners: dict[Path, Entity] = field(default_factory=dict)
+class Selection(Places):
     unknown: InvalidCallError | None = None
     """To raise if no store knows the name either."""
 

@@ -1,21 +1,16 @@
 """The search_logs tool."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
-from importlib import import_module
 
-from opsagent.clients.logs.files import Files, NoFileError
-from opsagent.clients.logs.origins import Origin
+from opsagent.clients.logs import places
 from opsagent.clients.logs.report import report
 from opsagent.clients.logs.search import Search
-from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError
+from opsagent.core.errors import DeniedError, InvalidCallError
 from opsagent.core.records import Call, Result
 from opsagent.tools.builtin.log_selection import Selection, select
 from opsagent.tools.context import Context
 
-_READERS = {"journald": "journald", "elasticsearch": "elastic", "opensearch": "elastic", "loki": "loki"}
 _STORE_WINDOW = timedelta(days=1)
 
 
@@ -48,14 +43,11 @@ def search_logs(
     store_start = start or now.replace(microsecond=0) - _STORE_WINDOW
     # Reading stops a little early, to leave time for the block in hand and for saying what was read.
     deadline = replace(context.deadline, at=context.deadline.at - min(1, context.deadline.remaining / 5))
-    only_host = None if chosen.is_here else chosen.host
     window = start if path or chosen.files else store_start
-    search = Search(config, deadline, contains, window, chosen.hosts, only_host)
-    readers = [partial(_read_store, name, store_start, chosen, search) for name in chosen.stores]
-    readers += [partial(_read_files, path, chosen, context, search)] if path or chosen.files else []
+    search = Search(config, deadline, contains, window, chosen.hosts, chosen.only_host)
     if chosen.stores and not window:
         search.notes.append(f"Stores were searched since {store_start:%Y-%m-%d %H:%M}.")
-    names = _read_all(readers, search)
+    names = places.read(chosen, search, store_start, path, context.readable)
     if chosen.unknown and not search.lines and not search.partial and not (contains and chosen.stores):
         raise chosen.unknown
     result = report(search, _label(chosen, names, path), chosen.service or chosen.host)
@@ -68,37 +60,6 @@ def search_logs(
         "since": since,
     }
     return replace(result, next_calls=_next_calls(result, {key: one for key, one in asked.items() if one}))
-
-
-def _read_all(readers: Sequence[Callable[[], str]], search: Search) -> list[str]:
-    """The names of what was read. One place that fails, or is slow, does not keep the others unread."""
-    whole, names, failures = search.deadline, [], []
-    for n, read in enumerate(readers):
-        search.deadline = whole.within(whole.remaining / (len(readers) - n)) if readers[n + 1 :] else whole
-        try:
-            names.append(read())
-        except OpsagentError as error:
-            failures.append(error)
-    if not names:
-        raise failures[0]
-    for failure in failures:
-        if not isinstance(failure, NoFileError):
-            search.missed(f"A log store {failure}" if isinstance(failure, DeadlineError) else str(failure))
-    return names
-
-
-def _read_store(name: str, start: datetime, chosen: Selection, search: Search) -> str:
-    source, scope = chosen.stores[name]
-    reader = import_module(f"opsagent.clients.logs.{_READERS[source.type]}")
-    reader.read(source, start, scope, Origin(name, chosen.service), search)
-    return name
-
-
-def _read_files(path: str, chosen: Selection, context: Context, search: Search) -> str:
-    files = Files([*context.config.settings.logs.allow, *context.readable], search, chosen.owners)
-    if path:
-        return files.read([files.locate(path)])
-    return files.read([files.locate(str(one)) for one in chosen.files] if chosen.service else chosen.files)
 
 
 def _no_log(chosen: Selection) -> Result:
