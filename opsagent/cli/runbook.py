@@ -11,14 +11,17 @@ from opsagent.core.errors import InvalidCallError, UsageError
 
 def runbook(
     context: typer.Context,
-    query: Annotated[list[str], typer.Argument(help="An alert's name, its runbook_url, or a symptom.")],
+    query: Annotated[
+        list[str], typer.Argument(help="An alert's name, its runbook_url, a symptom or a file.")
+    ],
     as_json: options.Json = False,
     config: options.ConfigFile = None,
 ) -> None:
     """Find a runbook and show it. No model is used. That there is none is a result too, and exits 0."""
+    from opsagent.clients.runbooks.blocks import parse, section
     from opsagent.clients.runbooks.library import load_library
+    from opsagent.clients.runbooks.quoting import Quote, render
     from opsagent.clients.runbooks.search import search
-    from opsagent.clients.runbooks.steps import markdown, sections
 
     opened, text = options.open_config(context, config), " ".join(query)
     library = load_library(opened, Deadline.after(opened.settings.tools.timeout))
@@ -37,9 +40,7 @@ def runbook(
         screen.result(f"There is no runbook for {text}.")
     else:
         best, *others = matches
-        screen.result(
-            f"{'Runbook' if best.exact else 'Closest runbook'}: {best.title} ({best.runbook.path})\n"
-        )
-        screen.result(markdown(sections(best)))
+        blocks = section(parse(best.runbook.text), best.heading)
+        screen.result(render([Quote(best.title, best.runbook.file, tuple(blocks), exact=best.exact)]))
         for match in others:
-            screen.note(f"See also: {match.title} ({match.runbook.path})", dim=True)
+            screen.note(f"See also: {match.title} ({match.runbook.file})", dim=True)

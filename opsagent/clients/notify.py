@@ -42,6 +42,8 @@ class Message:
     level: Level = "info"
     incident: str = ""
     """The same for all messages on one problem, so that PagerDuty resolves on `ok` what it opened."""
+    endings: tuple[str, ...] = ()
+    """Forms of a last part that must not be cut blindly, such as a runbook, the longest first. One is sent."""
 
 
 def send(config: Config, message: Message, deadline: Deadline) -> list[str]:
@@ -95,7 +97,8 @@ def _deliver(config: Config, service: Any, message: Message, deadline: Deadline)
     title = _cut(" ".join(title.split()), 250)
     if service.title_maxlen <= 0 or service.secure_protocol == "dingtalk":
         title, body = "", f"{title}\n{body}".strip()
-    body = _cut(body, min(service.body_maxlen, MAX_BYTES))
+    endings = [f"\n\n{disarm(config.redactor.text(text))}" for text in message.endings if text]
+    body = _fitted(body, endings, min(service.body_maxlen, MAX_BYTES))
     if service.secure_protocol in ("wecombot", "dingtalk"):
         _post_to_robot(service, body, deadline)
         return
@@ -139,6 +142,13 @@ def _post_to_robot(service: Any, text: str, deadline: Deadline) -> None:
 def disarm(text: str) -> str:
     # For every service, since a plain webhook often ends in a chat. The space has no width.
     return _MENTION.sub("\\g<0>\u200b", CONTROL.sub("", text))
+
+
+def _fitted(body: str, endings: list[str], limit: int) -> str:
+    """The body gives up at most half of the room to an ending."""
+    room = max(limit - len(body.encode()), limit // 2)
+    ending = next((text for text in endings if len(text.encode()) <= room), "")
+    return _cut(body, limit - len(ending.encode())) + ending
 
 
 def _cut(text: str, limit: int) -> str:

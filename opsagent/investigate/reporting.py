@@ -4,21 +4,34 @@ from collections.abc import Iterable
 from textwrap import indent
 
 from opsagent.agent.actor import REPEATED
+from opsagent.clients.runbooks.quoting import quotes_in, render
 from opsagent.core.readings import Json
 from opsagent.core.records import Run, Step
 from opsagent.core.text import one_line
-from opsagent.tools.builtin.runbook import what_to_do
 
 
 def report(run: Run) -> str:
     """Made from the run alone, so a stored run gives the same report."""
+    return "\n\n".join(filter(None, [what_was_found(run), next_steps(run)]))
+
+
+def next_steps(run: Run, chars: int | None = None) -> str:
+    """The report's last part. `chars` is the room for the runbooks."""
+    if not run.model or not any(step.tool == "alerts" for step in run.steps):
+        return ""
+    lacking = [
+        step.observation.replace("\n\n", "\n")
+        for step in run.steps
+        if step.tool == "runbook" and not step.turn and step.status != "ok"
+    ]
+    text = "\n\n".join(filter(None, [*lacking, render(quotes_in(run.steps), chars)]))
+    return f"== Next steps (quoted from the runbook, not run) ==\n{text}" if text else ""
+
+
+def what_was_found(run: Run) -> str:
     firing = next((step for step in run.steps if step.tool == "alerts"), None)
     if not firing or not run.model:
         return run.answer or ""
-    runbooks = [step for step in run.steps if step.tool == "runbook" and not step.turn]
-    if not any(step.status == "ok" for step in runbooks):
-        # The alert has none of its own, but what the trail led to may.
-        runbooks += [step for step in run.steps if step.tool == "runbook" and step.status == "ok"][-1:]
     readings = [
         step for step in run.steps if step is not firing and step.tool != "runbook" and not step.estimate
     ]
@@ -29,7 +42,6 @@ def report(run: Run) -> str:
         "Inferred (by the model; not measured)": indent(_inferred(run), "  "),
         "Ruled out": _listed(summed_up.get("ruled_out", [])),
         "Earlier (history; not today's evidence)": _listed(map(_earlier, summed_up.get("earlier", []))),
-        "Next steps (quoted from the runbook, not run)": "\n\n".join(map(what_to_do, runbooks)),
     }
     return "\n\n".join(f"== {heading} ==\n{text}" for heading, text in parts.items() if text)
 

@@ -9,38 +9,27 @@ from urllib.parse import quote, unquote, urlsplit
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from opsagent.clients.runbooks.blocks import command_in, parse, section
 from opsagent.clients.runbooks.library import FOLDER_PAGES, Runbook
 from opsagent.core.readings import Json
-
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def find(runbooks: Sequence[Runbook], path: str, title: str) -> Runbook | None:
     """Only among the library's, so that no other file can be read. A step of an earlier release has no path."""
     if path:
-        return next((one for one in runbooks if str(one.path) == path), None)
+        return next((one for one in runbooks if path in (str(one.path), one.file)), None)
     return next((one for one in runbooks if title in (one.title, *one.headings)), None)
 
 
-def rendered(runbook: Runbook, text: str, section: str, runbooks: Sequence[Runbook]) -> Json:
-    """`text` is the runbook's, masked. Where `section` is one of its headings, only what is under that."""
+def rendered(runbook: Runbook, text: str, heading: str, runbooks: Sequence[Runbook]) -> Json:
+    """`text` is the runbook's, masked. Where `heading` is one of its own, only that section."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    if heading != runbook.title and heading in runbook.headings:
+        text = "".join(block.source for block in section(parse(text), heading))
     blocks = SyntaxTreeNode(parser.parse(text)).children
-    if section != runbook.title:
-        blocks = _section(blocks, section)
     paths = {os.path.normpath(one.path): one.path for one in runbooks}
     nodes = [node for block in blocks for node in _nodes(block, runbook.path, paths)]
     return {"title": runbook.title, "path": str(runbook.path), "nodes": nodes}
-
-
-def _section(blocks: list[SyntaxTreeNode], title: str) -> list[SyntaxTreeNode]:
-    for start, block in enumerate(blocks):
-        if block.tag in _HEADINGS and block.children[0].content == title:
-            ends = _HEADINGS[: _HEADINGS.index(block.tag) + 1]
-            return blocks[
-                start : next((n for n in range(start + 1, len(blocks)) if blocks[n].tag in ends), None)
-            ]
-    return blocks
 
 
 def _nodes(node: SyntaxTreeNode, path: Path, paths: dict[str, Path]) -> list[Json | str]:
@@ -52,13 +41,11 @@ def _nodes(node: SyntaxTreeNode, path: Path, paths: dict[str, Path]) -> list[Jso
             return [" "]
         case "inline":
             return children
-        case "code_inline" | "fence" | "code_block":
-            return [
-                {
-                    "tag": "code" if node.type == "code_inline" else "pre",
-                    "children": [node.content.rstrip("\n")],
-                }
-            ]
+        case "code_inline":
+            return [{"tag": "code", "children": [node.content]}]
+        case "fence" | "code_block":
+            code = node.content.strip("\n")
+            return [{"tag": "pre", "command": command_in(node.info, code), "children": [code]}]
         case "link" | "image":  # an image is not fetched, since that would tell its host who is reading
             target = str(node.attrs.get("href") or node.attrs.get("src") or "")
             if href := _href(target, path, paths):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from opsagent.clients.runbooks.quoting import Quote, quotes_in
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Run, Step
 
@@ -39,7 +40,8 @@ class Incident:
     ruled_out: list[str]
     unchecked: list[str]
     next_steps: list[tuple[str, str]]
-    """What to do, and any command for it."""
+    """The program's own advice, each with its command."""
+    runbooks: list[Quote]
 
     def first(self, phase: Phase) -> datetime | None:
         return next((one.at for one in self.timeline if one.phase == phase), None)
@@ -74,7 +76,13 @@ def reconstruct(given: Iterable[Run]) -> Incident:
         still_firing,
         last.get("ruled_out", []),
         list(dict.fromkeys([*last.get("unchecked", []), *failed])),
-        [(one["text"], one.get("command") or "") for one in last.get("next_steps", [])],
+        # A runbook's lines mean something only together, so those are quoted whole, from the steps.
+        [
+            (item["text"], item["command"])
+            for item in last.get("next_steps", [])
+            if item.get("command") and "runbook" not in item
+        ],
+        next(filter(None, (quotes_in(run.steps) for run in runs[::-1] if run.report)), []),
     )
 
 

@@ -1,8 +1,10 @@
 """An incident in words: a status update for a chat channel, or a draft of its postmortem."""
 
 from datetime import datetime, tzinfo
+from textwrap import indent
 
 from opsagent.clients.notify import disarm
+from opsagent.clients.runbooks.quoting import render
 from opsagent.core.readings import Reading
 from opsagent.core.text import one_line
 from opsagent.history.timeline import code, inline
@@ -22,7 +24,11 @@ def update(incident: Incident, zone: tzinfo) -> str:
         "Impact": [f"{_figure(one, zone)}." for one in incident.impact[:_UPDATE_ITEMS]] or ["Not measured."],
         "Likely cause": [incident.cause.summary if incident.cause else "Not known."],
         "Done so far": actions or ["No action is recorded."],
-        "Next": [text for text, _ in incident.next_steps[:1]],
+        # One step of a runbook, without the conditions around it, could do harm.
+        "Next": [
+            *(f"{text.rstrip('.')}." for text, _ in incident.next_steps[:1]),
+            *(f"{quote.name}." for quote in incident.runbooks),
+        ],
     }
     lines = (
         f"{title}: {' '.join(one_line(one, _LINE_CHARS) for one in texts)}"
@@ -48,7 +54,9 @@ def postmortem(incident: Incident, zone: tzinfo) -> str:
         "Timeline": timeline or ["No finding has a time."],
         "Ruled out": [*map(inline, incident.ruled_out)],
         "Follow-up": [
-            inline(text) + (f" {code(command)}" if command else "") for text, command in incident.next_steps
+            *(f"{inline(text)} {code(command)}" for text, command in incident.next_steps),
+            # Indented this far, it is a block of literal text inside the item.
+            *(f"Quoted, not run:\n\n{indent(render([quote]), ' ' * 6)}\n" for quote in incident.runbooks),
         ],
         "Open questions": [*map(inline, open_questions(incident))],
         "Sources": [f"Run {code(run.id)}: {inline(one_line(run.question, 200))}" for run in incident.runs],

@@ -87,7 +87,7 @@ def test_the_report_keeps_observed_inferred_and_next_steps_apart(paged, script, 
     assert "(db-1:9100) went from 10 to 500" in observed and "Level shift from 10 to 500" in observed
     assert "1 of 2 scrape targets is down: web-1:9100 (job node)." in observed
     assert inferred.startswith("Inferred") and CAUSE in inferred and CAUSE not in observed
-    assert f"```\n{COMMAND}\n```" in steps and "Background" not in steps
+    assert RUNBOOK in steps
     prompt = model.requests[0]["messages"][-1]["content"]
     assert "queue_depth > queue_limit" in prompt and COMMAND in prompt and "9000" not in prompt
     assert "▁" in result.stderr

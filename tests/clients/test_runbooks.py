@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 from bench import runbooks as bench
 from opsagent.clients.runbooks.library import BUNDLED, Runbook
 from opsagent.clients.runbooks.search import search
-from opsagent.clients.runbooks.steps import excerpt, markdown, parse
-from opsagent.tools.builtin.runbook import what_to_do
 from tests.support.needs import outside_data
 
 COMMAND = """rabbitmqctl list_queues | awk '$2 > 100 {print "[" $1 "]"}'  # {{ x }} <b>"""
@@ -131,8 +129,7 @@ def test_a_long_runbook_loses_its_background_and_keeps_its_commands(call, write)
     )
     step = call("runbook", query="QueueBacklog")
     assert len(step.observation) <= 3000
-    steps = what_to_do(step)
-    assert COMMAND in steps and "Left out: the rest of Meaning" in steps and "history" not in steps
+    assert COMMAND in step.observation and '[Left out: more of "Meaning"]' in step.observation
 
 
 def test_a_command_is_left_out_whole_and_with_all_that_follows(call, write):
@@ -184,30 +181,6 @@ def test_every_real_alert_finds_its_own_runbook_and_no_other():
 def test_real_runbooks_are_found_by_symptom(call, configure, query, file):
     configure(runbooks_dirs=[str(outside_data("runbooks"))])
     assert f"{file}.md\n" in call("runbook", query=query).observation
-
-
-PIECES = [
-    "# a",
-    "## Steps",
-    "```",
-    "~~~",
-    "- b",
-    "1. c",
-    "    d",
-    "> e",
-    "<details>",
-    "<!-- f",
-    "---",
-    "",
-    "TODO",
-]
-
-
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=80), max_size=40), st.integers(300, 900))
-def test_any_markdown_is_cut_within_the_limit(lines, limit):
-    parts = parse("\n".join(lines))
-    assert len(cut := "\n\n".join(filter(None, excerpt(parts, limit)))) <= limit
-    assert cut == markdown(parts) or "Left out" in cut
 
 
 @given(st.text(min_size=1, max_size=60).filter(str.strip))

@@ -1,1 +1,1 @@
-"""Markdown runbooks: finding one, and quoting its steps."""
+"""Markdown runbooks: finding one, and quoting it."""

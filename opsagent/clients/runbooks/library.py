@@ -27,8 +27,9 @@ _HEADING = re.compile(
 )
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z\d]*|\d+")
 _NAMING = re.compile(
-    r"\W*(?:(?:alert(?: name)?|runbook(?: for)?)\W+)?(\w+)(?:\W+(?:alert|runbook))?\W*", re.I
+    r"\W*(?:(?:alert(?: name)?|runbook(?: for)?|for)\W+)?(\w+)(?:\W+(?:alert|runbook))?\W*", re.I
 )
+_LABEL = re.compile(r"^\W*(?:alert|runbook|playbook)(?: for)?\W+|\W(?:alert|runbook|playbook)\W*$", re.I)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Runbook:
     @property
     def bundled(self) -> bool:
         return self.path.parent == BUNDLED
+
+    @property
+    def file(self) -> str:
+        """The name to show for its file. A search for this finds it."""
+        return f"bundled/{self.path.name}" if self.bundled else str(self.path)
 
 
 @dataclass
@@ -134,7 +140,14 @@ def _parse(path: Path, text: str, warnings: list[str]) -> Runbook:
         title=" ".join([*titles, file][0].split())[:200],
         path=path,
         text=text.strip("\n"),
-        names=[*alerts, file, *titles, *filter(None, map(alert_named_by, titles)), *in_titles],
+        names=[
+            *alerts,
+            file,
+            *titles,
+            *(_LABEL.sub("", title[:200]) for title in titles),
+            *filter(None, map(alert_named_by, titles)),
+            *in_titles,
+        ],
         keywords=front.get("keywords", []) + front.get("tags", []),
         headings=headings,
     )

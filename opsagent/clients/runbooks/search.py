@@ -3,11 +3,13 @@
 import math
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import PurePath
 from urllib.parse import unquote
 
+from opsagent.clients.runbooks.claims import scopes_claimed
 from opsagent.clients.runbooks.library import FOLDER_PAGES, Runbook, alert_named_by, humps
 from opsagent.clients.runbooks.symptoms import Term, spaced, terms
 from opsagent.core.errors import InvalidCallError
@@ -41,11 +43,14 @@ def search(runbooks: Sequence[Runbook], query: str) -> list[Match]:
         raise InvalidCallError(
             f"give an alert's name, a URL or a symptom, in 1 to {MAX_QUERY_CHARS:,} characters"
         )
+    if by_file := [Match(runbook) for runbook in runbooks if runbook.file == query.strip()]:
+        return by_file
     urls = re.findall(r"https?://[^\s<>\"')]+", query)
     text = re.sub(r"https?://\S+", " ", query)
     words = re.findall(r"\w+", text, re.ASCII)
     names = [word for word in words if len(humps(word)) > 1 and not word[-1].isdigit()]
-    if matches := _named(runbooks, [*(name for url in urls for name in _names_in(url)), text, *names]):
+    linked = [name for url in urls for name in _names_in(url)]
+    if matches := _own(runbooks, [*linked, text, *names], names, text if text.split() != names else ""):
         if not matches[0].runbook.bundled or names or len(words) < 2:
             return matches
         # A symptom that happens to be a bundled runbook's title must not hide the user's own.
@@ -60,9 +65,18 @@ def search(runbooks: Sequence[Runbook], query: str) -> list[Match]:
     return matches
 
 
-def for_alert(runbooks: Sequence[Runbook], name: str, url: str = "") -> Match | None:
-    """The alert's own runbook: the one that its `runbook_url` ends in, or else the one with its name."""
-    return next(iter(_named(runbooks, [*_names_in(url), name])), None)
+def for_alert(runbooks: Sequence[Runbook], labels: Mapping[str, str], url: str = "") -> list[Match]:
+    """The alert's own runbooks: those that its `runbook_url` ends in, or else those for its name."""
+    found = [_named(runbooks, _names_in(url) if "://" in url else [PurePath(url).stem])]
+    # When a Grafana rule has no data or fails, the alert is named for that, and the rule is in a label.
+    for name in filter(None, map(labels.get, ("rulename", "alertname"))):
+        matches = _own(runbooks, [name], [name], " ".join(labels.values()))
+        found.append([match for match in matches if match.exact] or matches)
+    return min(
+        filter(None, found),
+        key=lambda matches: (not matches[0].exact, matches[0].runbook.bundled),
+        default=[],
+    )
 
 
 def general_guide(runbooks: Sequence[Runbook], name: str) -> Match | None:
@@ -82,6 +96,21 @@ def _names_in(url: str) -> list[str]:
         for part in address.partition("?")[0].split("/")[3:]
     ]
     return [unquote(fragment), *[page for page in pages if _key(page) not in ("", *FOLDER_PAGES)][-1:]]
+
+
+def _own(runbooks: Sequence[Runbook], names: list[str], alerts: list[str], labels: str = "") -> list[Match]:
+    """Those that have one of the names, and the user's that say that they are for one of the alerts."""
+    matches = _named(runbooks, names)
+    taken = {match.runbook.path for match in matches}
+    for runbook in runbooks:
+        if runbook.bundled or runbook.path in taken:
+            continue
+        scopes = [scope for alert in alerts for scope in scopes_claimed(runbook.text, alert)]
+        if scopes:
+            # One "for DatabaseDown on redis" is at best close to that alert on postgres.
+            fits = not labels or any(not scope or {*terms(scope)} & {*terms(labels)} for scope in scopes)
+            matches.append(Match(runbook, exact=fits))
+    return sorted(matches, key=lambda match: (not match.exact, match.runbook.bundled))[:MAX_MATCHES]
 
 
 def _named(runbooks: Sequence[Runbook], names: list[str]) -> list[Match]:

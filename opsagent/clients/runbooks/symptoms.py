@@ -1,7 +1,8 @@
-"""Turns a symptom, as someone on call types it, into terms to look for."""
+"""Turns a symptom, as someone on call types it, into terms to look for, and spots a runbook's cue words."""
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from opsagent.language.vocabulary import table, words
 
@@ -18,6 +19,21 @@ class Term:
 def spaced(text: str) -> str:
     """Chinese has no spaces, so each character is indexed as a word, and a word is sought as a phrase."""
     return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
+
+
+def says(text: str, cues: str) -> bool:
+    """Whether the text has a word of that list, under `runbooks` in the word files."""
+    return bool(cue_pattern(cues).search(text))
+
+
+@cache
+def cue_pattern(cues: str) -> re.Pattern[str]:
+    # The words of headings are stems.
+    end = "" if cues.endswith("headings") else "(?![a-z])"
+    choices = (
+        f"(?<![a-z]){re.escape(word)}{end}" if word.isascii() else word for word in words(f"runbooks.{cues}")
+    )
+    return re.compile("|".join(choices), re.IGNORECASE)
 
 
 def terms(symptom: str) -> list[Term]:

@@ -43,8 +43,24 @@ runbooks:
   action_headings:
     diagnos, mitigat, step, fix, resol, remed, action, triage, check, troubleshoot, investigat, recover,
     solution, procedure, what to do
-  # The full stop after one ends no sentence.
-  abbreviations: e.g, i.e
+  # What is under one of these is the first to be cut.
+  background_headings:
+    meaning, impact, background, overview, summary, description, context, history, architecture, introduction,
+    about, reference, further reading
+  # A text with one of these may say when a step applies, or when it must not be taken.
+  conditions:
+    if, unless, when, while, only, never, not, don't, don’t, avoid, except, otherwise, before, must, warning,
+    caution, danger, important, prerequisite, prerequisites
+  # Before an alert's name, these say that the runbook is for it.
+  claims:
+    for, alert, alerts, applies to, covers, handles, triggered by, fired by, when, runbook, playbook, this runbook,
+    this playbook, this page, this is for, use this, use for, use when, used for, used by
+  # After an alert's name, these narrow it: "For DatabaseDown on redis".
+  places: on, in, of, for
+  # A sentence with one of these names an alert that some other runbook is for.
+  disclaimers:
+    not, never, don't, doesn't, isn't, see, unlike, instead, except, related, similar, also fire, its own, another,
+    separate, different
 
 # The words of people on call. A line holds the ways to say one thing, so that a question finds a runbook or a
 # tool that was written in other words.

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { asText, when } from "./format.js";
 import { prose } from "./prose.js";
 import { findings, object } from "./readings.js";
+import { code } from "./runbook.js";
 import { command } from "./widgets.js";
 
 const part = (title, items, content) => items?.length > 0 && h("section.card.part", h("h2.label", title), content(items));
@@ -14,9 +15,18 @@ const timeline = (events) =>
   h("ol.timeline", events.toSorted((a, b) => new Date(a.time) - new Date(b.time)).map((one) =>
     h("li", { "data-role": one.role }, h("time", { datetime: one.time }, one.time && when(one.time)), h("div", object(one), h("p", one.summary)))));
 
-/** A step that has only text is a quote, often a command itself, so it can be copied too. */
-const nextSteps = (steps) =>
-  h("ol.next", steps.map((step) => h("li", step.command && step.text && prose(step.text), command(step.command || step.text))));
+/** A runbook keeps its own headings and numbers, so nothing here is numbered. */
+function nextStep({ kind, text, command: typed, under, file, url }) {
+  if (kind === "runbook") {
+    return h("h3.source", h("a", { href: `#/runbooks/${encodeURIComponent(file)}/` }, text),
+      /^https?:\/\//i.test(url) && h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, "Open the alert's link"));
+  }
+  if (kind === "heading") return h(`h${Math.min(4 + under.length, 6)}`, text);
+  if (kind === "code") return code(text, typed);
+  return h(kind === "cut" ? "div.cut" : "div", text && prose(text), typed && command(typed));
+}
+
+const nextSteps = (steps) => h("div.next", steps.map(nextStep));
 
 const earlier = (runs) =>
   h("div.stack",

@@ -2,14 +2,21 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
+import { asLines } from "./format.js";
 import { command, failure, skeleton } from "./widgets.js";
 
 const TAGS = new Set("p ul ol li blockquote strong em s code br hr table thead tbody tr th td".split(" "));
 
+/** Only a command can be copied. From a session with prompts and output, what was typed is offered apart. */
+export function code(text, typed) {
+  if (typed === text) return command(text);
+  return h("div.stack", h("pre.detail", { tabindex: 0 }, asLines(text)), typed && command(typed));
+}
+
 function build(node) {
   if (typeof node === "string") return node;
   const { tag, href, anchor, start } = node;
-  if (tag === "pre") return command(node.children.join(""));
+  if (tag === "pre") return code(node.children.join(""), node.command);
   const children = node.children.map(build);
   if (anchor !== undefined) return h(tag <= "h2" ? "h3" : "h4", { "data-anchor": anchor, tabindex: -1 }, children);
   if (href?.startsWith("#/runbooks/")) return h("a", { href }, children);
