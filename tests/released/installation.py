@@ -21,6 +21,8 @@ import yaml
 from tests.support.model_server import ModelServer
 
 FIXTURES = Path(__file__).parent / "fixtures"
+RELEASES = ["a7bdfb4", "4fda133"]
+"""Oldest first. Each has a folder in the fixtures."""
 OPSAGENT = [sys.executable, "-m", "opsagent"]
 DATABASES = ["history", "checks", "inbox"]
 READ_THIS_MACHINE = (
@@ -40,6 +42,19 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return result
+
+
+def _statements(db):
+    """Unlike `iterdump`, these also restore a full-text index, whose own tables come with its creation."""
+    kinds = {name: kind for _, name, kind, *_ in db.execute("PRAGMA table_list")}
+    for name, sql in db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL").fetchall():
+        if kinds.get(name) != "shadow":
+            yield f"{sql};"
+    for name in sorted(kinds):
+        if kinds[name] in ("table", "shadow") and not name.startswith("sqlite_"):
+            columns = [f'quote("{row[1]}")' for row in db.execute(f"PRAGMA table_info({name})")]
+            for row in db.execute(f"SELECT {', '.join(columns)} FROM {name}"):
+                yield f"INSERT OR REPLACE INTO {name} VALUES({','.join(row)});"
 
 
 class StandIn(ThreadingHTTPServer):
@@ -203,19 +218,20 @@ class Site:
     def dump(self, name):
         with closing(sqlite3.connect(self.state / f"{name}.db")) as db:
             (version,) = db.execute("PRAGMA user_version").fetchone()
-            return self.scrub("\n".join([f"PRAGMA user_version = {version};", *db.iterdump(), ""]))
+            return self.scrub("\n".join([f"PRAGMA user_version = {version};", *_statements(db), ""]))
 
-    def restore(self):
+    def restore(self, release):
         self.state.mkdir(parents=True)
         for name in DATABASES:
-            dump = (FIXTURES / f"state/{name}.sql").read_text(encoding="utf-8")
+            dump = (FIXTURES / f"{release}/state/{name}.sql").read_text(encoding="utf-8")
             with closing(sqlite3.connect(self.state / f"{name}.db")) as db, db:
                 # The state of checks is kept under the config file's path.
+                db.execute("PRAGMA synchronous = OFF")
                 db.executescript(dump.replace("/ROOT", str(self.root)) if name == "checks" else dump)
                 if name == "inbox":  # no setting keeps an alert in mind for longer than a week
                     db.execute("UPDATE seen SET at = ?", (time.time(),))
 
-    def adopt_init_folder(self):
+    def adopt_init_folder(self, release):
         """Its config.yaml is all comments, so the stand-ins' addresses go below them."""
-        shutil.copytree(FIXTURES / "init", self.folder, dirs_exist_ok=True)
-        self.configure(above=(FIXTURES / "init/config.yaml").read_text(encoding="utf-8"))
+        shutil.copytree(FIXTURES / release / "init", self.folder, dirs_exist_ok=True)
+        self.configure(above=(FIXTURES / release / "init/config.yaml").read_text(encoding="utf-8"))

@@ -1,8 +1,8 @@
-"""Records the fixtures again, from a checkout of a released commit. In the repository's root:
+"""Records a release's fixtures, from a checkout of its commit. In the repository's root:
 
     .venv/bin/python -m tests.released.record CHECKOUT
 
-All but fixtures/site is replaced. Never record to make a test pass: users have what was released.
+Then add it to RELEASES. Never record again to make a test pass: users have what was released.
 """
 
 import json
@@ -26,41 +26,43 @@ def installed(checkout):
         yield site
 
 
-def save(name, outputs):
+def save(path, outputs):
     """One output a line."""
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in outputs.items()]
-    (FIXTURES / name).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 def main(checkout):
+    release = subprocess.check_output(["git", "-C", checkout, "rev-parse", "HEAD"], text=True)[:7]
+    folder = FIXTURES / release
+    shutil.rmtree(folder, ignore_errors=True)
     for name in ("outputs", "state", "init"):
-        shutil.rmtree(FIXTURES / name, ignore_errors=True)
-        (FIXTURES / name).mkdir()
-    commit = subprocess.check_output(["git", "-C", checkout, "rev-parse", "HEAD"], text=True)
-    (FIXTURES / "COMMIT").write_text(commit)
+        (folder / name).mkdir(parents=True)
 
     for scenario in SCENARIOS:
         with installed(checkout) as site:
-            save(f"outputs/{scenario.__name__}.json", observe(scenario, site))
+            save(folder / f"outputs/{scenario.__name__}.json", observe(scenario, site))
 
     with installed(checkout) as site:
         leave_state(site)
         for name in DATABASES:
-            (FIXTURES / f"state/{name}.sql").write_text(site.dump(name), encoding="utf-8")
+            (folder / f"state/{name}.sql").write_text(site.dump(name), encoding="utf-8")
         runs = json.loads(site.scrub(site.cli("runs", "list", "--json").stdout))
         with installed(checkout) as later:
-            later.restore()
+            later.restore(release)
             later.script(None)
             with later.serve() as http:
-                save("state/seen.json", {"runs": runs, "checks": http("/api/checks").json()})
+                save(folder / "state/seen.json", {"runs": runs, "checks": http("/api/checks").json()})
 
     # `init` copies no tools. Users copy built-in ones to change them, and their `python:` paths with them.
     with installed(checkout) as site:
         shutil.rmtree(site.folder)
         site.cli("init").check_returncode()
         site.cli("tools", "new", "folder_size").check_returncode()
-        shutil.copytree(checkout / "tools.d", site.folder / "tools.d", dirs_exist_ok=True)
-        shutil.copytree(site.folder, FIXTURES / "init", dirs_exist_ok=True)
+        for path in (checkout / "tools.d").rglob("*.yaml"):
+            if "python: opsagent." in path.read_text(encoding="utf-8"):
+                shutil.copy(path, site.folder / "tools.d")
+        shutil.copytree(site.folder, folder / "init", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

@@ -30,9 +30,10 @@ BUILT_IN = {
 }
 
 _VOLATILE = re.compile(
-    r"started|checked|since|version|system|prompt|wire|(median_|total_)?seconds|\w+_tokens"
+    r"started|checked|since|asked|expires|version|system|prompt|wire|(median_|total_)?seconds|\w+_tokens"
 )
 _NOT_ON_EVERY_MACHINE = re.compile(r"container_\w+|swap_\w+")
+_OF_THE_MACHINE = "observation subject warnings readings entities findings next_calls verbatim".split()
 _TYPES = {str: "<text>", int: "<number>", float: "<number>", list: "<list>", dict: "<object>"}
 
 
@@ -53,8 +54,12 @@ def steady(value):
         values = {
             key: _type(n) for key, n in value["values"].items() if not _NOT_ON_EVERY_MACHINE.fullmatch(key)
         }
-        readings = {key: _type(value[key]) for key in ("observation", "subject", "warnings")}
+        readings = {key: _type(value[key]) for key in _OF_THE_MACHINE if key in value}
         value = value | readings | {"values": values, "partial": type(value["partial"]).__name__}
+    if isinstance(value.get("time"), str):
+        value = value | {"time": _type(value["time"])}
+    if value.get("quantity") == "time_firing":
+        value = value | {"value": _type(value["value"])}
     return {key: _type(item) if _VOLATILE.fullmatch(key) else steady(item) for key, item in value.items()}
 
 
@@ -137,7 +142,7 @@ def _by_name(tools):
     """A built-in tool's description and examples are part of the prompt."""
     assert isinstance(tools, list)
     for tool in tools:
-        if tool["name"] in BUILT_IN:
+        if tool["runner"] == "python" and tool["name"] != "double":
             tool |= {key: _type(tool[key]) for key in ("description", "examples")}
     return {tool["name"]: tool for tool in tools}
 
