@@ -60,7 +60,7 @@ def _has_input(deadline: Deadline) -> bool:
 
 
 def _step(service: "Service", stream: BinaryIO, label: str, deadline: Deadline) -> Step:
-    from opsagent.clients.logs import digest
+    from opsagent.tools.logs.digest import digest
 
     try:
         observation = digest(stream, label, service.config, deadline)

@@ -13,10 +13,10 @@ import pytest
 
 from opsagent.clients.logs import blocks, second_core
 from opsagent.clients.logs.files import Files
-from opsagent.clients.logs.report import report
 from opsagent.clients.logs.search import Search
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
+from opsagent.tools.logs.report import report
 from opsagent.tools.toolbox import Grants
 from tests.support.logs import KEY_BODY, KEY_LINES, stamped
 

@@ -8,13 +8,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from opsagent.clients.logs import blocks, digest, entries, window
+from opsagent.clients.logs import blocks, entries, window
 from opsagent.clients.logs.formats import DECLARED, Level
-from opsagent.clients.logs.report import report
 from opsagent.clients.logs.search import Search
 from opsagent.clients.logs.stamps import Clock
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
+from opsagent.tools.logs.digest import digest
+from opsagent.tools.logs.report import report
 from tests.support.logs import stamped
 
 WRAPPERS = {

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from opsagent.clients.logs import digest
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
+from opsagent.tools.logs.digest import digest
 from tests.support.logs import stamped
 
 DF = """\

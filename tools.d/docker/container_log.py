@@ -3,13 +3,13 @@
 from dataclasses import replace
 from io import BytesIO
 
-from opsagent.clients.logs import digest
 from opsagent.core import process
 from opsagent.core.errors import ToolError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.tools.context import Context
+from opsagent.tools.logs.digest import digest
 
 _MAX_LINES = 2000
 

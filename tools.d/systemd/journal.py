@@ -5,13 +5,13 @@ from datetime import datetime
 
 from opsagent.clients.logs import journald
 from opsagent.clients.logs.origins import Origin, Scope
-from opsagent.clients.logs.report import report
 from opsagent.clients.logs.search import Search
 from opsagent.config.logs import LogSource
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result
 from opsagent.tools.context import Context
+from opsagent.tools.logs.report import report
 
 
 def of_unit(context: Context, unit: str, since: str) -> Result:

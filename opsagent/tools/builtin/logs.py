@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from opsagent.clients.logs import places
-from opsagent.clients.logs.report import report
 from opsagent.clients.logs.search import Search
 from opsagent.core.errors import DeniedError, InvalidCallError
 from opsagent.core.records import Call, Result
 from opsagent.tools.builtin.log_selection import Selection, select
 from opsagent.tools.context import Context
+from opsagent.tools.logs.report import report
 
 _STORE_WINDOW = timedelta(days=1)
 

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from opsagent.clients.logs import facts
 from opsagent.clients.logs.formats import Level
 from opsagent.clients.logs.patterns import SAMPLE_CHARS
 from opsagent.clients.logs.search import Search
@@ -10,6 +9,7 @@ from opsagent.clients.logs.tally import Pattern
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result, StepStatus
 from opsagent.core.text import counted
+from opsagent.tools.logs import facts
 
 _MAX_WARNINGS = 5
 _RARE = 5

@@ -1,0 +1,1 @@
+"""Words what the log reader found."""
