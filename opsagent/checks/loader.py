@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def load_checks(config: Config, catalogue: Catalogue) -> Checks:
 
     checks: Checks = {}
     files: dict[str, Path] = {}
-    for path, default_name in _files(folder, set()) or _files(_BUNDLED, set()):
+    for path, default_name in _files(folder) or _files(_BUNDLED):
         for check in _read(path, default_name, Runnable, config):
             name = check.name
             twice = f"{path}: name: {name} is also declared in {files.get(name)}; rename one"
@@ -44,19 +44,30 @@ def load_checks(config: Config, catalogue: Catalogue) -> Checks:
 
 
 def has_own_checks(config: Config) -> bool:
-    return bool(_files(config.folder / "checks.d", set()))
+    return bool(_files(config.folder / "checks.d"))
 
 
-def _files(folder: Path, seen: set[str]) -> list[tuple[Path, str]]:
-    """Those of its subfolders too, each with the name of a check that gives none, such as `db/disk`."""
+def skipped_files(config: Config) -> list[str]:
+    """A warning for each file that is not read, though it seems meant as a check."""
+    folders = list(_folders(config.folder / "checks.d", set()))
+    warnings = [warning for folder in folders for warning in yamlfile.skipped_in(folder, Check)]
+    return [config.redactor.text(warning) for warning in warnings]
+
+
+def _files(top: Path) -> list[tuple[Path, str]]:
+    """Each with the name of a check that gives none, such as `db/disk`."""
+    paths = (path for folder in _folders(top, set()) for path in yamlfile.files_in(folder))
+    return [(path, str(path.relative_to(top).with_suffix(""))) for path in paths if not path.is_dir()]
+
+
+def _folders(folder: Path, seen: set[str]) -> Iterator[Path]:
     if (real := os.path.realpath(folder)) in seen:
-        return []
+        return
     seen.add(real)
-    found = [(path, path.stem) for path in yamlfile.files_in(folder) if not path.is_dir()]
+    yield folder
     # A hidden one is a tool's own, as .git is, or the ..data of a mounted ConfigMap.
     for inner in sorted(path for path in folder.glob("[!.]*") if path.is_dir()):
-        found += [(path, f"{inner.name}/{name}") for path, name in _files(inner, seen)]
-    return found
+        yield from _folders(inner, seen)
 
 
 def problems(checks: Checks) -> list[str]:

@@ -8,7 +8,7 @@ from opsagent.checks import changes, outbox
 from opsagent.checks.declaration import Check
 from opsagent.checks.judge import Judge
 from opsagent.checks.judgement import Judgement, worst_first
-from opsagent.checks.loader import Checks
+from opsagent.checks.loader import Checks, skipped_files
 from opsagent.checks.locks import Locks
 from opsagent.checks.notes import Notes
 from opsagent.checks.questions import Agent
@@ -43,7 +43,7 @@ def run_checks(
         )
         round_.judge_all()
         round_.explain_worse()
-        warnings = outbox.flush(config, ledger, locks, deadline)
+        warnings = [*skipped_files(config), *outbox.flush(config, ledger, locks, deadline)]
     notes.update({name: memory for name, memory in ledger.unsaved.items() if name in chosen})
     if ledger.problem:
         repeat = ", so notifications may repeat" if config.settings.notify else ""

@@ -19,15 +19,29 @@ _METRICS: dict[str, tuple[str, Callable[[Judgement], float | None]]] = {
 
 
 def write(path: Path, results: Sequence[Judgement]) -> None:
-    """Replaces the file in one move, or leaves it as it was. Raises OSError."""
+    """Replaces the file in one move. Failing that, it raises OSError and leaves no old status to be served."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError("not a regular file; name one that ends in .prom")
+    text = _render(results)
+    try:
+        _replace(target, text)
+    except OSError:
+        try:
+            target.unlink(missing_ok=True)
+        except OSError:
+            # The folder is closed to us, but the file may not be.
+            target.write_text(text, encoding="utf-8")
+        else:
+            _replace(target, text)  # on a full disk, the old file's block is free now
+
+
+def _replace(target: Path, text: str) -> None:
     handle, draft = tempfile.mkstemp(prefix=f".{target.name}.", suffix=".tmp", dir=target.parent)
     try:
         with open(handle, "w", encoding="utf-8") as file:
             os.fchmod(handle, 0o644)  # the exporter runs as another user
-            file.write(_render(results))
+            file.write(text)
             file.flush()
             os.fsync(handle)
         os.replace(draft, target)

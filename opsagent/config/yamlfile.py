@@ -10,6 +10,7 @@ import os
 import re
 import types
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -22,6 +23,9 @@ from opsagent.core.errors import FieldError, UsageError, suggest
 
 T = TypeVar("T")
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+_SET_ASIDE = re.compile(r"(~|\.(bak|old|orig|swp|save|off|disabled|example|sample|dist|md|dpkg-\w+|rpm\w+))$")
+"""The endings of backups, of files that were turned off on purpose, and of notes."""
+_NAMED_YAML = re.compile(r"(?i)\.ya?ml\b")
 _SCALARS: dict[type, Callable[[str], object]] = {
     str: str,
     bool: parse_boolean,
@@ -41,6 +45,29 @@ def files_in(folder: Path) -> list[Path]:
     return [
         path for path in entries if path.suffix.lower() in (".yaml", ".yml") and path.name[0] not in ".#~"
     ]
+
+
+def skipped_in(folder: Path, cls: type) -> list[str]:
+    """A warning for each file that seems meant to declare a `cls`, and that `files_in` leaves out."""
+    keys = "|".join(field.name for field in dataclasses.fields(cls))
+    declares = re.compile(rf"(?m)^(?:{keys}):\s")
+    read, warnings = set(files_in(folder)), []
+    for path in sorted(folder.glob("[!.#~]*")):
+        if path in read or _SET_ASIDE.search(path.name.lower()):
+            continue
+        if not os.path.exists(path):
+            warnings.append(f"{path} was skipped: the link leads nowhere.")
+        elif os.path.isfile(path) and (_NAMED_YAML.search(path.name) or declares.search(_opening(path))):
+            warnings.append(f"{path} was skipped: only files that end in .yaml or .yml are read. Rename it.")
+    return warnings
+
+
+def _opening(path: Path) -> str:
+    """Nothing of a script, which may lie beside the file that runs it."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        text = file.read(4096)
+        return "" if text.startswith("#!") or path.suffix in (".py", ".sh", ".awk") else text
+    return ""
 
 
 def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None) -> T:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from opsagent.checks.loader import load_checks, problems
+from opsagent.checks.loader import load_checks, problems, skipped_files
 from opsagent.clients import notify
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.clients.runbooks.library import load_library
@@ -82,6 +82,8 @@ def _checks(service: Service, _deadline: Deadline) -> Said:
     checks = load_checks(service.config, service.catalogue)
     if broken := problems(checks):
         return "failed", " ".join(broken)
+    if skipped := skipped_files(service.config):
+        return "warning", " ".join(skipped)
     return "ok", f"{len(checks)} loaded; `opsagent check` runs them"
 
 

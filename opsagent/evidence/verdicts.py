@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from opsagent.core.readings import Reading
-from opsagent.core.records import Step, to_json
+from opsagent.core.records import Run, Step, to_json
 from opsagent.core.text import first_few, one_line
 from opsagent.evidence import health
 from opsagent.evidence.conditions import Condition, bounds, direction, healthy_side, in_base_unit
@@ -20,6 +20,18 @@ from opsagent.language import amounts, vocabulary
 from opsagent.language.concepts import modifiers, role
 from opsagent.language.units import meanings
 from opsagent.tools.declaration import Tool
+
+
+def rule(run: Run, tools: Mapping[str, Tool], now: datetime, max_age: float) -> None:
+    """Replaces the model's verdict with code's. Where no limit was asked, a model's alarm is kept as its opinion."""
+    ruling = judge(run.question, run.steps, tools, now, max_age)
+    is_alarm = run.verdict in ("warning", "critical") and ruling.verdict in ("ok", "unknown")
+    if is_alarm and ruling.open_to_alarm and not run.unverified:
+        opinion = f"The model's opinion, which no reading confirms: {run.answer} ({ruling.text})"
+        ruling = Ruling("warning", opinion)
+    run.verdict, run.condition = ruling.verdict, ruling.condition
+    if run.kind == "check":
+        run.answer, run.unverified = ruling.text, []
 
 
 def judge(

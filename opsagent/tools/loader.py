@@ -76,6 +76,8 @@ def _read(
     catalogue: Catalogue, folder: Path, variables: dict[str, str], config: Config, trusted: bool
 ) -> None:
     is_pack = any(folder in pack.folders for pack in catalogue.packs.values())
+    if not trusted:
+        catalogue.problems += yamlfile.skipped_in(folder, Tool)
     for path in yamlfile.files_in(folder):
         if is_pack and path.name == MANIFEST:
             continue
