@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from opsagent.clients.runbooks.quoting import entries, quotes_in
 from opsagent.core.database import StorageError
 from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Run
@@ -10,7 +11,6 @@ from opsagent.evidence.causes import conclude
 from opsagent.history.store import History
 
 _EARLIER = 3
-_NEXT_STEPS = 12
 
 
 def add_report(run: Run, history: History) -> None:
@@ -19,12 +19,11 @@ def add_report(run: Run, history: History) -> None:
     alerts = [one for step in run.steps[:1] for one in step.entities if one.kind == "alert"][:1]
     about = [*alerts, *([conclusion.symptom.subject] if conclusion.symptom else [])]
     confirming = [one.confirm for one in (conclusion.cause, *conclusion.evidence) if one and one.confirm]
-    quoted = [text for step in run.steps if not step.findings for text in step.verbatim]
     run.report = (run.report or conclusion.to_json()) | {
         "about": [one.to_json() for one in about],
         "next_steps": [
             *({"text": "Confirm the finding", "command": text} for text in dict.fromkeys(confirming[:1])),
-            *({"text": text, "command": None} for text in list(dict.fromkeys(quoted))[:_NEXT_STEPS]),
+            *entries(quotes_in(run.steps)),
         ],
         "earlier": _earlier(run, about, history),
     }

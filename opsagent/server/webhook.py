@@ -17,7 +17,8 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import explain
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
-from opsagent.investigate import plan, report
+from opsagent.investigate import plan
+from opsagent.investigate.reporting import next_steps, what_was_found
 from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required, whole_number
 from opsagent.server.inbox import Inbox, Receipt, Work
 from opsagent.server.jobs import Job, investigation
@@ -167,5 +168,9 @@ def _message(work: Work, run: Run, *notes: str) -> notify.Message:
     else:
         lead = f"No cause was found. {run.error or run.answer}"
     lead = "\n".join([lead, *notes, *_left_out(work)])
-    body = f"{lead}\nIn full: opsagent runs show {run.id}\n\n{text}" if (text := report(run)) else lead
-    return notify.Message(run.question, body, "critical" if work.alerts[0].rank == 0 else "warning")
+    body = (
+        f"{lead}\nIn full: opsagent runs show {run.id}\n\n{text}" if (text := what_was_found(run)) else lead
+    )
+    level: notify.Level = "critical" if work.alerts[0].rank == 0 else "warning"
+    endings = tuple(next_steps(run, chars) for chars in (2400, 1400, 700, 0))
+    return notify.Message(run.question, body, level, endings=endings)
