@@ -1,0 +1,2 @@
+route: {receiver: on-call, group_by: [alertname]}
+receivers: [{name: on-call}]

@@ -1,0 +1,3 @@
+process_names:
+  - {name: "{{.Matches.script}}", cmdline: ['/opt/shop/(?P<script>[\w-]+)\.py']}
+  - {name: "{{.Comm}}", comm: [nginx, postgres, redis-server, prometheus]}
