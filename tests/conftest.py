@@ -15,6 +15,9 @@ from opsagent.core.records import Call
 from opsagent.tools.loader import load_tools
 from opsagent.tools.toolbox import Toolbox
 
+# Some tests load ONNX Runtime themselves, and not in the worker, which sets this.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{path.stem}" for path in Path(__file__).parent.glob("support/[!_]*.py")]
 

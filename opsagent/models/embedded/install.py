@@ -10,7 +10,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from opsagent.core.errors import ModelError
-from opsagent.models.embedded import bert, chat, hub, unigram
+from opsagent.models.embedded import bert, chat, hub, overflow, unigram
 from opsagent.models.embedded.catalog import GGUF_FILE, model_folder
 from opsagent.models.embedded.llama_config import LlamaConfig
 from opsagent.models.embedded.llama_graph import LlamaGraph
@@ -56,8 +56,11 @@ def convert_llama(source: Path, target: Path, report: Callable[[float], None]) -
         if count * 4 // config.layers > (count - 1) * 4 // config.layers:
             report(count / config.layers)
 
+    if unsigned := overflow.overflows():
+        (target / overflow.UNSIGNED_MARK).touch()
     with (target / "weights.bin").open("wb") as data:
-        (target / "model.onnx").write_bytes(LlamaGraph(config, tensors, data).build(layer_done))
+        graph = LlamaGraph(config, tensors, data, unsigned)
+        (target / "model.onnx").write_bytes(graph.build(layer_done))
     for file in "config.json", "tokenizer.json":
         shutil.copyfile(source / file, target / file)
 

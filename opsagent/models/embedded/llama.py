@@ -7,12 +7,14 @@ import numpy as np
 import onnxruntime
 
 from opsagent.core.errors import ModelError
+from opsagent.models.embedded import overflow
 from opsagent.models.embedded.llama_config import LlamaConfig
 from opsagent.models.embedded.weights import Floats, widen
 
 # Larger batches are no faster, and need more memory.
 _BATCH = 256
 _CAPACITY_STEP = 1024
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
 class Llama:
@@ -25,7 +27,12 @@ class Llama:
         self.run_options = onnxruntime.RunOptions()
         """Setting its `terminate` ends a pass, and leaves `tokens` and their cache as they were."""
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
-        self._graph = folder / "model.onnx"
+        self._folder = folder
+        self._graph: Path | bytes = folder / "model.onnx"
+        if not (folder / overflow.UNSIGNED_MARK).exists() and overflow.overflows():
+            from opsagent.models.embedded.halves import in_halves
+
+            self._graph = in_halves(folder / "model.onnx")
         self.threads = 0
         self.use_threads(threads)
 
@@ -37,6 +44,8 @@ class Llama:
         options.enable_mem_pattern = False
         # Tools sample the CPU between calls.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        if isinstance(self._graph, bytes):
+            options.add_session_config_entry(_WEIGHTS_FOLDER, str(self._folder))
         self._session = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
         self._bind_cache()
 

@@ -45,8 +45,12 @@ def _tile_width(matrices: list[NDArray[Any]]) -> int:
 
 
 class LlamaGraph:
-    def __init__(self, config: LlamaConfig, tensors: Tensors, data: BinaryIO) -> None:
-        """Weights go to `data` as they are made, so that only one tile is in memory at a time."""
+    def __init__(self, config: LlamaConfig, tensors: Tensors, data: BinaryIO, unsigned: bool) -> None:
+        """Weights go to `data` as they are made, so that only one tile is in memory at a time.
+
+        Signed ones are the faster, where they are exact: see `overflow`.
+        """
+        self._unsigned = unsigned
         self._config = config
         self._tensors = tensors
         self._data = data
@@ -104,20 +108,22 @@ class LlamaGraph:
         outputs, inputs = sum(map(len, matrices)), matrices[0].shape[1]
         rotation, width = _rotation(inputs), _tile_width(matrices)
         scales: list[Floats] = []
+        kind, shift = (np.dtype(np.uint8), 128) if self._unsigned else (np.dtype(np.int8), 0)
 
-        def quantised() -> Iterator[NDArray[np.int8]]:
+        def quantised() -> Iterator[NDArray[Any]]:
             for matrix in matrices:
                 for start in range(0, len(matrix), width):
                     tile = widen(matrix[start : start + width]) * factor
                     tile = (tile.reshape(-1, len(rotation)) @ rotation).reshape(width, inputs)
                     scales.append(np.maximum(np.abs(tile).max(axis=1), 1e-12) / np.float32(127))
-                    yield np.rint(tile / scales[-1][:, None]).astype(np.int8).T
+                    yield (np.rint(tile / scales[-1][:, None]) + shift).astype(kind).T
                 release(matrix)
 
-        tiles = self._streamed(quantised(), np.dtype(np.int8), (outputs // width, inputs, width))
+        tiles = self._streamed(quantised(), kind, (outputs // width, inputs, width))
         tile_scales = self._stored(np.stack(scales)[:, None])
         one, zero = self._constant(np.float32(1)), self._constant(_ZERO)
-        return self._op("MatMulIntegerToFloat", x.levels, tiles, one, tile_scales, zero, domain=_CONTRIB)
+        zeros = [zero, zero] if self._unsigned else [zero]
+        return self._op("MatMulIntegerToFloat", x.levels, tiles, one, tile_scales, *zeros, domain=_CONTRIB)
 
     def _linear(self, x: _Rows, names: list[str], factor: Floats | float) -> str:
         """The true product, indexed [1, token, channel]."""

@@ -17,6 +17,9 @@ from opsagent.models.embedded.llama import Llama
 from opsagent.models.embedded.prefix_store import PrefixStore
 from opsagent.models.embedded.reuse import Reuse, common_length
 
+# Raise this when the same graph gives other values, so that prefixes that were stored before are not used.
+_ARITHMETIC = 2
+
 
 class OnnxEngine:
     def __init__(self, folder: Path, context_tokens: int, threads: Callable[[], int]) -> None:
@@ -30,7 +33,7 @@ class OnnxEngine:
         self._context = min(context_tokens, config.context_tokens)
         self._threads = threads
         # The time tells apart two conversions under one name, whose weights may differ.
-        identity = f"{folder.name} {(folder / 'model.onnx').stat().st_mtime_ns}"
+        identity = f"{folder.name} {(folder / 'model.onnx').stat().st_mtime_ns} {_ARITHMETIC}"
         self._reuse = Reuse(self._llama, PrefixStore(paths.cache_home() / "prefixes", identity))
 
     def complete(self, prompt: Prompt, temperature: float) -> Reply:

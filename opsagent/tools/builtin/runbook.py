@@ -34,9 +34,10 @@ def for_firing(alert: Alert, config: Config, deadline: Deadline) -> Result:
     """The runbooks that are for the alert, and never one that only shares words with it."""
     library = load_library(config, deadline)
     url = alert.annotations.get("runbook_url") or alert.annotations.get("runbook", "")
+    shown = one_line(config.redactor.text(url), 300)
     if matches := for_alert(library.runbooks, alert.labels, url):
-        return _found(matches, library, config, one_line(url, 300))
-    hints = [f"Its runbook_url was not fetched: {one_line(url, 300)}"] if url else []
+        return _found(matches, library, config, shown)
+    hints = [f"Its runbook_url was not fetched: {shown}"] if url else []
     if guide := general_guide(library.runbooks, alert.name):
         hints.append(f'A general guide may help: opsagent runbook "{guide.title}"')
     return _none(alert.name, library, *hints)
