@@ -32,6 +32,7 @@ class Supervisor:
         self.children, self.ended, self.flags = {}, {}, {}
         self.env = {
             "PATH": os.environ["PATH"],
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
             "TZ": "UTC",
             "ROOT": root,
             "FLAGS": root / "run/flags.json",
