@@ -62,12 +62,31 @@ def starting(program: str) -> Iterator[None]:
 
 
 @contextmanager
-def started(argv: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
-    """A program with no input and no terminal. Its whole process group is killed on leaving."""
-    with starting(argv[0]):
+def _as_input(data: bytes) -> Iterator[IO[bytes] | int]:
+    """A file and not a pipe, which could fill while nobody reads the program's output."""
+    if not data:
+        yield subprocess.DEVNULL
+        return
+    import tempfile
+
+    # In memory where that can be had: the disk may be full, and that may be what is being looked into.
+    with (
+        open(os.memfd_create("input"), "w+b")
+        if hasattr(os, "memfd_create")
+        else tempfile.TemporaryFile() as file
+    ):
+        file.write(data)
+        file.seek(0)
+        yield file
+
+
+@contextmanager
+def started(argv: list[str], env: Mapping[str, str], data: bytes = b"") -> Iterator[subprocess.Popen[bytes]]:
+    """A program with no terminal, and no input but `data`. Its whole process group is killed on leaving."""
+    with starting(argv[0]), _as_input(data) as stdin:
         child = subprocess.Popen(
             argv,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=env,
@@ -81,9 +100,9 @@ def started(argv: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Pope
             kill_group(child.pid)
 
 
-def run(argv: list[str], env: Mapping[str, str], deadline: Deadline) -> Finished:
+def run(argv: list[str], env: Mapping[str, str], deadline: Deadline, data: bytes = b"") -> Finished:
     stdout, stderr = Capture(), Capture()
-    with started(argv, env) as child:
+    with started(argv, env, data) as child:
         for stream, chunk in chunks(child, deadline):
             (stdout if stream is child.stdout else stderr).add(chunk)
         with suppress(subprocess.TimeoutExpired):

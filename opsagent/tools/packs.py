@@ -1,11 +1,13 @@
 """Packs: folders of tools that one line of config switches on, each with settings for its files to read."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from opsagent.config import paths, yamlfile
+from opsagent.config.fields import parse_boolean
 from opsagent.config.loading import Config
 from opsagent.core.errors import UsageError, suggest
 from opsagent.core.masking import named_secrets
@@ -23,6 +25,8 @@ class Setting:
     default: str | None = None
     """Without one, the setting is required."""
     secret: bool = False
+    folder: str | None = None
+    """A folder in the pack, whose tools are there only where the setting is true."""
 
 
 @dataclass(frozen=True)
@@ -91,12 +95,25 @@ def open_pack(name: str, given: dict[str, str], config: Config) -> Pack:
         raise UsageError(
             f"packs.{name}.url: is no URL; percent-encode any / ? # or @ in its password"
         ) from None
-    return Pack(name, known[name], manifest, parts | values)
+    folders = list(known[name])
+    for key, setting in settings.items():
+        try:
+            if setting.folder and parse_boolean(values[key]):
+                folders += [root / setting.folder for root in known[name] if (root / setting.folder).is_dir()]
+        except ValueError as error:
+            raise UsageError(f"packs.{name}.{key}: {error}") from None
+    return Pack(name, folders, manifest, parts | values)
+
+
+def settings_of(name: str, config: Config) -> dict[str, str]:
+    """For a pack's functions: the variables that its files may read."""
+    packs = config.settings.packs
+    return open_pack(name, packs.get(name, {}) if isinstance(packs, dict) else {}, config).variables
 
 
 def _parts(url: str) -> dict[str, str]:
-    """For clients that take no URL."""
-    parts = urlsplit(url)
+    """For clients that take no URL. Of several hosts with commas between them, the first."""
+    parts = urlsplit(re.sub(r"^(\w+://(?:[^/?#]*@)?+[^,/?#]*),[^/?#]*", r"\1", url))
     texts = {
         "scheme": parts.scheme,
         "host": parts.hostname,

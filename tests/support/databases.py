@@ -1,4 +1,4 @@
-"""PostgreSQL, MariaDB and Redis servers of the tests' own, on loopback."""
+"""PostgreSQL, MariaDB, MySQL and Redis servers of the tests' own, on loopback."""
 
 import os
 import shutil
@@ -65,23 +65,58 @@ class Database:
         child = self.processes.start(*self.client)
         child.stdin.write(f"{sql};\n")
         child.stdin.flush()
+        return child
+
+    @contextmanager
+    def sessions(self):
+        """Gives `session`, with any more of the client's arguments. At the end, each is ended at the server."""
+        children = []
+
+        def session(sql, *arguments):
+            children.append(child := self.processes.start(*self.client, *arguments))
+            child.stdin.write(f"{sql};\n")
+            child.stdin.flush()
+            return child
+
+        try:
+            yield session
+        finally:
+            for child in children:
+                child.kill()
+                child.wait()
+            if self.scheme == "postgresql":
+                others = (
+                    "FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+                )
+                until(
+                    lambda: self.ask(f"SELECT count(pg_terminate_backend(pid)) {others}", check=False) == "0"
+                )
+            elif self.scheme == "mysql":
+                others = (
+                    "SELECT CONCAT('KILL ', id, ';') FROM information_schema.processlist WHERE id <> CONNECTION_ID()"
+                    " AND command IN ('Query', 'Sleep', 'Killed') AND user <> 'system user'"
+                )
+                while kills := self.ask(others):
+                    self.ask(kills, check=False)
 
 
 @contextmanager
-def postgres_pair():
-    """A primary and its standby."""
-    initdb = needs.program("initdb", *map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")))
+def postgres_pair(version=None):
+    """A primary and its standby: Debian's, or those of the program initdb-VERSION."""
+    debian = ["initdb", *map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
+    initdb = needs.program(*[f"initdb-{version}"] if version else debian)
     tools = Path(initdb).resolve().parent
     client = [needs.program("psql"), "-XAtq", "-h127.0.0.1", "-p{port}", "-Uadmin", "-dpostgres"]
     with Processes("nobody") as processes:
         primary, standby = (Database(processes, "postgresql", client, ["-c"]) for _ in range(2))
 
         def start(server, name):
-            settings = ["-h127.0.0.1", "-k", "", "-F", "-N20", "-p", server.port]
+            settings = ["-h127.0.0.1", "-k", "", "-F", "-N20", "-p", server.port, "-cwal_level=logical"]
+            server.programs = tools
             processes.start(tools / "postgres", "-D", name, *settings, stop=3)
             until(lambda: server.ask("SELECT 1", check=False))
 
-        processes.run(initdb, "-Uadmin", "--no-sync", "--no-locale", "-EUTF8", "primary")
+        processes.run(tools / "initdb", "-Uadmin", "--no-sync", "--no-locale", "-EUTF8", "primary")
         rules = [
             "all admin 127.0.0.1/32 trust",
             "replication admin 127.0.0.1/32 trust",
@@ -137,6 +172,52 @@ def mariadb_pair():
         )
         until(lambda: replica.ask("SELECT id FROM shop.orders", check=False))
         yield primary, replica
+
+
+@contextmanager
+def mysql_server(version):
+    """Oracle's MySQL, from the program mysqld-VERSION."""
+    program = Path(needs.program(f"mysqld-{version}")).resolve()
+    client = [needs.program("mysql"), "--no-defaults", "-Nn", "-h127.0.0.1", "-P{port}", "-uroot"]
+    with Processes("nobody") as processes:
+        server, folder = Database(processes, "mysql", client, ["-e"]), processes.folder
+        quick = [
+            "--innodb-flush-method=nosync",
+            "--innodb-doublewrite=0",
+            "--innodb-flush-log-at-trx-commit=0",
+        ]
+        common = [
+            program,
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            "--innodb-buffer-pool-size=32M",
+            *quick,
+        ]
+        processes.run(*common, "--initialize-insecure")
+        own = [
+            f"--socket={folder}/sock",
+            f"--port={server.port}",
+            "--bind-address=127.0.0.1",
+            "--server-id=7",
+        ]
+        processes.start(*common, *own, "--loose-mysqlx=0", "--sync-binlog=0")
+        until(lambda: server.ask("SELECT 1", check=False))
+        server.ask(
+            f'CREATE USER monitor IDENTIFIED BY "{PASSWORD}", plain IDENTIFIED BY "{PASSWORD}";'
+            "GRANT PROCESS, SELECT, REPLICATION CLIENT ON *.* TO monitor; CREATE DATABASE shop; USE shop;"
+            "CREATE TABLE orders (id int PRIMARY KEY, note text); INSERT INTO orders VALUES (1, 'new')"
+        )
+        yield server
+
+
+@contextmanager
+def redis_server(*options):
+    with Processes() as processes:
+        server = Database(processes, "redis", [needs.program("redis-cli"), "-p", "{port}"], [])
+        own = ["--bind", "127.0.0.1", "--save", "", "--port", server.port]
+        processes.start(needs.program("redis-server"), *own, *options)
+        until(lambda: server.ask("PING", check=False))
+        yield server
 
 
 @contextmanager

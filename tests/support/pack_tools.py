@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.databases import until
+
 
 def figures(step, subject=None):
     """The step's readings by quantity, the first of each."""
@@ -28,3 +30,14 @@ def stand_in(tmp_path, monkeypatch):
         (folder / name).chmod(0o755)
 
     return stand_in
+
+
+def causes(step):
+    return [finding.cause for finding in step.findings]
+
+
+def finding(call, tool, cause, **params):
+    """Waits for the tool to report it."""
+    return until(
+        lambda: next((found for found in call(tool, **params).findings if found.cause == cause), None), 20
+    )

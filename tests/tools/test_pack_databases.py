@@ -5,7 +5,12 @@ import time
 
 import pytest
 
-from opsagent.tools.packs import BUNDLED
+from opsagent.clients.databases.mysql import MySQL
+from opsagent.clients.databases.postgres import Postgres
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import ToolError
+from opsagent.tools.packs import settings_of
 from tests.support import databases, needs
 from tests.support.databases import IN_URL, PASSWORD, until
 from tests.support.pack_tools import figures, troubled
@@ -119,7 +124,7 @@ def test_mysql_lag_and_a_stopped_replica(mysql, use, call):
     replica.ask("STOP SLAVE IO_THREAD")
     step = call("mysql_replication")
     assert figures(step)["state"].startswith("down (not receiving")
-    assert "bad_state" in [one.cause for one in step.findings]
+    assert "replication_broken" in [one.cause for one in step.findings]
 
 
 def test_mysql_names_the_holder_and_hides_quoted_values(mysql, use, call):
@@ -135,36 +140,28 @@ def test_mysql_names_the_holder_and_hides_quoted_values(mysql, use, call):
     long = call("mysql_long_queries", seconds=1)
     assert troubled(locks)[0] == f"mysql session {holder}"
     assert figures(locks)["blocked_sessions"] == 1
-    assert figures(locks)["query"] == "SELECT SLEEP(99), ?, ?"
+    assert figures(locks)["query"] == "SELECT SLEEP(?), ?, ?"
     assert figures(long)["long_queries"] == 2
     assert not any(word in locks.observation + long.observation for word in ("priv", "hidden", "unseen"))
 
 
 @pytest.mark.parametrize(
     ("pack", "limit", "shown"),
-    [("postgres", "SHOW statement_timeout", "5s"), ("mysql", "SELECT @@max_statement_time", "5.0")],
+    [
+        ("postgres", "SELECT to_jsonb(current_setting('statement_timeout'))", "5s"),
+        ("mysql", "SELECT @@max_statement_time", "5.0"),
+    ],
 )
-def test_a_session_is_read_only_and_limited_even_for_the_administrator(
-    pack, limit, shown, request, use, call, write
-):
+def test_a_session_is_read_only_and_limited_even_for_the_administrator(pack, limit, shown, request, use):
     server = request.getfixturevalue(pack)[0]
     use(server, user="admin" if pack == "postgres" else "root", password="")
-    env = {
-        "URL": "${url}",
-        "PGUSER": "admin",
-        "DB_HOST": "${url_host}",
-        "DB_PORT": "${url_port}",
-        "DB_USER": "root",
-    }
-    table = "public.tiny" if pack == "postgres" else "shop.orders"
-    for name, sql in {"limit": limit, "change": f"DELETE FROM {table}"}.items():
-        command = ["sh", str(BUNDLED / pack / "query.sh"), sql]
-        write(
-            f"tools.d/{pack}/{name}.yaml",
-            {"name": name, "description": "A test.", "command": command, "env": env},
-        )
-    assert shown in call("limit").observation
-    assert "read only transaction" in call("change").observation.lower().replace("-", " ")
+    config = load_config()
+    client = {"postgres": Postgres, "mysql": MySQL}[pack](
+        config, Deadline.after(30), settings_of(pack, config)
+    )
+    assert shown in str(client.ask(limit))
+    with pytest.raises(ToolError, match=r"(?i)read.only transaction"):
+        client.ask(f"DELETE FROM {'public.tiny' if pack == 'postgres' else 'shop.orders'}")
 
 
 @pytest.mark.parametrize(("pack", "said"), [("postgres", "GRANT pg_monitor TO plain"), ("mysql", "PROCESS")])
@@ -182,7 +179,7 @@ def test_redis_memory_is_trouble_only_where_it_cannot_evict(redis, use, call):
     step = call("redis_health")
     assert (figures(step)["state"], step.findings) == ("up", [])
     primary.ask("CONFIG", "SET", "maxmemory", int(figures(step)["memory"] * 0.8))
-    assert [one.cause for one in call("redis_health").findings] == ["limit_critical"]
+    assert [one.cause for one in call("redis_health").findings] == ["memory_full"]
     primary.ask("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
     assert not call("redis_health").findings
     primary.ask("CONFIG", "SET", "maxmemory", "0")
@@ -219,7 +216,9 @@ def test_a_refusal_and_a_server_that_is_down_are_errors(pack, request, use, call
     refused = call(PROBES[pack])
     monkeypatch.setattr(server, "port", needs.free_port())
     use(server)
-    for step in (refused, call(PROBES[pack])):
+    down = call(PROBES[pack])
+    assert (refused.findings, [found.cause for found in down.findings]) == ([], ["service_down"])
+    for step in (refused, down):
         assert (step.status, step.readings) == ("error", [])
         assert "wrong-word" not in step.observation
 

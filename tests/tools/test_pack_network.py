@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import needs
 from tests.support.databases import Processes, until
-from tests.support.pack_tools import figures
+from tests.support.pack_tools import causes, figures
 
 
 class Pages(BaseHTTPRequestHandler):
@@ -90,7 +90,7 @@ def test_an_open_port_and_a_closed_one(call):
         call("net_http", url=f"http://127.0.0.1:{port}"),
         call("net_certificate", domain="127.0.0.1", port=port),
     ):
-        assert (step.status, step.readings) == ("error", [])
+        assert (step.status, step.readings, causes(step)) == ("error", [], ["service_down"])
 
 
 def test_http_status_and_timing_without_the_body_or_the_redirect(call):
@@ -105,16 +105,16 @@ def test_http_status_and_timing_without_the_body_or_the_redirect(call):
 
 
 @pytest.mark.parametrize(
-    ("days", "causes"), [(90, []), (10, ["limit_warning"]), (-1, ["limit_critical", "bad_state"])]
+    ("days", "expected"), [(90, []), (10, ["limit_warning"]), (-1, ["limit_critical", "certificate_invalid"])]
 )
-def test_days_left_also_of_an_expired_certificate(days, causes, certificate, configure, call):
+def test_days_left_also_of_an_expired_certificate(days, expected, certificate, configure, call):
     pem = certificate(days)
     configure(packs={"network": {"ca_file": str(pem)}})
     with serving(pem) as server:
         step = call("net_certificate", domain="localhost", port=server.server_port)
         page = call("net_http", url=f"localhost:{server.server_port}")
     assert figures(step)["time_left"] == pytest.approx(days * 86400, abs=1000)
-    assert [one.cause for one in step.findings] == causes
+    assert causes(step) == expected
     assert page.status == "error" if days < 0 else figures(page)["tls_time"] > 0
 
 
@@ -125,6 +125,34 @@ def test_an_untrusted_certificate_and_a_wrong_name_are_findings(certificate, con
         misnamed = call("net_certificate", domain="127.0.0.1", port=server.server_port)
     assert "signed" in untrusted.findings[0].summary
     assert "mismatch" in misnamed.findings[0].summary
+
+
+@pytest.mark.parametrize(
+    ("root_days", "middle_days", "named"),
+    [(900, 3, "intermediate certificate middle"), (3, 400, "root certificate root")],
+)
+def test_the_first_of_a_chain_to_expire_counts(root_days, middle_days, named, tmp_path, configure, call):
+    (tmp_path / "ca.ext").write_text("basicConstraints=critical,CA:true\nkeyUsage=keyCertSign\n")
+    for name, days, signer in (
+        ("root", root_days, "-signkey root.key -extfile ca.ext"),
+        ("middle", middle_days, "-CA root.pem -CAkey root.key -extfile ca.ext"),
+        ("localhost", 80, "-CA middle.pem -CAkey middle.key"),
+    ):
+        for words in (
+            f"req -new -newkey ed25519 -nodes -subj /CN={name} -keyout {name}.key -out {name}.csr",
+            f"x509 -req -in {name}.csr {signer} -days {days} -out {name}.pem",
+        ):
+            subprocess.run(
+                [needs.program("openssl"), *words.split()], check=True, capture_output=True, cwd=tmp_path
+            )
+    pem = tmp_path / "localhost.pem"
+    pem.write_text(pem.read_text() + (tmp_path / "middle.pem").read_text())
+    configure(packs={"network": {"ca_file": str(tmp_path / "root.pem")}})
+    with serving(pem) as server:
+        step = call("net_certificate", domain="localhost", port=server.server_port)
+    assert (step.values["days_left"], figures(step)["verification"]) == (3, "valid")
+    assert causes(step) == ["limit_critical"]
+    assert named in step.findings[0].summary
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])

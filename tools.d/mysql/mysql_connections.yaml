@@ -7,24 +7,18 @@ examples:
   - {ask: "is mysql up?"}
   - {ask: "why is mysql slow?"}
   - {ask: "mysql 连接数满了吗"}
-command:
-  - sh
-  - ./query.sh
-  - |
-    # Fails without the PROCESS privilege, where the process list would silently hide other users.
-    SELECT COUNT(*) INTO @seen FROM information_schema.innodb_trx;
-    SELECT JSON_OBJECT('connections', COUNT(*), 'max_connections', @@max_connections,
-      'used_percent', ROUND(100 * COUNT(*) / @@max_connections, 1))
-    FROM information_schema.processlist WHERE command <> 'Daemon' AND user <> 'system user';
-    SELECT JSON_OBJECT('user', user, 'address', address, 'command', command, 'count', COUNT(*))
-    FROM (SELECT user, command, REGEXP_REPLACE(host, ':[0-9]+$', '') AS address FROM information_schema.processlist) p
-    GROUP BY user, address, command ORDER BY COUNT(*) DESC LIMIT 10
-  - --skip-column-names
-env: {URL: "${url}", DB_HOST: "${url_host}", DB_PORT: "${url_port}", DB_USER: "${url_user}", MYSQL_PWD: "${url_password}", OPTIONS_FILE: "${options_file}"}
+python: mysql:connections
 readings:
-  - {<<: &server {subject: mysql, kind: service, optional: true}, value: connections}
+  - {<<: &server {subject: mysql, kind: service}, value: connections}
   - {<<: *server, value: max_connections, quantity: connections, statistic: limit}
-  - {<<: *server, value: used_percent, quantity: connections_used}
+  - <<: &limit {kind: service, value: used_percent, quantity: connections_used}
+    each: used_up
+    finding:
+      cause: connections_exhausted
+      role: cause
+      summary: "{name} has used up its connections, with {used} of {limit} ({setting}): {holders}."
+      remedy: SELECT CONCAT('KILL ', id, ';') FROM information_schema.processlist WHERE user = '{idle_user}' AND command = 'Sleep';
+  - {<<: *limit, each: limits, finding: {summary: "{name} uses {used} of {limit} connections ({setting}): {holders}."}}
 health:
   connections_used: {warning: {above: 80}, critical: {above: 95}}
 next:

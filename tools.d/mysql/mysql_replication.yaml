@@ -5,11 +5,12 @@ examples:
   - {ask: "how far behind is the mariadb replica?"}
   - {ask: "is mysql replication broken?"}
   - {ask: "mysql 主从延迟多少"}
-command: [sh, ./replication.sh]
-env: {URL: "${url}", DB_HOST: "${url_host}", DB_PORT: "${url_port}", DB_USER: "${url_user}", MYSQL_PWD: "${url_password}", OPTIONS_FILE: "${options_file}"}
+python: mysql:replication
 readings:
-  - {<<: &link {subject: "mysql replica of {source}", kind: replica, optional: true}, value: lag_seconds, quantity: replication_lag}
-  - {<<: *link, value: state}
+  - {<<: &link {each: sources, subject: "mysql replica of {source}", kind: replica, optional: true}, value: lag_seconds, quantity: replication_lag}
+  - <<: *link
+    value: state
+    finding: {cause: replication_broken, role: cause, summary: "The mysql replica of {source} is {state}.", remedy: "START {stopped};"}
 health:
   replication_lag: {warning: {above: 30}, critical: {above: 300}}
 next:

@@ -5,3 +5,4 @@ probe: {tool: mysql_connections}
 settings:
   url: {description: "Such as mysql://monitor:PASSWORD@db-1:3306", default: "mysql://"}
   options_file: {description: "The client's option file, for TLS or a socket", default: ""}
+  sql: {description: "true adds mysql_query, which runs a model's own read-only SQL", default: "false", folder: sql}

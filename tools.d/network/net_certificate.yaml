@@ -10,9 +10,12 @@ examples:
   - {ask: "example.com 的证书什么时候过期", params: {domain: example.com}}
 python: probes:certificate
 readings:
-  - {value: days_left}
+  - value: days_left
+    finding: {summary: "{domain}: {expires_first} has {days_left} days left, and expires before the server's own."}
   - {value: expires, quantity: certificate_expiry, unit: text}
-  - {value: verification}
+  - {value: expires_first, quantity: first_to_expire, unit: text, optional: true}
+  - value: verification
+    finding: {cause: certificate_invalid, role: cause, summary: "The certificate of {domain} is not valid: its verification {verification}."}
 health:
   days_left: {warning: {below: 21}, critical: {below: 7}}
 next:

@@ -9,7 +9,7 @@ examples:
   - {ask: "https://example.com 能打开吗", params: {url: "https://example.com"}}
 python: probes:http
 readings:
-  - {value: status}
+  - {value: status, finding: {cause: http_error}}
   - {value: total_ms, quantity: latency}
   - {value: lookup_ms, quantity: lookup_time}
   - {value: connect_ms, quantity: connect_time}

@@ -1,5 +1,5 @@
 description: DNS lookups, TCP ports, HTTP timing and certificate expiry.
-programs: [curl, openssl]
+programs: [curl]
 probe: {tool: net_dns, params: {domain: localhost}}
 settings:
   deny:

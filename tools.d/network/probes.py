@@ -3,16 +3,18 @@
 import json
 import socket
 import ssl
-import tempfile
 import time
 from ipaddress import ip_address, ip_network
+from typing import Any
 from urllib.parse import urlsplit
 
+from opsagent.clients.databases.client import RefusedError
 from opsagent.core import process
 from opsagent.core.errors import DeniedError, InvalidCallError, ToolError
 from opsagent.core.text import one_line
 from opsagent.tools.context import Context
-from opsagent.tools.packs import open_pack
+from opsagent.tools.packs import settings_of
+from opsagent.tools.refusals import reports_refusal
 
 _WAIT_SECONDS = 5
 
@@ -39,12 +41,14 @@ def dns(context: Context, domain: str, record: str = "") -> dict[str, object]:
     }
 
 
+@reports_refusal()
 def tcp(context: Context, host: str, port: int) -> dict[str, object]:
     connection, took = _connect(context, host, port)
     with connection:
         return {"state": "open", "connect_ms": took, "address": connection.getpeername()[0]}
 
 
+@reports_refusal()
 def http(context: Context, url: str) -> dict[str, object]:
     try:
         parts = urlsplit(url if "://" in url else f"https://{url}")
@@ -65,7 +69,12 @@ def http(context: Context, url: str) -> dict[str, object]:
     try:
         written = _run(context, "curl", *flags, *limits, *pinned, *trust, "-w", "%{json}", parts.geturl())
     except ToolError as error:
-        raise ToolError(f"{url}: {str(error).replace('allowed.invalid', parts.hostname)}") from None
+        said = f"{url}: {str(error).replace('allowed.invalid', parts.hostname)}"
+        # curl's codes for a connection that failed, and for a timeout.
+        for code, cause in {"(7)": "service_down", "(28)": "unreachable"}.items():
+            if f"curl: {code}" in said:
+                raise RefusedError(said, cause, parts.hostname, port) from None
+        raise ToolError(said) from None
     # curl gives each time from the start.
     took = json.loads(written)
     code, ready = took["http_code"], max(took["time_connect"], took["time_appconnect"])
@@ -80,47 +89,54 @@ def http(context: Context, url: str) -> dict[str, object]:
     }
 
 
+@reports_refusal()
 def certificate(context: Context, domain: str, port: int) -> dict[str, object]:
     try:
         trust = ssl.create_default_context(cafile=_setting(context, "ca_file") or None)
     except OSError as error:
         raise ToolError(f"packs.network.ca_file: {error}") from None
     try:
-        der, state = _handshake(context, trust, domain, port), "valid"
+        chain, state = _chain(context, trust, domain, port), "valid"
     except ssl.SSLCertVerificationError as error:
         # A certificate that fails still has a date, and Python gives none for it.
         trust.check_hostname, trust.verify_mode = False, ssl.CERT_NONE
-        der, state = _handshake(context, trust, domain, port), f"failed ({error.verify_message.rstrip('.')})"
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(der)
-        file.flush()
-        shown = _run(
-            context, "openssl", "x509", "-inform", "DER", "-in", file.name, "-noout", "-enddate", "-issuer"
-        )
-    fields = dict(line.split("=", 1) for line in shown.splitlines())
-    end = ssl.cert_time_to_seconds(fields["notAfter"])
+        chain, state = _chain(context, trust, domain, port), f"failed ({error.verify_message.rstrip('.')})"
+    first = min(chain, key=lambda link: ssl.cert_time_to_seconds(link["notAfter"]))
+    end = ssl.cert_time_to_seconds(first["notAfter"])
+    place = "root" if first["subject"] == first["issuer"] else "intermediate"
+    above = None if first is chain[0] else f"the {place} certificate {_name(first['subject'])}"
     return {
         "days_left": round((end - time.time()) / 86400, 2),
         "verification": state,
         "expires": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(end)),
-        "issuer": fields["issuer"].strip(),
+        "expires_first": above,
+        "issuer": _name(chain[0]["issuer"]),
     }
 
 
-def _handshake(context: Context, trust: ssl.SSLContext, host: str, port: int) -> bytes:
+def _chain(context: Context, trust: ssl.SSLContext, host: str, port: int) -> list[dict[str, Any]]:
+    """The server's own first. If it verifies, without those that it sent and that were not needed."""
     plain, _ = _connect(context, host, port)
     try:
         with plain, trust.wrap_socket(plain, server_hostname=host) as secure:
-            return secure.getpeercert(binary_form=True) or b""
+            # The public methods, from Python 3.13 on, give bytes that the standard library cannot read.
+            inner = secure._sslobj
+            chain = inner.get_verified_chain() if trust.check_hostname else inner.get_unverified_chain()
+            return [link.get_info() for link in chain]
     except ssl.SSLCertVerificationError:
         raise
     except OSError as error:
         raise ToolError(f"{host}:{port} gave no certificate: {error}") from None
 
 
+def _name(parts: tuple[tuple[tuple[str, str], ...], ...]) -> str:
+    fields = dict(field for part in parts for field in part)
+    return fields.get("commonName") or ", ".join(fields.values())
+
+
 def _connect(context: Context, host: str, port: int) -> tuple[socket.socket, float]:
     """To the first address that answers, with the milliseconds that it took."""
-    failures = []
+    failures, cause = [], "unreachable"
     for address in _allowed(context, host):
         context.deadline.check()
         started = time.monotonic()
@@ -129,7 +145,9 @@ def _connect(context: Context, host: str, port: int) -> tuple[socket.socket, flo
             return socket.create_connection((address, port), wait), _ms_since(started)
         except OSError as error:
             failures.append(f"{error.strerror or error} at {address}")
-    raise ToolError(f"Cannot connect to {host}:{port}: {'; '.join(failures)}.")
+            if isinstance(error, ConnectionRefusedError):
+                cause = "service_down"
+    raise RefusedError(f"Cannot connect to {host}:{port}: {'; '.join(failures)}.", cause, host, port)
 
 
 def _allowed(context: Context, host: str) -> list[str]:
@@ -166,9 +184,7 @@ def _run(context: Context, *argv: str) -> str:
 
 
 def _setting(context: Context, name: str) -> str:
-    packs = context.config.settings.packs
-    given = packs.get("network", {}) if isinstance(packs, dict) else {}
-    return open_pack("network", given, context.config).variables[name]
+    return settings_of("network", context.config)[name]
 
 
 def _ms_since(started: float) -> float:

@@ -7,12 +7,42 @@ examples:
   - {ask: "how many clients does redis have?"}
   - {ask: "why is redis slow?"}
   - {ask: "redis 内存满了吗"}
-command: [sh, ./query.sh, ./health.awk, INFO]
-env: {URL: "${url}", DB_HOST: "${url_host}", DB_PORT: "${url_port}", DB_USER: "${url_user}", REDISCLI_AUTH: "${url_password}", CA_FILE: "${ca_file}"}
+python: redis:health
 readings:
-  - {pattern: '^(?P<quantity>\w+): (?P<value>.+)$', subject: redis, kind: service}
+  - <<: &server {subject: redis, kind: service, optional: true}
+    each: states
+    value: state
+    finding: {cause: "{cause}", role: cause, at: since, summary: "redis is {state}."}
+  - {<<: *server, value: memory_bytes}
+  - <<: *server
+    value: full.used_percent
+    quantity: memory_used
+    finding:
+      cause: memory_full
+      role: cause
+      summary: "redis has reached maxmemory, with {full.memory} of {full.limit}, and {full.effect} under {eviction_policy}."
+      remedy: CONFIG SET maxmemory {full.room}
+  - {<<: *server, value: memory_used_percent}
+  - {<<: *server, value: cache_filled_percent}
+  - {<<: *server, value: clients}
+  - <<: *server
+    value: crowded.used_percent
+    quantity: clients_used
+    finding:
+      cause: connections_exhausted
+      role: cause
+      summary: "redis has used up its connections, with {clients} of {crowded.limit} (maxclients): {crowded.holders}."
+      remedy: CONFIG SET maxclients {crowded.room}
+  - {<<: *server, value: clients_used_percent}
+  - {<<: *server, value: command_rate, unit: per_second}
+  - {<<: *server, value: hit_ratio, unit: percent}
+  - {<<: *server, value: evicted_keys}
+  - {<<: *server, value: rejected_connections}
+  - {<<: *server, value: eviction_policy}
+  - {<<: *server, value: uptime_seconds}
 health:
   memory_used: {warning: {above: 85}, critical: {above: 95}}
   clients_used: {warning: {above: 80}, critical: {above: 95}}
 next:
   - {tool: redis_slowlog, reason: which commands were slow, when: trouble}
+  - {tool: redis_keys, reason: which keys take the memory, when: trouble}

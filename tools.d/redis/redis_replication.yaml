@@ -5,12 +5,11 @@ examples:
   - {ask: "is the redis replica in sync?"}
   - {ask: "is the redis master link down?"}
   - {ask: "redis 主从同步正常吗"}
-command: [sh, ./query.sh, ./replication.awk, INFO, replication]
-env: {URL: "${url}", DB_HOST: "${url_host}", DB_PORT: "${url_port}", DB_USER: "${url_user}", REDISCLI_AUTH: "${url_password}", CA_FILE: "${ca_file}"}
+python: redis:replication
 readings:
-  - {<<: &link {kind: replica, optional: true}, value: lag_seconds, quantity: replication_lag}
+  - {<<: &link {each: links, kind: replica, optional: true}, value: lag_seconds, quantity: replication_lag}
   - {<<: *link, value: backlog_bytes, quantity: replication_backlog}
-  - {<<: *link, value: state}
+  - {<<: *link, value: state, finding: {cause: "{cause}", role: cause, at: since, summary: "{name} is {state}."}}
 health:
   replication_lag: {warning: {above: 10}, critical: {above: 30}}
 next:
