@@ -1,6 +1,8 @@
 # Each target does its own set-up in .venv. Only Python 3.11+ and make are needed.
 
 PYTHON ?= python3
+# More than the cores of a small machine, since tests spend much of their time waiting for servers.
+WORKERS ?= 4
 VENV := .venv
 BIN := $(VENV)/bin
 # Stamps: ASKABLE is enough to answer a question, and READY adds the server and the development tools.
@@ -22,8 +24,8 @@ ask: $(ASKABLE) ## Answer a question: make ask Q="How much memory is free?" [ARG
 	@test -n "$$Q" || { echo 'Give a question: make ask Q="How much memory is free?"' >&2; exit 2; }
 	@$(BIN)/python -m opsagent ask --config ./config.yaml $(ARGS) -- "$$Q"
 
-test: $(READY) ## Run the tests; one that needs a missing server or the large model is skipped
-	$(BIN)/python -m pytest $(ARGS)
+test: $(READY) ## Run the tests [WORKERS=0 for one process]; one that needs a missing server or the large model is skipped
+	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile $(ARGS)
 
 lint: $(READY) ## Check formatting, lint, types and the direction of imports
 	$(BIN)/ruff check .

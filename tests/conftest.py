@@ -18,6 +18,12 @@ from opsagent.tools.toolbox import Toolbox
 # Some tests load ONNX Runtime themselves, and not in the worker, which sets this.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+# The command is started hundreds of times, and each start would compile it anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Its idle threads spin, on cores that other workers need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [f"tests.support.{path.stem}" for path in Path(__file__).parent.glob("support/[!_]*.py")]
 

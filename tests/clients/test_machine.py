@@ -201,8 +201,11 @@ def test_scarce_inodes_reach_the_lead(call, monkeypatch):
     assert step.values["inodes_used_percent"] == 99
 
 
-def test_host_info_tells_uptime_cores_and_ports(call):
+def test_host_info_tells_uptime_cores_and_ports(call, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as server:
+        # The list is cut, and other tests' servers may fill it.
+        ours = [found for found in psutil.net_connections("tcp") if found.pid == os.getpid()]
+        monkeypatch.setattr(psutil, "net_connections", lambda _: ours)
         step = call("host_info")
         assert str(server.getsockname()[1]) in step.observation
     assert step.lead.startswith(f"This machine ({NAME}) has been up")

@@ -1,9 +1,9 @@
-"""One real Kubernetes control plane for the session."""
+"""A real Kubernetes control plane. It ends with its module, since even idle it takes CPU time."""
 
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lab():
     """The control plane, with two nodes and a stand-in for their kubelets as `lab.kubelet`."""
     from evals.cluster.control_plane import control_plane

@@ -8,9 +8,9 @@ from opsagent.config.loading import load_config
 @pytest.fixture(scope="module")
 def shop_variables():
     """Not for the whole session: its faults age, and other modules move the clock that its counters run on."""
-    from evals.shop import stage
+    from evals.shop.stage import running
 
-    with stage.running(days=1.1) as variables:
+    with running(days=1.1) as variables:
         yield variables
 
 

@@ -16,7 +16,7 @@ def in_halves(graph_file: Path) -> bytes:
     """
     model = ModelProto.FromString(graph_file.read_bytes())
     graph = model.graph
-    nodes = []
+    nodes: list[NodeProto] = []
     for node in graph.node:
         nodes += _halved(node) if node.op_type == _PRODUCT else [node]
     del graph.node[:]
