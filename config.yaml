@@ -69,7 +69,7 @@ mcp:
     # wiki: {url: https://mcp.example.com/mcp, headers: {}, tools: [search, edit_page], read_only: [search]}
 
 wikipedia:
-  url: https://en.wikipedia.org/w/api.php
+  url: https://en.wikipedia.org/w/api.php   # checks and investigations use it only if it is your own wiki
   contact: null         # your mail address or site, which Wikimedia asks for in the User-Agent
 
 runbooks_dirs: []       # folders of Markdown, besides the runbooks folder beside the config file
@@ -94,7 +94,7 @@ history:
   keep_days: 90
 
 server:
-  token: null           # needed to listen on any address but loopback
+  token: null           # needed to listen beyond loopback. Without it one is made, which only other accounts need
   hosts: []             # other names that it is reached by, such as a reverse proxy's: [ops.example.com]
   max_runs: 64          # under way or queued
   investigations_per_hour: 30  # of alerts from Alertmanager's webhook; one alert name gets half at most

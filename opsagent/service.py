@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import DeadlineError, UsageError, explain
-from opsagent.core.records import Event, Run
+from opsagent.core.masking import MASK
+from opsagent.core.records import Call, Event, Run, call_label
 from opsagent.history.claims import Claim
-from opsagent.history.fold import fold
+from opsagent.history.fold import FAILED, fold, unfinished_calls
 from opsagent.history.recorder import Recorder
 from opsagent.history.store import History
 from opsagent.models.backend import Backend
@@ -65,8 +66,10 @@ class Service:
     def toolbox(self) -> Toolbox:
         return Toolbox(self.catalogue.tools, self.config, self.backend.model)
 
-    def ask(self, task: "Task", run_id: str | None = None) -> Events:
+    def ask(self, task: "Task", run_id: str | None = None, recorder: Recorder | None = None) -> Events:
         """The run's events, masked and stored. Closing the stream stops the run, and so does its deadline's `stop`.
+
+        `recorder` is that of a run that was stored while it was queued.
 
         Raises UsageError at once. Any later failure is told by the events, which end with `final`.
         """
@@ -74,7 +77,7 @@ class Service:
         question = self.config.redactor.text(task.question.strip())
         before = [self.history.get(task.follows)] if task.follows else task.earlier
         run = Run(question=question, kind=task.kind, follows=before[-1].id if before else None)
-        return self._start(replace(run, id=run_id or run.id), task)
+        return self._start(replace(run, id=run_id or run.id), task, recorder=recorder)
 
     def answer(self, task: "Task") -> Run:
         """The finished run, for callers that do not watch."""
@@ -82,18 +85,45 @@ class Service:
         return Run.from_json(final.data)
 
     def resume(self, run_id: str, task: "Task") -> Events:
-        """Go on with a stored run, under the limits and grants of `task`."""
+        """Go on with a stored run, under the limits and grants of `task`. One that never began takes all of it."""
         if (run := self.history.get(run_id)).status == "answered":
             return (event for event in [Event.final(run)])
         run, claim = self.history.take_over(run.id)
         try:
             fresh = replace(run, status="running", answer=None, error=None, unverified=[], warnings=[])
-            return self._start(replace(fresh, report=None), task, claim)
+            if run.never_began:
+                question = self.config.redactor.text(task.question.strip()) or run.question
+                return self._start(replace(fresh, report=None, question=question), task, claim)
+            again = self._to_read_again(run.id)
+            labels = {call_label(call.tool, call.params) for call in again}
+            kept = [step for step in run.steps if step.status not in FAILED or step.label not in labels]
+            return self._start(replace(fresh, report=None, steps=kept), replace(task, calls=again), claim)
         except BaseException:
             claim.release()
             raise
 
-    def _start(self, run: Run, task: "Task", claim: Claim | None = None) -> Events:
+    def _to_read_again(self, run_id: str) -> list[Call]:
+        """The read-only calls that were cut short or failed. One with a masked value is left to the model."""
+        return [
+            call
+            for call in unfinished_calls(self.history.events(run_id))
+            if not self.toolbox.mutates(call) and self.toolbox.arguments(call) is not None
+            if MASK not in call_label(call.tool, call.params)
+        ]
+
+    def _withheld(self, run: Run, task: "Task") -> frozenset[str]:
+        """Only a plain question may reach a public site. Any other run is handed evidence, often with nobody there."""
+        handed = task.evidence or any(step.turn == 0 for step in run.steps)
+        if (run.kind == "ask" and not handed) or not self.config.settings.wikipedia.is_public:
+            return frozenset()
+        tools = self.catalogue.tools.values()
+        return frozenset(
+            tool.name for tool in tools if tool.python == "opsagent.tools.builtin.wikipedia:look_up"
+        )
+
+    def _start(
+        self, run: Run, task: "Task", claim: Claim | None = None, recorder: Recorder | None = None
+    ) -> Events:
         # Threshold checks and `tools run` start without these.
         from opsagent import guidance
         from opsagent.agent.actor import Actor
@@ -119,9 +149,13 @@ class Service:
             tools=self.catalogue.tools,
             max_age=task.max_age or settings.checks.max_age,
         )
-        harness = guidance.harness(self.config, self.backend, self.catalogue, deadline)
-        recorder = Recorder(self.history, run.id, deadline, claim)
-        actor = Actor(self.toolbox, task.grants, deadline, recorder.starting, settled=len(run.steps))
+        grants = replace(task.grants, withheld=self._withheld(run, task))
+        offered = {name: tool for name, tool in self.catalogue.offered.items() if name not in grants.withheld}
+        harness = guidance.harness(
+            self.config, self.backend, replace(self.catalogue, offered=offered), deadline
+        )
+        recorder = recorder or Recorder(self.history, run.id, deadline, claim)
+        actor = Actor(self.toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
         return self._recorded(_events(loop, task, self.history), recorder, deadline)
 
@@ -180,7 +214,7 @@ class Service:
 
 def _events(loop: "Loop", task: "Task", history: History) -> Iterator[Event]:
     run, began = loop.state.run, time.monotonic()
-    yield Event("start", {**run.to_json(), "system": loop.system})
+    yield Event.start(run, loop.system, task.calls)
     for step in task.evidence:
         run.steps.append(step)
         yield Event("observation", {"index": len(run.steps) - 1, **step.to_json()})

@@ -7,7 +7,7 @@ params:
   subject: {type: string, description: Only on this host or service, required: false, entity: "host, service, queue, pod, node, mount"}
   where: {type: string, description: "Only with these labels: a=b,c=d", required: false}
   duration: {type: duration, default: 1h, minimum: 1, maximum: 2592000}
-  comment: {type: string, description: Why, required: false}
+  comment: {type: string, description: Why, required: false, allow_empty: true}
 examples:
   - {ask: "Silence NodeDown for 2 hours", params: {name: NodeDown, duration: 2h}}
   - {ask: "mute HostHighLoad on mail-2 for 30m", params: {name: HostHighLoad, subject: mail-2, duration: 30m}}

@@ -38,14 +38,12 @@ class Loop:
         run = self.state.run
         try:
             yield from self.actor.act(first_calls, self.state)
+            if self.actor.resumed:
+                self.actor.settled = len(run.steps)
             yield from self._turns()
         except DeadlineError as error:
-            if run.status == "answered":
-                run.warnings.append(f"The run {error} while this draft was being checked.")
             outcome.stop(run, "incomplete", f"The run {error}.")
         except OpsagentError as error:
-            # A draft that was sent back is kept, marked, but it does not make the run a success.
-            run.status, run.verdict = "running", None
             outcome.stop(run, "error", str(error))
         outcome.add_warnings(self.state)
         if run.status == "error":
@@ -70,8 +68,7 @@ class Loop:
                     outcome.answer(state, replace(decision, text=text))
                     if reflected or not run.unverified:
                         return
-                    # The draft stands, marked, unless a later turn replaces it.
-                    reflected = True
+                    reflected, run.status, run.verdict = True, "running", None
                     why = f"A draft was sent back: no tool showed {', '.join(run.unverified)}."
                     yield Event("thought", {"turn": state.turn, "text": why, "draft": text})
                     state.correction = Correction(text, outcome.reflection(run.unverified))

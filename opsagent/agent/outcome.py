@@ -12,21 +12,29 @@ def answer(state: State, reply: Answer) -> None:
     run = state.run
     run.status, run.answer, run.verdict = "answered", reply.text, reply.verdict
     run.unverified = _unverified(state, reply.text)
-    if run.kind == "check":
-        _rule(state, reply)
+    if run.kind == "check" or (run.kind == "ask" and run.verdict):
+        from opsagent.evidence.verdicts import rule
+
+        rule(run, state.tools, state.now, state.max_age)
+    # A check's summary is one line about health, and its run is still in doubt.
+    if run.unmade and run.kind != "check" and not reply.composed:
+        run.answer = "\n".join(
+            [*_unmade(run), "", f"The model's answer, which may overlook that: {run.answer}"]
+        )
 
 
-def _rule(state: State, reply: Answer) -> None:
-    """Code gives a check its verdict. Where no limit was asked, a model may still raise an alarm."""
-    from opsagent.evidence.verdicts import judge
-
-    run = state.run
-    ruling = judge(run.question, run.steps, state.tools, state.now, state.max_age)
-    is_alarm = reply.verdict in ("warning", "critical") and ruling.verdict in ("ok", "unknown")
-    if is_alarm and ruling.open_to_alarm and not run.unverified:
-        run.condition = None
-        return
-    run.answer, run.verdict, run.condition, run.unverified = ruling.text, ruling.verdict, ruling.condition, []
+def _unmade(run: Run) -> list[str]:
+    """What became of the changes, from their steps: a model may claim one that it only asked for."""
+    made = [step.label for step in run.steps if step.mutates and step.succeeded]
+    started = [step for step in run.unmade if step.may_have_run]
+    if made:
+        opening = f"Not every change was made. Made: {', '.join(made)}."
+    elif any(step.partial for step in started):
+        opening = "It is not known whether anything changed."
+    else:
+        opening = "Nothing was changed, as far as is known." if started else "Nothing was changed."
+    lines = [f"- {step.label} ({step.status}): {one_line(step.observation, 300)}" for step in run.unmade]
+    return [opening, *lines]
 
 
 def unable(state: State, why: str) -> None:
@@ -51,11 +59,10 @@ def reflection(figures: list[str]) -> str:
 
 
 def stop(run: Run, status: RunStatus, why: str) -> None:
-    """End a run that has no accepted answer. A draft whose figures are marked is better than nothing."""
-    if run.status == "answered" and status != "error":
-        run.warnings.append(f"The answer was not checked again: {why}")
-        return
+    """End a run that has no accepted answer. After an error, a draft that was sent back stays, marked."""
     run.status, run.error = status, why
+    if status == "incomplete":
+        run.answer, run.unverified = None, []
     leads = dict.fromkeys(
         f"- {step.label}: {one_line(step.lead, 300)}" for step in run.steps if step.succeeded
     )

@@ -1,6 +1,6 @@
 """opsagent ask, and opsagent chat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +12,10 @@ from opsagent.cli import attachments, model, options, screen
 from opsagent.cli.draw import Display
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError, UsageError
-from opsagent.core.records import Run
+from opsagent.core.records import Event, Run
 
 if TYPE_CHECKING:
+    from opsagent.agent.state import Task
     from opsagent.service import Service
 
 
@@ -70,7 +71,7 @@ def ask(
             grants=options.grants(service, allow, text),
         )
         if resume:
-            events = service.resume(resume, task)
+            events = _resumed(service, resume, task)
         else:
             # Half the time at most, so that an endless pipe leaves some for the answer.
             reading = Deadline.after((timeout or service.config.settings.timeout) / 2)
@@ -78,6 +79,19 @@ def ask(
             follows = _last_run(service) if follow_up else None
             events = service.ask(replace(task, evidence=evidence, follows=follows))
     raise typer.Exit(display.follow(events).exit_code)
+
+
+def _resumed(service: "Service", run_id: str, task: "Task") -> Iterable[Event]:
+    if not (run := service.history.get(run_id)).never_began:
+        return service.resume(run_id, task)
+    from opsagent.investigate import NothingFiringError
+    from opsagent.server.unbegun import first_task
+
+    try:
+        first = first_task(service, run, task.deadline)
+    except NothingFiringError as nothing:
+        return [Event.final(replace(nothing.run, id=run.id))]
+    return service.resume(run_id, replace(first, max_steps=task.max_steps, grants=task.grants))
 
 
 def _last_run(service: "Service") -> str:
@@ -98,7 +112,7 @@ def chat(
 ) -> None:
     """Ask questions one after another, each knowing those before. End with exit or Ctrl-D.
 
-    Exits 1 if none of them was answered.
+    Exits 1 if none of them was answered with its changes made.
     """
     from opsagent.agent.state import Task
 
@@ -111,7 +125,7 @@ def chat(
         task = Task(question, "ask", max_steps, options.deadline(timeout), grants, earlier=earlier)
         try:
             earlier.append(display.follow(service.ask(task)))
-            outcomes.append(earlier[-1].status)
+            outcomes.append("error" if earlier[-1].unmade else earlier[-1].status)
         except OpsagentError as error:
             screen.error(str(error))
             outcomes.append("error")

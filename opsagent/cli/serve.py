@@ -24,8 +24,8 @@ def serve(
     require_extra()
     from opsagent.server.app import Server
 
-    server = Server(service, host, port)
     _show_log()
+    server = Server(service, host, port)
     for problem in service.catalogue.problems:
         screen.warn(problem)
     try:
@@ -33,6 +33,9 @@ def serve(
     except UsageError as error:
         screen.warn(f"No question can be answered yet. {error}")
     screen.note(f"Serving on {server.url}, with {service.backend.name}")
+    if server.made_token:
+        with suppress(OSError):  # not by `screen`, which would mask the token
+            typer.echo(f"The page, from any account: {server.url}/#token={server.made_token}", err=True)
     if service.config.settings.model.provider == "embedded" and (note := service.backend.selection.note):
         screen.note(note)
     with suppress(KeyboardInterrupt):  # uvicorn repeats the signal once it has shut down

@@ -14,6 +14,8 @@ from opsagent.config.mcp import McpSettings
 from opsagent.config.model import ModelSettings
 from opsagent.config.prometheus import PrometheusSettings
 
+PUBLIC_WIKI = "wikipedia.org"
+
 
 def parse_host(text: str) -> str:
     """The name alone, also where a port or a whole URL was given."""
@@ -46,6 +48,11 @@ class ToolSettings:
 class WikipediaSettings:
     url: Url
     contact: str | None
+
+    @property
+    def is_public(self) -> bool:
+        """As against a wiki of the user's own."""
+        return f".{(urlsplit(self.url).hostname or '').rstrip('.')}".endswith(f".{PUBLIC_WIKI}")
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ class DeniedError(ToolError):
     """A call is not allowed. It becomes a step with the status `denied`."""
 
 
+class UnconfirmedError(ToolError):
+    """A change was sent, and may have been made. It becomes a partial step with the status `error`."""
+
+
 class DeadlineError(OpsagentError):
     """Time ran out. In a tool it becomes a step with the status `timeout`."""
 

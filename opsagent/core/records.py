@@ -6,6 +6,7 @@ earlier release did not write is optional when it is read.
 
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -27,6 +28,8 @@ class Call:
     reason: str = ""
     preview: str = ""
     """What a change would do, for whoever is asked to approve it. Only the dispatcher sets it."""
+    effect: str = ""
+    """Likewise, the `effect` of that preview's plan."""
     native: Json | None = None
     """For a native tool call: its `id`, and the fields of the model's message that the server wants back."""
 
@@ -51,6 +54,15 @@ class Chart:
     @classmethod
     def from_json(cls, data: Json) -> "Chart":
         return cls(data["label"], [(time, value) for time, value in data["points"]], data.get("unit"))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a preview worked out. The change is given it, so that it works nothing out again."""
+
+    effect: str
+    """Names the change, and is the same however the call spelt it."""
+    detail: object
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,8 @@ class Result:
     """Commands and quotes that an answer must not paraphrase."""
     gaps: list[Gap] = field(default_factory=list)
     """What was asked about and could not be read. A result with any is partial."""
+    plan: Plan | None = None
+    """Only from a preview."""
 
 
 @dataclass(frozen=True)
@@ -112,14 +126,33 @@ class Step:
     next_calls: list[Call] = field(default_factory=list)
     verbatim: list[str] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    mutates: bool = False
+    """It asked for a change, other than by repeating an earlier step."""
     approval: Json | None = None
-    """For a change: the `decision`, its `time` and its `source`."""
+    """For a change: the `decision`, its `time` and `source`, and the `params`, `preview` and `effect` decided on."""
     native: Json | None = None
     """For a native tool call: its `id`, and the fields of the model's message that the server wants back."""
 
     @property
     def succeeded(self) -> bool:
         return self.status in ("ok", "empty")
+
+    @property
+    def may_have_run(self) -> bool:
+        # A change with no approval ended at its preview. An earlier release recorded none, nor `mutates`.
+        never_asked = self.mutates and not (self.approval or self.partial)
+        return self.status not in ("invalid", "denied") and not never_asked
+
+    def makes_good(self, failed: "Step") -> bool:
+        """Whether this later change does what that one did not."""
+        if self.tool != failed.tool or not self.succeeded:
+            return False
+        if not failed.approval:  # it never got as far as the question, so a later turn may have corrected it
+            return self.turn > failed.turn
+        ours, theirs = self.approval or {}, failed.approval
+        return self.params == failed.params or any(
+            theirs.get(key) and theirs[key] == ours.get(key) for key in ("params", "effect")
+        )
 
     @property
     def lead(self) -> str:
@@ -151,6 +184,7 @@ class Step:
             "next_calls": [one.to_json() for one in self.next_calls],
             "verbatim": self.verbatim,
             "gaps": [gap.to_json() for gap in self.gaps],
+            "mutates": self.mutates,
             "approval": self.approval,
             **({"native": self.native} if self.native else {}),
         }
@@ -178,6 +212,7 @@ class Step:
             next_calls=[Call.from_json(one) for one in data.get("next_calls", [])],
             verbatim=data.get("verbatim", []),
             gaps=[Gap.from_json(gap) for gap in data.get("gaps", [])],
+            mutates=data.get("mutates", bool(data.get("approval"))),
             approval=data.get("approval"),
             native=data.get("native"),
         )
@@ -230,9 +265,24 @@ class Run:
     """An investigation's conclusion: `cause`, `evidence`, `timeline`, `ruled_out`, `unchecked` and `next_steps`."""
 
     @property
+    def never_began(self) -> bool:
+        """It was stored while it was queued, or with the reason why it could not begin."""
+        return not (self.model or self.steps or self.answer)
+
+    @property
+    def unmade(self) -> list[Step]:
+        """The changes that were asked for, and are not known to have been made."""
+        return [
+            step
+            for index, step in enumerate(self.steps)
+            if step.mutates and not step.succeeded
+            if not any(later.makes_good(step) for later in self.steps[index + 1 :])
+        ]
+
+    @property
     def in_doubt(self) -> bool:
         all_failed = bool(self.steps) and not any(step.succeeded for step in self.steps)
-        return bool(self.unverified) or all_failed
+        return bool(self.unverified or self.unmade) or all_failed
 
     @property
     def exit_code(self) -> int:
@@ -248,6 +298,7 @@ class Run:
             "answer": self.answer,
             "verdict": self.verdict,
             "unverified": list(self.unverified),
+            "in_doubt": self.in_doubt,
             "warnings": list(self.warnings),
             "error": self.error,
             "steps": [one.to_json() for one in self.steps],
@@ -286,7 +337,7 @@ class Run:
 class Event:
     """One item of the stream that the terminal draws, the server sends and the history stores.
 
-    start        the run's fields so far, and system
+    start        the run's fields so far, system, and calls: those to be made before the model's turn
     trace        turn, prompt, reply, wire, usage so far, and system where it has changed
     thought      turn, text
     action       turn, index, tool, params, reason, mutates; index is the step's place in the run
@@ -297,6 +348,10 @@ class Event:
 
     name: EventName
     data: dict[str, Any]
+
+    @classmethod
+    def start(cls, run: Run, system: str = "", calls: Sequence[Call] = ()) -> "Event":
+        return cls("start", {**run.to_json(), "system": system, "calls": [call.to_json() for call in calls]})
 
     @classmethod
     def final(cls, run: Run) -> "Event":

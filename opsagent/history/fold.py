@@ -1,10 +1,12 @@
 """Rebuilds a run from its events, wherever they stop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from opsagent.core.records import Event, Run, Step, Usage, by_name
+from opsagent.core.records import Call, Event, Run, Step, Usage, by_name, call_label
 
+FAILED = ("error", "timeout")
 UNKNOWN_OUTCOME = (
     "The run was interrupted during this call, so its outcome is unknown. Check before trying it again."
 )
@@ -44,6 +46,18 @@ def fold(events: Sequence[Event], stopped: bool) -> Run:
 def _unknown(action: dict[str, Any]) -> Step:
     params = by_name(action["params"])
     turn, approval = action["turn"], action.get("approval")
-    return Step(
-        action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, turn=turn, approval=approval
-    )
+    step = Step(action["reason"], action["tool"], params, "error", UNKNOWN_OUTCOME, partial=True)
+    return replace(step, turn=turn, mutates=True, approval=approval)
+
+
+def unfinished_calls(events: Sequence[Event]) -> list[Call]:
+    """The calls that were due or begun, and have no result but a failure."""
+    calls: dict[str, Call] = {}
+    for event in events:
+        for data in [event.data] if event.name in ("action", "observation") else event.data.get("calls", []):
+            call = Call.from_json(data)
+            label = call_label(call.tool, call.params)
+            calls[label] = call
+            if event.name == "observation" and data["status"] not in FAILED:
+                del calls[label]
+    return list(calls.values())

@@ -3,7 +3,7 @@
 from opsagent.core.database import StorageError
 from opsagent.core.deadline import Deadline
 from opsagent.core.readings import Json
-from opsagent.core.records import Event
+from opsagent.core.records import Event, Run
 from opsagent.history.claims import Claim
 from opsagent.history.store import History
 
@@ -16,6 +16,13 @@ class Recorder:
         self._deadline = deadline
         self._claim = claim
         self._stored = 0
+        self._reserved = False
+
+    def reserve(self, outline: Run) -> None:
+        """Store a run that waits for its turn. Its real start takes this one's place. Raises StorageError."""
+        self._claim = self._history.claim(self._run_id)
+        self._history.add(self._run_id, [Event.start(outline)], self._deadline)
+        self._reserved = True
 
     def add(self, event: Event) -> None:
         """Never raises. Where the run ends unstored, its `final` event says so."""
@@ -44,5 +51,6 @@ class Recorder:
     def _store(self, patient: bool) -> None:
         self._claim = self._claim or self._history.claim(self._run_id)
         if unstored := self.events[self._stored :]:
-            self._history.add(self._run_id, unstored, self._deadline if patient else Deadline.after(0))
+            deadline = self._deadline if patient else Deadline.after(0)
+            self._history.add(self._run_id, unstored, deadline, afresh=self._reserved and not self._stored)
             self._stored = len(self.events)

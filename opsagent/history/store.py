@@ -73,8 +73,10 @@ class History:
         claim = self.claim(whole_id := self.get(run_id).id)
         return fold(self.events(whole_id), stopped=True), claim
 
-    def add(self, run_id: str, events: Sequence[Event], deadline: Deadline | None = None) -> None:
-        """All of them or none. A run's first event is its `start`."""
+    def add(
+        self, run_id: str, events: Sequence[Event], deadline: Deadline | None = None, afresh: bool = False
+    ) -> None:
+        """All of them or none. A run's first event is its `start`. `afresh` drops those stored before."""
         with self._open(deadline=deadline) as db:
             if events[0].name == "start":
                 start = events[0].data
@@ -83,6 +85,8 @@ class History:
                     (run_id, start["kind"], datetime.fromisoformat(start["started"]).timestamp()),
                 )
             for (number,) in db.execute("SELECT number FROM runs WHERE id = ?", (run_id,)).fetchall():
+                if afresh:
+                    db.execute("DELETE FROM events WHERE run = ?", (number,))
                 rows = [(number, event.name, to_json(event.data)) for event in events]
                 db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
                 # The first step says what an investigation is about.

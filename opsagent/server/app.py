@@ -1,8 +1,10 @@
 """Puts the server together, and runs it under uvicorn."""
 
 import asyncio
+import logging
 import socket
 from pathlib import Path
+from typing import Any, cast
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -12,9 +14,12 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from opsagent.clients.machine import is_loopback
 from opsagent.core.errors import OpsagentError, UsageError, explain
+from opsagent.server.access import kept_token, new_token
 from opsagent.server.api import StatusRoutes
 from opsagent.server.guards import Guards
 from opsagent.server.mcp.route import McpRoute
@@ -41,16 +46,21 @@ class Server(uvicorn.Server):
                 "Set server.token in config.yaml, or stay on 127.0.0.1."
             )
         self._service = service
+        self.made_token = "" if token else _made_token(service)
+        """Where the config has none."""
         self._metrics = Metrics(service.catalogue.tools)
         self._runner = Runner(service, self._metrics)
         self._webhook = Webhook(service, self._runner, self._metrics)
         own = [host] if is_loopback(host) else [host, socket.gethostname()]
-        app = Guards(self._app(), token, own, settings.hosts)
+        # The guards come first, since they must see the real peer and not the one that a header names.
+        forwarded = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, self._app()), ["127.0.0.1", "::1"]))
+        app = Guards(forwarded, token or self.made_token, own, settings.hosts, admits_own_account=not token)
         super().__init__(
             uvicorn.Config(
                 app,
                 lifespan="off",
                 ws="none",
+                proxy_headers=False,
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -94,6 +104,16 @@ class Server(uvicorn.Server):
         await asyncio.gather(
             asyncio.to_thread(self._runner.close, _PARTING_SECONDS), super().shutdown(sockets)
         )
+
+
+def _made_token(service: Service) -> str:
+    try:
+        token = kept_token(service.config.state_dir / "server.token")
+    except OSError as error:
+        logging.getLogger(__name__).warning("The token lasts only until the server stops: %s", explain(error))
+        token = new_token()
+    service.config.redactor.add([token])
+    return token
 
 
 async def _health(_: Request) -> Response:

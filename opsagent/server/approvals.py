@@ -49,6 +49,7 @@ class Approvals:
 
         def approve(call: Call) -> bool:
             nonlocal source
+            source = "nobody"
             approved, source = self._ask(job, call)
             return approved
 

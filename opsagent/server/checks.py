@@ -1,12 +1,9 @@
-"""The checks as the page shows them, and the question that looks into one."""
+"""The checks as the page shows them, and as the evidence for a question about one."""
 
-from starlette.exceptions import HTTPException
-
-from opsagent.agent.state import Task
 from opsagent.checks.standing import standing_checks
-from opsagent.core.errors import suggest
+from opsagent.core.errors import UsageError, suggest
 from opsagent.core.readings import Entity, Json
-from opsagent.core.records import Call, Result
+from opsagent.core.records import Call, Result, Step
 from opsagent.service import Service
 
 
@@ -17,13 +14,12 @@ def standings(service: Service) -> Json:
     return {"checks": [check.to_json() for check in checks], "problems": list(problems)}
 
 
-def explaining(service: Service, name: str) -> Task:
+def explaining(service: Service, name: str) -> Step:
     """The check's last result is evidence, and no part of the question: a tool wrote it."""
     checks = {check["name"]: check for check in standings(service)["checks"]}
     if name not in checks:
-        raise HTTPException(404, f"There is no check {name[:200]!r}. {suggest(name, checks)}")
+        raise UsageError(f"There is no check {name[:200]!r}. {suggest(name, checks)}")
     check = checks[name]
     text = f"The check {name} is {check['status'] or 'yet to run'}. {check['summary'] or ''}".strip()
     result = Result(text, subject=name, entities=[Entity("check", name)])
-    step = service.toolbox.record(Call("check", {"name": name}, "the check's last result"), result)
-    return Task(f"Why is the check {name} failing?", evidence=[step])
+    return service.toolbox.record(Call("check", {"name": name}, "the check's last result"), result)

@@ -4,11 +4,13 @@ import secrets
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opsagent.clients.machine import is_loopback
+from opsagent.server.access import is_own_account
 
 _HEADERS = {
     # With Trusted Types required and no policy allowed, the browser refuses to parse any string as HTML.
@@ -19,6 +21,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
 }
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 
 def _address(url: str) -> tuple[str, int | None]:
@@ -33,7 +36,10 @@ def _address(url: str) -> tuple[str, int | None]:
 class Guards:
     """`own` are the names of the address listened on, and `proxied` the names in server.hosts."""
 
-    def __init__(self, app: ASGIApp, token: str, own: Iterable[str], proxied: Iterable[str]) -> None:
+    def __init__(
+        self, app: ASGIApp, token: str, own: Iterable[str], proxied: Iterable[str], admits_own_account: bool
+    ) -> None:
+        self._admits_own_account = admits_own_account
         self._app = app
         self._token = token
         self._own = {name.lower() for name in own}
@@ -51,8 +57,11 @@ class Guards:
         headers, app = Headers(scope=scope), self._app
         if problem := self._foreign(headers, arrived_at=scope["server"][0]):
             app = JSONResponse({"error": problem}, 403)
-        elif is_api and not self._has_token(headers):
-            message = "The token is missing or wrong. Send server.token as: Authorization: Bearer TOKEN"
+        elif is_api and not (self._has_token(headers) or await self._is_from_own_account(scope, headers)):
+            where = (
+                "the file server.token in the state folder" if self._admits_own_account else "server.token"
+            )
+            message = f"The token is missing or wrong. Send {where} as: Authorization: Bearer TOKEN"
             app = JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send_guarded)
 
@@ -72,8 +81,20 @@ class Guards:
         return None
 
     def _has_token(self, headers: Headers) -> bool:
-        if not self._token:
-            return True
         scheme, _, given = headers.get("authorization", "").partition(" ")
         matches = secrets.compare_digest(given.strip().encode("latin-1"), self._token.encode())
         return matches and scheme.lower() == "bearer"
+
+    async def _is_from_own_account(self, scope: Scope, headers: Headers) -> bool:
+        """A reverse proxy connects for others, whichever account runs it."""
+        names = [
+            _address("//" + headers.get("host", ""))[0],
+            _address(headers.get("origin", "//localhost"))[0],
+        ]
+        is_proxied = not all(map(is_loopback, names)) or any(
+            key.startswith(_PROXY_HEADERS) for key in headers
+        )
+        client = scope.get("client")
+        if is_proxied or not (self._admits_own_account and client and is_loopback(client[0])):
+            return False
+        return await run_in_threadpool(is_own_account, tuple(client), tuple(scope["server"]))

@@ -1,12 +1,12 @@
 """A run that this server has taken on: what it has told so far, and who is watching."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from opsagent.core.deadline import Deadline
-from opsagent.core.readings import Entity, Json
+from opsagent.core.readings import Json
 from opsagent.core.records import Event, Run
-from opsagent.investigate import outline
+from opsagent.history.recorder import Recorder
 from opsagent.service import Events
 
 
@@ -24,6 +24,8 @@ class Job:
     """As the history holds them, so an event has the same number live and stored."""
     linked: bool = True
     """Its id has been given out, so it is stored even if it cannot begin."""
+    recorder: Recorder | None = None
+    """For a job that is stored before its turn comes."""
     approval: Json | None = None
     """The call that is waiting for a yes."""
     ended: bool = False
@@ -40,8 +42,3 @@ class Job:
     def wake(self) -> None:
         for watcher in list(self.watchers):
             watcher()
-
-
-def investigation(alert: str | None) -> Run:
-    """An outline that names its alert, so that one that cannot begin is still found, and can be started again."""
-    return replace(outline(alert), report={"about": [Entity("alert", alert).to_json()]} if alert else None)

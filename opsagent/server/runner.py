@@ -7,8 +7,9 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from opsagent.core.database import StorageError
-from opsagent.core.errors import OpsagentError, explain
+from opsagent.core.errors import OpsagentError, UsageError, explain
 from opsagent.core.records import Event, Run
+from opsagent.history.recorder import Recorder
 from opsagent.investigate import NothingFiringError
 from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
@@ -46,7 +47,7 @@ class Runner:
         return self._jobs.get(run_id)
 
     def submit(self, job: Job) -> None:
-        """Run the job on a thread of its own, or raise BusyError."""
+        """Run the job on a thread of its own, or raise BusyError or StorageError."""
         with self._changed:
             if len(self._jobs) >= self._limit:
                 self._metrics.refused.inc()
@@ -54,6 +55,12 @@ class Runner:
                     f"{self._limit} runs are under way or queued, the limit in server.max_runs. Try again shortly."
                 )
             self._admit(job)
+        try:
+            if job.recorder:
+                job.recorder.reserve(job.outline)
+        except StorageError as error:
+            self._release(job)
+            raise StorageError(f"The run was not taken on, since it could not be stored: {error}") from None
         threading.Thread(target=self._see_through, args=(job,), daemon=True).start()
 
     def run(self, job: Job) -> Run:
@@ -109,12 +116,17 @@ class Runner:
             job.events.append(Event.final(run))
             return run
         finally:
-            with self._changed:
-                del self._jobs[job.id]
-                self.step_aside(job)
-            # Only now, so that a client that has its answer finds its place free and its run counted.
-            job.ended = True
-            job.wake()
+            self._release(job)
+
+    def _release(self, job: Job) -> None:
+        if job.recorder:
+            job.recorder.close()
+        with self._changed:
+            del self._jobs[job.id]
+            self.step_aside(job)
+        # Only now, so that a client that has its answer finds its place free and its run counted.
+        job.ended = True
+        job.wake()
 
     def _follow(self, job: Job) -> Run:
         """Pass on every event but the last."""
@@ -146,10 +158,12 @@ class Runner:
         return run
 
     def _unbegun(self, job: Job, run: Run) -> Run:
-        """A resumed run is left in the history as it was."""
-        if job.linked and not job.events:
-            opening = replace(job.outline, question=run.question)
-            job.tell(start := Event("start", {**opening.to_json(), "system": ""}))
-            with suppress(StorageError):
-                self._service.history.add(job.id, [start, Event.final(run)])
+        """A resumed run that had begun before is left in the history as it was."""
+        if job.linked and job.outline.never_began:
+            recorder = job.recorder or Recorder(self._service.history, job.id, job.deadline)
+            with suppress(UsageError):  # another process has resumed it meanwhile
+                if not job.events:
+                    job.tell(start := Event.start(replace(job.outline, question=run.question)))
+                    recorder.add(start)
+                recorder.add(Event.final(run))
         return run

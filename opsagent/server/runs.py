@@ -18,14 +18,15 @@ from opsagent.core.text import one_line
 from opsagent.evidence.claims import sources_of, supporting
 from opsagent.history.fold import fold
 from opsagent.history.index import Search
-from opsagent.investigate import plan
+from opsagent.history.recorder import Recorder
 from opsagent.server.approvals import Approvals
 from opsagent.server.bodies import optional, read_object, required, whole_number
 from opsagent.server.checks import explaining
-from opsagent.server.jobs import Job, investigation
+from opsagent.server.jobs import Job
 from opsagent.server.runner import Runner, UnderWayError
 from opsagent.server.stream import Streams
-from opsagent.service import MAX_QUESTION_CHARS, Service, check_question
+from opsagent.server.unbegun import explanation, first_task, investigation
+from opsagent.service import MAX_QUESTION_CHARS, Events, Service, check_question
 from opsagent.tools.toolbox import Grants
 
 LISTED_RUNS = 50
@@ -66,8 +67,7 @@ class RunRoutes:
             raise HTTPException(413 if len(question) > MAX_QUESTION_CHARS else 400, str(error)) from None
         if follows:
             follows = (await run_in_threadpool(self._known, follows)).id
-        run = Run(question=question, follows=follows)
-        return self._start(body, run, lambda _: Task(question, follows=follows))
+        return await self._start(body, Run(question=question, follows=follows))
 
     async def investigate(self, request: Request) -> Response:
         body = await read_object(request)
@@ -75,23 +75,25 @@ class RunRoutes:
         if len(alert or "") > _MAX_NAME_CHARS:
             raise HTTPException(413, f"The alert's name is over the limit of {_MAX_NAME_CHARS} characters.")
         if check:
-            task = await run_in_threadpool(explaining, self.service, check)
-            return self._start(body, Run(question=task.question), lambda _: task)
-        return self._start(
-            body, investigation(alert), lambda deadline: plan(self.service, alert, deadline=deadline)
-        )
+            try:
+                await run_in_threadpool(explaining, self.service, check)
+            except UsageError as error:
+                raise HTTPException(404, str(error)) from None
+        return await self._start(body, explanation(check) if check else investigation(alert))
 
-    def _start(self, body: Json, run: Run, task: Callable[[Deadline], Task]) -> Response:
+    async def _start(self, body: Json, run: Run) -> Response:
         grants, detach = self._grants(body), bool(optional(body, "detach", bool))
-        job = Job(
-            lambda job: self.service.ask(
-                replace(task(job.deadline), deadline=job.deadline, grants=grants(job)), job.id
-            ),
-            Run.from_json(self.service.config.redactor.data(run.to_json())),
-            Deadline.after(self.service.config.settings.timeout),
-            linked=detach,
-        )
-        self.runner.submit(job)
+
+        def begin(job: Job) -> Events:
+            task = replace(first_task(self.service, run, job.deadline), grants=grants(job))
+            return self.service.ask(task, job.id, job.recorder)
+
+        deadline = Deadline.after(self.service.config.settings.timeout)
+        outline = Run.from_json(self.service.config.redactor.data(run.to_json()))
+        # A run whose id is given out is stored first. Any other ends with its connection.
+        recorder = Recorder(self.service.history, run.id, deadline) if detach else None
+        job = Job(begin, outline, deadline, linked=detach, recorder=recorder)
+        await run_in_threadpool(self.runner.submit, job)
         return JSONResponse({"id": job.id}, 202) if detach else self._streams.owning(job)
 
     def _grants(self, body: Json) -> Callable[[Job], Grants]:
@@ -104,11 +106,15 @@ class RunRoutes:
         run = await run_in_threadpool(self._known, request.path_params["id"])
         if run.status == "running":
             raise UnderWayError(f"Run {run.id} is still under way.")
-        if run.status == "answered" or not run.model:
-            why = "has its answer" if run.status == "answered" else "never began. Start it again"
-            raise HTTPException(409, f"Run {run.id} {why}.")
+        if run.status == "answered" or not (run.model or run.never_began):
+            raise HTTPException(409, f"Run {run.id} has its answer.")
+
+        def begin(job: Job) -> Events:
+            task = first_task(self.service, run, job.deadline) if run.never_began else Task("")
+            return self.service.resume(job.id, replace(task, deadline=job.deadline, grants=grants(job)))
+
         job = Job(
-            lambda job: self.service.resume(job.id, Task("", deadline=job.deadline, grants=grants(job))),
+            begin,
             run,
             Deadline.after(self.service.config.settings.timeout),
             await run_in_threadpool(self.service.history.events, run.id),
@@ -173,7 +179,7 @@ class RunRoutes:
         return JSONResponse({"steps": supporting(answer, run.steps), "figures": figures})
 
     def _known(self, run_id: str) -> Run:
-        """A run is known from the moment that it is queued, and stored from its start."""
+        """A run is known from the moment that it is queued."""
         if job := self.runner.find(run_id):
             events = job.events[:]
             if not events or events[-1].name == "final":

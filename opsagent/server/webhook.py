@@ -21,9 +21,10 @@ from opsagent.investigate import plan
 from opsagent.investigate.reporting import next_steps, what_was_found
 from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required, whole_number
 from opsagent.server.inbox import Inbox, Receipt, Work
-from opsagent.server.jobs import Job, investigation
+from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import Runner
+from opsagent.server.unbegun import investigation
 from opsagent.service import Events, Service
 
 MAX_ATTEMPTS = 5

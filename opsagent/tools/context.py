@@ -22,3 +22,5 @@ class Context:
     """Paths typed at this machine's command line, links resolved: readable besides `logs.allow`."""
     health: Mapping[str, Health] = field(default_factory=dict)
     """The limits that the tool's own YAML declares."""
+    plan: object = None
+    """For a change: the detail of the plan that its preview made, which is what was approved."""

@@ -33,6 +33,8 @@ class Param:
     maximum: float | None = None
     default: ParamText | None = None
     required: bool | None = None
+    allow_empty: bool | None = None
+    """A change takes an empty value for it. Elsewhere that is refused, since it could mean "all"."""
     entity: str | None = None
     """The kinds of thing that it names, such as `service, host`, where its own name does not say so."""
     items: "Param | None" = None
@@ -230,3 +232,26 @@ def validate(
     if faults:
         raise InvalidCallError(" ".join(faults))
     return arguments
+
+
+def refuse_blanks(
+    params: Mapping[str, Param], given: Mapping[str, Any], arguments: Mapping[str, Value]
+) -> None:
+    """For a change, where a value that an unset variable left empty could widen it from one thing to all."""
+    for name, value in given.items():
+        # Both forms: validation drops an empty optional value, and reads "," as an empty list.
+        forms = [] if value is None else [value, arguments.get(name, value)]
+        if any(_has_blank(params[name], form) for form in forms):
+            advice = "Give a value" if params[name].is_required else "Give a value, or leave it out"
+            raise InvalidCallError(f"Parameter {name!r} is empty, or has an empty part. {advice}.")
+
+
+def _has_blank(param: Param, value: object) -> bool:
+    if param.allow_empty:
+        return False
+    if isinstance(value, list):
+        return not value or any(_has_blank(param.items or Param(), item) for item in value)
+    if isinstance(value, dict):
+        fields = param.fields or {}
+        return not value or any(_has_blank(fields.get(key, Param()), item) for key, item in value.items())
+    return isinstance(value, str) and not value.strip()

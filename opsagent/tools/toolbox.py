@@ -12,14 +12,21 @@ from typing import TypeVar
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import DeadlineError, DeniedError, InvalidCallError, OpsagentError, suggest
-from opsagent.core.readings import Entity, Finding, Gap, Reading
-from opsagent.core.records import Call, Result, Step, StepStatus, by_name, timestamp
+from opsagent.core.errors import (
+    DeadlineError,
+    DeniedError,
+    InvalidCallError,
+    OpsagentError,
+    UnconfirmedError,
+    suggest,
+)
+from opsagent.core.readings import Entity, Finding, Gap, Json, Reading
+from opsagent.core.records import Call, Plan, Result, Step, StepStatus, by_name, timestamp
 from opsagent.core.text import shorten
 from opsagent.models.base import Model
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
-from opsagent.tools.parameters import Value, bind, validate
+from opsagent.tools.parameters import Value, bind, refuse_blanks, validate
 
 # Time for a runner that met its deadline to hand over what it has.
 _GRACE_SECONDS = 0.5
@@ -47,6 +54,13 @@ class Grants:
     """Mutating tools that were allowed beforehand, so that nobody is asked."""
     source: Callable[[], str] = lambda: "terminal"
     """Where the last answer to `approve` came from, for the history."""
+    withheld: frozenset[str] = frozenset()
+    """Tools that this run may not call, since they would send its evidence outside."""
+    decide: Callable[[Call], bool] | None = None
+    """Asked in place of `allows`, by a run that records each decision."""
+
+    def allows(self, call: Call) -> bool:
+        return call.tool in self.allowed or self.approve(call)
 
 
 class Toolbox:
@@ -65,6 +79,17 @@ class Toolbox:
                 return replace(call, params=bind(self.tools[call.tool].params, call.params))
         return call
 
+    def arguments(self, call: Call | Step) -> Json | None:
+        """As the runner would get them, and masked as they are stored. None for a call that is not valid."""
+        with suppress(InvalidCallError):
+            if tool := self.tools.get(call.tool):
+                return self.masked(validate(tool.params, bind(tool.params, call.params), self._config.now()))
+        return None
+
+    def masked(self, data: Json) -> Json:
+        masked: Json = self._config.redactor.data(data)
+        return masked
+
     def run(self, call: Call, deadline: Deadline, grants: Grants | None = None) -> Step:
         """Never raises: a failure is a step too."""
         started, clock = timestamp(), time.monotonic()
@@ -74,35 +99,64 @@ class Toolbox:
             tool = self.tools[call.tool]
             call = replace(call, params=(given := bind(tool.params, call.params)))
             arguments = validate(tool.params, given, self._config.now())
+            if tool.mutates:
+                refuse_blanks(tool.params, given, arguments)
             result = self._dispatch(tool, arguments, deadline, grants or Grants())
         except OpsagentError as error:
-            result = Result(str(error), status=_STATUS.get(type(error), "error"))
+            unconfirmed = isinstance(error, UnconfirmedError)
+            result = Result(str(error), status=_STATUS.get(type(error), "error"), partial=unconfirmed)
         except Exception as error:  # noqa: BLE001 - a user's function may raise anything
             result = Result(f"{type(error).__name__}: {error}", status="error")
-        return replace(self.record(call, result), started=started, seconds=round(time.monotonic() - clock, 3))
+        seconds = round(time.monotonic() - clock, 3)
+        return replace(
+            self.record(call, result), started=started, seconds=seconds, mutates=self.mutates(call)
+        )
 
     def _dispatch(
         self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants
     ) -> Result:
         seconds = tool.timeout or self._config.settings.tools.timeout
-        if tool.mutates:
-            preview = self._preview(tool, arguments, deadline.within(seconds), grants)
-            call = Call(tool.name, arguments, preview=preview)
-            if tool.name not in grants.allowed and not grants.approve(call):
-                raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
-        return self._execute(tool, arguments, deadline.within(seconds), grants)
+        if tool.name in grants.withheld:
+            raise DeniedError(f"{tool.name} is an outside service, and this run's evidence stays here.")
+        plan = self._approved(tool, arguments, deadline, seconds, grants) if tool.mutates else None
+        return self._execute(tool, arguments, deadline.within(seconds), grants, plan)
 
-    def _preview(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> str:
-        """A preview that fails stops the change, before anybody is asked."""
+    def _approved(
+        self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, seconds: float, grants: Grants
+    ) -> Plan | None:
+        """The plan that was shown. Raises DeniedError without a yes, or where the yes no longer fits."""
+        shown = self._preview(tool, arguments, deadline.within(seconds), grants)
+        preview = self.record(Call(tool.name), shown).observation
+        call = Call(tool.name, arguments, preview=preview, effect=shown.plan.effect if shown.plan else "")
+        if not (grants.decide or grants.allows)(call):
+            raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
+        if shown.plan or tool.name in grants.allowed:
+            return shown.plan
+        # A preview that is only text cannot be handed to the change, so it must still be true.
+        if self._preview(tool, arguments, deadline.within(seconds), grants).text != shown.text:
+            raise DeniedError(
+                f"What {tool.name} would do changed while it waited for approval, so it did not run. Ask again."
+            )
+        return None
+
+    def _preview(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> Result:
+        """A preview that fails stops the change."""
         if not tool.preview:
-            return ""
+            return Result("")
         previewing = copy(tool)
-        previewing.python = tool.preview
-        result = self._execute(previewing, arguments, deadline, grants)
-        return self.record(Call(tool.name), result).observation
+        previewing.python, previewing.readings = tool.preview, None
+        return self._execute(previewing, arguments, deadline, grants)
 
-    def _execute(self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants) -> Result:
-        context = Context(self._config, deadline, self._model, grants.readable, tool.health)
+    def _execute(
+        self,
+        tool: Tool,
+        arguments: dict[str, Value],
+        deadline: Deadline,
+        grants: Grants,
+        plan: Plan | None = None,
+    ) -> Result:
+        detail = plan.detail if plan else None
+        context = Context(self._config, deadline, self._model, grants.readable, tool.health, detail)
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
         result: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
         return result

@@ -74,7 +74,7 @@ def test_a_silence_is_made_listed_and_expired(held, call, narrowed):
     [
         ({"name": "DiskFul"}, "Did you mean DiskFull?"),
         ({"name": ".*"}, "No alert or rule"),
-        ({"name": " "}, "No alert or rule"),
+        ({"name": " "}, "is empty"),
         ({"where": "instance=~db.*"}, "only label=value"),
         ({"where": "instance!=db-1:9100"}, "only label=value"),
         ({"where": "instance="}, "only label=value"),

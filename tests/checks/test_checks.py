@@ -251,7 +251,7 @@ def test_prometheus_down_or_not_configured(configure, write, checks):
     ("replies", "status", "words"),
     [
         ([LEVEL, verdict("ok", "The level is 42.")], "ok", "level is 42; healthy is at most 80."),
-        ([LEVEL, verdict("critical")], "critical", "how it is"),
+        ([LEVEL, verdict("critical")], "warning", "opinion"),
         ([verdict("ok", "Healthy.")], "unknown", "no successful call"),
         ([verdict("critical")], "unknown", "no successful call"),
         ([{"tool": "fails"}, verdict("ok")], "unknown", "fails() failed"),

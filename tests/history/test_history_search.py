@@ -78,7 +78,9 @@ def test_the_command_line_searches_an_earlier_releases_runs(configure, cli):
     path = configure().state_dir / "history.db"
     path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(path)) as db:
-        db.executescript((Path(__file__).parent / "released/fixtures/state/history.sql").read_text())
+        db.executescript(
+            (Path(__file__).parents[1] / "released/fixtures/a7bdfb4/state/history.sql").read_text()
+        )
     done = cli("runs", "list", "--json", "--search", "model", "--status", "error", "--since", "2020-01-01")
     assert [run["question"] for run in strict_json(done.stdout)] == ["Does the model answer?"]
     done = cli("runs", "list", "--status", "eror")

@@ -59,7 +59,7 @@ def test_the_token_guards_all_of_the_api(script, serve, configure):
 
 def test_foreign_hosts_and_origins_are_refused(script, serve, configure):
     model = script("Fine.")
-    configure(server={"hosts": ["ops.example.com"]})
+    configure(server={"hosts": ["ops.example.com"], "token": TOKEN})
     server = serve()
     port = server.url.rpartition(":")[2]
     for headers in [
@@ -86,7 +86,7 @@ def test_foreign_hosts_and_origins_are_refused(script, serve, configure):
         {"Host": "ops.example.com", "Origin": "https://ops.example.com"},
         {"Origin": "https://ops.example.com"},
     ]:
-        assert server.get("/api/tools", headers=headers).ok, headers
+        assert server.get("/api/tools", headers=headers | {"Authorization": f"Bearer {TOKEN}"}).ok, headers
     for path in ("/", "/static/main.js", "/api/runs/none"):
         headers = server.get(path).headers
         assert "default-src 'none'" in headers["Content-Security-Policy"]

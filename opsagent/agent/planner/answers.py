@@ -55,7 +55,7 @@ def ending(bench: Workbench, gaps: Sequence[str], say: Voice) -> Answer | Unable
         step.succeeded and not (is_blank(step) or candidates(step)) for one, step in own if not one.is_a_means
     ):
         return Unable(text)
-    return Answer(text)
+    return Answer(text, composed=True)
 
 
 def _told(bench: Workbench, step: Step, request: Question, say: Voice) -> str:

@@ -32,6 +32,8 @@ class Answer:
     text: str
     verdict: Verdict | None = None
     thought: str = ""
+    composed: bool = False
+    """Put together by code from the steps, and not written by a model."""
 
 
 @dataclass(frozen=True)

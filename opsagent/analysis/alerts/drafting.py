@@ -54,8 +54,10 @@ def draft(
 
 def _exact(where: str) -> list[Matcher]:
     matchers = parse_matchers(where)
+    if where and not matchers:
+        raise InvalidCallError("`where` names no label. Give label=value, or leave it out.")
     for one in matchers:
-        if one.operator != "=" or not one.value:
+        if one.operator != "=" or not one.value.strip():
             raise InvalidCallError(
                 f"A silence takes only label=value, which can't match more than it shows. Not {one}."
             )

@@ -12,7 +12,7 @@ from opsagent.analysis.alerts.matchers import Matcher
 from opsagent.clients.alertmanager import RefusedError, each, request
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import OpsagentError, ToolError
+from opsagent.core.errors import OpsagentError, ToolError, UnconfirmedError
 from opsagent.core.readings import Json
 
 _GOSSIP_SECONDS = (0.3, 0.7, 1.0)
@@ -78,7 +78,7 @@ def create(endpoint: Endpoint, deadline: Deadline, wanted: Silence) -> Silence:
         or stored.ends != wanted.ends
         or stored.state == "expired"
     ):
-        raise ToolError(
+        raise UnconfirmedError(
             f"Alertmanager holds silence {made} otherwise than it was sent: {stored.state}, {stored.selector}, "
             f"until {stored.ends.isoformat()}. Expire it."
         )
@@ -106,7 +106,7 @@ def _in_doubt(done: str) -> Iterator[None]:
     except RefusedError:
         raise
     except OpsagentError as error:
-        raise ToolError(
+        raise UnconfirmedError(
             f"{str(error).rstrip('.')}. The silence may or may not have been {done}: list the silences."
         ) from None
 
@@ -128,7 +128,9 @@ def _read_back(
             deadline.sleep(pause)
         return read()
     except OpsagentError as error:
-        raise ToolError(f"Silence {silence_id} was {done}, but could not be read back: {error}") from None
+        raise UnconfirmedError(
+            f"Silence {silence_id} was {done}, but could not be read back: {error}"
+        ) from None
 
 
 def _path(silence_id: str) -> str:

@@ -23,6 +23,12 @@ class Change:
     arguments: list[str]
     took_effect: Callable[[Resource], bool]
     note: str = ""
+    rests_on: Callable[[Resource], object] = lambda target: None
+    """The part of the target that was planned from. Where it has changed since, so has what the change does."""
+
+    def still_fits(self, target: Resource) -> bool:
+        same_object = target.metadata.get("uid") == self.target.metadata.get("uid")
+        return same_object and self.rests_on(target) == self.rests_on(self.target)
 
 
 def address(target: Resource) -> list[str]:
@@ -64,7 +70,12 @@ def restart(kubectl: Kubectl, name: str, namespace: str = "") -> Change:
         arguments,
         lambda after: dig(after.template, "metadata", "annotations", _RESTARTED_AT) == now,
         _held_back(target),
+        _rollout,
     )
+
+
+def _rollout(target: Resource) -> object:
+    return target.template, target.spec.get("paused"), target.spec.get("updateStrategy")
 
 
 def scale(kubectl: Kubectl, name: str, replicas: int, namespace: str = "") -> Change:
@@ -76,8 +87,15 @@ def scale(kubectl: Kubectl, name: str, replicas: int, namespace: str = "") -> Ch
         note = f"Autoscaler {rivals[0]} also sets this number, and may change it back." if rivals else ""
     except ToolError:
         note = "Could not check whether an autoscaler also sets this number."
-    arguments = ["scale", *address(target), f"--replicas={replicas}"]
-    return Change(target, what, arguments, lambda after: after.replicas[1] == replicas, note)
+    current = f"--current-replicas={target.replicas[1]}"
+    return Change(
+        target,
+        what,
+        ["scale", *address(target), f"--replicas={replicas}", current],
+        lambda after: after.replicas[1] == replicas,
+        note,
+        lambda before: before.replicas[1],
+    )
 
 
 def undo(kubectl: Kubectl, name: str, namespace: str = "") -> Change:
@@ -101,7 +119,7 @@ def undo(kubectl: Kubectl, name: str, namespace: str = "") -> Change:
     )
     arguments = ["rollout", "undo", *address(target), f"--to-revision={number}"]
     return Change(
-        target, what, arguments, lambda after: after.template != target.template, _held_back(target)
+        target, what, arguments, lambda after: after.template != target.template, _held_back(target), _rollout
     )
 
 

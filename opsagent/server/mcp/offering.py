@@ -14,8 +14,9 @@ from opsagent.core.errors import OpsagentError
 from opsagent.core.readings import Json
 from opsagent.core.records import Call, Event, Run, call_label
 from opsagent.history.recorder import Recorder
-from opsagent.investigate import NothingFiringError, outline, plan, report
+from opsagent.investigate import NothingFiringError, plan, report
 from opsagent.server.jobs import Job
+from opsagent.server.unbegun import investigation
 from opsagent.service import Service, check_question
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param, validate
@@ -117,7 +118,7 @@ class Offering:
     def _investigate(self, deadline: Deadline, alert: str | None = None) -> Reply:
         try:
             run = self._answered(
-                outline(alert), lambda: plan(self.service, alert, deadline=deadline), deadline
+                investigation(alert), lambda: plan(self.service, alert, deadline=deadline), deadline
             )
         except NothingFiringError as nothing:
             run = nothing.run
@@ -131,7 +132,9 @@ class Offering:
 
         def agent(request: Any) -> Run:
             return self._answered(
-                Run(question=request.question), lambda: Task(**vars(request)), request.deadline
+                Run(question=request.question, kind=request.kind),
+                lambda: Task(**vars(request)),
+                request.deadline,
             )
 
         given = {key: value for key, value in (("names", names), ("question", question)) if value}
@@ -156,7 +159,7 @@ class Offering:
         label = call_label(call.tool, self.service.config.redactor.data(call.params))
         run = Run(question=f"MCP: {label}"[:500])
         recorder = Recorder(self.service.history, run.id, deadline)
-        self._record(recorder, Event("start", {**run.to_json(), "system": ""}))
+        self._record(recorder, Event.start(run))
         return run, recorder
 
     def _end(self, run: Run, recorder: Recorder, answer: str) -> None:
@@ -174,4 +177,4 @@ def _of_run(run: Run, text: str) -> Reply:
     doubt = f"Not found in any tool's result: {', '.join(run.unverified)}" if run.unverified else ""
     lines = filter(None, (text, run.error, doubt, *run.warnings))
     data = {key: whole[key] for key in _RUN_KEYS} | {"run": run.id, "in_doubt": run.in_doubt, "steps": steps}
-    return Reply("\n\n".join(lines), data, failed=run.status != "answered")
+    return Reply("\n\n".join(lines), data, failed=run.status != "answered" or bool(run.unmade))

@@ -128,10 +128,10 @@ export class Thread extends EventTarget {
       keep("", run.question);
       this.start("run", { question: run.question, follows: run.follows }, run.question);
     };
-    const resumable = run.error && run.model && run.kind !== "check";
+    const resumable = run.error && (run.model || run.status === "incomplete") && run.kind !== "check";
     const buttons = [
       resumable && h("button.primary", { click: resume }, run.status === "error" ? "Try again" : "Resume"),
-      run.error && !run.model && h("button.primary", { click: afresh }, "Try again"),
+      run.status === "error" && !run.model && h("button.primary", { click: afresh }, "Try again"),
       run.kind === "investigate" && run.model && h("button", { click: afresh }, "Investigate again"),
     ].filter(Boolean);
     return buttons.length > 0 && [h("div.actions", buttons), problem];

@@ -5,6 +5,17 @@ import { byId } from "./dom.js";
 const KEY = "opsagent.token";
 const dialog = byId("sign-in");
 
+// The link that the server prints. A fragment is never sent, and this keeps it out of the address bar.
+function takeFromLink() {
+  const linked = location.hash.match(/^#token=([\w-]+)$/)?.[1];
+  if (!linked) return false;
+  sessionStorage.setItem(KEY, linked);
+  history.replaceState(null, "", "#/");
+  return true;
+}
+takeFromLink();
+addEventListener("hashchange", () => takeFromLink() && location.reload());
+
 export const token = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 
 export const authorization = (given = token()) => (given ? { Authorization: `Bearer ${given}` } : {});

@@ -22,5 +22,6 @@ def notify(context: Context, message: str) -> Result:
     ]
     if failures:
         lead = f"The message reached {total - len(failures)} of {total} destinations."
-        return Result("\n".join([lead, "", *failures]), status="error", readings=readings)
+        text = "\n".join([lead, "", *failures])
+        return Result(text, status="error", partial=len(failures) < total, readings=readings)
     return Result(f"The message was sent to {total} destination{'s' * (total > 1)}.", readings=readings)

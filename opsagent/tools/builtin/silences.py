@@ -1,15 +1,16 @@
 """The tools that list, make and end silences, and what an approver is shown of a change."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from opsagent.analysis.alerts import silences as store
 from opsagent.analysis.alerts.drafting import current_alerts, draft
 from opsagent.analysis.alerts.firing import Alert
 from opsagent.analysis.alerts.report import headline
 from opsagent.analysis.alerts.silences import Silence
-from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.core.errors import DeniedError, InvalidCallError, suggest
 from opsagent.core.readings import Entity, Finding, Reading
-from opsagent.core.records import Call, Result
+from opsagent.core.records import Call, Plan, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.tools.context import Context
@@ -65,11 +66,19 @@ def preview_silence(context: Context, **asked: str) -> Result:
         f"Silence {wanted.selector} {_until(wanted, wanted.starts)}, counted from its approval.",
         f"Author: {wanted.author}. Comment: {wanted.comment}",
     ]
-    return Result("\n".join([*lines, *_listed(covered, "It would cover")]))
+    matchers = sorted(map(str, wanted.matchers))
+    plan = Plan(f"silence {', '.join(matchers)} for {_seconds_left(wanted, wanted.starts)} s", wanted)
+    return Result("\n".join([*lines, *_listed(covered, "It would cover")]), plan=plan)
 
 
 def silence_alert(context: Context, **asked: str) -> Result:
-    wanted, covered = draft(context.config, context.deadline, **asked)
+    shown = context.plan
+    if not isinstance(shown, Silence):  # a copy of the tool's YAML may have no preview
+        shown, _ = draft(context.config, context.deadline, **asked)
+    now = context.config.now().replace(microsecond=0)
+    # In UTC, since local clocks jump.
+    wanted = replace(shown, starts=now, ends=now.astimezone(UTC) + (shown.ends - shown.starts))
+    covered = wanted.matching(current_alerts(context.config, context.deadline))
     made = store.create(context.config.settings.alertmanager, context.deadline, wanted)
     return Result(
         f"Silenced {made.selector} {_until(made, wanted.starts)}, with the id {made.id}. {_covers(covered)}."
@@ -84,11 +93,18 @@ def preview_expiry(context: Context, id: str) -> Result:
     silence = _find(context, id)
     alerts = current_alerts(context.config, context.deadline)
     story = f"End this silence now: {_story(silence, alerts, context.config.now())}"
-    return Result("\n".join([story, *_listed(silence.covered(alerts), "It would no longer cover")]))
+    lines = [story, *_listed(silence.covered(alerts), "It would no longer cover")]
+    return Result("\n".join(lines), plan=Plan(f"expire {silence.id}", silence))
 
 
 def expire_silence(context: Context, id: str) -> Result:
-    ended = store.expire(context.config.settings.alertmanager, context.deadline, _find(context, id))
+    shown = context.plan if isinstance(context.plan, Silence) else _find(context, id)
+    silence = _find(context, shown.id)
+    if (silence.matchers, silence.ends) != (shown.matchers, shown.ends):
+        raise DeniedError(
+            f"Silence {shown.id} was edited while this waited for approval, so it was left. Ask again."
+        )
+    ended = store.expire(context.config.settings.alertmanager, context.deadline, silence)
     return Result(
         f"Silence {ended.id} of {one_line(ended.selector, 300)} has expired.",
         readings=[Reading(_entity(ended), "silence_state", "expired", at=ended.ends)],

@@ -7,8 +7,8 @@ from opsagent.clients.kubernetes import plans
 from opsagent.clients.kubernetes.kubectl import Kubectl
 from opsagent.clients.kubernetes.resources import Resource
 from opsagent.clients.kubernetes.states import state
-from opsagent.core.errors import DeadlineError, ToolError
-from opsagent.core.records import Result
+from opsagent.core.errors import DeadlineError, DeniedError, OpsagentError, ToolError, UnconfirmedError
+from opsagent.core.records import Plan, Result
 from opsagent.core.text import one_line
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
@@ -17,7 +17,7 @@ ROLLOUT_SECONDS = 20
 """How long a change's pods are waited for. A longer rollout is reported as unfinished."""
 
 
-def _preview(context: Context, plan: Callable[[Kubectl], plans.Change]) -> Result:
+def _preview(context: Context, verb: str, plan: Callable[[Kubectl], plans.Change]) -> Result:
     with cluster(context, "Nothing was changed") as kubectl:
         change = plan(kubectl)
         said = kubectl.run(*change.arguments, "--dry-run=server").decode(errors="replace")
@@ -27,17 +27,23 @@ def _preview(context: Context, plan: Callable[[Kubectl], plans.Change]) -> Resul
             f"Namespace: {change.target.namespace or 'none, as a node belongs to the whole cluster'}",
             f"Server-side dry run: accepted ({one_line(said, 200)})",
         ]
-    return Result("\n".join(lines))
+    return Result("\n".join(lines), plan=Plan(f"{verb}: {change.target.title}", change))
 
 
 def _make(context: Context, plan: Callable[[Kubectl], plans.Change]) -> Result:
     with cluster(context, "Nothing was changed") as kubectl:
-        change = plan(kubectl)
+        # A copy of the tool's YAML may have no preview.
+        change = context.plan if isinstance(context.plan, plans.Change) else plan(kubectl)
+        if not change.still_fits(kubectl.get(*plans.address(change.target))[0]):
+            raise DeniedError(f"{change.target.title} changed after the preview, so it was left. Ask again.")
     with cluster(context, f"Could not {change.what}, or could not tell that it was done") as kubectl:
         kubectl.run(*change.arguments)
+    try:
         after = kubectl.get(*plans.address(change.target))[0]
+    except OpsagentError as error:
+        raise UnconfirmedError(f"The API accepted the request to {change.what}, but then: {error}") from None
     if not change.took_effect(after):
-        raise ToolError(
+        raise UnconfirmedError(
             f"The API accepted the request to {change.what}, but the object does not show the change."
         )
     after = _wait(Kubectl(context.config, kubectl.deadline.within(ROLLOUT_SECONDS)), after)
@@ -87,7 +93,7 @@ def k8s_restart(context: Context, name: str, namespace: str = "") -> Result:
 
 
 def preview_restart(context: Context, name: str, namespace: str = "") -> Result:
-    return _preview(context, lambda kubectl: plans.restart(kubectl, name, namespace))
+    return _preview(context, "restart", lambda kubectl: plans.restart(kubectl, name, namespace))
 
 
 def k8s_scale(context: Context, name: str, replicas: int, namespace: str = "") -> Result:
@@ -95,7 +101,9 @@ def k8s_scale(context: Context, name: str, replicas: int, namespace: str = "") -
 
 
 def preview_scale(context: Context, name: str, replicas: int, namespace: str = "") -> Result:
-    return _preview(context, lambda kubectl: plans.scale(kubectl, name, replicas, namespace))
+    return _preview(
+        context, f"scale to {replicas}", lambda kubectl: plans.scale(kubectl, name, replicas, namespace)
+    )
 
 
 def k8s_undo(context: Context, name: str, namespace: str = "") -> Result:
@@ -103,7 +111,7 @@ def k8s_undo(context: Context, name: str, namespace: str = "") -> Result:
 
 
 def preview_undo(context: Context, name: str, namespace: str = "") -> Result:
-    return _preview(context, lambda kubectl: plans.undo(kubectl, name, namespace))
+    return _preview(context, "undo", lambda kubectl: plans.undo(kubectl, name, namespace))
 
 
 def k8s_cordon(context: Context, name: str) -> Result:
@@ -111,4 +119,4 @@ def k8s_cordon(context: Context, name: str) -> Result:
 
 
 def preview_cordon(context: Context, name: str) -> Result:
-    return _preview(context, lambda kubectl: plans.cordon(kubectl, name))
+    return _preview(context, "cordon", lambda kubectl: plans.cordon(kubectl, name))
