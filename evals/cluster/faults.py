@@ -131,6 +131,27 @@ FAULTS = {
     "webhook": Fault(
         "webhook_unavailable", [webhook("webhook"), *api()], "policy", "ValidatingWebhookConfiguration/policy"
     ),
+    "no-resource-claim": Fault(
+        "missing_resource_claim",
+        api(pod={"resourceClaims": [{"name": "gpu", "resourceClaimName": "shared-gpu"}]}),
+        "shared-gpu",
+    ),
+    "no-claim-template": Fault(
+        "missing_resource_claim",
+        api(pod={"resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "one-gpu"}]}),
+        "one-gpu",
+    ),
+    "no-device": Fault(
+        "resource_claim_unallocated",
+        [
+            manifest(
+                "ResourceClaim",
+                "gpu",
+                {"devices": {"requests": [{"name": "gpu", "exactly": {"deviceClassName": "gpu"}}]}},
+            ),
+            *api(pod={"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]}),
+        ],
+    ),
     "no-claim": Fault("missing_claim", api(pod=MOUNTS), "data"),
     "storage-class": Fault("missing_storage_class", claiming("fast"), "fast"),
     "ephemeral-claim": Fault(

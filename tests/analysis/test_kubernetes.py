@@ -477,3 +477,73 @@ def test_a_policy_that_makes_a_pod_crash_counts_as_an_outage(cluster, findings, 
 def test_a_name_in_several_namespaces_is_not_guessed(cluster, findings, call):
     step = call("k8s_restart", Grants(approve=lambda _: pytest.fail("nobody is asked")), name="neighbour")
     assert step.status == "invalid" and "Give the namespace" in step.observation
+
+
+def test_custom_resources_are_read_by_their_conditions(cluster, developer, configure, call):
+    def condition(name, status, reason=""):
+        return {"type": name, "status": status, "reason": reason, "message": f"about {name}"}
+
+    unresolved = [condition("Accepted", "True"), condition("ResolvedRefs", "False", "BackendNotFound")]
+    groups = {
+        "HTTPRoute": "gateway.networking.k8s.io",
+        "Rollout": "argoproj.io",
+        "Certificate": "cert-manager.io",
+    }
+    statuses = {
+        ("HTTPRoute", "route"): {"parents": [{"conditions": unresolved}]},
+        ("HTTPRoute", "well"): {"parents": [{"conditions": unresolved[:1]}]},
+        ("Rollout", "aborted"): {"phase": "Degraded", "message": "RolloutAborted"},
+        ("Rollout", "canary"): {"phase": "Paused", "conditions": [condition("Healthy", "False")]},
+        ("Certificate", "tls"): {"conditions": [condition("Ready", "False", "Expired")]},
+    }
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    definitions = [
+        {
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {
+                "name": f"{kind.lower()}s.{group}",
+                "annotations": {"api-approved.kubernetes.io": "unapproved"},
+            },
+            "spec": {
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"kind": kind, "plural": f"{kind.lower()}s"},
+                "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+            },
+        }
+        for kind, group in groups.items()
+    ]
+    objects = [
+        {"apiVersion": f"{groups[kind]}/v1", "kind": kind, "metadata": {"name": name}, "status": status}
+        for (kind, name), status in statuses.items()
+    ]
+    cluster.kubectl("create", "-f-", input=yaml.safe_dump_all(definitions))
+    try:
+        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        cluster.kubectl("-n", "shop", "create", "-f-", input=yaml.safe_dump_all(objects))
+
+        def failing(step):
+            return {
+                found.subject.name: found for found in step.findings if found.cause == "failing_condition"
+            }
+
+        found = failing(call("k8s_problems", namespace="shop"))
+        assert found.keys() == {"route", "aborted", "tls"}
+        assert "ResolvedRefs is False (BackendNotFound)" in found["route"].summary
+        assert "Expired" in cluster.kubectl(*found["tls"].confirm.split()[1:]).stdout
+        assert call("k8s_problems", name="aborted").lead.startswith("Rollout aborted in shop: it is Degraded")
+
+        # One kind that may be read is reported, beside a warning of those that may not.
+        cluster.kubectl(
+            "-n", "shop", "create", "role", "certs", "--verb=list", "--resource=certificates.cert-manager.io"
+        )
+        cluster.kubectl(
+            "-n", "shop", "create", "rolebinding", "certs", "--role=certs", "--serviceaccount=shop:developer"
+        )
+        configure(kubernetes={"kubeconfig": str(developer), "namespaces": ["shop"]})
+        step = call("k8s_problems")
+        assert (list(failing(step)), step.partial) == (["tls"], False)
+        assert "custom resources" in " ".join(step.warnings)
+    finally:
+        cluster.kubectl("delete", "crd", "--all")

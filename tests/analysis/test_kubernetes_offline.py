@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opsagent.analysis.kubernetes import scheduling, testimony, workloads
+from opsagent.analysis.kubernetes.conditions import condition_problems
 from opsagent.analysis.kubernetes.problem import CAUSES
 from opsagent.clients.kubernetes import addresses
 from opsagent.clients.kubernetes.events import ClusterEvent
@@ -215,3 +216,27 @@ def test_an_autoscaler_that_cannot_read_its_target_does_not_call_it_missing():
 def test_the_manual_lists_each_cause():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "kubernetes.md").read_text()))
     assert not set(CAUSES) - listed
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "more", "is_problem"),
+    [
+        ("DatabaseReady", "False", {}, True),
+        ("Stalled", "True", {}, True),
+        ("NotReady", "True", {}, True),
+        ("NotReady", "False", {}, False),
+        ("Degraded", "False", {}, False),
+        ("NoErrors", "True", {}, False),
+        ("Active", "False", {}, False),
+        ("Ready", "False", {"reason": "Progressing", "lastTransitionTime": "2999-01-01T00:00:00Z"}, False),
+        ("Ready", "Unknown", {"lastTransitionTime": "2020-01-01T00:00:00Z"}, True),
+        ("Ready", "False", {"lastTransitionTime": "yesterday", "message": ["odd"]}, True),
+    ],
+)
+def test_a_condition_of_any_operator_is_read_by_its_name(name, status, more, is_problem):
+    data = {
+        "apiVersion": "a.example/v1",
+        "status": {"conditions": [{"type": name, "status": status, **more}]},
+    }
+    snapshot = Snapshot([""], [], [], {}, [Resource("Thing", data)])
+    assert bool(list(condition_problems(snapshot))) == is_problem

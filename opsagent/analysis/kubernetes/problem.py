@@ -40,12 +40,12 @@ CAUSES = {
         "missing_secret missing_config_map container_config image_not_found image_pull_denied "
         "registry_unreachable image_pull_failed bad_command oom_killed evicted probe_wrong_port "
         "probe_wrong_protocol probe_wrong_path probe_too_early port_conflict permission_denied "
-        "credentials_rejected pod_dns",
+        "credentials_rejected pod_dns missing_resource_claim resource_claim_unallocated",
         Rank.ROUTING: "selector_mismatch service_port_mismatch service_protocol_mismatch missing_service "
         "wrong_address scaled_to_zero ingress_backend_missing ingress_class_missing load_balancer_failed",
         Rank.SYMPTOM: "crash_loop init_failed dependency_unreachable name_not_resolved liveness_probe_failing "
         "readiness_probe_failing pod_not_ready unschedulable stuck_starting job_failed rollout_stuck "
-        "replicas_unavailable",
+        "replicas_unavailable failing_condition",
         Rank.SUSPECT: "network_policy_blocks no_endpoints stuck_terminating cron_job_missed",
         Rank.RISK: "restarting cron_job_suspended autoscaler_target_missing autoscaler_no_metrics "
         "autoscaler_at_maximum budget_blocks_eviction budget_selects_nothing volume_failed",

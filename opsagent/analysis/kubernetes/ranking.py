@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from opsagent.analysis.kubernetes import admission, nodes, services, testimony, workloads
 from opsagent.analysis.kubernetes.callers import caller_problems
+from opsagent.analysis.kubernetes.conditions import condition_problems
 from opsagent.analysis.kubernetes.pods import pod_problems
 from opsagent.analysis.kubernetes.policies import policy_problems
 from opsagent.analysis.kubernetes.problem import Problem, Rank, first_match
@@ -38,6 +39,7 @@ def diagnose(snapshot: Snapshot, inquiry: Inquiry, asked: list[Resource]) -> lis
         *caller_problems(snapshot, inquiry),
         *policy_problems(snapshot, calls),
         *storage_problems(snapshot),
+        *condition_problems(snapshot),
         *workloads.workload_problems(snapshot),
         *(workloads.scaled_to_zero(snapshot, one) for one in asked if one.spec.get("replicas") == 0),
     ]

@@ -20,6 +20,7 @@ _UNSEEN_SECONDS = 20
 """A working scheduler places a pod, or says why it can't, well within this."""
 # The scheduler gives each node's first obstacle. These come last, so a node that shows one passed the rest.
 _LATE = {
+    "resource_claim_unallocated": "cannot allocate all claims|device class .* does not exist",
     "claim_unbound": "unbound immediate|persistent volumes to bind",
     "pod_anti_affinity": "anti-affinity",
     "pod_affinity": "pod affinity",
@@ -36,6 +37,7 @@ _EARLY = {
     "node_cordoned": "were unschedulable",
 }
 _SAYS = {
+    "resource_claim_unallocated": "no node has the devices that its resource claims ask for",
     "claim_unbound": "it waits for a volume to be bound to its claim",
     "pod_anti_affinity": "pod anti-affinity rules out every node that is left",
     "pod_affinity": "no node runs the pods that its pod affinity asks for",
@@ -49,7 +51,7 @@ def scheduling_problem(snapshot: Snapshot, pod: Resource) -> Problem | None:
     condition, events = pod.condition("PodScheduled"), snapshot.events(pod, "FailedScheduling")
     if pod.spec.get("schedulingGates"):
         return None
-    if claim := pod_claim_problem(snapshot, pod):
+    if claim := pod_claim_problem(snapshot, pod) or _resource_claim_problem(snapshot, pod):
         return claim
     if not condition and not events:
         return _unseen(snapshot, pod)
@@ -72,6 +74,31 @@ def scheduling_problem(snapshot: Snapshot, pod: Resource) -> Problem | None:
         problem = Problem(pod, cause or "unschedulable", f"can't be scheduled: {one_line(said, 250)}")
     problem.evidence.append(f"the scheduler on {pod.ref}: {said or 'PodScheduled is False'}")
     return problem
+
+
+def _resource_claim_problem(snapshot: Snapshot, pod: Resource) -> Problem | None:
+    """The scheduler does not look at a pod until its resource claims exist, and says nothing of it."""
+    made = {status["name"] for status in pod.status.get("resourceClaimStatuses") or []}
+    for entry in pod.spec.get("resourceClaims") or []:
+        is_named = "resourceClaimName" in entry
+        kind, what = (
+            ("ResourceClaim", "resource claim")
+            if is_named
+            else ("ResourceClaimTemplate", "resource claim template")
+        )
+        name = entry.get("resourceClaimName") or entry.get("resourceClaimTemplateName")
+        if not name or (not is_named and entry["name"] in made):
+            continue
+        evidence, confirm = [f"spec.resourceClaims names {name}"], pod.command(f"get {kind.lower()} {name}")
+        found = snapshot.find(kind, pod.namespace, name)
+        if snapshot.lacks(kind, pod.namespace, name) or (found and found.is_leaving):
+            why = f"can't be scheduled: {what} {name} {'is being deleted' if found else 'does not exist'}"
+            return Problem(pod, "missing_resource_claim", why, evidence, confirm)
+        is_untold = not pod.condition("PodScheduled") and snapshot.age(pod.created) >= _UNSEEN_SECONDS
+        if is_untold and not (found and is_named):
+            why = f"can't be scheduled, and may be waiting for its {what} {name}"
+            return Problem(pod, "unschedulable", why, evidence, confirm)
+    return None
 
 
 def _unseen(snapshot: Snapshot, pod: Resource) -> Problem | None:

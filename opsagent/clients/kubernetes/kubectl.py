@@ -39,6 +39,7 @@ APIS = {
         "apis/policy/v1": "PodDisruptionBudget",
         "apis/discovery.k8s.io/v1": "EndpointSlice",
         "apis/networking.k8s.io/v1": "Ingress NetworkPolicy IngressClass",
+        "apis/resource.k8s.io/v1": "ResourceClaim ResourceClaimTemplate",
         "apis/storage.k8s.io/v1": "StorageClass",
         "apis/coordination.k8s.io/v1": "Lease",
         "apis/admissionregistration.k8s.io/v1": "ValidatingWebhookConfiguration MutatingWebhookConfiguration",
@@ -50,7 +51,8 @@ APIS = {
 class KubectlError(ToolError):
     """kubectl failed. `reason` is the API's own word, such as Forbidden, where the API answered."""
 
-    def __init__(self, said: str) -> None:
+    def __init__(self, said: str, output: bytes = b"") -> None:
+        self.output = output
         # Lines such as `E1227 ...` repeat the error once for each try at discovery.
         lines = [line for line in said.splitlines() if not re.match(r"[EWI]\d{4} |Warning:|\s*$", line)]
         super().__init__(one_line(" ".join(lines) or said, 400))
@@ -97,7 +99,7 @@ class Kubectl:
         if code is None or self.deadline.expired:
             raise DeadlineError("the API did not answer in time")
         if code:
-            raise KubectlError(said.text or f"kubectl exited with {code}")
+            raise KubectlError(said.text or f"kubectl exited with {code}", bytes(output))
         return bytes(output)
 
     def json(self, *arguments: str) -> Json:

@@ -16,11 +16,14 @@ class Snapshot:
         resources: Iterable[Resource],
         events: Iterable[ClusterEvent],
         unread: dict[str, str],
+        custom: Iterable[Resource] = (),
     ) -> None:
         self.scopes = scopes
         self.now = datetime.now(UTC)
         self.unread = unread
         """Why each of these kinds could not be read. Nothing may be called missing from one of them."""
+        self.custom = list(custom)
+        """Kept apart, since an operator may call a kind Service too, and its objects are no workloads."""
         self._by_name = {(one.kind, one.namespace, one.name): one for one in resources}
         self._by_kind: dict[tuple[str, str | None], list[Resource]] = defaultdict(list)
         self._children: dict[Resource, list[Resource]] = defaultdict(list)

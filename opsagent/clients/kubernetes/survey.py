@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from opsagent.clients.kubernetes.custom import custom_resources
 from opsagent.clients.kubernetes.events import ClusterEvent
 from opsagent.clients.kubernetes.kubectl import Kubectl, resource_name, scope_flag
 from opsagent.clients.kubernetes.resources import Resource
@@ -21,6 +22,7 @@ _FEW = (
 WEBHOOKS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 _FEW_OF_CLUSTER = ("Namespace", "PersistentVolume", "StorageClass", "IngressClass", *WEBHOOKS)
 OF_CLUSTER = ("Node", "Lease", *_FEW_OF_CLUSTER)
+CUSTOM = "Custom resource"
 _LONGEST_SETTING = 500
 
 
@@ -37,11 +39,24 @@ def survey(kubectl: Kubectl, namespace: str) -> tuple[Snapshot, list[str]]:
     ]
     if "kube-system" in (kubectl.settings.namespaces or ["kube-system"]):
         jobs.append(partial(reader.attempt, "Lease", "kube-system"))
-    with ThreadPoolExecutor(AT_ONCE) as pool:
+    # Only where a pod waits with one, since few clusters use them and older ones lack their API.
+    claiming = {
+        pod.namespace
+        for pod in reader.resources
+        if pod.spec.get("resourceClaims") and not pod.spec.get("nodeName")
+    }
+    jobs += [
+        partial(reader.together, ("ResourceClaim", "ResourceClaimTemplate"), scope) for scope in claiming
+    ]
+    with ThreadPoolExecutor(AT_ONCE + 1) as pool:
+        reading_custom = pool.submit(custom_resources, kubectl, scopes)
         list(pool.map(lambda job: job(), jobs))
+    custom, failure = reading_custom.result()
+    if failure:
+        reader.unread[CUSTOM] = failure
     # Sorted, so that the order in which the runs ended cannot change a result.
     resources = sorted(reader.resources, key=lambda one: (one.namespace, one.name))
-    snapshot = Snapshot(scopes, resources, reader.events, dict(sorted(reader.unread.items())))
+    snapshot = Snapshot(scopes, resources, reader.events, dict(sorted(reader.unread.items())), custom)
     for scope in filter(None, scopes):
         if snapshot.lacks("Namespace", "", scope) and not snapshot.all("Pod", scope):
             raise no_namespace(kubectl, scope, snapshot.all("Namespace"))

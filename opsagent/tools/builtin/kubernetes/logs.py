@@ -8,7 +8,6 @@ from opsagent.clients.kubernetes import lookup
 from opsagent.clients.kubernetes.kubectl import LostLogError
 from opsagent.clients.kubernetes.resources import WORKLOADS, Resource, dig, moment
 from opsagent.clients.kubernetes.states import state
-from opsagent.clients.logs import digest
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.masking import Redactor
 from opsagent.core.readings import Json
@@ -16,6 +15,7 @@ from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.tools.builtin.kubernetes import call_on, cluster
 from opsagent.tools.context import Context
+from opsagent.tools.logs.digest import digest
 
 MAX_LINES = 50_000
 

@@ -8,7 +8,7 @@ from opsagent.clients.kubernetes.kubectl import APIS, Kubectl, plural
 from opsagent.clients.kubernetes.lookup import split_name
 from opsagent.clients.kubernetes.resources import WORKLOADS, Resource, counted, dig
 from opsagent.clients.kubernetes.snapshot import Snapshot
-from opsagent.clients.kubernetes.survey import OF_CLUSTER, survey
+from opsagent.clients.kubernetes.survey import CUSTOM, OF_CLUSTER, survey
 from opsagent.core.errors import InvalidCallError, ToolError, suggest
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
@@ -81,13 +81,16 @@ def _asked(snapshot: Snapshot, text: str) -> list[Resource]:
         return name in (labels.get("app"), labels.get("app.kubernetes.io/name"))
 
     owners = [one for one in apps if name.startswith(f"{one.name}-") and _is_generated(name[len(one.name) :])]
+    custom = [resource for resource in snapshot.custom if resource.name == name and not kind]
     if found := (
         [one for one in known if one.name == name]
         or list(filter(is_labelled, apps))
         or sorted(owners, key=lambda one: len(one.name))[-1:]
         or [one for one in apps if one.name.startswith(name) or name in one.name.split("-")]
     ):
-        return found
+        return found + custom
+    if custom:
+        return custom
     if snapshot.find("Namespace", "", name) and snapshot.covers(name):
         raise InvalidCallError(f"{name} is a namespace. Give it as the parameter 'namespace'.")
     if unread := [plural(each) for each in _NAMEABLE if each in snapshot.unread]:
@@ -120,9 +123,9 @@ def _pods(snapshot: Snapshot, asked: list[Resource]) -> list[Resource]:
 
 
 def _is_missed(kubectl: Kubectl, snapshot: Snapshot) -> bool:
-    """An account that is kept to some namespaces is not expected to read the rest of the cluster."""
-    excused = OF_CLUSTER if kubectl.settings.namespaces else ()
-    return any(kind not in excused or "Forbidden" not in why for kind, why in snapshot.unread.items())
+    """No account is expected to read every operator's objects, nor one kept to some namespaces the whole cluster."""
+    excused = (CUSTOM, *(OF_CLUSTER if kubectl.settings.namespaces else ()))
+    return any(kind not in excused or "forbidden" not in why.lower() for kind, why in snapshot.unread.items())
 
 
 def _unchecked(failures: dict[str, str]) -> list[str]:
