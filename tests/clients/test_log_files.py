@@ -203,7 +203,7 @@ def test_nothing_outside_the_allowed_folders_is_read(logs, call, tmp_path):
 
 def test_what_is_no_log_is_named(logs, call):
     os.mkfifo(logs / "pipe")
-    (logs / "wide.log").write_text("ERROR x\n" * 9, encoding="utf-16")
+    (logs / "wide.log").write_text("ERROR x\n" * 9, encoding="utf-16-le")
     (logs / "old.zst").write_bytes(b"\x28\xb5\x2f\xfd" + bytes(range(40)))
     (logs / "bad.gz").write_bytes(b"\x1f\x8b" + b"x" * 40)
     causes = {

@@ -41,7 +41,7 @@ def test_new_surging_steady_and_stopped_kinds_are_told_apart(logs):
 
 def test_a_crash_has_the_time_of_the_line_before_it_and_a_whole_sample(logs):
     crash = "panic: nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:9"
-    (kind,) = read(logs, [(30, "INFO up"), (3, f"INFO ready\n{crash}")]).kinds
+    (kind,) = read(logs, [(30, "INFO up"), (3, f"INFO ready\n{crash}"), (1, "INFO up")]).kinds
     assert (kind.level, kind.since, kind.sample()) == (Level.FATAL, 1, crash)
     assert abs(kind.last - ago(3)) < timedelta(minutes=1)
 

@@ -127,4 +127,5 @@ def _message(hit: dict[str, Any], source: LogSource, scope: Scope) -> Message | 
         first, newline, rest = text.partition("\n")
         text = JOINER.join(filter(None, [first, error])) + newline + rest
     message = described(hit["sort"][0] / 1000, text or as_text(document), document, scope)
-    return replace(message, hint=Level.ERROR) if message and error else message
+    hint = Level.ERROR if error else fields.level_under_any_key(document)
+    return replace(message, hint=hint) if message and hint is not None else message

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from opsagent.clients.logs import envelopes, fields
-from opsagent.clients.logs.formats import LEVEL_FORMS, LEVELS, Level
+from opsagent.clients.logs import access, envelopes, fields
+from opsagent.clients.logs.formats import DECLARED, LEVEL_FORMS, LEVELS, Level
 from opsagent.clients.logs.stamps import STAMP
 from opsagent.language.vocabulary import pattern
 
 JOINER = " | "
 """Between the parts of a message that are not adjacent in the log."""
 
-_STATUS = re.compile(r'(?:HTTP/[\d.]+" |\b[Ss]tatus(?:_?[Cc]ode)?"?[=:] ?"?)([1-5]\d\d)\b')
 _QUOTED_WORDS = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LOGFMT = re.compile(r'(?:^| )(?:msg|message|err|error)=(?:"((?:[^"\\]|\\.)*+)"|(\S+))')
 _TRACE = re.compile(
@@ -54,6 +53,12 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
     parts = [] if cause and head.startswith("Traceback (") else parts
     if under and not is_trace and " " not in "".join(parts):  # .NET names only the logger on the first line
         cause = [under[0].strip()]
+    if own is None and _crashes().search(head):
+        own, cause = Level.FATAL, [line.strip() for line in under[:1]]
+    elif own == Level.OTHER and (failed := _failed_request(head)):
+        # An access log gives every request the same level, whatever became of it.
+        own, outer.level = Level.ERROR, outer.level or None
+        parts = parts if failed[-3:] in "".join(parts) else [*parts, failed]
     level = next((one for one in (outer.level, own, outer.hint or None) if one is not None), None)
     stated = level is not None or outer.hint is not None or is_trace
     if level is None:
@@ -68,15 +73,21 @@ def read(text: str, mask: Callable[[str], str] = str) -> Entry:
     return Entry(level, line, tuple(filter(None, [*parts, *cause])), mask(outer.sender), stated)
 
 
+def _failed_request(line: str) -> str:
+    """`/cart 502`, where the line is the record of a request that the server failed."""
+    code = access.status(line)
+    path = access.path(line) if code >= "500" else ""
+    return f"{path} {code}" if path else ""
+
+
+@cache
+def _crashes() -> re.Pattern[str]:
+    return re.compile("|".join(crash["pattern"] for crash in DECLARED["crashes"]))
+
+
 def _is_crash(head: str, under: list[str]) -> bool:
     """A program that crashes prints its trace under whatever it last logged, which has nothing to do with it."""
     return bool(not re.match(r"\s+\S|#|at ", under[0]) and not _words("trouble").search(head))
-
-
-def status(line: str) -> str:
-    """The HTTP status that a line reports, if any."""
-    match = _STATUS.search(line)
-    return match[1] if match else ""
 
 
 def _said(line: str, mask: Callable[[str], str], depth: int = 0) -> tuple[Level | None, list[str]]:
@@ -92,6 +103,8 @@ def _said(line: str, mask: Callable[[str], str], depth: int = 0) -> tuple[Level 
     if message := next(fields.texts(record, "message"), ""):
         inner, parts = _said(envelopes.opened(mask(message).partition("\n")[0]).text, mask, depth + 1)
         level = inner if level is None else level
+    if level is None:
+        level = fields.level_under_any_key(record)
     if level is None:
         level = Level.ERROR if error else _by_status(line)
     return level, list(dict.fromkeys(filter(None, [*parts, error]))) or [line]
@@ -118,7 +131,7 @@ def _stated(line: str) -> Level | None:
 
 
 def _by_status(line: str) -> Level | None:
-    code = status(line)
+    code = access.status(line)
     return None if not code else Level.ERROR if code >= "500" else Level.OTHER
 
 

@@ -1,5 +1,6 @@
 """The level and the message of a structured record: a JSON line, a document, or a stream's labels."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,9 @@ from opsagent.clients.logs.formats import FIELDS, LEVELS, SCALES, Level
 from opsagent.core.records import as_text
 
 NOTHING = ("", "null", "nil", "<nil>", "none", "false", "0", "{}", "[]", "-")
+_LEVEL_KEY = re.compile(r"(?i)(?<!min_)(?<!max_)(?:lev|lvl|sev|prio)|^(?:l|lv)$")
+_PLAIN_LEVELS = frozenset("debug info notice warn warning err error severe crit critical fatal panic".split())
+_DEEPEST = 3
 
 
 def value(record: Any, name: str) -> Any:
@@ -37,6 +41,27 @@ def level(record: dict[str, Any]) -> Level | None:
         elif (named := LEVELS.get(said.rstrip("234"))) is not None:
             return named
     return None
+
+
+def level_under_any_key(record: dict[str, Any]) -> Level | None:
+    """From a field that holds nothing but a level's name. One whose key suggests a level decides."""
+    plain: list[Level] = []
+    for key, text in _leaves(record):
+        name = text.strip().lower()
+        if name in LEVELS and _LEVEL_KEY.search(key):
+            return LEVELS[name]
+        if name in _PLAIN_LEVELS and key not in FIELDS["message"]:
+            plain.append(LEVELS[name])
+    # An `info` under some other key, such as a route's name, must not hide an error.
+    return max(plain, default=None)
+
+
+def _leaves(record: dict[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
+    for key, inner in record.items():
+        if isinstance(inner, str):
+            yield within + key, inner
+        elif isinstance(inner, dict) and within.count(".") < _DEEPEST:
+            yield from _leaves(inner, f"{within}{key}.")
 
 
 def error(record: dict[str, Any]) -> str:

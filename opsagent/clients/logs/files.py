@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import tzinfo
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -17,7 +18,9 @@ from opsagent.core.text import counted
 
 MAX_FILES = 20_000
 _WILDCARD = re.compile(r"[*?[]")
-_DATE = r"[._-]\d{4}-?\d\d-?\d\d(?:[._T-]?\d+)*"
+_AGE = r"(?:[._-](?:\d+(?:T\d+)?(?::\d+)*Z?|old|bak|backup|prev|previous))+"
+_PACKED = r"(?:\.(?:tar|t?gz|bz2|xz|lzma|lz4|lzo|zstd?|zip|7z|br|z))*"
+_LOG_NAME = re.compile(rf"(?i)(?:(?:\.|^sys)log|\.(?:txt|out|err|jsonl?)|^messages)(?:{_AGE})?{_PACKED}$")
 
 
 class NoFileError(ToolError):
@@ -32,6 +35,7 @@ class Files:
         self._owners = owners or {}
         self._roots = [Path(os.path.realpath(root)) for root in allowed]
         self._search = search
+        self._zones: dict[tuple[Path, str], tzinfo | None] = {}
 
     def locate(self, typed: str) -> Path:
         """A relative path starts at the working directory, or else at an allowed folder that has it."""
@@ -64,7 +68,10 @@ class Files:
                 read.append(path.name)
             except ToolError as error:
                 # A folder of logs has binary files too, such as wtmp, which nobody means to search.
-                if not isinstance(error, NotTextError) or not any(map(os.path.isdir, places)):
+                is_no_log = isinstance(error, NotTextError) and not (
+                    error.is_wide or _LOG_NAME.search(path.name)
+                )
+                if not is_no_log or not any(map(os.path.isdir, places)):
                     search.missed(str(error))
                 failures.append(error)
         if not read:
@@ -137,10 +144,14 @@ class Files:
                 raise ToolError(f"{path} is a pipe, a socket or a device, not a log file.")
             if self._search.since and status.st_mtime < self._search.since.timestamp():
                 return
+            # An archive's last line is out of reach, so it keeps the zone of the newer file of its name.
+            clock, family = self._search.clock, (path.parent, re.split(r"[.\d]", path.name)[0].rstrip("_-"))
+            clock.use_zone(self._zones.get(family, clock.now.tzinfo))
             self._search.begin(Origin(path.name, self._owners.get(path)), str(path))
             # The flags hold if the file is swapped for a link or a pipe after the checks above.
             with open(os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 read_file(file, os.fstat(file.fileno()).st_size, path.name, self._search)
+            self._zones[family] = clock.zone
         except OSError as error:
             raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -162,9 +173,9 @@ def _glob(folder: Path, pattern: Path) -> list[Path]:
 
 
 def _with_rotated(path: Path, names: list[str]) -> list[Path]:
-    """app.log, with app.log.1, app.log.2.gz, app.log-20241001 and app-2024-10-01.log."""
+    """app.log, with app.log.1, app.log.2.gz, app.log-20241001, app.1.log and app-2024-10-01.log.zip."""
     name, stem, suffix = map(re.escape, (path.name, path.stem, path.suffix))
-    rotated = re.compile(rf"(?:{name}(?:\.\d+|\.old|{_DATE})?|{stem}{_DATE}{suffix})(?:\.(?:gz|bz2|xz|zst))?")
+    rotated = re.compile(rf"(?:{name}(?:{_AGE})?|{stem}{_AGE}(?:{suffix})?){_PACKED}", re.IGNORECASE)
     siblings = [path.with_name(name) for name in names if name != path.name and rotated.fullmatch(name)]
     return [path, *siblings] if os.path.lexists(path) else siblings
 

@@ -69,7 +69,7 @@ levels:
     pattern: '\b(?P<level>UPPER) +\d+ --- (?:\[[^\]]*\] +)+\S+ +:'
     sample: {line: "2026-03-01T10:00:00.000Z  WARN 1 --- [main] c.s.Cart : slow", level: warning, message: slow}
   logfmt:
-    pattern: '(?<![\w?&])(?:[Ll]evel|lvl|severity|loglevel|(?:^|(?<=: ))at)="?(?P<level>\w+)"?'
+    pattern: '(?<![\w?&])(?:(?i:(?:log_?)?level|lvl|sev|severity|prio|priority)|(?:^|(?<=: ))at)="?(?P<level>\w+)"?'
     sample: {line: 'msg="ERROR page was served" level=info', level: other, message: ERROR page was served}
   monolog:
     pattern: '(?<![\w/.])[\w-]+\.(?P<level>UPPER):'
@@ -93,10 +93,36 @@ levels:
     pattern: '^\d+:[MSCX] \d\d \w{3} \d{4} [\d:.]+ [*.-] (?P<level>)'
     sample: {line: "1:M 01 Mar 2026 10:00:00.123 * Ready after a failure", level: other}
 
+# What a program prints as it dies, with no level. Each is a fatal error.
+crashes:
+  - {pattern: "^thread '.*' (?:\\(\\d+\\) )?(?:panicked at|has overflowed)", sample: "thread 'main' panicked at 'no stock', src/a.rs:2:5"}
+  - {pattern: '^terminate called |^libc\+\+abi.*: terminating', sample: "terminate called after throwing an instance of 'std::bad_alloc'"}
+  - {pattern: '^(?:\S+: line \d+: +\d+ )?(?:Aborted|Killed|Bus error|Illegal instruction)(?:$|  | \()', sample: Killed}
+  - {pattern: '^SIG(?:SEGV|ABRT|BUS|ILL|FPE):|^Stack overflow|^memory allocation of \d+ bytes', sample: "SIGABRT: abort"}
+  - {pattern: '^\*\*\* .* detected \*\*\*|^double free or corruption', sample: "*** stack smashing detected ***: terminated"}
+
+# The record of an HTTP request. Of each list, the first form that fits decides. STATUS, METHOD and PATH stand for those.
+requests:
+  status:
+    - {pattern: '(?:HTTP/[\d.]+\\?"?|\] "[^"]*"|METHOD /\S*") STATUS', sample: '10.0.0.1 - - [01/Mar/2026:10:00:00 +0000] "GET /a?b=1 HTTP/2.0" 502 200'}
+    - pattern: '(?:\b(?:http_?|response_?|Downstream|EdgeResponse)?[Ss]tatus(?:_?[Cc]ode)?|[rR]esponse_?[cC]ode)\\?"?[=:] ?\\?"?STATUS'
+      sample: '{"level":"info","msg":"done","req":{"method":"GET","url":"/a"},"res":{"statusCode":502}}'
+    - {pattern: ' (?:-?\d+/){4}\+?\d+ STATUS', sample: 'haproxy[7]: 10.0.0.1:5 [01/Mar/2026:10:00:00.1] in app/s1 0/0/-1/-1/1 502 200 - - SC-- 1/1/0/0/3 0/0 "GET /a HTTP/1.1"'}
+    - {pattern: '\| +STATUS +\|(?=.*METHOD)', sample: '[GIN] 2026/03/01 - 10:00:00 | 502 |  1.2ms | 10.0.0.1 | GET      "/a"'}
+    - {pattern: ' STATUS (?:\d+|-) \d+ \d+ "METHOD ', sample: 'https 2026-03-01T10:00:00.1Z app/lb 10.0.0.1:5 - -1 -1 -1 502 - 200 277 "GET https://shop:443/a HTTP/1.1" "curl"'}
+    - {pattern: 'METHOD /\S* \S+ \d+ .* STATUS \d+ \d+ \d+$', sample: '2026-03-01 10:00:00 10.0.0.2 GET /a - 443 - 10.0.0.1 curl - 502 3 0 200'}
+    - {pattern: 'METHOD\s+(?:\S+\t)?(?:/|http)\S*\s+(?:(?:-+>?|=>|responded|returned|completed|with|status) )*[(\[]?STATUS', sample: 'INFO GET /a -> 502 200ms'}
+    - {pattern: '(?:^|[ _][A-Z]+/| )STATUS (?:\d+ )?METHOD (?:/|http)', sample: '[I 260301 10:00:00 web:2348] 502 GET /a (10.0.0.1) 1.2ms'}
+    - {pattern: 'METHOD.*[ "]code"?[=:] ?"?STATUS', sample: 'level=info method=GET path=/a code=502'}
+    - {pattern: '\bCompleted STATUS [A-Z]', sample: 'path=/a Completed 502 Bad Gateway in 3ms'}
+  path:
+    - 'METHOD\s+(?:[\w.-]+\t)?"?PATH'
+    - '(?i:\b(?:request_?|http_?)?(?:path|uri|url|target|route))\\?"?[=:] ?\\?"?PATH'
+
 # Keys of a JSON line, a document or a stream's labels, the most telling first. A dotted name may be a path.
 fields:
   level: level_name levelname log.level level severity_text severityText SeverityText severity Level LogLevel lvl
-    loglevel log_level @l @level s levelno severity_number severityNumber SeverityNumber
+    loglevel log_level @l @level s sev PRIORITY levelno severity_number severityNumber SeverityNumber
   message: msg message Message MESSAGE short_message log event body.stringValue body.text body Body @m @mt
     textPayload @message
   # A record that states no level and has one of these is an error.
@@ -117,7 +143,7 @@ numbers:
   - fields: levelno  # Python
     from: {1: other, 30: warning, 40: error, 50: fatal}
     sample: {line: '{"levelno":40,"msg":"no stock"}', level: error}
-  - fields: level log.level severity lvl  # syslog's to 7, pino's to 60, and Monolog's from 100
+  - fields: level log.level severity lvl sev PRIORITY  # syslog's to 7, pino's to 60, and Monolog's from 100
     from: {1: fatal, 3: error, 4: warning, 5: other, 40: warning, 50: error, 60: fatal, 100: other, 300: warning,
            400: error, 500: fatal}
     sample: {line: '{"level":50,"msg":"payment declined"}', level: error, message: payment declined}
@@ -126,7 +152,13 @@ numbers:
 figures:
   - {when: '" \d\d\d\b', keep: '" [345]\d\d\b', same: '"GET / HTTP/1.1" 200', other: '"GET / HTTP/1.1" 503'}
   - {when: 'tatus\w*"?[=:] ?"?\d', keep: 'tatus\w*"?[=:] ?"?[345]\d\d', same: status=200, other: status=500}
+  - when: '^(?!.*(?:" \d\d\d\b|tatus\w*"?[=:] ?"?\d)).*(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT|Completed \d|esponse_?[cC]ode)'
+    keep: '5(?<![\w.-]5)[0-39]\d(?![\w./])'
+    same: GET /a 200 3ms
+    other: GET /a 502 3ms
   - {when: 'level(?:no)?": ?"?\d', keep: 'level(?:no)?": ?"?(?!30,)\d+', same: '{"level":30}', other: '{"level":50}'}
+  - {when: 'PRIORITY": ?"?\d', keep: 'PRIORITY": ?"?\d', same: '{"PRIORITY":"6"}', other: '{"PRIORITY":"3"}'}
+  - {when: 'sev": ?"?\d', keep: 'sev": ?"?\d+', same: '{"sev":30}', other: '{"sev":50}'}
   - {when: 'lvl": ?"?\d', keep: 'lvl": ?"?\d+', same: '{"lvl":30}', other: '{"lvl":50}'}
   - {when: 'everity\w*": ?"?\d', keep: 'everity\w*": ?"?\d+', same: '{"severityNumber":9}', other: '{"severityNumber":17}'}
   - {when: '^<\d+>', keep: '<\d{1,3}>', same: "<14>Mar  1 10:00:00 a b: c", other: "<11>Mar  1 10:00:00 a b: c"}

@@ -12,6 +12,7 @@ _STAMPED = re.compile(rb'.{0,60}?\d:\d\d:\d\d|\{"')
 _GOES_ON = (
     rb"[ \t](?![ \t]*+(?:\[?%b\b|\[?\d[\d/T -]{0,12}:\d\d:\d\d))|\x1f|#011|#\d+ [/{\[]|at [\w$.<>/]+\(|Caused by: "
     rb"|Traceback \(most|goroutine \d+ \[|\.\.\. \d+ (?:more|common)|Stack trace:|\[stacktrace\]"
+    rb"|thread '[^\n]{0,99}panicked at"
 ) % UPPER.encode()
 _THIS_GOES_ON = re.compile(_GOES_ON)
 _FRAME = re.compile(rb"(?:\s|#011)*at \S|#\d+ [/{\[]|\s+(?:from \S+:\d|\S+\.go:\d)|goroutine \d")
@@ -19,14 +20,18 @@ _GO_FRAME = re.compile(rb"\s+\S+\.go:\d|goroutine \d")
 _EXCEPTION = re.compile(rb"[\w.$]*(?:Exception|Error|Throwable)\b")
 _PYTHON_ENDING = re.compile(rb"[A-Za-z_][\w.]*(?::|$)")
 _PYTHON_CHAIN = (b"During handling of", b"The above exception")
-_CRASH = re.compile(rb"Exception in thread |panic: |fatal error: |Unhandled [Ee]xception|Traceback \(most")
+_CRASH = re.compile(
+    rb"Exception in thread |panic: |fatal error: |Unhandled [Ee]xception|Traceback \(most|thread '"
+)
+_RUST_PANIC = re.compile(rb"thread '.{0,99}panicked at")
+_RUST_GOES_ON = (b" ", b"\t", b"stack backtrace:", b"note: ")
 _REACH = 20
 """The most lines of an exception's message, above or below its frames."""
 
 
 def split(block: bytes) -> list[bytes]:
     wrapping = envelopes.Wrapping(block)
-    marked = any(_goes_on_after(end).search(block) for end in wrapping.ends)
+    marked = _RUST_PANIC.match(block) or any(_goes_on_after(end).search(block) for end in wrapping.ends)
     if wrapping and (marked or wrapping.has_parts(block)):
         block = wrapping.untangled(block)
     lines = block.split(b"\n")
@@ -62,7 +67,7 @@ def is_gap(above: bytes, below: bytes) -> bool:
 
 @cache
 def _goes_on_after(end: str) -> re.Pattern[bytes]:
-    return re.compile(rb"%b(?=[ \t\x1f#aCTg.S\[])(?=%b)" % (re.escape(end.encode()), _GOES_ON))
+    return re.compile(rb"%b(?=[ \t\x1f#aCTtg.S\[])(?=%b)" % (re.escape(end.encode()), _GOES_ON))
 
 
 def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:
@@ -76,6 +81,8 @@ def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:
             chained = any(line.startswith(_PYTHON_CHAIN) for line in lines[max(0, n - 2) : n])
             first = start if chained and spans else n if n == end or not lines[n - 1].strip() else n - 1
             last = _after_python(lines, n + 1)
+        elif _RUST_PANIC.match(lines[n]):
+            first, last = n, _after_rust(lines, n)
         elif _FRAME.match(lines[n]):
             first, last = _above_frames(lines, n, end), _after_marked(lines, n + 1)
         else:
@@ -91,7 +98,8 @@ def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:
 
 def _marked(block: bytes) -> Iterator[int]:
     n = at = 0
-    yield from [0] * block.startswith(b"Traceback (most")
+    if block.startswith(b"Traceback (most") or _RUST_PANIC.match(block):
+        yield 0
     for match in _goes_on_after("\n").finditer(block):
         n, at = n + block.count(b"\n", at, match.end()), match.end()
         yield n
@@ -110,7 +118,11 @@ def _above_frames(lines: list[bytes], n: int, floor: int) -> int:
 
 
 def _after_marked(lines: list[bytes], n: int) -> int:
-    while n < len(lines) and _THIS_GOES_ON.match(lines[n]) and not lines[n].startswith(b"Traceback"):
+    while (
+        n < len(lines)
+        and _THIS_GOES_ON.match(lines[n])
+        and not lines[n].startswith((b"Traceback", b"thread "))
+    ):
         n += 1
     return n
 
@@ -119,6 +131,14 @@ def _after_python(lines: list[bytes], n: int) -> int:
     while n < len(lines) and lines[n].startswith((b" ", b"\t", b'File "')):
         n += 1
     return n + bool(n < len(lines) and _PYTHON_ENDING.match(lines[n]))
+
+
+def _after_rust(lines: list[bytes], n: int) -> int:
+    """Since Rust 1.73 the first line ends in a colon, and the message has the next."""
+    n += 2 if lines[n].endswith(b":") else 1
+    while n < len(lines) and lines[n].startswith(_RUST_GOES_ON):
+        n += 1
+    return min(n, len(lines))
 
 
 def _after_message(lines: list[bytes], n: int) -> int:

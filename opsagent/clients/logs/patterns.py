@@ -14,7 +14,7 @@ from io import BytesIO
 from itertools import chain
 from typing import cast
 
-from opsagent.clients.logs import addresses, entries
+from opsagent.clients.logs import access, addresses, entries
 from opsagent.clients.logs.formats import FIGURES, Level
 from opsagent.clients.logs.origins import HostMarks, Origin
 from opsagent.clients.logs.stamps import Clock
@@ -210,7 +210,7 @@ class Patterns:
         return self._pattern(text, entry, words, burst), words
 
     def _pattern(self, text: str, entry: entries.Entry, words: frozenset[str], burst: bool) -> Pattern:
-        group = self._groups[entry.level, entry.stated, len(words), entries.status(entry.line)[:1]]
+        group = self._groups[entry.level, entry.stated, len(words), access.status(entry.line)[:1]]
         near = _near(group, words)
         if known := [pattern for pattern in near if pattern.family or pattern.words == words]:
             return known[0]

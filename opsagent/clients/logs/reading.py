@@ -1,31 +1,69 @@
 """Reads one open file into a search: a plain one from its end, a compressed one from its start."""
 
 import bz2
+import codecs
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BufferedIOBase, RawIOBase
 from itertools import chain
 from typing import BinaryIO
 
-from opsagent.clients.logs import blocks, second_core
+from opsagent.clients.logs import blocks, dating, second_core
 from opsagent.clients.logs.search import Search
 from opsagent.core.errors import ToolError
 from opsagent.language import amounts
 
 CHUNK_BYTES = 1 << 16
-_UNPACKERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.open,
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
-    b"\xfd7zXZ": lzma.open,
-}
-_OTHER_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"PK\x03\x04")
+_OTHER_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18", b"7z\xbc\xaf", b"Rar!\x1a", b"\x1f\x9d")
 
 
 class NotTextError(ToolError):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, head: bytes) -> None:
         super().__init__(f"{name} is binary, not a text log. Unpack it, or convert it to UTF-8 text.")
+        self.is_wide = bool(re.search(rb"(?:[ -~]\0{1,3}){20}", head[:200]))
+        """It is text after all, with several bytes to a character."""
+
+
+def _stream(unpack: Callable[[BinaryIO], BufferedIOBase], file: BinaryIO) -> Iterator[bytes]:
+    return iter(partial(unpack(file).read1, CHUNK_BYTES), b"")
+
+
+def _unzipped(file: BinaryIO) -> Iterator[bytes]:
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for member in archive.infolist():
+                with archive.open(member) as inside:
+                    head = inside.read(CHUNK_BYTES)
+                    if blocks.is_binary(head):
+                        raise OSError(f"{member.filename} in it is no text")
+                    last = b"\n"
+                    for last in chain([head] if head else [], iter(partial(inside.read, CHUNK_BYTES), b"")):
+                        yield last
+                    if not last.endswith(b"\n"):
+                        yield b"\n"
+    except (zipfile.BadZipFile, RuntimeError) as error:  # the latter for a password, or an unknown method
+        raise OSError(str(error)) from None
+
+
+def _from_utf16(file: BinaryIO) -> Iterator[bytes]:
+    chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+    return map(str.encode, codecs.iterdecode(chunks, "utf-16", "replace"))
+
+
+_UNPACKERS: dict[bytes, Callable[[BinaryIO], Iterator[bytes]]] = {
+    b"\x1f\x8b": partial(_stream, gzip.open),
+    **{b"BZh%d1AY&SY" % level: partial(_stream, bz2.open) for level in range(1, 10)},
+    b"\xfd7zXZ": partial(_stream, lzma.open),
+    b"PK\x03\x04": _unzipped,
+    codecs.BOM_UTF16_LE: _from_utf16,
+    codecs.BOM_UTF16_BE: _from_utf16,
+}
 
 
 def is_packed(head: bytes) -> bool:
@@ -40,9 +78,12 @@ def read_file(file: BinaryIO, size: int, name: str, search: Search) -> None:
             file.seek(0)
             return read_chunks(_unpacked(unpack(file), name, search), name, search)
     if head.startswith(_OTHER_ARCHIVES):
-        raise ToolError(f"{name} is packed with zstd, lz4 or zip, which cannot be read. Unpack it.")
+        raise ToolError(
+            f"{name} is packed with zstd, lz4, 7z, rar or compress, which cannot be read. Unpack it."
+        )
     if blocks.is_binary(head):
-        raise NotTextError(name)
+        raise NotTextError(name, head)
+    dating.date_file(file, size, name, search)
     floor = search.window.skippable(file, size) if search.window else 0
     if floor:
         search.notes.append(f"Samples of the start of {name} are old and in order, so it was skipped.")
@@ -53,7 +94,7 @@ def read_file(file: BinaryIO, size: int, name: str, search: Search) -> None:
 def read_chunks(chunks: Iterator[bytes], name: str, search: Search) -> None:
     head = next(chunks, b"")
     if blocks.is_binary(head):
-        raise NotTextError(name)
+        raise NotTextError(name, head)
     for block in blocks.forwards(chain([head], chunks)):
         search.add(block)
 
@@ -81,10 +122,10 @@ def read_backwards(file: BinaryIO | RawIOBase, size: int, name: str, search: Sea
             return
 
 
-def _unpacked(file: BufferedIOBase, name: str, search: Search) -> Iterator[bytes]:
+def _unpacked(chunks: Iterator[bytes], name: str, search: Search) -> Iterator[bytes]:
     done = 0
     try:
-        while chunk := file.read1(CHUNK_BYTES):
+        for chunk in chunks:
             yield chunk
             done += len(chunk)
             if search.deadline.expired:

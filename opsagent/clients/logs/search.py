@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from opsagent.clients.logs import blocks, entries, joining
 from opsagent.clients.logs.origins import HostMarks, Origin, names_of
 from opsagent.clients.logs.patterns import RECORD_BYTES, GroupKey, Patterns
-from opsagent.clients.logs.stamps import Clock
+from opsagent.clients.logs.stamps import Clock, stamp_of
 from opsagent.clients.logs.tally import Pattern
 from opsagent.clients.logs.window import Window
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.readings import Entity
+
+_LAST_WORDS = 20
 
 
 class Harvest(NamedTuple):
@@ -60,6 +63,7 @@ class Search:
         """Some lines were counted that may be older than `since`."""
         self._hosts, self._only_host, self._path = list(hosts), only_host, ""
         self._origin, self._wanted = Origin(), HostMarks(())
+        self._written: float | None = None
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
@@ -78,6 +82,16 @@ class Search:
         elif self._wanted:
             self._wanted = HostMarks(())
 
+    def expect_end(self, written: float) -> None:
+        """The next block is the end of a file that was last written then."""
+        self._written = written if self.since else None
+
+    def _date_last_words(self, batch: list[bytes], written: float) -> None:
+        """A crash states no time, and may come hours after the line before it."""
+        undated = list(takewhile(lambda entry: not stamp_of(entry), reversed(batch[-_LAST_WORDS:])))
+        if len(undated) < min(len(batch), _LAST_WORDS):
+            self.clock.written, self.clock.last_words = written, [entry for entry in undated if entry.strip()]
+
     def add(self, block: bytes) -> None:
         if not block.strip(b"\0"):
             return
@@ -85,6 +99,7 @@ class Search:
             report = self.missed if self.contains else self.warn
             report(f"Of a line over {blocks.MAX_LINE_BYTES >> 20} MiB, only the start is read.")
         block = blocks.clean(block)
+        written, self._written = self._written, None
         needle = self.contains.casefold()
         # A line that was cut in parts may have been cut through the text.
         if needle and needle not in _folded(block) and b" P " not in block:
@@ -92,8 +107,12 @@ class Search:
         if self._wanted and not self._wanted.may_be_in(block):
             return
         batch = joining.split(block)
+        if written:
+            self._date_last_words(batch, written)
         if self.window:
             recent = self.window.recent(batch)
+            if self.window.has_doubts:
+                self.missed("Some lines that seem old are out of order, and would be recent if in UTC.")
             self.timeless |= recent is None and bool(block.strip())
             batch = batch if recent is None else recent
         if self._wanted:

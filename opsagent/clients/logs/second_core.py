@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC
 
 from opsagent.clients.logs.search import Harvest, Search
 from opsagent.core.deadline import Deadline
@@ -40,7 +41,8 @@ def reading_start(
 ) -> Iterator[list[Harvest]]:
     """Reads from `floor` to `size` meanwhile. Afterwards the list holds what was found, unless that failed."""
     found: list[Harvest] = []
-    job = pickle.dumps((descriptor, size, floor, name, search.deadline.remaining, search.recipe()))
+    in_utc = search.clock.zone is UTC
+    job = pickle.dumps((descriptor, size, floor, name, search.deadline.remaining, in_utc, search.recipe()))
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -69,9 +71,11 @@ def reading_start(
 def _main() -> None:
     from opsagent.clients.logs.reading import read_backwards
 
-    descriptor, size, floor, name, seconds, (config, arguments, begun) = pickle.load(sys.stdin.buffer)
+    descriptor, size, floor, name, seconds, in_utc, (config, arguments, begun) = pickle.load(sys.stdin.buffer)
     search = Search(config, Deadline.after(seconds - _HANDOVER_SECONDS), *arguments)
     search.begin(*begun)
+    if in_utc:
+        search.clock.use_zone(UTC)
     read_backwards(Part(descriptor, 0), size, name, search, floor)
     pickle.dump(search.harvest(), sys.stdout.buffer)
 

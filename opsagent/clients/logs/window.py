@@ -1,11 +1,12 @@
 """Keeps the entries since a moment, in whatever order a log has them, without reading each one's time."""
 
+from datetime import UTC
 from itertools import compress
 from operator import itemgetter, not_
 from typing import BinaryIO
 
 from opsagent.clients.logs import blocks
-from opsagent.clients.logs.stamps import Clock, stamp_of
+from opsagent.clients.logs.stamps import DRIFT, Clock, stamp_of
 
 WHOLLY_READ_BYTES = 64 << 20
 """Every line of a file up to this size is looked at."""
@@ -19,6 +20,8 @@ _DISORDER_SECONDS = 300
 class Window:
     def __init__(self, since: float, clock: Clock, is_hurried: bool = False) -> None:
         self._since, self._clock = since, clock
+        self.has_doubts = False
+        """An entry was left out that is out of order, and would be recent in UTC."""
         self._wholly_read = _HURRIED_BYTES if is_hurried else WHOLLY_READ_BYTES
 
     def recent(self, batch: list[bytes]) -> list[bytes] | None:
@@ -51,7 +54,21 @@ class Window:
             if known is None and (time := self._clock.time(batch[n])):
                 known = time >= self._since
             keep[n] = is_recent = is_recent if known is None else known
+        self.has_doubts = self.has_doubts or self._has_stray(batch, keep)
         return keep
+
+    def _has_stray(self, batch: list[bytes], keep: list[bool | None]) -> bool:
+        """Programs that share a file may not share a zone."""
+        if not self._clock.now.utcoffset() or all(keep) or not any(keep):
+            return False
+        in_utc = Clock(self._clock.now.astimezone(UTC))
+        for n in range(1, len(batch)):
+            is_at_edge = not keep[n] and any(keep[n - 1 : n + 2])
+            if is_at_edge and self._since <= (in_utc.time(batch[n]) or 0) <= (in_utc.now + DRIFT).timestamp():
+                above, own = self._clock.time(batch[n - 1]), self._clock.time(batch[n])
+                if above and own and own < above - _DISORDER_SECONDS:
+                    return True
+        return False
 
     def _verdicts(self, minutes: list[bytes], batch: list[bytes]) -> dict[bytes, bool | None]:
         """Whether each minute is recent, by its first and last entry. None where each entry must tell."""
