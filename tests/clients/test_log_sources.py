@@ -339,3 +339,9 @@ def test_a_store_that_fails_leaves_the_files_as_a_part(logs, configure, web, cal
     web.get(RANGE, status=400)
     step = call("search_logs", service="cart")
     assert (step.values["lines"], step.partial, "HTTP 400" in step.warnings[0]) == (1, True, True)
+
+
+def test_documents_are_counted_by_a_field_beside_the_message(index, call):
+    index(hits(*({"message": "done", "http": {"response": {"status_code": code}}} for code in (200, 502, 200))))
+    for by in ("status", "http.response.status_code"):
+        assert call("search_logs", source="search", by=by).lead.endswith(": 200 (2), 502 (1).")

@@ -40,7 +40,7 @@ def _messages(
     url = f"{base}/{quote(source.index or '', safe='*,:')}/_search"
     with web.Session(search.deadline, source) as session:
         try:
-            body = _query(source, since, scope, search.contains)
+            body = _query(source, since, scope, search.text)
             response = session.post(url, params={"scroll": _KEEP_OPEN, **_STRICT}, json=body)
             while True:
                 if not response.ok:

@@ -93,7 +93,15 @@ def _message(fields: dict[str, Any], scope: Scope) -> Message | None:
     # Docker and Podman give priority 3 to all that a container writes to stderr.
     hint = Level.OTHER if "CONTAINER_NAME" in fields and hint == Level.ERROR else hint
     time, place = int(fields["__REALTIME_TIMESTAMP"]) / 1e6, Entity("host", host) if host else None
-    return Message(time, _text(fields.get("MESSAGE")), None, hint, next(iter(senders), ""), place)
+    return Message(
+        time,
+        _text(fields.get("MESSAGE")),
+        None,
+        hint,
+        next(iter(senders), ""),
+        place,
+        fields | {"host": host},
+    )
 
 
 def _text(value: Any) -> str:

@@ -43,8 +43,8 @@ def _narrowed(query: str, scope: Scope) -> str:
 
 def _messages(source: LogSource, since: datetime, scope: Scope, search: Search) -> Iterator[Message | None]:
     query = _narrowed(source.query or "", scope)
-    if search.contains:
-        query += " |~ " + to_json("(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", search.contains))
+    if search.text:
+        query += " |~ " + to_json("(?i)" + re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", search.text))
     start, end = (int(moment.timestamp() * 1e6) * 1000 for moment in (since, search.config.now() + _AHEAD))
     url = f"{(source.url or '').rstrip('/')}/loki/api/v1/query_range"
     seen: set[_Line] = set()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,6 +29,8 @@ class Message:
     """The store's guess, which a level in the text overrules."""
     sender: str = ""
     place: Entity | None = None
+    record: dict[str, Any] = field(default_factory=dict)
+    """Its document, or its stream's labels."""
 
     @property
     def line(self) -> bytes:
@@ -55,6 +57,7 @@ def described(time: float, text: str, record: dict[str, Any], scope: Scope) -> M
         LEVELS.get(str(record.get("detected_level")).lower()),
         services[0] if services else "",
         place or (Entity("host", hosts[0]) if hosts else None),
+        record,
     )
 
 
@@ -65,7 +68,7 @@ def feed(
 
     None stands for one that was fetched and is not wanted.
     """
-    held: list[tuple[tuple[str, Entity | None], bytes]] = []
+    held: list[tuple[tuple[str, Entity | None, str], bytes]] = []
     size = in_key = read = 0
     oldest, found_before = search.config.now().timestamp(), search.lines
 
@@ -74,8 +77,8 @@ def feed(
         writers = defaultdict(list)
         for writer, line in reversed(held):
             writers[writer].append(line)
-        for (_, place), lines in writers.items():
-            search.begin(replace(origin, place=place))
+        for (_, place, stored), lines in writers.items():
+            search.begin(replace(origin, place=place), stored=stored)
             search.add(b"\n".join(lines))
         held.clear()
 
@@ -92,7 +95,7 @@ def feed(
             read += 1
             if not message:
                 continue
-            held.append(((message.sender, message.place), line := message.line))
+            held.append(((message.sender, message.place, _stored(message, search)), line := message.line))
             size, oldest = size + len(line), message.time
             # A private key logged line by line can be masked only while it is in one block.
             mark = blocks.KEY_MARK.search(line)
@@ -109,6 +112,14 @@ def feed(
             raise
         search.missed(f"Time ran out: {part()}" if late else f"{str(error).rstrip('.')}. So {part()}")
     flush()
+
+
+def _stored(message: Message, search: Search) -> str:
+    if not search.breakdown:
+        return ""
+    if search.breakdown.by.lower() == "host":
+        return next(fields.texts(message.record, "host"), "")
+    return search.breakdown.of_record(message.record)
 
 
 def _opens(line: bytes) -> bool:

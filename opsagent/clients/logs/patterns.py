@@ -15,7 +15,9 @@ from itertools import chain
 from typing import cast
 
 from opsagent.clients.logs import access, addresses, entries
+from opsagent.clients.logs.breakdown import Breakdown
 from opsagent.clients.logs.formats import FIGURES, Level
+from opsagent.clients.logs.newest import RECORD_BYTES
 from opsagent.clients.logs.origins import HostMarks, Origin
 from opsagent.clients.logs.stamps import Clock
 from opsagent.clients.logs.tally import Pattern
@@ -23,8 +25,6 @@ from opsagent.clients.logs.templates import Templates, words_of
 from opsagent.core.masking import Redactor
 
 SAMPLE_CHARS = 240
-RECORD_BYTES = 1 << 16
-"""The most that is kept of an entry."""
 _MAX_WORDS = 40
 _MAX_PER_GROUP = 64
 """Patterns with one level and one number of words. Errors get four times the room, and a burst twice that."""
@@ -49,8 +49,15 @@ GroupKey = tuple[Level, bool, int, str]
 
 
 class Patterns:
-    def __init__(self, clock: Clock, redactor: Redactor, hosts: HostMarks, with_addresses: bool) -> None:
-        self._with_addresses = with_addresses
+    def __init__(
+        self,
+        clock: Clock,
+        redactor: Redactor,
+        hosts: HostMarks,
+        with_addresses: bool,
+        breakdown: Breakdown | None,
+    ) -> None:
+        self._with_addresses, self._breakdown = with_addresses, breakdown
         self._clock, self._redactor, self._hosts = clock, redactor, hosts
         self._groups: defaultdict[GroupKey, list[Pattern]] = defaultdict(list)
         self._rest: dict[tuple[Level, bool], Pattern] = {}
@@ -164,6 +171,8 @@ class Patterns:
         raws = pattern.held if pattern.words else [raw for raw in pattern.held if raw.strip()]
         if not raws:
             return
+        if self._breakdown:
+            self._breakdown.add(raws, pattern.level)
         ends = {raws[0], raws[-1]}
         if pattern.level or pattern.count < _PLENTY:
             ends |= {min(raws), max(raws)}  # the lines may be out of order

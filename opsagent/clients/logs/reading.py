@@ -113,7 +113,7 @@ def _read_halves(file: BinaryIO, size: int, name: str, search: Search, floor: in
 def read_backwards(file: BinaryIO | RawIOBase, size: int, name: str, search: Search, floor: int = 0) -> None:
     """What lies before `floor` is known to be old."""
     for offset, block in blocks.backwards(file, size):
-        search.add(block)
+        search.add(block, is_older=True)
         if floor and offset <= floor:
             return
         if offset and search.deadline.expired:

@@ -6,9 +6,11 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from opsagent.clients.logs import blocks, entries, joining
+from opsagent.clients.logs import access, blocks, entries, joining
+from opsagent.clients.logs.breakdown import Breakdown
+from opsagent.clients.logs.newest import RECORD_BYTES, Newest, Record
 from opsagent.clients.logs.origins import HostMarks, Origin, names_of
-from opsagent.clients.logs.patterns import RECORD_BYTES, GroupKey, Patterns
+from opsagent.clients.logs.patterns import GroupKey, Patterns
 from opsagent.clients.logs.stamps import Clock, stamp_of
 from opsagent.clients.logs.tally import Pattern
 from opsagent.clients.logs.window import Window
@@ -17,6 +19,8 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.readings import Entity
 
 _LAST_WORDS = 20
+_BY_STATUS = "Requests were matched by their status, not by the same digits elsewhere in the line."
+_STATUS = re.compile(r"[1-5](?:\d\d|xx)", re.IGNORECASE)
 
 
 class Harvest(NamedTuple):
@@ -29,6 +33,8 @@ class Harvest(NamedTuple):
     assumed: dict[str, None]
     partial: bool
     timeless: bool
+    breakdown: Breakdown | None
+    records: list[Record]
 
 
 class Search:
@@ -41,6 +47,8 @@ class Search:
         hosts: Sequence[Entity] = (),
         only_host: Entity | None = None,
         onset: datetime | None = None,
+        by: str = "",
+        show: int = 0,
     ) -> None:
         """`hosts` are those that lines may be marked with. Of files, only the lines of `only_host` count.
 
@@ -53,7 +61,11 @@ class Search:
         self.clock = Clock(config.now())
         self.window = Window(since.timestamp(), self.clock, bool(onset)) if since else None
         self.onset = onset
-        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts), bool(onset))
+        self.breakdown = Breakdown(by) if by else None
+        self.newest = Newest(show, self.clock) if show else None
+        self.patterns = Patterns(self.clock, config.redactor, HostMarks(hosts), bool(onset), self.breakdown)
+        self._arguments = (contains, since, list(hosts), only_host, onset, by, show)
+        self._status = re.compile(contains.lower().replace("x", ".")) if _STATUS.fullmatch(contains) else None
         self.lines = 0
         self.notes: list[str] = []
         """What was searched, beyond what the label says."""
@@ -61,9 +73,14 @@ class Search:
         self.partial = False
         self.timeless = False
         """Some lines were counted that may be older than `since`."""
-        self._hosts, self._only_host, self._path = list(hosts), only_host, ""
+        self._only_host, self._path = only_host, ""
         self._origin, self._wanted = Origin(), HostMarks(())
         self._written: float | None = None
+
+    @property
+    def text(self) -> str:
+        """What every matching entry holds. A class of statuses, such as 5xx, is no text."""
+        return "" if self._status and not self.contains.isdigit() else self.contains
 
     def warn(self, warning: str) -> None:
         self.warnings[warning] = None
@@ -73,8 +90,15 @@ class Search:
         self.partial = True
         self.warn(warning)
 
-    def begin(self, origin: Origin, path: str = "") -> None:
-        """The blocks that follow are from here. A file with a host in its path is all that host's."""
+    def begin(self, origin: Origin, path: str = "", stored: str = "") -> None:
+        """The blocks that follow are from here. A file with a host in its path is all that host's.
+
+        `stored` is their value for `by`, where a store keeps it apart from the text.
+        """
+        if self.breakdown:
+            self.breakdown.stored = stored
+        if self.newest:
+            self.newest.next_source()
         self._origin, self._path, host = origin, path, self._only_host
         named = (re.search(rf"(?i)[/._-]{re.escape(name)}[/._]", path) for name in names_of(host))
         if host and path:
@@ -92,7 +116,8 @@ class Search:
         if len(undated) < min(len(batch), _LAST_WORDS):
             self.clock.written, self.clock.last_words = written, [entry for entry in undated if entry.strip()]
 
-    def add(self, block: bytes) -> None:
+    def add(self, block: bytes, is_older: bool = False) -> None:
+        """`is_older` says that a file is being read from its end."""
         if not block.strip(b"\0"):
             return
         if len(block) > blocks.MAX_LINE_BYTES and max(map(len, block.split(b"\n"))) > blocks.MAX_LINE_BYTES:
@@ -100,7 +125,7 @@ class Search:
             report(f"Of a line over {blocks.MAX_LINE_BYTES >> 20} MiB, only the start is read.")
         block = blocks.clean(block)
         written, self._written = self._written, None
-        needle = self.contains.casefold()
+        needle = self.text.casefold()
         # A line that was cut in parts may have been cut through the text.
         if needle and needle not in _folded(block) and b" P " not in block:
             return
@@ -117,8 +142,12 @@ class Search:
             batch = batch if recent is None else recent
         if self._wanted:
             batch = list(filter(self._wanted.host_of, batch))
+        if self._status:
+            batch = self._with_status(batch, self._status)
         if needle:
             batch = self._matching(batch, needle)
+        if self.newest and batch:
+            self.newest.add(batch, self._origin.name, is_older)
         before, since = Window(self.onset.timestamp(), self.clock).sides(batch) if self.onset else (batch, [])
         self._count(before, needle, since_onset=False)
         self._count(since, needle, since_onset=True)
@@ -140,6 +169,19 @@ class Search:
             text = text[: len(text) // 2] + " ..."
         return text.replace("\n\x1f", "\n").replace("\x1f", " ").rstrip()
 
+    def _with_status(self, batch: list[bytes], wanted: re.Pattern[str]) -> list[bytes]:
+        """A request must have that status: 502 is also a size, a port and a part of an id."""
+        kept = []
+        digits = re.compile(wanted.pattern.encode().replace(b".", rb"[\dxX]"))
+        for entry in filter(digits.search, batch):
+            line = entry.decode(errors="replace")
+            status = access.status(line.partition("\n")[0])
+            if wanted.fullmatch(status) if status else self.contains.lower() in line.lower():
+                kept.append(entry)
+                if status and _BY_STATUS not in self.notes:
+                    self.notes.append(_BY_STATUS)
+        return kept
+
     def _matching(self, batch: list[bytes], needle: str) -> list[bytes]:
         """The entries that match once masked too, or a count could confirm a guess at a secret."""
 
@@ -153,11 +195,7 @@ class Search:
 
     def recipe(self) -> tuple[Config, tuple[Any, ...], tuple[Origin, str]]:
         """For the same search in another process: the config, the further arguments, and those of `begin`."""
-        return (
-            self.config,
-            (self.contains, self.since, self._hosts, self._only_host, self.onset),
-            (self._origin, self._path),
-        )
+        return self.config, self._arguments, (self._origin, self._path)
 
     def harvest(self) -> Harvest:
         return Harvest(
@@ -167,6 +205,8 @@ class Search:
             self.clock.assumed,
             self.partial,
             self.timeless,
+            self.breakdown,
+            self.newest.records if self.newest else [],
         )
 
     def absorb(self, other: Harvest) -> None:
@@ -176,6 +216,10 @@ class Search:
         self.clock.assumed |= other.assumed
         self.partial |= other.partial
         self.timeless |= other.timeless
+        if self.breakdown and other.breakdown:
+            self.breakdown.absorb(other.breakdown)
+        if self.newest:
+            self.newest.absorb(other.records)
 
     def is_log(self, block: bytes) -> bool:
         """Whether most entries state a time or a level."""

@@ -22,6 +22,8 @@ def search_logs(
     since: str = "",
     service: str = "",
     host: str = "",
+    by: str = "",
+    show: int = 0,
 ) -> Result:
     if path and source:
         raise InvalidCallError("Give either path or source, not both.")
@@ -44,7 +46,9 @@ def search_logs(
     # Reading stops a little early, to leave time for the block in hand and for saying what was read.
     deadline = replace(context.deadline, at=context.deadline.at - min(1, context.deadline.remaining / 5))
     window = start if path or chosen.files else store_start
-    search = Search(config, deadline, contains, window, chosen.hosts, chosen.only_host)
+    search = Search(
+        config, deadline, contains, window, chosen.hosts, chosen.only_host, by=by.strip(), show=show
+    )
     if chosen.stores and not window:
         search.notes.append(f"Stores were searched since {store_start:%Y-%m-%d %H:%M}.")
     names = places.read(chosen, search, store_start, path, context.readable)
@@ -58,6 +62,7 @@ def search_logs(
         "host": host,
         "contains": contains,
         "since": since,
+        "by": by,
     }
     return replace(result, next_calls=_next_calls(result, {key: one for key, one in asked.items() if one}))
 

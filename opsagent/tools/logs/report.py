@@ -9,7 +9,7 @@ from opsagent.clients.logs.tally import Pattern
 from opsagent.core.readings import Entity
 from opsagent.core.records import Result, StepStatus
 from opsagent.core.text import counted
-from opsagent.tools.logs import facts
+from opsagent.tools.logs import details, facts
 
 _MAX_WARNINGS = 5
 _RARE = 5
@@ -17,6 +17,7 @@ _RARE = 5
 _NO_LEVELS = "Most lines state no level that can be read, so there may be errors among them."
 _GUESSED = "Most lines state no level, so errors were told by their words."
 _NO_TIMES = "Some lines state no time that can be read, so they are counted whatever their age."
+_NO_ROOM = "The records do not all fit. They are whole under `verbatim` in --json, or raise tools.observation_chars."
 _TAGS = {Level.FATAL: " fatal", Level.ERROR: " error", Level.WARNING: " warning", Level.OTHER: ""}
 
 
@@ -48,8 +49,23 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
     assumed = search.clock.assumed if search.since else {}
     notes = [*search.notes, *assumed, *[_GUESSED] * (guessed and bool(values["errors"])), *warnings]
     room = search.config.settings.tools.observation_chars - len("\n\n".join([lead, *notes]))
-    detail = "\n".join([*notes, *_table(patterns, sum(count.values()), search, room)])
     entity = about or Entity("log", label)
+    readings = facts.readings(entity, values, quoted, blind, search)
+    verbatim = [facts.quote(pattern) for pattern in quoted if pattern.level]
+    rows: list[str] = []
+    if search.breakdown and search.lines:
+        counts = details.counts(search.breakdown, entity, search, room // 3 if search.newest else room)
+        lead = f"{subject} has {_scope(search)}{_errors(values['errors'])}. {counts.sentence}"
+        rows, readings = counts.rows, readings + counts.readings
+        room -= len("\n".join([counts.sentence, *rows]))
+    if search.newest:
+        whole = details.records(search)
+        shown, is_all = details.fitted(whole, room)
+        rows, verbatim = rows + shown, list(whole.values())
+        if not is_all:
+            rows.append(_NO_ROOM)
+            warnings.append(_NO_ROOM)
+    detail = "\n".join([*notes, *(rows or _table(patterns, sum(count.values()), search, room))])
     return Result(
         f"{lead}\n\n{detail}".strip(),
         dict(values),
@@ -57,10 +73,10 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
         subject=label,
         warnings=warnings,
         partial=search.partial or bool(doubts),
-        readings=facts.readings(entity, values, quoted, blind, search),
+        readings=readings,
         entities=facts.entities(about, patterns),
         findings=facts.findings(entity, search),
-        verbatim=[facts.quote(pattern) for pattern in quoted if pattern.level],
+        verbatim=verbatim,
     )
 
 
@@ -93,10 +109,8 @@ def _finding(quoted: list[Pattern], values: dict[str, int], blind: bool, search:
     if not quoted:
         return ""
     main, *others = quoted
-    if errors := values["errors"]:
-        text = (
-            f", {errors:,} of them {'an error' if errors == 1 else 'errors'}; the main error {_quote(main)}"
-        )
+    if values["errors"]:
+        text = f"{_errors(values['errors'])}; the main error {_quote(main)}"
         return text + "".join(
             f". The {'most severe' if one.level > main.level else 'rarest'} {_quote(one)}" for one in others
         )
@@ -109,6 +123,10 @@ def _finding(quoted: list[Pattern], values: dict[str, int], blind: bool, search:
     )
     which = "the most common" if main.count > 1 and not main.level else "one"
     return f"{clean}; {which} {_quote(main).removeprefix('(once) ')}"
+
+
+def _errors(count: int) -> str:
+    return f", {count:,} of them {'an error' if count == 1 else 'errors'}" if count else ""
 
 
 def _quote(pattern: Pattern) -> str:
