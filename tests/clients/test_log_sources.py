@@ -342,6 +342,8 @@ def test_a_store_that_fails_leaves_the_files_as_a_part(logs, configure, web, cal
 
 
 def test_documents_are_counted_by_a_field_beside_the_message(index, call):
-    index(hits(*({"message": "done", "http": {"response": {"status_code": code}}} for code in (200, 502, 200))))
+    documents = [{"message": "done", "http": {"response": {"status_code": code}}} for code in (200, 502, 200)]
+    index.post(re.compile(".*/logs-.*/_search.*"), json=hits(*documents))
+    index.post(SCROLL, json=hits())
     for by in ("status", "http.response.status_code"):
-        assert call("search_logs", source="search", by=by).lead.endswith(": 200 (2), 502 (1).")
+        assert call("search_logs", source="main", by=by).lead.endswith(": 200 (2), 502 (1).")

@@ -58,7 +58,7 @@ def clean(block: bytes) -> bytes:
     block = envelopes.from_docker(block).removesuffix(b"\n")
     if b"\x1b" in block:
         block = _COLOUR.sub(b"", block)
-    if b"PRIVATE KEY" not in block:
+    if block.rfind(b"PRIVATE KEY") < 0:  # backwards is the quicker way to find these letters
         return block
     # The redactor knows a key's body only by the marks around it, which grouping and filtering would part it from.
     return _KEY.sub(

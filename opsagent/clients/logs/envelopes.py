@@ -46,6 +46,10 @@ def opened(line: str) -> Opened:
     return found
 
 
+def is_wrapped(line: bytes) -> bool:
+    return bool(_ANY.match(line))
+
+
 def from_docker(block: bytes) -> bytes:
     """With Docker's JSON lines as CRI would have written them."""
     if not block.startswith(_DOCKER) and not any(line.startswith(_DOCKER) for line in _samples(block)):

@@ -30,9 +30,16 @@ _REACH = 20
 
 
 def split(block: bytes) -> list[bytes]:
+    return joined_lines(block) or block.split(b"\n")
+
+
+def joined_lines(block: bytes) -> list[bytes] | None:
+    """The entries, or None where those are simply the lines."""
     wrapping = envelopes.Wrapping(block)
     marked = _RUST_PANIC.match(block) or any(_goes_on_after(end).search(block) for end in wrapping.ends)
-    if wrapping and (marked or wrapping.has_parts(block)):
+    if not marked and not wrapping.has_parts(block):
+        return None
+    if wrapping:
         block = wrapping.untangled(block)
     lines = block.split(b"\n")
     if not marked:
@@ -67,7 +74,7 @@ def is_gap(above: bytes, below: bytes) -> bool:
 
 @cache
 def _goes_on_after(end: str) -> re.Pattern[bytes]:
-    return re.compile(rb"%b(?=[ \t\x1f#aCTtg.S\[])(?=%b)" % (re.escape(end.encode()), _GOES_ON))
+    return re.compile(rb"%b(?=[ \t\x1f#aCTtg.S\[])(?!t[^h])(?=%b)" % (re.escape(end.encode()), _GOES_ON))
 
 
 def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:

@@ -131,7 +131,8 @@ class Search:
             return
         if self._wanted and not self._wanted.may_be_in(block):
             return
-        batch = joining.split(block)
+        joined_lines = joining.joined_lines(block)
+        batch = every = joined_lines or block.split(b"\n")
         if written:
             self._date_last_words(batch, written)
         if self.window:
@@ -148,14 +149,14 @@ class Search:
             batch = self._matching(batch, needle)
         if self.newest and batch:
             self.newest.add(batch, self._origin.name, is_older)
+        # Where every line counts, this is several times quicker than joining them again.
+        as_read = block.replace(b"\n", b"\0") if batch is every and not joined_lines else None
         before, since = Window(self.onset.timestamp(), self.clock).sides(batch) if self.onset else (batch, [])
-        self._count(before, needle, since_onset=False)
-        self._count(since, needle, since_onset=True)
+        for side, since_onset in ((before, False), (since, True)):
+            if side:
+                self._count(side, (side is every and as_read) or b"\0".join(side), needle, since_onset)
 
-    def _count(self, batch: list[bytes], needle: str, since_onset: bool) -> None:
-        if not batch:
-            return
-        joined = b"\0".join(batch)
+    def _count(self, batch: list[bytes], joined: bytes, needle: str, since_onset: bool) -> None:
         if needle:
             self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
         else:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 
+from opsagent.clients.logs import envelopes
 from opsagent.clients.logs.formats import DECLARED, UPPER, without_groups
 from opsagent.language.times import MONTHS
 from opsagent.language.vocabulary import any_of
@@ -89,7 +90,8 @@ class Clock:
         if not (stamp := stamp_of(line)):
             # By identity, since an earlier crash may have left the very same text.
             return self.written if any(line is entry for entry in self.last_words) else None
-        if len(_ANY_TIME.findall(line, 0, _FAR)) < 2:
+        # A collector's stamp is when it got the line, whatever the line says.
+        if len(_ANY_TIME.findall(line, 0, _FAR)) < 2 or (stamp.start() < 8 and envelopes.is_wrapped(line)):
             return self._time(stamp)
         # A line can tell of the past, but it cannot have been written before what it tells of.
         first, *others = [time for time in map(self._time, _rivals(line, stamp)) if time] or [0.0]

@@ -17,7 +17,9 @@ _RARE = 5
 _NO_LEVELS = "Most lines state no level that can be read, so there may be errors among them."
 _GUESSED = "Most lines state no level, so errors were told by their words."
 _NO_TIMES = "Some lines state no time that can be read, so they are counted whatever their age."
-_NO_ROOM = "The records do not all fit. They are whole under `verbatim` in --json, or raise tools.observation_chars."
+_NO_ROOM = (
+    "The records do not all fit. They are whole under `verbatim` in --json, or raise tools.observation_chars."
+)
 _TAGS = {Level.FATAL: " fatal", Level.ERROR: " error", Level.WARNING: " warning", Level.OTHER: ""}
 
 
