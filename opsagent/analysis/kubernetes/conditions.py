@@ -64,7 +64,7 @@ def _complaints(snapshot: Snapshot, resource: Resource) -> list[tuple[str, datet
     if snapshot.age(ended) > _HISTORY_SECONDS:
         return []
     phase = str(dig(status, "health", "status") or status.get("phase") or status.get("state") or "")
-    found = []
+    found: list[tuple[str, datetime | None]] = []
     if phase.lower() in _BAD_PHASES:
         found.append((f"it is {phase}{_said(status)}", None))
     for condition in _conditions(status):
