@@ -61,9 +61,10 @@ class Quote:
         return quote
 
     def to_readings(self, entity: Entity) -> list[Reading]:
-        told = [("file", self.file), ("url", self.url), ("match", "" if self.exact else "closest")]
+        told = []
         for is_cut, blocks in groupby(self.blocks, lambda block: block.kind == "cut"):
             told.append(("left_out" if is_cut else "instructions", "".join(block.source for block in blocks)))
+        told += [("file", self.file), ("url", self.url), ("match", "" if self.exact else "closest")]
         return [Reading(entity, name, text) for name, text in told if text]
 
 
