@@ -20,7 +20,7 @@ import requests
 
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
-from opsagent.map.cache import best_catalog
+from opsagent.map.cache import best_map
 from tests.support import needs, services
 
 SERVICES, MINUTES, FAULT_MINUTES, BROKEN = 200, 70, 20, "svc-137"
@@ -105,7 +105,7 @@ def main(runs=3):
             settings = load_config(config)
             for state in ("cold", "warm"):
                 started = time.perf_counter()
-                count = len(best_catalog(settings, Deadline.after(60)).services)
+                count = len(best_map(settings, Deadline.after(60)).of_kind("service"))
                 print(
                     f"{size:7,} series  catalogue, {state:10}{time.perf_counter() - started:6.2f} s  {count} services"
                 )

@@ -20,7 +20,7 @@ def harness(config: Config, backend: Backend, catalogue: Catalogue, deadline: De
         return FreeHarness(catalogue.offered, backend.calls_natively)
     from opsagent.agent.planner.harness import GuidedHarness
     from opsagent.clients.kubernetes.names import known_workloads
-    from opsagent.map.service_map import known_entities
+    from opsagent.map.surroundings import known_entities
 
     def outside() -> tuple["Embed | None", list[Entity]]:
         backend.pull(deadline)

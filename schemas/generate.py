@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from opsagent.checks.declaration import Check
 from opsagent.config.fields import ParamText, Seconds, SecondsOrZero
 from opsagent.config.settings import Settings
+from opsagent.map.declaration import Convention
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 
@@ -64,6 +65,7 @@ def documents() -> dict[str, str]:
         "config": _or_null(schema(Settings, partial=True)),
         "tool": schema(Tool) | {"definitions": {"param": _or_null(schema(Param, whole=True))}},
         "check": schema(Check),
+        "convention": schema(Convention),
     }
     head = {"$schema": "http://json-schema.org/draft-07/schema#"}
     return {

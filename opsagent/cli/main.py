@@ -28,6 +28,7 @@ from opsagent.cli import (
     tools,
 )
 from opsagent.cli.eval import evaluate
+from opsagent.cli.map import show_map
 from opsagent.core.errors import UsageError, explain
 
 app = typer.Typer(
@@ -42,6 +43,7 @@ app.command()(ask.chat)
 app.command()(check.check)
 app.command(cls=options.RunCommand)(investigate.investigate)
 app.command()(brief.brief)
+app.command("map")(show_map)
 app.command()(runbook.runbook)
 app.command()(serve.serve)
 app.command()(mcp.mcp)

@@ -61,13 +61,15 @@ def _params(tool: "Tool") -> str:
 
 @app.command()
 def check(context: typer.Context, config: options.ConfigFile = None) -> None:
-    """Validate every tool file. Exits 2 if one is bad."""
+    """Validate every tool file and convention. Exits 2 if one is bad."""
+    from opsagent.map.declaration import load_conventions
     from opsagent.tools.loader import load_tools
 
     opened = options.open_config(context, config)
     catalogue = load_tools(opened, thorough=True)
     tools = catalogue.tools.values()
     problems = [*catalogue.problems, *filter(None, map(_unloadable, tools))]
+    problems += load_conventions(opened, thorough=True)[1]
     for tool in tools:
         if tool.command and not _installed(tool.command[0], tool, opened):
             screen.warn(f"{tool.path}: command: the program {tool.command[0]} is not installed here")

@@ -1,4 +1,4 @@
-"""Says what the catalogue made of Prometheus, and which of the user's corrections name nothing."""
+"""Says what the map made of Prometheus, and which of the user's corrections name nothing."""
 
 from typing import Literal
 
@@ -16,21 +16,22 @@ def probe_catalog(service: Service, deadline: Deadline) -> tuple[Literal["ok", "
         return "skipped", "prometheus.url is not set, so services are known only by their logs and settings"
     try:
         with Prometheus(settings, deadline) as prometheus:
-            catalog = learn(prometheus, settings.catalog, service.config.now())
+            system = learn(prometheus, service.config, service.config.now())
     except OpsagentError as error:
         # Whether the server works at all is another probe's to say.
         return "warning", f"the tools for services will not work: {error}"
     slips = [
-        f"services.{name}.{key}: Prometheus has no {metric}. {suggest(metric, catalog.metrics)}"
+        f"services.{name}.{key}: Prometheus has no {metric}. {suggest(metric, system.metrics)}"
         for name, given in settings.catalog.services.items()
         for key, metric in (("requests", given.requests), ("latency", given.latency_family))
-        if metric and metric not in catalog.metrics
+        if metric and metric not in system.metrics
     ]
-    serving = [one for one in catalog.services.values() if one.requests]
-    if blind := [one.name for one in serving if not (one.errors or one.errors_metric)]:
+    slips += system.problems
+    serving = [thing for thing in system.things if thing.signal("requests")]
+    if blind := [thing.name for thing in serving if not (thing.signal("failures") or thing.exported_by)]:
         slips.append(
             f"Nothing tells which requests of {first_few(blind, 5)} fail; set `errors` under services."
         )
-    found = f"metrics: {len(catalog.metrics):,}; services: {len(catalog.services):,}; with request metrics: "
+    found = f"metrics: {len(system.metrics):,}; services: {len(system.of_kind('service')):,}; with request metrics: "
     found += first_few([one.name for one in serving], 8) or "none"
     return ("warning", " ".join([f"{found}.", *slips])) if slips else ("ok", found)

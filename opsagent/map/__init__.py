@@ -1,1 +1,1 @@
-"""What a Prometheus holds, and the services that it and the config file tell of."""
+"""One model of the user's system, learnt from the sources and cached: its things, links, signals and gaps."""

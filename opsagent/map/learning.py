@@ -1,166 +1,240 @@
-"""Learns the catalogue from the server, in a fixed number of requests whose replies the server has aggregated."""
+"""Learns the map from Prometheus, in a few requests whose replies the server has aggregated."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
+from urllib.parse import urlsplit
 
-from opsagent.clients.prometheus.addresses import Address
-from opsagent.clients.prometheus.client import Prometheus
-from opsagent.clients.prometheus.promql import by, equals, in_groups
-from opsagent.config.prometheus import CatalogSettings
-from opsagent.core.errors import ToolError
-from opsagent.map import conventions
-from opsagent.map.hosts import Directory
-from opsagent.map.meaning import measure_of_name
-from opsagent.map.recognising import Labels, Survey, recognise
-from opsagent.map.records import Catalog, Metric, MetricType
+from opsagent.clients.machine import is_this_machine, machine_name
+from opsagent.clients.prometheus.batch import ask_all
+from opsagent.clients.prometheus.client import Prometheus, Series
+from opsagent.clients.prometheus.promql import Outline, by, fill, select
+from opsagent.config.loading import Config
+from opsagent.map import guessing, names
+from opsagent.map.assembly import Assembly, Sighting
+from opsagent.map.declaration import Calls, Convention, Measure, load_conventions, vocabulary
+from opsagent.map.metrics import REACH, read_metrics
+from opsagent.map.reading import Reader
+from opsagent.map.records import EARLIER, LATELY, NOW, TIMERS, Link, Metric, Signal, Thing, View
+from opsagent.map.system import SystemMap, fits
+from opsagent.map.timers import in_reported_unit, natively, timer_template
 
-REACH = timedelta(days=1)
-"""How far back the catalogue looks."""
-_HELP_CHARS = 200
+_MOST_PARTS, _MOST_LINKS = 200, 20_000
+_PRESENT = 10
+"""Added to the count of a series' recent samples, to tell it from the marks for LATELY and EARLIER."""
 
 
-def learn(prometheus: Prometheus, settings: CatalogSettings, at: datetime) -> Catalog:
-    metrics = read_metrics(prometheus, at)
-    labels = prometheus.index("labels", at - REACH, at)
-    naming = [settings.service_label, *conventions.SERVICE_LABELS, *conventions.behind_labels()]
-    owners = ["__name__", *(label for label in naming if label and label in labels)]
-    statuses = list(filter(conventions.is_status_label, labels))
-
-    def ask(aggregate: str, names: Iterable[str], earlier: bool = True) -> list[Labels]:
-        found = []
-        for group in in_groups(names):
-            selector = f"{{{equals('__name__', *group)}}}"
-            # Two glances further back find a service that has been silent for hours, at little cost.
-            glances = f" or {selector} offset 6h or {selector} offset 23h" * earlier
-            found += prometheus.query(f"{aggregate.format(f'last_over_time({selector}[1h]){glances}')}", at)
-        return [series.labels for series in found]
-
-    def one_each(*more: str) -> str:
-        return f"topk{by([*owners, *more])}(1, {{}})"
-
-    counters = _candidates(metrics, settings)
-    survey = Survey(
-        metrics,
-        targets=ask("{}", ["up"], earlier=False),
-        examples=ask(one_each("instance"), counters),
-        statuses=ask(f"count{by([*owners, *statuses])}({{}})", counters),
-    )
-    infos = [
-        name for name, one in metrics.items() if one.type == "gauge" and conventions.may_hold_version(name)
+def learn(prometheus: Prometheus, config: Config, at: datetime) -> SystemMap:
+    settings = config.settings.prometheus.catalog
+    declared, problems = load_conventions(config)
+    metrics = read_metrics(prometheus, at, declared)
+    labels = set(prometheus.index("labels", at - REACH, at))
+    guesses = guessing.Guesses(metrics, declared, settings)
+    conventions = [
+        found for convention in (*declared, *guesses.gauges) if (found := settled(convention, metrics))
     ]
-    versions = {
-        one["__name__"]: label
-        for one in [*survey.targets, *ask("topk by (__name__) (1, {})", infos, earlier=False)]
-        if (label := conventions.version_label(one))
-    }
-    directory = _directory(prometheus, at)
-    services = recognise(survey, settings, set(directory.nodenames))
-    for service in services.values():
-        if service.requests:
-            # Without metadata, only this tells that a name such as envoy_cluster_upstream_rq is a counter.
-            if about := metrics.get(service.requests.metric):
-                metrics[service.requests.metric] = replace(about, type="counter")
-            if label := conventions.version_label(service.requests.labels):
-                versions[service.requests.metric] = label
-    return Catalog(
+    sightings = _survey(prometheus, at, [*conventions, *guesses.open], labels, settings.service_label)
+    # To Prometheus, localhost is the machine that it runs on.
+    here = machine_name() if is_this_machine(urlsplit(prometheus.url).hostname or "") else ""
+    assembly = Assembly(
+        [one for one in sightings if guesses.accepts(one)], declared, settings.service_label, here
+    )
+    system = SystemMap(
         at.timestamp(),
         metrics,
-        services,
-        sorted({one["job"] for one in survey.targets if "job" in one}),
-        _hosts([*survey.examples, *survey.targets], directory),
-        list(directory.nodenames),
-        versions,
-        settings.service_label,
+        assembly.things,
+        host_of=assembly.host_of,
+        replica_labels=_replica_labels(labels, sightings),
+        service_label=settings.service_label,
+        problems=problems,
     )
+    reader = Reader(prometheus, system)
+    guesses.settle(reader, assembly.examples, labels, partial(settled, metrics=metrics))
+    for thing in system.things:
+        thing.views.sort(key=_preference)
+    _name_parts(reader)
+    # Its indexes are built anew, now that the things are complete.
+    system = replace(system)
+    system.calls = _links(prometheus, system, labels)
+    return system
 
 
-def read_metrics(prometheus: Prometheus, at: datetime) -> dict[str, Metric]:
-    names = set(prometheus.index("label/__name__/values", at - REACH, at))
-    described: dict[str, list[dict[str, str]]] = {}
-    with suppress(ToolError):  # not every store keeps types and help texts
-        told = prometheus.get("metadata")
-        described = {
-            name: about
-            for name, about in (told.items() if isinstance(told, dict) else ())
-            if isinstance(about, list) and all(isinstance(one, dict) for one in about)
-        }
-    families = {name[:-6] for name in names if name.endswith("_count") and f"{name[:-6]}_sum" in names}
-    families |= {name[:-7] for name in names if name.endswith("_bucket")}
-    metrics = {}
-    for name in sorted(names | families):
-        stem = re.sub(r"_(bucket|sum|count|total)$", "", name)
-        is_part = stem in families and not name.endswith("_total")
-        about = (
-            described.get(name) or (described.get(stem) if is_part or stem not in names else None) or [{}]
-        )[0]
-        kind: MetricType = "gauge"
-        if name in families:
-            kind = "histogram" if f"{name}_bucket" in names else "summary"
-        elif (
-            is_part
-            or about.get("type") == "counter"
-            or (name.endswith("_total") and about.get("type") != "gauge")
-        ):
-            kind = "counter"
-        unit = measure_of_name(name).unit or about.get("unit") or None
-        if is_part and name.endswith(("_count", "_bucket")):
-            unit = None
-        elif not unit and name in families and conventions.is_timer(name):
-            unit = conventions.unstated_time_unit(name)
-        metrics[name] = Metric(kind, unit, about.get("help", "")[:_HELP_CHARS])
-    return metrics
+def settled(convention: Convention, metrics: dict[str, Metric]) -> Convention | None:
+    """As it applies to this store: with the quantities that it has, their defaults, and the reported units."""
+
+    def stored(anchor: str) -> str | None:
+        name, brace, matchers = anchor.partition("{")
+        native = name.removesuffix("_count")
+        if native in metrics and metrics[native].type == "native":
+            name = native
+        return name + brace + matchers if name in metrics else None
+
+    written = [convention.when] if isinstance(convention.when, str) else convention.when
+    if not (anchors := list(filter(None, map(stored, written)))):
+        return None
+    quantities = {}
+    for name, given in convention.quantities.items():
+        measure = given.over(vocabulary().get(name, Measure()))
+        if measure.timer in metrics and metrics[measure.timer].type in TIMERS:
+            promql, unit = (
+                timer_template(measure.timer, metrics),
+                in_reported_unit("", metrics[measure.timer].unit)[1],
+            )
+        else:
+            promql, unit = in_reported_unit(natively(measure.promql, metrics), measure.unit)
+        limit = (
+            f"0 * ({promql}) + {measure.limit}" if re.fullmatch(r"[\d.e+]+", measure.limit) else measure.limit
+        )
+        limit = in_reported_unit(limit, measure.unit)[0]
+        if metrics.keys() & Outline.of(fill(promql, "", "5m")).metrics:
+            quantities[name] = replace(measure, promql=promql, unit=unit, limit=limit)
+    return replace(convention, when=anchors, quantities=quantities | dict(_derived(quantities)))
 
 
-def _candidates(metrics: dict[str, Metric], settings: CatalogSettings) -> list[str]:
-    """The counters that may count a service's requests or failures. A timer is looked at through its count."""
-    named = {name for one in settings.services.values() for name in (one.requests, one.latency_family)}
+def _derived(quantities: dict[str, Measure]) -> Iterator[tuple[str, Measure]]:
+    if {"requests", "failures"} <= quantities.keys() and "error ratio" not in quantities:
+        every, failed = quantities["requests"], quantities["failures"]
+        # A counter of failures often does not exist until the first one.
+        promql = f"100 * (({failed.promql}) or 0 * ({every.promql})) / ({every.promql})"
+        yield "error ratio", replace(vocabulary()["error ratio"], promql=promql, where=every.where)
+    if (started := quantities.get("started")) and "uptime" not in quantities:
+        yield (
+            "uptime",
+            replace(vocabulary()["uptime"], promql=f"time() - ({started.promql})", where=started.where),
+        )
+
+
+def _preference(view: View) -> tuple[bool, int]:
+    """Requests that tell their failures are worth more than any that do not, unless the user chose those."""
+    quantities, priority = view.convention.quantities, view.convention.priority
+    return priority <= 0 and "requests" in quantities and "failures" not in quantities, -priority
+
+
+def _survey(
+    prometheus: Prometheus,
+    at: datetime,
+    conventions: list[Convention],
+    labels: set[str],
+    service_label: str | None,
+) -> list[Sighting]:
+    """One series for each convention, thing and instance."""
+    scope = [label for choices in names.SCOPE_LABELS.values() for label in choices]
+    own = ["job", "instance", service_label or "", *names.SERVICE_LABELS, *names.NAMESPACE_LABELS, *scope]
+    asked = []
+    for convention in conventions:
+        identity = convention.thing
+        reported = [*identity.name, *identity.namespace, convention.member_label, *scope]
+        for anchor in convention.anchors.values():
+            series = fill(anchor, convention.where, "")
+            if convention.is_by_label:
+                asked.append((convention, False, _glances(series, reported, labels)))
+            if not convention.is_by_label or convention.is_exporter:
+                kept = ["job", "instance"] if convention.is_by_label else [*own, *_replica_like(labels)]
+                asked.append((convention, True, _glances(series, kept, labels)))
+    halves = [
+        partial(ask_all, expressions=[query for *_, query in asked[n::2]], at=at.timestamp()) for n in (0, 1)
+    ]
+    first, second = prometheus.side_by_side(halves)
+    answers = first | second
+    return [
+        _sighting(convention, of_target, row)
+        for convention, of_target, query in asked
+        for row in answers[query]
+    ]
+
+
+def _glances(series: str, kept: list[str], labels: Collection[str]) -> str:
+    """Two glances further back find a thing that has been silent for hours, at little cost."""
+
+    def mark(when: str, value: int) -> str:
+        return f"0 * count_over_time({series}{when}) + {value}"
+
+    earlier = [mark(f"[5m] offset {offset}", EARLIER) for offset in ("6h", "23h")]
+    marks = [f"count_over_time({series}[5m]) + {_PRESENT}", mark("[1h]", LATELY), *earlier]
+    return f"topk{by(label for label in kept if label in labels)}(1, {' or '.join(marks)})"
+
+
+def _sighting(convention: Convention, of_target: bool, row: Series) -> Sighting:
+    if row.value < _PRESENT:
+        return Sighting(convention, row.labels, of_target, int(row.value))
+    return Sighting(convention, row.labels, of_target, NOW, 300 / max(1, row.value - _PRESENT))
+
+
+def _replica_like(labels: Collection[str]) -> list[str]:
+    return sorted(label for label in labels if names.words_of(label)[-1:] == ["replica"])
+
+
+def _replica_labels(labels: Collection[str], sightings: list[Sighting]) -> list[str]:
+    """Those that say so, and those under which one target is scraped twice."""
     found = []
-    for name, metric in metrics.items():
-        stem, _, part = name.rpartition("_")
-        if metric.type in ("histogram", "summary"):
-            if name in named or (conventions.is_timer(name) and conventions.serving_rank(name)):
-                found.append(f"{name}_count")
-        elif name in named or not (part in ("bucket", "sum", "count") and stem in metrics):
-            words = conventions.words_of(name)
-            rank = conventions.serving_rank(
-                "_".join(one for one in words if one not in conventions.FAILED_WORDS)
-            )
-            # Where a store keeps no types, a counter without `_total` passes for a gauge.
-            counts = metric.type == "counter" or (
-                not metric.help and rank > 4 and words[-1] in ("rq", "xx", "requests", "count")
-            )
-            if name in named or (rank and counts and not metric.unit and ":" not in name):
-                found.append(name)
+    for label in _replica_like(labels):
+        copies = {
+            (one.target, one.labels[label]) for one in sightings if label in one.labels and one.target[1]
+        }
+        if "prometheus" in label or len({target for target, _ in copies}) < len(copies):
+            found.append(label)
     return found
 
 
-def _directory(prometheus: Prometheus, at: datetime) -> Directory:
-    """With hosts that have gone silent, but not the address that a host has left."""
-    recent = Directory.read(prometheus, at - timedelta(hours=1), at).nodenames
-    earlier = Directory.read(prometheus, at - REACH, at).nodenames
-    taken = set(recent.values()) - {""}
-    silent = {instance: name for instance, name in earlier.items() if name not in taken}
-    return Directory(recent | silent)
+def _name_parts(reader: Reader) -> None:
+    wanted = {}
+    for thing in reader.system.things:
+        for view in thing.views:
+            for kind, label in view.convention.parts.items():
+                measures = view.convention.quantities
+                measure = next((one for one in measures.values() if one.per == kind), None)
+                if measure := measure or (measures.get("requests") if kind == "route" else None):
+                    listing = Measure(where=measure.where, whole=True)
+                    template = f"topk({_MOST_PARTS}, group by ({label}) ({_first_selector(measure.promql)}))"
+                    wanted[Signal(thing, view, kind, listing, template)] = label
+    for signal, found in reader.at(wanted, reader.system.learnt).items():
+        if values := {series.labels[wanted[signal]] for series in found if wanted[signal] in series.labels}:
+            signal.view.parts[signal.quantity] = sorted(values)
 
 
-def _hosts(seen: list[Labels], directory: Directory) -> dict[str, str]:
-    machines = {Address.parse(instance).name: name for instance, name in directory.names.items()}
-    machines |= {name.lower(): name for name in directory.names.values()}
-    addresses = {Address.parse(one["instance"]) for one in seen if "instance" in one}
-    domains: dict[str, set[str]] = {}
-    for address in addresses:
-        domains.setdefault(address.short, set()).update({address.name} - {address.short})
-    hosts = {}
-    for labels in seen:
-        instance = labels.get("instance", "")
-        address = Address.parse(instance)
-        # web-1.eu and web-1.us are two hosts.
-        short = address.short if len(domains.get(address.short, ())) < 2 else address.name
-        if named := next(filter(None, map(labels.get, conventions.HOST_LABELS)), ""):
-            hosts[instance] = machines.get(named.lower(), named)
-        elif instance and "://" not in instance and (address.name in machines or "pod" not in labels):
-            hosts[instance] = machines.get(address.name) or machines.get(short, short)
-    return {instance: host for instance, host in hosts.items() if instance} | directory.names
+def _first_selector(template: str) -> str:
+    return Outline.of(template.replace("$window", "5m")).selectors[0].text
+
+
+def _links(prometheus: Prometheus, system: SystemMap, labels: Collection[str]) -> list[Link]:
+    declared = {
+        repr(calls): calls
+        for thing in system.things
+        for view in thing.views
+        for calls in view.convention.links
+    }
+    scope = [label for choices in names.SCOPE_LABELS.values() for label in choices]
+    queries = []
+    for calls in declared.values():
+        name = calls.when if calls.when in system.metrics else calls.when.removesuffix("_count")
+        caller = calls.caller or ["job", "instance", *names.NAMESPACE_LABELS]
+        kept = [*caller, *calls.callee, *calls.caller_namespace, *calls.callee_namespace, *scope]
+        series = f"count_over_time({select(name, calls.where)}[1h])"
+        if name in system.metrics:
+            queries.append(
+                (calls, f"topk({_MOST_LINKS}, group{by(key for key in kept if key in labels)}({series}))")
+            )
+    answers = ask_all(prometheus, [query for _, query in queries], system.learnt)
+    found: dict[tuple[Thing, Thing], Link] = {}
+    for calls, query in queries:
+        for row in answers[query]:
+            if (ends := _ends(system, calls, row.labels)) and ends[0] is not ends[1]:
+                found.setdefault(ends, Link(ends[0].name, ends[1].name, "calls", calls.when))
+    return list(found.values())
+
+
+def _ends(system: SystemMap, calls: Calls, labels: dict[str, str]) -> tuple[Thing, Thing] | None:
+    def named(choices: list[str], namespace: list[str]) -> Thing | None:
+        scope = {key: labels[label] for key, label in names.scope_labels(labels, namespace).items()}
+        for label in choices:
+            fitting = [thing for thing in system.called(labels.get(label, "")) if fits(thing.scope, scope)]
+            if len(fitting) == 1:
+                return fitting[0]
+        return None
+
+    target = {key: value for key, value in labels.items() if key not in calls.callee}
+    caller = named(calls.caller, calls.caller_namespace) if calls.caller else system.thing_of(target)
+    callee = named(calls.callee, calls.callee_namespace)
+    return (caller, callee) if caller and callee else None

@@ -1,16 +1,21 @@
-"""The catalogue as data. It imports no HTTP client, so reading a cached one is quick."""
+"""The map as data. It imports no HTTP client, so reading a cached one is quick."""
 
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from opsagent.clients.prometheus.addresses import Address
-from opsagent.clients.prometheus.promql import equals
-from opsagent.core.errors import InvalidCallError, suggest
-from opsagent.core.readings import Entity, Json
-from opsagent.map.conventions import SERVICE_LABELS, folded
+from opsagent.clients.prometheus.promql import equals, label_name, quote
+from opsagent.core.readings import Entity
+from opsagent.map.declaration import Convention, Identity, Measure
+from opsagent.map.names import workload_of
 
-MetricType = Literal["counter", "gauge", "histogram", "summary"]
+Labels = dict[str, str]
+MetricType = Literal["counter", "gauge", "histogram", "native", "summary"]
+TIMERS = ("histogram", "native", "summary")
+EARLIER, LATELY, NOW = 0, 1, 2
+"""When a thing was last seen as the map was learnt: in the day before, in the hour before, or just then."""
+_MOST_VALUES = 40
 
 
 @dataclass(frozen=True)
@@ -20,151 +25,187 @@ class Metric:
     type: MetricType
     unit: str | None = None
     help: str = ""
+    is_declared: bool = True
+    """The store, the name or a convention gave the type. Otherwise a gauge may really be a counter."""
 
 
-@dataclass(frozen=True)
-class Family:
-    """A metric, and the series of it that are one service's."""
+@dataclass
+class View:
+    """The series that one convention has of one thing."""
 
-    metric: str
-    label: str
-    """With `value`, it picks the service. Empty where the whole metric is the service's."""
-    value: str
-    fixed: str = ""
-    """More matchers, such as those that keep a request from being counted twice."""
-    labels: list[str] = field(default_factory=list)
-    """Those that can tell where a change is concentrated, the most telling first."""
-    route: str = ""
-    status: str = ""
+    convention: Convention
+    keys: list[str]
+    rows: list[list[str]]
+    """The values of those labels that pick the thing. A pod stands as its workload, since pods come and go."""
+    interval: float = 60
+    """Seconds between samples."""
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    """By kind, the names of its parts."""
 
     @property
-    def matchers(self) -> list[str]:
-        return [equals(self.label, self.value) if self.label else "", self.fixed]
+    def pod_label(self) -> str:
+        return self.keys[0] if self.convention.thing.kind == "pod" else ""
+
+    def row_of(self, labels: Mapping[str, str]) -> tuple[str, ...]:
+        pod = self.pod_label
+        return tuple(
+            workload_of(labels.get(key, "")) if key == pod else labels.get(key, "") for key in self.keys
+        )
+
+    def matchers(self, rows: Iterable[Iterable[str]] = ()) -> list[str]:
+        """For its own rows, or for those of several things. They may let a few other things' series through."""
+        found = []
+        for key, column in zip(self.keys, zip(*(rows or self.rows), strict=True), strict=True):
+            values = sorted(set(column))
+            if len(values) > _MOST_VALUES:
+                found.append(f'{label_name(key)}!=""')
+            elif key == self.pod_label:
+                found.append(
+                    f"{label_name(key)}=~{quote('(' + '|'.join(map(re.escape, values)) + ')(-.+)?')}"
+                )
+            else:
+                found.append(equals(key, *values))
+        return [*found, self.convention.where]
 
 
-@dataclass(frozen=True)
-class Service:
+@dataclass(eq=False)
+class Thing:
+    """A service, a host, an exporter or a probed endpoint, or a part of one: one identity under many names."""
+
+    kind: str
     name: str
+    type: str = ""
     aliases: list[str] = field(default_factory=list)
-    scope: str = ""
-    """The matchers for all that its processes expose. Empty where Prometheus has none of them."""
-    targets: list[list[str]] = field(default_factory=list)
-    """The job and the instance of each."""
-    requests: Family | None = None
-    errors: str = ""
-    """The matchers for the requests that failed."""
-    errors_metric: str = ""
-    """Where failures have a counter of their own."""
-    latency: Family | None = None
+    scope: Labels = field(default_factory=dict)
+    """Its cluster, environment and namespace, as far as they are known."""
+    views: list[View] = field(default_factory=list)
+    """The best first."""
+    members: list[Labels] = field(default_factory=list)
+    """Its instances, each with what is known of its job, instance, pod and host."""
+    selector: str = ""
+    """The matchers for all that is scraped from it or for it."""
+    exported_by: str = ""
+    seen: int = NOW
+    within: "Thing | None" = None
+    where: str = ""
+    """For a part, the matcher that narrows its whole's series."""
 
     @property
     def entity(self) -> Entity:
-        return Entity("service", self.name, aliases=tuple(self.aliases))
+        return Entity(self.kind, self.name, self.within.entity if self.within else None, tuple(self.aliases))
+
+    @property
+    def whole(self) -> "Thing":
+        return self.within or self
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} of {self.within.name}" if self.within else self.name
 
     @property
     def instances(self) -> list[str]:
-        return list(dict.fromkeys(instance for _, instance in self.targets))
+        return list(dict.fromkeys(member.get("instance") or member["pod"] for member in self.members))
+
+    @property
+    def hosts(self) -> list[str]:
+        return list(dict.fromkeys(member["host"] for member in self.members if "host" in member))
+
+    @property
+    def quantities(self) -> list[str]:
+        return list(dict.fromkeys(name for view in self.views for name in view.convention.quantities))
+
+    @property
+    def look_with(self) -> list[str]:
+        return list(dict.fromkeys(tool for view in self.views for tool in view.convention.look_with))
+
+    def signals(self, quantity: str = "") -> list["Signal"]:
+        """Each way to read the quantity, the best first; or every way to read any."""
+        return [
+            Signal(self, view, name, measure, measure.promql)
+            for view in self.views
+            for name, measure in view.convention.quantities.items()
+            if quantity in ("", name)
+        ]
+
+    def signal(self, quantity: str) -> "Signal | None":
+        return next(iter(self.signals(quantity)), None)
+
+    def part(self, kind: str, name: str, where: str, views: list[View] | None = None) -> "Thing":
+        return Thing(kind, name, views=views or self.views, seen=self.seen, within=self, where=where)
+
+    def parts(self) -> Iterator["Thing"]:
+        """Its instances, and then its routes, mounts, queues and the like."""
+        for member in self.members if self.kind == "service" else ():
+            label = "pod" if "pod" in member else "instance"
+            part = self.part(label, member[label], equals(label, member[label]))
+            part.members = [member]
+            yield part
+        for view in self.views:
+            convention = view.convention
+            for kind, names in view.parts.items():
+                own = {
+                    name: measure
+                    for name, measure in convention.quantities.items()
+                    if measure.per == kind or (kind == "route" and measure.whole)
+                }
+                views = [replace(view, convention=replace(convention, quantities=own), parts={})]
+                for name in names:
+                    yield self.part(kind, name, equals(convention.parts[kind], name), views)
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """One quantity of one thing, and how to read it."""
+
+    thing: Thing
+    view: View
+    quantity: str
+    measure: Measure
+    template: str
+    """The PromQL for the thing alone. A timer's gives its mean."""
+    split: tuple[str, ...] = ()
+    """Labels to read it by, besides those that it always is."""
+    where: str = ""
+    statistic: str = "now"
+
+    @property
+    def labels(self) -> list[str]:
+        """Those that tell its series apart within the thing."""
+        convention = self.view.convention
+        member = "" if self.measure.whole else convention.member_label
+        return [label for label in (member, convention.parts.get(self.measure.per), *self.split) if label]
+
+    @property
+    def limit(self) -> "Signal | None":
+        return replace(self, template=self.measure.limit) if self.measure.limit else None
+
+    @property
+    def sampled(self) -> "Signal":
+        """The time of its thing's newest sample."""
+        stamps = (f"max(timestamp({anchor}))" for anchor in self.view.convention.anchors.values())
+        measure = Measure(whole=self.measure.whole)
+        return Signal(self.thing.whole, self.view, "sampled", measure, " or ".join(stamps))
+
+    def by(self, *labels: str) -> "Signal":
+        return replace(self, split=(*self.split, *filter(None, labels)))
+
+    def narrowed(self, *matchers: str) -> "Signal":
+        return replace(self, where=",".join(filter(None, [self.where, *matchers])))
+
+    def only(self, comparison: str) -> "Signal":
+        """Filtered on the server, as by `< 1`."""
+        return replace(self, template=f"({self.template}) {comparison}")
+
+
+def unowned(template: str, measure: Measure) -> Signal:
+    """A signal of no one thing, which gives every series that its PromQL does."""
+    view = View(Convention(measure.metrics or "up", Identity(name=["job"])), [], [[]])
+    return Signal(Thing("", ""), view, "", measure, template)
 
 
 @dataclass(frozen=True)
-class Catalog:
-    learnt: float = 0
-    """A Unix time."""
-    metrics: dict[str, Metric] = field(default_factory=dict)
-    services: dict[str, Service] = field(default_factory=dict)
-    jobs: list[str] = field(default_factory=list)
-    hosts: dict[str, str] = field(default_factory=dict)
-    """By instance, the host that it runs on. A probed URL, or a pod on an unknown node, has none."""
-    machines: list[str] = field(default_factory=list)
-    """The instances that are a host's node_exporter."""
-    versions: dict[str, str] = field(default_factory=dict)
-    """By metric, the label that holds a program's version."""
-    service_label: str | None = None
-
-    def to_json(self) -> Json:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, data: Json) -> "Catalog":
-        def service(one: Json) -> Service:
-            families: Json = {key: Family(**one[key]) for key in ("requests", "latency") if one[key]}
-            return Service(**one | families)
-
-        nested: Json = {
-            "metrics": {name: Metric(**one) for name, one in data["metrics"].items()},
-            "services": {name: service(one) for name, one in data["services"].items()},
-        }
-        return cls(**data | nested)
-
-    def service(self, name: str) -> Service | None:
-        """By its name or an alias. Case and punctuation may differ, but a part of a name is another service."""
-        return self.services.get(name) or self._spellings.get(folded(name))
-
-    def unknown(self, name: str, kind: str = "service") -> InvalidCallError:
-        known = [*self.services, *(self.host_entities if "host" in kind else ())]
-        holding = [one for one in known if folded(name) in folded(one)]
-        holding += [one.name for one in self.services.values() if any(job == name for job, _ in one.targets)]
-        near = f"Did you mean {' or '.join(holding[:5])}?" if holding else suggest(name, known)
-        return InvalidCallError(f"No {kind} {name!r} is known. {near}")
-
-    def service_of(self, labels: dict[str, str]) -> Service | None:
-        """Whose series this is."""
-        for label in filter(None, (self.service_label, *SERVICE_LABELS)):
-            if label == "job" and (found := self._by_target.get((labels.get(label), labels.get("instance")))):
-                return found
-            if label in labels and (found := self.service(labels[label])):
-                return found
-        return None
-
-    def host(self, name: str) -> Entity | None:
-        """By its name, or its address with or without a port."""
-        typed = Address.parse(name)
-        fitting = [
-            entity
-            for entity in self.host_entities.values()
-            if any(
-                Address(typed.name, "").means(Address.parse(one)) for one in (entity.name, *entity.aliases)
-            )
-        ]
-        return self.host_entities.get(name) or (fitting[0] if len(fitting) == 1 else None)
-
-    def instances_on(self, host: str) -> list[str]:
-        return [instance for instance, name in self.hosts.items() if name == host]
-
-    def hosts_of(self, service: Service) -> list[Entity]:
-        names = dict.fromkeys(self.hosts[one] for one in service.instances if one in self.hosts)
-        return [self.host_entities[name] for name in names]
-
-    def has_vital_signs(self, host: str) -> bool:
-        return any(self.hosts.get(instance) == host for instance in self.machines)
-
-    def place(self, instance: str, service: Service | None = None) -> Entity:
-        """An instance, called by its host where that tells it from the service's others."""
-        host, within = self.hosts.get(instance), service.entity if service else None
-        if not host or (service and sum(self.hosts.get(one) == host for one in service.instances) > 1):
-            return Entity("instance", instance, within)
-        return Entity("host", host, within, (*self.host_entities[host].aliases, instance))
-
-    @cached_property
-    def host_entities(self) -> dict[str, Entity]:
-        addresses: dict[str, dict[str, None]] = {}
-        for instance, host in self.hosts.items():
-            addresses.setdefault(host, {})[Address.parse(instance).name] = None
-        return {
-            host: Entity("host", host, aliases=tuple(name for name in names if name != host))
-            for host, names in addresses.items()
-        }
-
-    @cached_property
-    def _spellings(self) -> dict[str, Service]:
-        aliases = {folded(alias): one for one in self.services.values() for alias in one.aliases}
-        return aliases | {folded(one.name): one for one in self.services.values()}
-
-    @cached_property
-    def _by_target(self) -> dict[tuple[str | None, str | None], Service | None]:
-        """None for a target that several services share."""
-        found: dict[tuple[str | None, str | None], Service | None] = {}
-        for one in self.services.values():
-            for job, instance in one.targets:
-                found[job, instance] = None if (job, instance) in found else one
-        return found
+class Link:
+    source: str
+    target: str
+    kind: Literal["calls", "runs_on", "part_of"]
+    seen_in: str

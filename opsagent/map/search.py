@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opsagent.language.vocabulary import table, words
-from opsagent.map.conventions import words_of
 from opsagent.map.meaning import measure_of_name
+from opsagent.map.names import words_of
 from opsagent.map.records import Metric
 
 _MOST_TERMS = 20

@@ -14,8 +14,9 @@ from opsagent.analysis.alerts.firing import Alert, fetch, grouped
 from opsagent.clients.runbooks.library import load_library
 from opsagent.core.database import StorageError
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import OpsagentError, UsageError
+from opsagent.core.errors import InvalidCallError, OpsagentError, UsageError
 from opsagent.core.readings import Entity, Json
+from opsagent.map.picture import picture, surroundings
 from opsagent.server import runbooks
 from opsagent.server.checks import standings
 from opsagent.service import Service
@@ -36,6 +37,7 @@ class StatusRoutes:
             Route("/alerts", self.alerts),
             Route("/alerts/resolved", self.resolved),
             Route("/brief", self.brief),
+            Route("/map", self.map),
             Route("/checks", self.checks),
             Route("/runbook", self.runbook),
             Route("/info", self.info),
@@ -56,6 +58,16 @@ class StatusRoutes:
         return self._masked(
             {"source": found.source, "firing": firing, "muted": len(found.muted), "warnings": found.warnings}
         )
+
+    def map(self, request: Request) -> Response:
+        name = request.query_params.get("name", "")
+        try:
+            known = surroundings(self.service.config, Deadline.after(_READING_SECONDS), name)
+            return self._masked(picture(known, name))
+        except InvalidCallError as error:
+            raise HTTPException(404, str(error)) from None
+        except OpsagentError as error:
+            raise HTTPException(502, f"The map could not be learnt: {error}") from None
 
     def resolved(self, _: Request) -> Response:
         config = self.service.config

@@ -8,9 +8,9 @@ import responses
 
 from opsagent.analysis.health.moves import find_move
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import InvalidCallError, UsageError
+from opsagent.core.errors import UsageError
 from opsagent.doctor.catalog import probe_catalog
-from opsagent.map.service_map import ServiceMap
+from opsagent.map.surroundings import Surroundings
 from opsagent.service import Service
 from tests.support import services
 from tests.support.needs import free_port
@@ -214,14 +214,17 @@ def test_a_correction_that_is_no_matcher_or_name_is_refused(configure, wrong):
 
 def test_the_catalogue_is_kept_and_a_damaged_one_is_learnt_again(store):
     def learnt():
-        return ServiceMap(store, Deadline.after(30)).catalog
+        return Surroundings(store, Deadline.after(30)).measured
 
     first = learnt()
-    assert learnt() == first
+    assert (learnt().learnt, repr(learnt().things)) == (first.learnt, repr(first.things))
     [file] = store.state_dir.glob("catalog-*")
     file.write_text('{"learnt": ')
     again = learnt()
-    assert (again.services, again.learnt > first.learnt) == (first.services, True)
+    assert ([one.name for one in again.things], again.learnt > first.learnt) == (
+        [one.name for one in first.things],
+        True,
+    )
 
 
 @pytest.mark.parametrize("url", [None, "down"])
@@ -234,17 +237,15 @@ def test_the_map_needs_no_prometheus_and_gives_a_service_only_its_own_logs(tmp_p
         "url": url and f"http://127.0.0.1:{free_port()}",
         "catalog": {"services": {"cart": {"depends_on": ["pay"]}}},
     }
-    found = ServiceMap(
+    found = Surroundings(
         configure(prometheus=prometheus, logs={"allow": [str(tmp_path / "logs")]}), Deadline.after(30)
     )
-    assert found.names == ["cart", "pay", "pay-worker", "repay"]
-    assert ([one.name for one in found.find("Pay").logs], found.find("pay").used_by) == (
-        ["pay-error.log", "pay.log"],
-        ["cart"],
-    )
-    assert found.find("cart").logs == [tmp_path / "logs/cart/app.log"]
-    with pytest.raises(InvalidCallError, match="cart"):
-        found.find("carts")
+    assert sorted(one.name for one in found.services) == ["cart", "pay", "pay-worker", "repay"]
+    assert [one.name for one in found.logs(found.system.service("Pay"))] == ["pay-error.log", "pay.log"]
+    assert found.used_by("pay") == ["cart"]
+    assert found.logs(found.system.service("cart")) == [tmp_path / "logs/cart/app.log"]
+    assert not found.system.find("carts")
+    assert "cart" in str(found.system.unknown("carts", "service"))
 
 
 @pytest.mark.parametrize("tool", ["service_health", "targets", "what_changed"])

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from opsagent.core.deadline import Deadline
-from opsagent.map.service_map import known_entities
+from opsagent.map.surroundings import known_entities
 from tests.support import services
 
 
@@ -95,7 +95,7 @@ def test_what_changed_puts_the_deploy_before_its_errors(shop, call, minutes_befo
     assert minutes_before_start(found[0].at) == 25
     assert call("what_changed", subject="redis").status == "empty"
     day = " ".join(one.summary for one in call("what_changed", window="24h").findings)
-    assert all(word in day for word in ("0.10.0", "queue_depth", "node_filesystem_avail_bytes", "scraped"))
+    assert all(word in day for word in ("0.10.0", "queue depth", "disk use", "scraped"))
 
 
 @pytest.mark.parametrize(
@@ -103,14 +103,14 @@ def test_what_changed_puts_the_deploy_before_its_errors(shop, call, minutes_befo
     [
         ({"name": "http_requests_total"}, "", 40, "per_second"),
         ({"name": "http_requests", "where": "code=5xx", "op": "increase", "window": "10m"}, "", 2184, None),
-        ({"name": "http_requests_total", "of": "status=5xx", "by": "host"}, "web-2", 18, "percent"),
+        ({"name": "http_requests_total", "of": "status=5xx", "by": "host"}, "checkout:web-2", 18, "percent"),
         ({"name": "http_requests_total", "of": "code=503"}, "", 0, "percent"),
         ({"name": "error rate", "subject": "checkout", "by": "version"}, "checkout:2.15.0", 18, "percent"),
         ({"name": "search p95", "by": "route", "top": 1}, "search:/suggest", 1.45, "seconds"),
         ({"name": "http_server_duration_milliseconds_bucket", "quantile": 95}, "", 0.0428, "seconds"),
         ({"name": "queue depth of receipts"}, "mailer:app-2:receipts", 35, None),
-        ({"name": "复制延迟"}, "postgres:db-1", 4, "seconds"),
-        ({"name": "certificate expiry"}, "blackbox:shop.example.com", 5.08 * 86400, "seconds"),
+        ({"name": "复制延迟"}, "postgres", 4, "seconds"),
+        ({"name": "certificate expiry"}, "https://shop.example.com", 5.08 * 86400, "seconds"),
     ],
 )
 def test_a_structured_query_gives_the_true_figure(shop, call, params, subject, value, unit):
@@ -138,11 +138,12 @@ def test_a_gauge_tells_when_it_reaches_a_limit(shop, call):
 
 
 def test_an_ambiguous_name_lists_its_candidates(shop, call):
-    step = call("metric", name="connections", subject="postgres")
+    step = call("metric", name="pg_s")
     assert (step.status, step.readings) == ("empty", [])
     assert {one.params["name"] for one in step.next_calls} == {
         "pg_settings_max_connections",
         "pg_stat_activity_count",
+        "pg_static",
     }
 
 

@@ -18,7 +18,7 @@ from opsagent.core.readings import Entity
 from opsagent.core.text import first_few, one_line
 
 if TYPE_CHECKING:
-    from opsagent.map.records import Catalog
+    from opsagent.map.system import SystemMap
 
 # The worst first. Any other severity, or none, ranks as a warning.
 _SEVERITIES = [
@@ -101,7 +101,7 @@ class Alert:
         """What it is about, the thing to look at first. Never the exporter that only reported it."""
         return subjects_of(self.labels | self.known, service_label)
 
-    def known_to(self, catalog: "Catalog") -> Self:
+    def known_to(self, catalog: "SystemMap") -> Self:
         return replace(self, known=known_names(self.labels, catalog))
 
     @property
@@ -191,9 +191,9 @@ def with_known_names(alerts: Alerts, config: Config, deadline: Deadline) -> Aler
     """With the catalogue's names for their hosts and services, where it can be had quickly."""
     if not (alerts.firing or alerts.muted):
         return alerts
-    from opsagent.map.cache import best_catalog
+    from opsagent.map.cache import best_map
 
-    catalog = best_catalog(config, deadline.within(_CATALOG_SECONDS))
+    catalog = best_map(config, deadline.within(_CATALOG_SECONDS))
     firing, muted = ([one.known_to(catalog) for one in some] for some in (alerts.firing, alerts.muted))
     return replace(alerts, firing=firing, muted=muted)
 

@@ -13,7 +13,7 @@ from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
 
 if TYPE_CHECKING:
-    from opsagent.map.records import Catalog
+    from opsagent.map.system import SystemMap
 
 NAME_CHARS = 253
 """The longest that DNS and Kubernetes allow."""
@@ -67,15 +67,15 @@ def subjects_of(labels: Mapping[str, str], service_label: str | None = None) -> 
     return [*found, *filter(None, [space])]
 
 
-def known_names(labels: Mapping[str, str], catalog: "Catalog") -> dict[str, str]:
+def known_names(labels: Mapping[str, str], catalog: "SystemMap") -> dict[str, str]:
     """Labels to add, so that an address is called by its host's name, and a job by its service's."""
     names, address = {}, labels.get("instance", "")
     if (
-        address in catalog.hosts
+        address in catalog.host_of
         and address == address_of(labels)
         and not _LOOPBACK.fullmatch(Address.parse(address).name)
     ):
-        names["nodename"] = catalog.hosts[address]
+        names["nodename"] = catalog.host_of[address]
     service = catalog.service_of(dict(labels))
     if service and address == (address_of(labels) if address else "") and not _EXPORTER.search(service.name):
         names["service"] = service.name

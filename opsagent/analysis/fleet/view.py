@@ -12,6 +12,7 @@ from opsagent.core.errors import InvalidCallError
 from opsagent.core.text import first_few
 from opsagent.language.amounts import span
 from opsagent.map.hosts import NODE_METRICS, Directory
+from opsagent.map.names import means_all
 
 STALE_SECONDS = 180
 DAY_STEP_SECONDS = 60
@@ -23,10 +24,6 @@ _RECENT = timedelta(days=7)
 
 Key = tuple[str, str]
 """An instance, and a mount point or empty text."""
-
-
-def means_all(host: str) -> bool:
-    return host.strip().lower() in ("all", "*")
 
 
 def key_of(series: Series) -> Key:

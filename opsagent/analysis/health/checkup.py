@@ -1,18 +1,20 @@
 """Reads how services are doing at a time, against earlier ones, in a few requests made side by side."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from opsagent.analysis.health import instances
+from opsagent.analysis import levels
 from opsagent.analysis.health.moves import onset
-from opsagent.analysis.health.signals import MOST_BY_NAME, WHOLE, Figures, Signals, Snapshot, read_snapshots
+from opsagent.analysis.health.signals import WHOLE, Figures, Snapshot, latency_of, read_snapshots
 from opsagent.analysis.health.symptoms import Baseline, Symptom, diagnose
-from opsagent.clients.prometheus.batch import ask_all, ask_all_over
 from opsagent.clients.prometheus.client import Prometheus
-from opsagent.language.times import parse_duration
-from opsagent.map.records import Catalog, Service
+from opsagent.core.readings import Gap
+from opsagent.map.reading import Level, Reader
+from opsagent.map.records import Signal, Thing
 
+_FLEET = 8
+"""Of more services than these, less is read."""
 _HOUR, _DAY = 3600, 86400
 _YOUNG_SERVICE_SECONDS = (1800, 900, 600)
 """How far back to look for one that has no figures an hour ago."""
@@ -21,16 +23,14 @@ _ONSET_STEPS = 180
 
 @dataclass
 class Checkup:
-    service: Service
+    service: Thing
     snapshot: Snapshot
     baselines: list[Baseline]
     """Those that have data, nearest first."""
     symptoms: list[Symptom]
-    answering: dict[str, bool]
-    """By instance."""
-    reports_itself: bool
-    """It has a metric such as pg_up, which says more than that its exporter can be scraped."""
-    versions: dict[str, list[str]]
+    levels: list[Level]
+    """Its other quantities, such as whether it is up, its version and its connections."""
+    gaps: list[Gap]
     onsets: dict[str, float] = field(default_factory=dict)
     """By a symptom's cause."""
 
@@ -39,8 +39,27 @@ class Checkup:
         return self.snapshot[WHOLE]
 
     @property
-    def down(self) -> list[str]:
-        return [instance for instance, answers in self.answering.items() if not answers]
+    def answering(self) -> list[Level]:
+        """One for each instance."""
+        return [level for level in self.levels if level.signal.quantity == "up"]
+
+    @property
+    def down(self) -> list[Level]:
+        return [level for level in self.answering if level.value < 1]
+
+    @property
+    def versions(self) -> dict[str, list[Level]]:
+        """The most widespread first."""
+        found: dict[str, list[Level]] = {}
+        for level in self.levels:
+            if level.signal.quantity == "version" and level.text:
+                found.setdefault(level.text, []).append(level)
+        return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+
+    @property
+    def strained(self) -> list[Level]:
+        """At a limit, or otherwise bad in themselves."""
+        return [level for level in self.levels if level.signal.quantity != "up" and levels.finding(level)]
 
     @property
     def outage(self) -> str:
@@ -49,12 +68,12 @@ class Checkup:
             return "service_down"
         if self.now.rate == 0:
             return "no_traffic"
-        silent = math.isnan(self.now.rate) if self.service.requests else not self.answering
+        silent = math.isnan(self.now.rate) if self.service.signal("requests") else not self.levels
         return "no_data" if silent else ""
 
     @property
     def is_troubled(self) -> bool:
-        return bool(self.outage or self.down or self.symptoms)
+        return bool(self.outage or self.down or self.symptoms or self.strained)
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -65,7 +84,8 @@ class Checkup:
             "no_traffic": [(-1,) if self.had_traffic else (6,)],
             "no_data": [(-1,) if self.had_traffic else (7,)],
         }.get(self.outage, [])
-        ranks += [(2.5,)] * bool(self.down)
+        if self.down or self.strained:
+            ranks.append((2.5,))
         return min(ranks, default=(9, -self.now.error_percent if self.now.error_percent > 0 else 0))
 
     @property
@@ -73,20 +93,17 @@ class Checkup:
         return any(one.snapshot[WHOLE].rate > 0 for one in self.baselines)
 
 
-def examine(
-    prometheus: Prometheus, catalog: Catalog, services: list[Service], window: str, at: float
-) -> list[Checkup]:
-    """Worst first."""
-    seconds, scope = parse_duration(window), instances.scope_of(services)
-
+def examine(reader: Reader, services: list[Thing], seconds: float, at: float) -> list[Checkup]:
+    """Worst first. `seconds` is the length of the window."""
+    prometheus, in_detail = reader.prometheus, len(services) == 1
     # Buckets are most of a fleet's series, so their past is read only where the mean says that it has got slower.
-    is_fleet = len(services) > MOST_BY_NAME
+    is_fleet = len(services) > _FLEET
 
     def read(
-        some: list[Service], ago: float, client: Prometheus, fully: bool = not is_fleet
-    ) -> dict[str, Snapshot]:
+        some: list[Thing], ago: float, client: Prometheus, fully: bool = not is_fleet
+    ) -> dict[Thing, Snapshot]:
         return read_snapshots(
-            client, catalog, some, window, at - ago, len(services) == 1, ago > 0, fully or not ago
+            replace(reader, prometheus=client), some, seconds, at - ago, in_detail, ago > 0, fully or not ago
         )
 
     nearest = max(_HOUR, seconds)
@@ -95,46 +112,42 @@ def examine(
     taken = dict(
         zip(agos, prometheus.side_by_side([partial(read, services, ago) for ago in agos]), strict=True)
     )
-    young = [one for one in services if taken[0][one.name][WHOLE].rate >= 0]
+    young = [one for one in services if taken[0][one][WHOLE].rate >= 0]
     last = nearest
     for ago in _YOUNG_SERVICE_SECONDS:
-        young = [one for one in young if math.isnan(taken[last][one.name][WHOLE].rate)]
+        young = [one for one in young if math.isnan(taken[last][one][WHOLE].rate)]
         if young and ago >= seconds:
             taken[ago], last = read(young, ago, prometheus), ago
     for distance, then in taken.items() if is_fleet else ():
-        if slower := [
-            one for one in services if one.name in then and _may_be_slower(taken[0][one.name], then[one.name])
-        ]:
+        if slower := [one for one in services if one in then and _may_be_slower(taken[0][one], then[one])]:
             then |= read(slower, distance, prometheus, fully=True)
-    alive, builds = instances.liveness_queries(catalog, scope), instances.version_queries(catalog, scope)
-    answers = ask_all(prometheus, [*alive, *builds] if scope or len(services) > 1 else [], at)
-    alive_by, builds_by = (
-        instances.by_service(catalog, answers, some) if answers else {} for some in (alive, builds)
-    )
+    signals = [signal for service in services for signal in service.signals() if _is_told(signal, in_detail)]
+    found, gaps = reader.levels(signals, at)
+    by_service: dict[Thing, list[Level]] = {service: [] for service in services}
+    for level in found:
+        by_service[level.signal.thing].append(level)
     checkups = []
     for service in services:
-        snapshots = {
-            ago: found[service.name] for ago, found in sorted(taken.items()) if service.name in found
-        }
+        snapshots = {ago: then[service] for ago, then in sorted(taken.items()) if service in then}
         baselines = [
-            Baseline(at - ago, one) for ago, one in snapshots.items() if ago and one[WHOLE].rate >= 0
+            Baseline(at - ago, then) for ago, then in snapshots.items() if ago and then[WHOLE].rate >= 0
         ]
-        answering: dict[str, bool] = {}
-        for series in alive_by.get(service.name, []):
-            instance = series.labels.get("instance", "")
-            answering[instance] = answering.get(instance, True) and series.value != 0
-        checkups.append(
-            Checkup(
-                service,
-                snapshots[0],
-                baselines,
-                diagnose(snapshots[0], baselines, seconds) if snapshots[0][WHOLE].rate > 0 else [],
-                answering,
-                any(series.labels.get("__name__") != "up" for series in alive_by.get(service.name, [])),
-                instances.instances_by_version(catalog, builds_by.get(service.name, [])),
-            )
-        )
-    return sorted(checkups, key=lambda one: one.rank)
+        symptoms = diagnose(snapshots[0], baselines, seconds) if snapshots[0][WHOLE].rate > 0 else []
+        entity = service.entity
+        own_gaps = [gap for gap in gaps if gap.subject.kind == "source" or entity in gap.subject.lineage]
+        checkups.append(Checkup(service, snapshots[0], baselines, symptoms, by_service[service], own_gaps))
+    return sorted(checkups, key=lambda checkup: checkup.rank)
+
+
+def _is_told(signal: Signal, in_detail: bool) -> bool:
+    """Of a fleet, only what can be trouble in itself."""
+    measure = signal.measure
+    can_be_bad = measure.limit or measure.bad_above is not None or measure.bad_below is not None
+    return bool(
+        signal.quantity == "version"
+        or can_be_bad
+        or (in_detail and measure.worse != "neither" and not measure.whole)
+    )
 
 
 def _may_be_slower(now: Snapshot, before: Snapshot) -> bool:
@@ -143,24 +156,22 @@ def _may_be_slower(now: Snapshot, before: Snapshot) -> bool:
     return is_unread and not mean < 1.1 * earlier
 
 
-def query_for(signals: Signals, symptom: Symptom, label: str = "") -> str:
+def signal_for(reader: Reader, service: Thing, symptom: Symptom) -> Signal | None:
+    """By the label where it is concentrated."""
     if symptom.quantity == "latency":
-        return signals.latency(symptom.statistic, label)
-    return signals.error_percent(label) if symptom.quantity == "error_ratio" else signals.requests(label)
+        signal = latency_of(reader, service, symptom.statistic)
+    else:
+        signal = service.signal("error ratio" if symptom.quantity == "error_ratio" else "requests")
+    return signal and signal.by(symptom.label)
 
 
-def date_symptoms(prometheus: Prometheus, catalog: Catalog, checkup: Checkup, at: float) -> None:
+def date_symptoms(reader: Reader, checkup: Checkup, at: float) -> None:
     """Fills in `onsets`, from the series of the part that is worst."""
-    signals = Signals(catalog, checkup.service, "5m")
     for symptom in checkup.symptoms:
-        if not symptom.baseline:
+        if not (symptom.baseline and (signal := signal_for(reader, checkup.service, symptom))):
             continue
-        query, step = (
-            query_for(signals, symptom, symptom.label),
-            max(30, int(at - symptom.baseline.at) // _ONSET_STEPS),
-        )
-        worst = next(iter(symptom.worst), None)
-        for series in ask_all_over(prometheus, [query], symptom.baseline.at, at, step)[query]:
+        step, worst = max(30, int(at - symptom.baseline.at) // _ONSET_STEPS), next(iter(symptom.worst), None)
+        for series in reader.over([signal], symptom.baseline.at, at, step, 300)[signal]:
             if series.labels.get(symptom.label) == worst:
                 first, level = series.points[0]
                 is_new = first > symptom.baseline.at + 2 * step

@@ -1,25 +1,28 @@
 """The series that moved most. The server screens all of them, and only the few that it picks are fetched."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 
-from opsagent.analysis.fleet import measures
+from opsagent.analysis import levels
 from opsagent.analysis.health.events import MAJOR, MINOR, NOTABLE, Change, Scope
 from opsagent.analysis.health.moves import Move, Points, find_move
-from opsagent.analysis.health.signals import MOST_BY_NAME, Signals
+from opsagent.analysis.health.timelines import read_timelines, watched
 from opsagent.clients.prometheus.batch import ask_all_over
-from opsagent.clients.prometheus.client import Prometheus, Series
+from opsagent.clients.prometheus.client import Prometheus, QueryError, Series
 from opsagent.clients.prometheus.promql import equals, in_groups, quote, select
 from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
 from opsagent.language.amounts import in_unit
-from opsagent.map.conventions import SERVICE_LABELS
 from opsagent.map.meaning import measure_of_name
-from opsagent.map.records import Family, Service
+from opsagent.map.names import SERVICE_LABELS
+from opsagent.map.reading import Reader
+from opsagent.map.records import Thing
 
+_SERVICE_CAUSES = {"error ratio": "errors", "latency": "latency", "requests": "traffic"}
+_MOST_BY_NAME = 60
+"""Metrics that are screened where the store takes no pattern for a name."""
 _PICKED, _PICKED_PER_METRIC, _SCREEN_STEPS = 20, 3, 20
 _NAME_CHARS, _MOST_ODD_GROUPS = 4000, 3
 _COUNTER = ".*_(total|count|sum)"
@@ -33,7 +36,7 @@ _LEFT_OUT = (
 
 @dataclass(frozen=True)
 class _Watched:
-    query: str
+    thing: Thing | None
     subject: Entity
     name: str
     quantity: str
@@ -42,129 +45,104 @@ class _Watched:
     """The least change that matters."""
     cause: str = ""
     """Before `_up` or `_down`, where it is a service's own signal."""
-    share_of: str = ""
-    """A query to divide by. Done here, it spares the server reading the same series three times."""
 
 
-def find_signal_moves(prometheus: Prometheus, scope: Scope) -> list[Change]:
-    """Of services' traffic, errors and latency, and of hosts' CPU and memory."""
-    catalog = scope.catalog
-    services = [scope.service] if scope.service else list(catalog.services.values())
-    if scope.hosts and not scope.service:
-        services = [
-            one for one in services if any(host.name in scope.hosts for host in catalog.hosts_of(one))
-        ]
-    window, together = f"{max(300, _step(scope))}s", len(services) > MOST_BY_NAME
-    watched = [
-        (one, each) for one in services for each in _signals(Signals(catalog, one, window, together), one)
-    ]
-    vitals = {}
-    if (machines := scope.machines) is not None and catalog.machines:
-        where = machines or 'instance!=""'
-        vitals = {"cpu_used": measures.cpu_used(where), "memory_used": measures.memory_used(where)}
-    answers = _timelines(
-        prometheus,
-        scope,
-        [*(query for _, each in watched for query in (each.query, each.share_of) if query), *vitals.values()],
-    )
-
-    def points(query: str, family: Family) -> Points:
-        is_shared = together and family.label
-        return next(
-            (
-                one.points
-                for one in answers[query]
-                if not is_shared or one.labels.get(family.label) == family.value
-            ),
-            [],
-        )
-
+def find_signal_moves(reader: Reader, scope: Scope) -> list[Change]:
+    """Of the map's signals."""
+    signals, step = [signal for thing in scope.things for signal in watched(thing)], _step(scope)
     found = []
-    for service, each in watched:
-        if family := service.latency if each.cause == "latency" else service.requests:
-            its = points(each.query, family)
-            if each.share_of:
-                failed = dict(its)
-                its = [
-                    (time, 100 * failed.get(time, 0) / every)
-                    for time, every in points(each.share_of, family)
-                    if every
-                ]
-            found += _moved(scope, each, its)
-    for quantity, query in vitals.items():
-        for series in answers[query]:
-            host = catalog.place(series.labels.get("instance", ""))
-            name = f"{host.name}'s {quantity.replace('_', ' ')}"
-            found += _moved(scope, _Watched(query, host, name, quantity, "percent", 15), series.points)
-    return found
-
-
-def _signals(signals: Signals, service: Service) -> Iterator[_Watched]:
-    # Quantiles would read every bucket of every service. The mean moves with them, at a tenth of the cost.
-    for query, name, quantity, unit, smallest, cause in (
-        (signals.failures(), "error ratio", "error_ratio", "percent", 1, "errors"),
-        (signals.latency("mean"), "mean latency", "latency", "seconds", 0.01, "latency"),
-        (signals.requests(), "request rate", "request_rate", "per_second", 0.2, "traffic"),
+    for timeline in read_timelines(
+        reader, signals, scope.start - scope.seconds / 2, scope.end, step, max(300, step)
     ):
-        if query:
-            yield _Watched(
-                query,
-                service.entity,
-                f"{service.name}'s {name}",
-                quantity,
-                unit,
-                smallest,
-                cause,
-                signals.requests() * (cause == "errors"),
-            )
+        signal, measure = timeline.signal, timeline.signal.measure
+        what = levels.title(timeline.level(0)).replace("requests", "request rate")
+        # What is small in itself is large against a small limit.
+        smallest = min(measure.floor or 0, timeline.limit / 5) if timeline.limit else measure.floor or 0
+        name, quantity = (
+            f"The {what} of {levels.named(timeline.subject)}",
+            levels.reading_name(signal.quantity, measure),
+        )
+        cause = _SERVICE_CAUSES.get(signal.quantity, "")
+        found += _moved(
+            scope,
+            _Watched(signal.thing, timeline.subject, name, quantity, measure.unit, smallest, cause),
+            timeline.points,
+        )
+    return found
 
 
 def _step(scope: Scope) -> int:
     """Coarser for a large fleet, so that the replies stay small."""
-    is_small = scope.service or scope.hosts or len(scope.catalog.services) + len(scope.catalog.machines) <= 50
+    is_small = len(scope.things) <= 50
     return max(30, scope.seconds // (180 if is_small else 60))
 
 
-def _timelines(prometheus: Prometheus, scope: Scope, queries: list[str]) -> dict[str, list[Series]]:
-    """With half as long again before the start, to show what is usual."""
-    return ask_all_over(prometheus, queries, scope.start - scope.seconds / 2, scope.end, _step(scope))
-
-
-def find_other_moves(prometheus: Prometheus, scope: Scope, counters: bool) -> list[Change]:
+def find_other_moves(reader: Reader, scope: Scope, counters: bool) -> list[Change]:
     """Of any other counter's rate, or of any other gauge."""
-    wanted = _worth_screening(scope, counters)
+    prometheus, wanted = reader.prometheus, _worth_screening(scope, counters)
+    selectors = (
+        [""]
+        if scope.chosen is None
+        else list(dict.fromkeys(filter(None, (thing.selector for thing in scope.chosen))))
+    )
     picked = [
         labels
-        for names in _name_matchers(scope, wanted, counters)
-        for matcher in scope.matchers
-        for labels in _screen(prometheus, scope, ",".join(filter(None, [names, matcher])), counters)
-        if labels[_NAME] in wanted or labels[_NAME] not in scope.catalog.metrics
+        for selector in selectors
+        for labels in _picked(prometheus, scope, wanted, selector, counters)
+        if labels[_NAME] in wanted or labels[_NAME] not in scope.system.metrics
     ]
-    watched = [_watch(scope, labels, counters) for labels in picked]
-    answers = _timelines(prometheus, scope, [one.query for one in watched])
+    queries = {query: (one, labels) for labels in picked for query, one in [_watch(scope, labels, counters)]}
+    # With half as long again before the start, to show what is usual.
+    answers = ask_all_over(prometheus, queries, scope.start - scope.seconds / 2, scope.end, _step(scope))
     return [
         change
-        for one, labels in zip(watched, picked, strict=True)
-        for series in answers[one.query]
+        for query, (one, labels) in queries.items()
+        for series in answers[query]
         if series.labels.keys() - {"__name__"} == labels.keys() - {_NAME}
         for change in _moved(scope, one, series.points)
     ]
 
 
+def _picked(
+    prometheus: Prometheus, scope: Scope, wanted: set[str], selector: str, counters: bool
+) -> list[dict[str, str]]:
+    def named(series: str, name: str = "$1") -> str:
+        """Functions drop a series' name, so it is kept in a label."""
+        return f'label_replace({series},"{_NAME}",{quote(name)},"__name__","(.+)")'
+
+    try:
+        groups = [
+            named(f"{{{','.join(filter(None, [names, selector]))}}}")
+            for names in _name_matchers(scope, wanted, counters)
+        ]
+        return [labels for series in groups for labels in _screen(prometheus, scope, series, counters)]
+    except QueryError:
+        # Google's and Azure's stores take no pattern for a metric's name.
+        names = sorted(wanted, key=len)[:_MOST_BY_NAME]
+        if len(wanted) > len(names):
+            prometheus.notes.append(
+                f"Of {len(wanted):,} other metrics, this store let {len(names)} be screened."
+            )
+        each = (named(select(name, selector), name) for name in names)
+        return [
+            labels
+            for group in in_groups(each, 3000)
+            for labels in _screen(prometheus, scope, f"({' or '.join(group)})", counters)
+        ]
+
+
 def _worth_screening(scope: Scope, counters: bool) -> set[str]:
-    """Not a service's requests and latency, which are looked at as its signals."""
-    catalog = scope.catalog
-    families = [
-        one.metric
-        for service in catalog.services.values()
-        for one in (service.requests, service.latency)
-        if one
-    ]
-    covered = {name.removesuffix("_count") + ending for name in families for ending in ("", "_count", "_sum")}
+    """Not those that the map's signals are read from."""
+    conventions = {
+        id(view.convention): view.convention for thing in scope.system.things for view in thing.views
+    }
+    measures = [measure for convention in conventions.values() for measure in convention.quantities.values()]
+    families = {name.removesuffix("_count") for measure in measures for name in measure.metrics}
+    covered = {name + ending for name in families for ending in ("", "_count", "_sum")}
     return {
         name
-        for name, metric in catalog.metrics.items()
-        if (metric.type == "counter") == counters
+        for name, metric in scope.system.metrics.items()
+        if metric.type == ("counter" if counters else "gauge")
         and name not in covered
         and not re.fullmatch(_LEFT_OUT, name)
     }
@@ -174,7 +152,7 @@ def _name_matchers(scope: Scope, wanted: set[str], counters: bool) -> list[str]:
     """One query by their names. Where there are too many, by their endings, and by name where those mislead."""
     if len(groups := list(in_groups(sorted(wanted), _NAME_CHARS))) <= 1:
         return [equals("__name__", *group) for group in groups]
-    fitting = {name for name in scope.catalog.metrics if bool(re.fullmatch(_COUNTER, name)) == counters}
+    fitting = {name for name in scope.system.metrics if bool(re.fullmatch(_COUNTER, name)) == counters}
     unwanted = sorted(name for name in fitting - wanted if not re.fullmatch(_LEFT_OUT, name))
     left_out = "|".join(
         [_LEFT_OUT, *[_COUNTER] * (not counters), *map(re.escape, next(in_groups(unwanted, _NAME_CHARS), []))]
@@ -184,10 +162,8 @@ def _name_matchers(scope: Scope, wanted: set[str], counters: bool) -> list[str]:
     return [by_ending, *(equals("__name__", *group) for group in odd)]
 
 
-def _screen(prometheus: Prometheus, scope: Scope, matchers: str, counters: bool) -> list[dict[str, str]]:
+def _screen(prometheus: Prometheus, scope: Scope, series: str, counters: bool) -> list[dict[str, str]]:
     """The labels of those that vary most in the window, against how much they did before it."""
-    # Functions drop a series' name, so it is kept in a label.
-    series = f'label_replace({{{matchers}}},"{_NAME}","$1","__name__","(.+)")'
     step = max(60, scope.seconds // _SCREEN_STEPS)
     if counters:
         series = f"rate({series}[{max(300, 2 * step)}s:{step}s])"
@@ -204,22 +180,24 @@ def _screen(prometheus: Prometheus, scope: Scope, matchers: str, counters: bool)
     return []
 
 
-def _watch(scope: Scope, labels: dict[str, str], is_counter: bool) -> _Watched:
+def _watch(scope: Scope, labels: dict[str, str], is_counter: bool) -> tuple[str, _Watched]:
     metric, own = labels[_NAME], {key: text for key, text in labels.items() if key not in (_NAME, "__name__")}
     query, measure = select(metric, *(equals(*pair) for pair in own.items())), measure_of_name(metric)
-    subject, where = scope.place(own)
+    thing = scope.system.thing_of(own)
+    subject = scope.system.place(thing, own) if thing else Entity("job", own.get("job", ""))
+    where = levels.named(subject)
     telling = {key: text for key, text in own.items() if key not in (*SERVICE_LABELS, "instance")}
     name = one_line(Series({"__name__": metric, **telling}, []).name, 120) + f" of {where}" * bool(where)
     for key, text in sorted(telling.items())[:3]:
         subject = Entity("mount" if key == "mountpoint" else key, text, subject if subject.name else None)
     subject = subject if subject.name else Entity("metric", metric)
     if not is_counter:
-        return _Watched(query, subject, name, measure.quantity, measure.unit)
+        return query, _Watched(thing, subject, name, measure.quantity, measure.unit)
     unit = f"{measure.unit}_per_second" if measure.unit else "per_second"
     # A few events more or less are chance.
     smallest = 0.05 if measure.unit in (None, "seconds") else 0
-    return _Watched(
-        f"rate({query}[{max(300, _step(scope))}s])",
+    return f"rate({query}[{max(300, _step(scope))}s])", _Watched(
+        thing,
         subject,
         f"The rate of {name}",
         f"{measure.quantity}_rate",
@@ -243,6 +221,7 @@ def _moved(scope: Scope, watched: _Watched, points: Points) -> list[Change]:
     weight = _weight(move, watched, is_symptom)
     return [
         Change(
+            watched.thing,
             watched.subject,
             cause,
             move.began,
@@ -253,6 +232,7 @@ def _moved(scope: Scope, watched: _Watched, points: Points) -> list[Change]:
             move.before,
             move.after,
             watched.unit,
+            points[-1][0] if move.came_back else None,
         )
     ]
 

@@ -1,86 +1,19 @@
-"""A service's traffic, errors and latency: the PromQL for each, and its figures at a time."""
+"""A service's traffic, errors and latency at a time, in all and for each of its parts."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from opsagent.clients.prometheus.batch import ask_all
-from opsagent.clients.prometheus.client import Prometheus, Series
-from opsagent.clients.prometheus.promql import by, label_name, select
-from opsagent.map.records import Catalog, Family, Service
+from opsagent.map.reading import Reader
+from opsagent.map.records import Signal, Thing
 
-PER_SECOND = {"milliseconds": 1000, "microseconds": 1_000_000, "nanoseconds": 1_000_000_000}
 QUANTILES = {"p95": 0.95, "p50": 0.5, "p99": 0.99, "p90": 0.9}
 _JUDGED_BY = ("p95", "p99", "p90", "mean")
-MOST_BY_NAME = 8
-"""Of more services than these, each metric is read once for all of them."""
 
 Part = tuple[str, str]
 """A label and its value."""
 WHOLE: Part = ("", "")
-
-
-@dataclass(frozen=True)
-class Signals:
-    """Writes the queries. With `together` they read all the services that share a metric, a series for each."""
-
-    catalog: Catalog
-    service: Service
-    window: str
-    together: bool = False
-
-    def _select(self, family: Family, metric: str, *more: str) -> str:
-        if self.together and family.label:
-            return select(metric, f'{label_name(family.label)}!=""', family.fixed, *more)
-        return select(metric, *family.matchers, *more)
-
-    def _by(self, family: Family, *labels: str) -> str:
-        return by([family.label * self.together, *labels])
-
-    def _rate(self, family: Family, metric: str, labels: Sequence[str], *more: str) -> str:
-        return f"sum{self._by(family, *labels)}(rate({self._select(family, metric, *more)}[{self.window}]))"
-
-    def requests(self, label: str = "") -> str:
-        family = self.service.requests
-        return self._rate(family, family.metric, [label]) if family else ""
-
-    def failures(self, label: str = "") -> str:
-        """Empty text, as from each of these methods, where the service has no such metric."""
-        service, family = self.service, self.service.requests
-        if not family or not (service.errors or service.errors_metric):
-            return ""
-        return self._rate(family, service.errors_metric or family.metric, [label], service.errors)
-
-    def error_percent(self, label: str = "") -> str:
-        # A counter of failures often does not exist until the first one.
-        every, failed = self.requests(label), self.failures(label)
-        return failed and f"100 * ({failed} or 0 * {every}) / {every}"
-
-    def latency(self, statistic: str, label: str = "") -> str:
-        """In seconds."""
-        family = self.service.latency
-        if not family or not (metric := self.catalog.metrics.get(family.metric)):
-            return ""
-        scale = f" / {PER_SECOND[metric.unit]}" if metric.unit in PER_SECOND else ""
-        if statistic == "mean":
-            total, count = (
-                self._rate(family, f"{family.metric}_{part}", [label]) for part in ("sum", "count")
-            )
-            return f"{total} / {count}{scale}"
-        if metric.type == "histogram":
-            buckets = self._rate(family, f"{family.metric}_bucket", [label, "le"])
-            return f"histogram_quantile({QUANTILES[statistic]}, {buckets}){scale}"
-        # A summary's quantiles cannot be combined, so the slowest instance stands for all.
-        series = self._select(family, family.metric, f'quantile=~"{QUANTILES[statistic]}0*"')
-        return f"max{self._by(family, label)}({series}){scale}"
-
-    def sampled(self, earlier: bool = False) -> str:
-        """The time of the newest sample, or with `earlier` of the newest before the window."""
-        if not (family := self.service.requests):
-            return ""
-        offset = f" offset {self.window}" * earlier
-        return f"max{self._by(family)}(timestamp({self._select(family, family.metric)}{offset}))"
 
 
 @dataclass
@@ -98,67 +31,93 @@ class Figures:
 
     @property
     def statistic(self) -> str:
-        """The one of the latency's that it is judged by."""
-        return next((name for name in _JUDGED_BY if name in self.latency), "")
+        """The one of the latency's that it is judged by. No quantile is above the last bucket, but a mean can be."""
+        best = next((name for name in _JUDGED_BY if name in self.latency), "")
+        return "mean" if best and self.latency.get("mean", 0) > 1.5 * self.latency[best] else best
 
 
 Snapshot = dict[Part, Figures]
 
 
+def failures_of(service: Thing) -> Signal | None:
+    """Of the same requests, and not of those that another convention counts."""
+    requests = service.signal("requests")
+    return next(
+        (signal for signal in service.signals("failures") if requests and signal.view is requests.view), None
+    )
+
+
+def latency_of(reader: Reader, service: Thing, statistic: str) -> Signal | None:
+    signal = service.signal("latency")
+    if not signal or statistic == "mean":
+        return signal
+    return (
+        reader.quantile(signal, QUANTILES[statistic])
+        if signal.measure.timer in reader.system.metrics
+        else None
+    )
+
+
 def read_snapshots(
-    prometheus: Prometheus,
-    catalog: Catalog,
-    services: list[Service],
-    window: str,
+    reader: Reader,
+    services: list[Thing],
+    window: float,
     at: float,
     in_detail: bool,
     as_baseline: bool,
     with_buckets: bool = True,
-) -> dict[str, Snapshot]:
-    """By service. In detail, each is also read by each label. A baseline must have data for its whole window."""
-    together = len(services) > MOST_BY_NAME
+) -> dict[Thing, Snapshot]:
+    """In detail, each is also read by each label. A baseline must have data for its whole window."""
     wanted = [
-        (service, *item)
+        item
         for service in services
-        for item in _wanted(Signals(catalog, service, window, together), in_detail, as_baseline, with_buckets)
-        if item[-1]
+        for item in _wanted(reader, service, in_detail, as_baseline, with_buckets)
     ]
-    answers = ask_all(prometheus, (query for *_, query in wanted), at)
-    found: dict[str, Snapshot] = {service.name: defaultdict(Figures) for service in services}
-    owned: dict[tuple[str, str], dict[str | None, list[Series]]] = {}
-    for service, family, name, label, query in wanted:
-        owner = family.label * together
-        if (query, owner) not in owned:
-            owned[query, owner] = defaultdict(list)
-            for series in answers[query]:
-                owned[query, owner][series.labels.get(owner)].append(series)
-        for series in owned[query, owner][family.value if owner else None]:
+    answers = reader.at((signal for *_, signal in wanted), at, window)
+    found: dict[Thing, Snapshot] = {service: defaultdict(Figures) for service in services}
+    for service, name, label, signal in wanted:
+        for series in answers[signal]:
             if math.isfinite(series.value) and (not label or label in series.labels):
-                figures = found[service.name][label, series.labels.get(label, "")]
-                if name in ("rate", "failed", "sampled"):
-                    setattr(figures, name, series.value)
+                figures = found[service][label, series.labels.get(label, "")]
+                if name in ("rate", "failed"):
+                    earlier = getattr(figures, name)
+                    setattr(figures, name, series.value + (0 if math.isnan(earlier) else earlier))
+                elif name == "sampled":
+                    figures.sampled = series.value
                 else:
-                    figures.latency[name] = series.value
+                    figures.latency[name] = max(series.value, figures.latency.get(name, 0))
     for service in services:
-        if as_baseline and math.isnan(found[service.name][WHOLE].sampled):
-            found[service.name].clear()
-        for figures in found[service.name].values():
-            if math.isnan(figures.failed) and (service.errors or service.errors_metric):
+        if as_baseline and math.isnan(found[service][WHOLE].sampled):
+            found[service].clear()
+        for figures in found[service].values() if failures_of(service) else ():
+            if math.isnan(figures.failed):
                 figures.failed = 0
     return found
 
 
+def _facets(signal: Signal) -> list[str]:
+    convention = signal.view.convention
+    parts = [label for kind, label in convention.parts.items() if kind != "status"]
+    return [label for label in (convention.member_label, *parts) if label]
+
+
 def _wanted(
-    signals: Signals, in_detail: bool, as_baseline: bool, with_buckets: bool
-) -> Iterator[tuple[Family, str, str, str]]:
-    requests, latency = signals.service.requests, signals.service.latency
-    if requests:
-        yield requests, "sampled", "", signals.sampled(earlier=as_baseline)
-        for label in ["", *requests.labels * in_detail]:
-            yield requests, "rate", label, signals.requests(label)
-            yield requests, "failed", label, signals.failures(label)
-    if latency and (metric := signals.catalog.metrics.get(latency.metric)):
-        for label in ["", *latency.labels * in_detail]:
+    reader: Reader, service: Thing, in_detail: bool, as_baseline: bool, with_buckets: bool
+) -> Iterator[tuple[Thing, str, str, Signal]]:
+    if requests := service.signal("requests"):
+        sampled = requests.sampled
+        if as_baseline:
+            sampled = replace(sampled, template=sampled.template.replace("}))", "} offset $window))"))
+        yield service, "sampled", "", sampled
+        for label in ["", *(_facets(requests) if in_detail else ())]:
+            yield service, "rate", label, requests.by(label)
+            if failures := failures_of(service):
+                yield service, "failed", label, failures.by(label)
+    if latency := service.signal("latency"):
+        metric = reader.system.metrics.get(latency.measure.timer)
+        for label in ["", *(_facets(latency) if in_detail else ())]:
             names = ["p95", "p50", "p99"] if in_detail and not label and not as_baseline else ["p95"]
-            for name in [*(QUANTILES if metric.type == "summary" else names * with_buckets), "mean"]:
-                yield latency, name, label, signals.latency(name, label)
+            quantiles = QUANTILES if metric and metric.type == "summary" else names if with_buckets else []
+            for name in [*quantiles, "mean"]:
+                if signal := latency_of(reader, service, name):
+                    yield service, name, label, signal.by(label)

@@ -49,10 +49,16 @@ class _Test:
 
 def diagnose(now: Snapshot, baselines: list[Baseline], seconds: float) -> list[Symptom]:
     """`baselines` are nearest first, and `seconds` is the length of the window."""
-    statistic = now[WHOLE].statistic
 
-    def slow(figures: Figures) -> float:
-        return figures.latency.get(statistic, math.nan)
+    def slower(statistic: str, factor: float) -> Symptom | None:
+        def slow(figures: Figures) -> float:
+            return figures.latency.get(statistic, math.nan)
+
+        def is_slower(figures: Figures, before: float) -> bool:
+            enough = math.isnan(figures.rate) or figures.rate * seconds >= _FEWEST_TIMED
+            return enough and before >= 0 and slow(figures) >= max(factor * before, before + 0.01)
+
+        return _worsened("latency_up", "latency", statistic, _Test(slow, is_slower), now, baselines)
 
     def fails_more(figures: Figures, before: float) -> bool:
         # Three standard deviations of a count, so that a quiet route's few failures prove nothing.
@@ -60,14 +66,11 @@ def diagnose(now: Snapshot, baselines: list[Baseline], seconds: float) -> list[S
         beyond_chance = failures >= max(_FEWEST_FAILURES, expected + 3 * math.sqrt(max(0, expected)))
         return beyond_chance and figures.error_percent >= max(2 * before, before + 0.5) and before >= 0
 
-    def is_slower(figures: Figures, before: float) -> bool:
-        enough = math.isnan(figures.rate) or figures.rate * seconds >= _FEWEST_TIMED
-        return enough and before >= 0 and slow(figures) >= max(1.5 * before, before + 0.01)
-
     errors = _Test(lambda figures: figures.error_percent, fails_more)
     found = [
         _worsened("errors_up", "error_ratio", "now", errors, now, baselines) or _always_failing(now, seconds),
-        _worsened("latency_up", "latency", statistic, _Test(slow, is_slower), now, baselines),
+        # A quantile in the last bucket cannot rise, so the mean has a say too.
+        slower(now[WHOLE].statistic, 1.5) or slower("mean", 2),
         _traffic(now, baselines, seconds),
     ]
     return [symptom for symptom in found if symptom]

@@ -9,7 +9,7 @@ from opsagent.analysis.series.forecast import Forecast
 from opsagent.clients.prometheus.addresses import Address
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.readings import Entity, Reading
-from opsagent.map.records import Catalog
+from opsagent.map.system import SystemMap
 
 Labels = dict[str, str]
 
@@ -48,7 +48,7 @@ class Looked:
 @dataclass(frozen=True)
 class Search:
     prometheus: Prometheus
-    catalog: Catalog
+    catalog: SystemMap
     now: datetime
     within: float
     """Seconds."""

@@ -1,98 +1,125 @@
-"""Writes the PromQL for an operation on a selection. It gives the figure in the unit that is reported."""
+"""Makes a signal of an operation on any metric. A counter is never read raw."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import replace
 
-from opsagent.analysis.health.signals import PER_SECOND
-from opsagent.analysis.structured.selecting import Selection
-from opsagent.clients.prometheus.promql import by, label_name, select
+from opsagent.analysis.structured.selecting import Selection, Selector
+from opsagent.clients.prometheus.batch import ask_all
+from opsagent.clients.prometheus.promql import by, select
 from opsagent.core.errors import InvalidCallError
+from opsagent.map import names
+from opsagent.map.declaration import Measure
 from opsagent.map.meaning import measure_of_name
+from opsagent.map.reading import Reader
+from opsagent.map.records import TIMERS, Signal, unowned
+from opsagent.map.timers import in_reported_unit, natively
 
-_NEVER_ADDED = ("percent", "ratio", "celsius", "seconds", *PER_SECOND)
+_LEVEL_WORDS = (
+    "size|depth|length|bytes|used|usage|free|avail.*|current|active|pending|waiting|lag|backlog|queued?|percent|ratio"
+    "|temperature|celsius|memory|connections|open|time|timestamp|seconds|age|uptime|version|height|offset|max|min|limit"
+)
+_FEWEST_RISES = 8
 
 
-@dataclass(frozen=True)
-class Operation:
-    selection: Selection
-    op: str
-    """value, rate, increase, ratio or quantile."""
-    grouped: list[str] | None
-    """None keeps each series."""
-    quantile: float = 0.95
-    numerator: list[str] = field(default_factory=list)
-    version_from: tuple[str, str] | None = None
-    """The info metric, and its label, that give each instance's version."""
+def counts_up(reader: Reader, selection: Selection, at: float) -> bool:
+    """Whether a metric of unknown type is a counter: its name is no level's, and it has risen and never fallen."""
+    words = names.words_of(selection.name)
+    if selection.metric.is_declared or any(re.fullmatch(_LEVEL_WORDS, word) for word in words):
+        return False
+    series = f"{select(selection.name, *selection.matchers)}[6h]"
+    # A restart takes a counter back once or twice, where a gauge falls about as often as it rises.
+    query = (
+        f"sum(changes({series})) >= {_FEWEST_RISES} and sum(changes({series})) > 50 * sum(resets({series}))"
+    )
+    return bool(ask_all(reader.prometheus, [query], at)[query])
 
-    def __post_init__(self) -> None:
-        kind = self.selection.metric.type
-        if self.op == "quantile" and kind == "counter":
-            raise InvalidCallError(
-                f"{self.selection.name} is a counter, which has no quantiles. Use op=rate."
-            )
 
-    @property
-    def _is_timer(self) -> bool:
-        return self.selection.metric.type in ("histogram", "summary")
+def signal_of(
+    selector: Selector,
+    selection: Selection,
+    op: str,
+    quantile: float | None,
+    of: str,
+    labels: list[str],
+    ranks: bool,
+) -> Signal:
+    """`labels` are those to group by, and `ranks` says that the highest few are wanted."""
+    metric, named = selection.metric, measure_of_name(selection.name)
+    is_gauge, is_timer = metric.type == "gauge", metric.type in TIMERS
+    if op == "auto":
+        op = (
+            "ratio"
+            if of
+            else "quantile"
+            if is_timer or quantile is not None
+            else "value"
+            if is_gauge
+            else "rate"
+        )
+    if of and op != "ratio":
+        raise InvalidCallError(f"`of` is a ratio's numerator, and does not go with op={op}.")
+    if op == "quantile" and metric.type == "counter":
+        raise InvalidCallError(f"{selection.name} is a counter, which has no quantiles. Use op=rate.")
+    # The series of a gauge are separate things, such as queues. Those of a counter are parts of one total.
+    apart = not labels and op != "ratio" and (is_gauge or (ranks and op != "quantile"))
+    if ranks and not (labels or apart):
+        raise InvalidCallError("Say what to rank with `by`, such as by=service or by=route.")
+    counts_events = is_timer and op != "quantile"
+    unit = in_reported_unit("", None if counts_events else metric.unit)[1]
+    share = quantile or 0.95
 
-    @property
-    def _counts_events(self) -> bool:
-        return self._is_timer and self.op != "quantile"
+    def series(ending: str = "", *more: str) -> str:
+        return select(selection.name + ending, "$it", *more)
 
-    @property
-    def unit(self) -> str | None:
-        own = None if self._counts_events else self.selection.metric.unit
-        own = "seconds" if own in PER_SECOND else "percent" if own == "ratio" else own
-        if self.op == "rate":
-            return f"{own}_per_second" if own else "per_second"
-        return "percent" if self.op == "ratio" else own
+    def combined(inner: str, highest: bool, *kept: str) -> str:
+        return inner if apart else f"{'max' if highest else 'sum'}{by([*labels, *kept])}({inner})"
 
-    @property
-    def quantity(self) -> str:
-        measured = measure_of_name(self.selection.name).quantity + "_count" * self._counts_events
-        return measured + f"_{self.op}" * (self.op in ("rate", "increase", "ratio"))
+    def amount(function: str, *more: str) -> str:
+        function = {"rate": "deriv", "increase": "delta"}.get(function, "") if is_gauge else function
+        plain = series("_count" * is_timer, *more)
+        inner = natively(f"{function}({plain}[$window])", {selection.name: metric}) if function else plain
+        return combined(inner, is_gauge and unit in ("percent", "celsius", "seconds"))
 
-    @property
-    def statistic(self) -> str:
-        return f"p{self.quantile * 100:g}" if self.op == "quantile" else "now"
+    quantity = named.quantity + "_count" * counts_events + f"_{op}" * (op in ("rate", "increase", "ratio"))
+    if op == "ratio":
+        numerator = _numerator(selector, selection, of)
+        every, some = (amount("" if is_gauge else "rate", *more) for more in ([], numerator))
+        template, unit = f"100 * ({some} or 0 * {every}) / {every}", "percent"
+        what = f"share of {selection.name} with {','.join(numerator)}"
+    else:
+        if op != "quantile":
+            template = amount(op)
+        elif is_gauge:
+            template = combined(f"quantile_over_time({share:g}, {series()}[$window])", True)
+        elif metric.type == "summary":
+            template = combined(series("", f'quantile=~"{share:g}0*"'), True)
+        elif metric.type == "native":
+            template = f"histogram_quantile({share:g}, {combined(f'rate({series()}[$window])', False)})"
+        else:
+            buckets = combined(f"rate({series('_bucket')}[$window])", False, "le")
+            template = f"histogram_quantile({share:g}, {buckets})"
+        template = in_reported_unit(template, None if counts_events else metric.unit)[0]
+        unit = (f"{unit}_per_second" if unit else "per_second") if op == "rate" else unit
+        what = selection.name if op in ("value", "quantile") else f"{op} of {selection.name}"
+    # A service's own signals go by the names that service_health gives them.
+    own = {signal.quantity for signal in selector.signals(selection)}
+    is_narrowed = any(names.is_status_label(matcher.partition("=")[0]) for matcher in selection.matchers)
+    if op == "quantile" and "latency" in own:
+        quantity = "latency"
+    elif "requests" in own and not (of or is_narrowed) and op in ("rate", "ratio"):
+        quantity = "request_rate" if op == "rate" else "error_ratio"
+    signal = unowned(template, Measure(template, unit=unit, reading=quantity))
+    statistic = f"p{share * 100:g}" if op == "quantile" else "now"
+    return replace(signal, quantity=what, where=",".join(selection.matchers), statistic=statistic)
 
-    @property
-    def series(self) -> str:
-        return select(self.selection.name + "_count" * self._is_timer, *self.selection.matchers)
 
-    def promql(self, window: str, *more: str) -> str:
-        selection, own = self.selection, None if self._counts_events else self.selection.metric.unit
-        scale = f" / {PER_SECOND[own]}" if own in PER_SECOND else " * 100" * (own == "ratio")
-        is_gauge = selection.metric.type == "gauge"
-
-        def series(suffix: str = "", *matchers: str) -> str:
-            return select(selection.name + suffix, *selection.matchers, *more, *matchers)
-
-        def amount(op: str, *matchers: str) -> str:
-            function = {"rate": "deriv", "increase": "delta"}.get(op) if is_gauge else op
-            plain = series("_count" * self._is_timer, *matchers)
-            return self._combined(
-                f"{function}({plain}[{window}])" if function else plain, is_gauge and own in _NEVER_ADDED
-            )
-
-        if self.op == "ratio":
-            op = "value" if is_gauge else "rate"
-            return f"100 * ({amount(op, *self.numerator)} or 0 * {amount(op)}) / {amount(op)}"
-        if self.op != "quantile":
-            return amount(self.op) + scale
-        if selection.metric.type == "histogram":
-            buckets = self._combined(f"rate({series('_bucket')}[{window}])", False, "le")
-            return f"histogram_quantile({self.quantile:g}, {buckets}){scale}"
-        if is_gauge:
-            return (
-                self._combined(f"quantile_over_time({self.quantile:g}, {series()}[{window}])", True) + scale
-            )
-        return self._combined(series("", f'quantile=~"{self.quantile:g}0*"'), True) + scale
-
-    def _combined(self, inner: str, highest: bool, *kept: str) -> str:
-        if self.grouped is None:
-            return inner
-        if self.version_from:
-            metric, label = self.version_from
-            info = f"topk by (job, instance) (1, group{by(['job', 'instance', label])}({select(metric)}))"
-            inner += f" * on (job, instance) group_left ({label_name(label)}) {info}"
-        return f"{'max' if highest else 'sum'}{by([*self.grouped, *kept])}({inner})"
+def _numerator(selector: Selector, selection: Selection, of: str) -> list[str]:
+    """Without `of`, the failures."""
+    if of:
+        return selector.matchers(selection, of, may_be_absent=True)
+    statuses = filter(names.is_status_label, selector.labels(selection))
+    if rule := names.failures({label: selector.values(selection, label) for label in statuses})[1]:
+        return [rule]
+    raise InvalidCallError(
+        f"No label of {selection.name} tells failures. Say what to count, such as of=code=5xx."
+    )

@@ -27,3 +27,12 @@ class Address:
         if self.port and other.port and self.port != other.port:
             return False
         return self.name in (other.name, other.short) or self.short == other.name
+
+    def is_socket(self, other: "Address") -> bool:
+        """The same host and port, by any of loopback's names."""
+        loopback = {"localhost", "127.0.0.1", "::1"}
+        return (
+            bool(self.port)
+            and self.port == other.port
+            and ({self.name, other.name} <= loopback or self.means(other))
+        )

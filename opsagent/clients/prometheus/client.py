@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -140,6 +141,17 @@ class Prometheus:
             raise ToolError(f"Prometheus answered {path} with something other than a list.")
         return listed
 
+    def label_values(self, label: str, start: datetime, end: datetime, selector: str) -> list[str]:
+        """Azure's store lists only the values of `__name__`, so there a query stands in."""
+        try:
+            return list(self.index(f"label/{_in_a_path(label)}/values", start, end, selector))
+        except ToolError:
+            seconds = math.ceil((end - start).total_seconds())
+            found = self.query(
+                f"group by ({label_name(label)}) (count_over_time({selector}[{seconds}s]))", end
+            )
+            return sorted(series.labels[label] for series in found if label in series.labels)
+
     def _ask(self, path: str, params: Mapping[str, str | list[str]], get: Callable[[], object]) -> Any:
         """By GET, which read-only proxies allow, unless the URL is too long for it."""
 
@@ -183,14 +195,14 @@ class Prometheus:
             if str(warning).startswith("PromQL info"):
                 self._note(f"Prometheus notes: {warning}")
             else:
-                self._warn(f"Prometheus warns: {warning}")
+                self.warn(f"Prometheus warns: {warning}")
         for info in reply.get("infos") or []:
             self._note(f"Prometheus notes: {info}")
         if reply.get("isPartial"):
-            self._warn("Prometheus gave a partial reply: some of its stores did not answer.")
+            self.warn("Prometheus gave a partial reply: some of its stores did not answer.")
         return reply["data"]
 
-    def _warn(self, warning: str) -> None:
+    def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
@@ -216,6 +228,13 @@ class Prometheus:
                     points = [(t, float(histogram[part])) for t, histogram in samples]
                     found.append(Series(labels | {"histogram": part}, points))
         return found
+
+
+def _in_a_path(label: str) -> str:
+    """Prometheus 3's escape for a label's name that has dots or the like."""
+    if label_name(label) == label:
+        return label
+    return "U__" + re.sub("[^A-Za-z0-9]", lambda one: "__" if one[0] == "_" else f"_{ord(one[0]):x}_", label)
 
 
 def _up_to_date(timelines: list[Series], newest: list[Series], start: float) -> list[Series]:

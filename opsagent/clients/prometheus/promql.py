@@ -16,6 +16,10 @@ _TOKEN = re.compile(
     |(?P<selector>(?P<name>[A-Za-z_:][\w:]*+)(?:\s*+{_BRACES})?|{_BRACES})(?:\s*+\[(?P<window>\w++)\])?""",
     re.VERBOSE,
 )
+_GROUPING = (
+    rf"(?s){_STRING}|{_BRACES}|(?P<clause>(?i:by|on))\s*\((?P<labels>[^)]*)\)"
+    r"|(?P<aggregation>(?i:sum|min|max|avg|count|group|stddev|stdvar|topk|bottomk|quantile))\s*\(|[\w:]+|."
+)
 _MATCHER = re.compile(rf"({_STRING}|\w++)\s*+(?:(=~|!~|!=|=)\s*+({_STRING}))?")
 
 
@@ -105,6 +109,37 @@ def _unquote(text: str) -> str:
     if text[0] in "\"'":
         return re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
     return text.strip("`")
+
+
+def fill(template: str, matchers: str, window: str) -> str:
+    """Puts matchers for `$it`, and a range for `$window`."""
+    template = template.replace("$window", window)
+    if not matchers:
+        template = re.sub(r"\$it\s*,\s*|,?\s*\$it\b", "", template).replace("{}", "")
+    return template.replace("$it", matchers)
+
+
+def grouped(query: str, labels: Iterable[str]) -> str:
+    """The same query for each value of these labels: every aggregation and every join keeps them."""
+    kept = [label_name(label) for label in labels if label]
+    if not kept:
+        return query
+    pieces: list[str] = []
+    opened: list[int | None] = []
+    """For each open bracket, the place in `pieces` of the aggregation that it belongs to."""
+    for token in re.finditer(_GROUPING, query):
+        if token["clause"]:
+            listed = [label.strip() for label in token["labels"].split(",") if label.strip()]
+            pieces.append(f"{token['clause']} ({', '.join(dict.fromkeys([*kept, *listed]))})")
+            continue
+        if token["aggregation"] or token[0] == "(":
+            opened.append(len(pieces) if token["aggregation"] else None)
+        elif token[0] == ")" and opened:
+            place = opened.pop()
+            if place is not None and not re.match(r"\s*(?i:by|without)\s*\(", query[token.end() :]):
+                pieces[place] = f"{pieces[place][:-1].rstrip()} by ({', '.join(dict.fromkeys(kept))}) ("
+        pieces.append(token[0])
+    return "".join(pieces)
 
 
 def in_groups(texts: Iterable[str], most_chars: int = 4000) -> Iterator[list[str]]:

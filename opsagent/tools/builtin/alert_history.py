@@ -14,7 +14,7 @@ from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.map.service_map import ServiceMap
+from opsagent.map.surroundings import Surroundings
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
@@ -55,11 +55,11 @@ def alert_history(context: Context, since: str = "12h", name: str = "") -> Resul
 
 def _grouped(context: Context, firings: list[Firing], step: int) -> list[Incident]:
     """The worst first, and of equals the newest."""
-    services = ServiceMap(context.config, context.deadline)
-    catalog = services.catalog
+    services = Surroundings(context.config, context.deadline)
+    catalog = services.measured
 
     def hosts_of(name: str) -> list[str]:
-        return [host.name for host in catalog.hosts_of(service)] if (service := catalog.service(name)) else []
+        return service.hosts if (service := catalog.service(name)) else []
 
     named = [replace(one, alert=one.alert.known_to(catalog)) for one in firings]
     found = incidents(named, services.depends_on, hosts_of, step)

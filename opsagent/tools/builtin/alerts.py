@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from opsagent.analysis.alerts.firing import Alerts, fetch, grouped, with_known_names
 from opsagent.analysis.alerts.report import headlines, observe
-from opsagent.analysis.fleet.view import means_all
 from opsagent.clients.machine import is_this_machine, machine_name
 from opsagent.clients.prometheus.addresses import Address
 from opsagent.core.records import Call, Result
+from opsagent.map.names import means_all
 from opsagent.tools.context import Context
 
 

@@ -24,33 +24,39 @@ class Selection(Places):
 
 def select(config: Config, deadline: Deadline, service: str, host: str, source: str) -> Selection:
     from opsagent.clients.machine import is_this_machine, machine_name
-    from opsagent.map.service_map import ServiceMap
+    from opsagent.map.surroundings import Surroundings
 
     settings = config.settings.logs
     stores = dict([named_source(source, settings)]) if source else dict(settings.sources)
     if source and not service and not host:
         return Selection([], {name: (one, Scope()) for name, one in stores.items()})
-    known = ServiceMap(config, deadline)
+    known = Surroundings(config, deadline)
     found, own = Selection([] if source else list(settings.allow), {}), []
     if host:
         found.is_here = is_this_machine(host)
-        found.host = known.catalog.host(host) or Entity("host", machine_name() if found.is_here else host)
+        mapped = known.measured.host(host)
+        found.host = mapped.entity if mapped else Entity("host", machine_name() if found.is_here else host)
         found.hosts = [found.host]
-        if known.catalog.hosts and not found.is_here and not known.catalog.host(host):
-            found.unknown = known.catalog.unknown(host, "host")
+        if known.measured.host_of and not found.is_here and not mapped:
+            found.unknown = known.measured.unknown(host, "host")
     if service:
-        try:
-            mapped = known.find(service)
-            found.service, own, logs = mapped.entity, mapped.log_sources, mapped.logs
-            found.hosts = found.hosts or mapped.hosts
-        except InvalidCallError as error:
-            found.service, found.unknown, logs = Entity("service", service), error, []
+        things = known.system.named(service, "service") or [
+            part.whole for part in known.system.parts_named(service)
+        ]
+        found.service = things[0].entity if len(things) == 1 else Entity("service", service)
+        found.unknown = found.unknown if things else known.system.unknown(service, "service")
+        found.hosts = found.hosts or [
+            place.entity for thing in things for place in known.system.hosts_of(thing)
+        ]
+        own = [name for thing in things for name in known.log_sources(thing)]
+        logs = list(dict.fromkeys(path for thing in things for path in known.logs(thing)))
         found.files = [] if source else logs
         if not found.files and not stores and os.path.isdir(_JOURNAL):
             stores = _with_journal(settings)
     else:
-        mapped_all = [known.find(name) for name in known.names]
-        found.owners = {path: one.entity for one in mapped_all for path in one.logs}
+        found.owners = {
+            path: thing.entity for thing in known.system.of_kind("service") for path in known.logs(thing)
+        }
     for name, one in stores.items():
         is_local = found.is_here and one.type == "journald"
         found.stores[name] = (

@@ -4,7 +4,7 @@ from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
-from opsagent.map.learning import read_metrics
+from opsagent.map.metrics import read_metrics
 from opsagent.map.search import search_metrics
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings

@@ -3,7 +3,6 @@
 from functools import partial
 
 from opsagent.analysis.alerts.leads import distinct
-from opsagent.analysis.fleet.view import means_all
 from opsagent.analysis.risks.records import Risk, Search
 from opsagent.analysis.risks.survey import Survey, survey
 from opsagent.clients.prometheus.client import Prometheus
@@ -13,7 +12,8 @@ from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.map.cache import best_catalog
+from opsagent.map.cache import best_map
+from opsagent.map.names import means_all
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
@@ -26,7 +26,7 @@ def risks(context: Context, within: str = "7d", subject: str = "") -> Result:
     config, subject = context.config, "" if means_all(subject) else subject.strip()
     connect = partial(Prometheus, config.settings.prometheus, context.deadline)
     with connect() as prometheus:
-        catalog = best_catalog(config, context.deadline.within(_CATALOG_SECONDS))
+        catalog = best_map(config, context.deadline.within(_CATALOG_SECONDS))
         search = Search(
             prometheus, catalog, config.now().replace(microsecond=0), parse_duration(within), subject
         )
@@ -44,7 +44,7 @@ def _blind(found: Survey, search: Search) -> Result:
     if found.unchecked:
         # The reasons follow.
         text = f"Could not check for risks{about}."
-    known = [*search.catalog.services, *search.catalog.host_entities]
+    known = [thing.name for thing in search.catalog.things]
     if search.subject and not found.too_new and search.subject not in known:
         text += f" {suggest(search.subject, known)}"
     wider = [Call("risks", {}, "the risks of the whole fleet")] if search.subject else []

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from opsagent.analysis.fleet.view import means_all
-from opsagent.analysis.health.events import Change, Scope, find_events
+from opsagent.analysis.health.events import Change, Scope, find_alerts, find_events
 from opsagent.analysis.health.movers import find_other_moves, find_signal_moves
 from opsagent.analysis.health.wording import counted, moment, parse_moment
 from opsagent.clients.prometheus.client import Prometheus
@@ -13,7 +12,11 @@ from opsagent.core.readings import Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.times import parse_duration
-from opsagent.map.cache import load_catalog
+from opsagent.map.cache import load_map
+from opsagent.map.names import means_all
+from opsagent.map.reading import Reader
+from opsagent.map.records import Thing
+from opsagent.map.system import SystemMap
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
@@ -27,15 +30,16 @@ def what_changed(context: Context, around: str = "", window: str = "1h", subject
     # A little is kept back, so that what was found in time is told.
     deadline = context.deadline.within(0.9 * context.deadline.remaining)
     with Prometheus(context.config.settings.prometheus, deadline) as prometheus:
-        catalog = load_catalog(context.config, prometheus, centre, name)
-        service, host = catalog.service(name), catalog.host(name) if name else None
-        if name and not (service or host):
-            raise catalog.unknown(name, "service or host")
-        hosts = catalog.hosts_of(service) if service else [host] if host else []
+        system = load_map(context.config, prometheus, centre, name)
+        things = [thing.whole for thing in system.find(name)] if name else []
+        if name and not things:
+            raise system.unknown(name, "service", "host")
         end = min(now.timestamp(), centre.timestamp() + seconds)
-        scope = Scope(catalog, centre.timestamp() - seconds, end, now, service, [one.name for one in hosts])
+        scope = Scope(
+            system, centre.timestamp() - seconds, end, now, _with_neighbours(system, things) or None
+        )
         changes, gaps = _gather(prometheus, scope)
-        about = f" for {service.name if service else hosts[0].name}" if name else ""
+        about = f" for {things[0].name}" if name else ""
         when = f"from {scope.clock(scope.start)} to {scope.clock(scope.end)}"
         if changes:
             result = _report(scope, changes, f"{counted(len(changes), 'change')}{about} {when}.")
@@ -55,27 +59,43 @@ def what_changed(context: Context, around: str = "", window: str = "1h", subject
                 f"No change was found{about} {when}, in versions, restarts, targets, alerts or series.",
                 {"changes": 0},
                 "empty",
-                readings=[Reading(service.entity if service else host, "changes", 0, statistic="count")],
+                readings=[Reading(things[0].entity if things else None, "changes", 0, statistic="count")],
                 next_calls=[Call("what_changed", wider, "Look further back")] * (seconds < _WIDEST_SECONDS),
             )
     prometheus.warnings += gaps
     return with_warnings(result, prometheus)
 
 
+def _with_neighbours(system: SystemMap, things: list[Thing]) -> list[Thing]:
+    """A service with its hosts and its exporter, and a host with its services."""
+    exporters = [exporter for thing in things for exporter in system.named(thing.exported_by, "exporter")]
+    near = (system.on_host(thing) if thing.kind == "host" else system.hosts_of(thing) for thing in things)
+    return list(dict.fromkeys([*things, *exporters, *(thing for some in near for thing in some)]))
+
+
 def _has_data(prometheus: Prometheus, scope: Scope) -> bool:
-    selector = f"{{{scope.own}}}" if scope.own else '{__name__=~".+"}'
-    return bool(
-        prometheus.index("labels", moment(scope.start, scope.now), moment(scope.end, scope.now), selector)
+    signals = [
+        signal.sampled
+        for thing in scope.things[: None if scope.chosen is None else 1]
+        for signal in thing.signals()
+    ]
+    return any(
+        Reader(prometheus, scope.system)
+        .over(signals, scope.start, scope.end, max(1, scope.seconds // 4))
+        .values()
     )
 
 
 def _gather(prometheus: Prometheus, scope: Scope) -> tuple[list[Change], list[str]]:
     """Ranked, with a sentence for each kind that could not be read. A large store may refuse just one."""
     looks: dict[str, Callable[[Prometheus], list[Change]]] = {
-        "Versions, restarts, targets and alerts": lambda client: find_events(client, scope),
-        "Services' and hosts' own figures": lambda client: find_signal_moves(client, scope),
-        "Other gauges": lambda client: find_other_moves(client, scope, counters=False),
-        "Other counters": lambda client: find_other_moves(client, scope, counters=True),
+        "Versions, restarts and outages": lambda client: find_events(Reader(client, scope.system), scope),
+        "Alerts": lambda client: find_alerts(Reader(client, scope.system), scope),
+        "Services' and hosts' own figures": lambda client: find_signal_moves(
+            Reader(client, scope.system), scope
+        ),
+        "Other gauges": lambda client: find_other_moves(Reader(client, scope.system), scope, counters=False),
+        "Other counters": lambda client: find_other_moves(Reader(client, scope.system), scope, counters=True),
     }
     found = dict(
         zip(looks, prometheus.side_by_side([partial(_attempt, look) for look in looks.values()]), strict=True)
@@ -135,8 +155,8 @@ def _next_calls(scope: Scope, changes: list[Change]) -> list[Call]:
     for change in changes:
         names = {one.kind: one.name for one in change.subject.lineage}
         since = moment(change.at - 300, scope.now).isoformat(timespec="seconds")
-        if service := scope.catalog.service(names.get("service", "")):
-            if service != scope.service:
+        if (service := change.thing) and service.kind == "service":
+            if service not in (scope.chosen or [])[:1]:
                 health = Call("service_health", {"service": service.name}, "How it is doing since")
                 calls.setdefault(("health", service.name), health)
             logs = Call("search_logs", {"service": service.name, "since": since}, "What it has logged since")

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from opsagent.analysis.fleet.view import means_all
 from opsagent.analysis.health.checkup import date_symptoms, examine
-from opsagent.analysis.health.report import Report
-from opsagent.analysis.health.signals import Signals
+from opsagent.analysis.health.signals import latency_of
 from opsagent.analysis.health.wording import clock, counted, moment, parse_moment
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.readings import Entity, Finding, Reading
@@ -14,9 +12,13 @@ from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.map.cache import load_catalog
-from opsagent.map.records import Catalog, Service
-from opsagent.map.service_map import ServiceMap
+from opsagent.map.cache import load_map
+from opsagent.map.names import means_all
+from opsagent.map.reading import Reader
+from opsagent.map.records import LATELY, Thing
+from opsagent.map.surroundings import Surroundings
+from opsagent.tools.builtin.services.checkup import Report
+from opsagent.tools.builtin.services.table import gap_sentences
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
@@ -27,86 +29,101 @@ def service_health(context: Context, service: str = "", window: str = "5m", at: 
     now = context.config.now()
     when, name = parse_moment(at, now), "" if means_all(service) else service.strip()
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
-        catalog = load_catalog(context.config, prometheus, when, name)
-        visit = _Visit(
-            prometheus, catalog, ServiceMap(context.config, context.deadline, catalog), window, when, now
-        )
+        system = load_map(context.config, prometheus, when, name)
+        surroundings = Surroundings(context.config, context.deadline, system)
+        visit = _Visit(Reader(prometheus, system), surroundings, parse_duration(window), when, now)
         result = visit.one(name) if name else visit.every()
     return with_warnings(result, prometheus)
 
 
 class _Visit:
     def __init__(
-        self,
-        prometheus: Prometheus,
-        catalog: Catalog,
-        services: ServiceMap,
-        window: str,
-        at: datetime,
-        now: datetime,
+        self, reader: Reader, surroundings: Surroundings, window: float, at: datetime, now: datetime
     ) -> None:
-        self._prometheus, self._catalog, self._map, self._window = prometheus, catalog, services, window
+        self._reader, self._system, self._surroundings, self._window = (
+            reader,
+            reader.system,
+            surroundings,
+            window,
+        )
         self._at, self._now = at.timestamp(), now
         self._past = {} if at == now else {"at": at.isoformat(timespec="seconds")}
-        length = span(parse_duration(window)).removeprefix("1 ")
+        length = span(window).removeprefix("1 ")
         self._when = f"in the {length} to {clock(self._at, now)}" if self._past else f"over the last {length}"
 
-    def _reports(self, services: list[Service]) -> list[Report]:
-        found = examine(self._prometheus, self._catalog, services, self._window, self._at) if services else []
-        return [Report(self._catalog, checkup, self._window, self._at, self._now) for checkup in found]
+    def _reports(self, services: list[Thing]) -> list[Report]:
+        found = examine(self._reader, services, self._window, self._at) if services else []
+        return [Report(self._reader, checkup, self._window, self._at, self._now) for checkup in found]
 
     def one(self, name: str) -> Result:
-        service = self._catalog.service(name)
-        if not service and name not in self._map.names:
-            if host := self._catalog.host(name):
-                there = [
-                    one.name for one in self._catalog.services.values() if host in self._catalog.hosts_of(one)
-                ]
-                text = f"{host.name} is a host, not a service. It runs {first_few(there, 8) or 'no known service'}."
-                calls = [self._health(one, f"It runs on {host.name}") for one in there[:_SUGGESTED]]
-                return Result(text, status="empty", entities=[host], next_calls=calls)
-            raise self._catalog.unknown(name)
-        service = service or Service(name)
+        things = self._system.find(name) or self._surroundings.system.named(name, "service")
+        if not things:
+            raise self._system.unknown(name, "service")
+        if len(things) > 1:
+            return self.every(things)
+        if (service := things[0]).kind == "host":
+            there = [guest.name for guest in self._system.on_host(service)]
+            text = f"{service.name} is a host, not a service. It runs {first_few(there, 8) or 'no known service'}."
+            calls = [self._health(guest, f"It runs on {service.name}") for guest in there[:_SUGGESTED]]
+            return Result(text, status="empty", entities=[service.entity], next_calls=calls)
         [report] = self._reports([service])
         checkup = report.checkup
-        date_symptoms(self._prometheus, self._catalog, checkup, self._at)
+        date_symptoms(self._reader, checkup, self._at)
         findings, gaps = report.findings(), report.gaps()
         failing = self._failing_dependencies(report)
-        lead = [f"{service.name} has {report.figures()} {self._when}."] * bool(report.figures())
+        lead = [f"{service.title} has {report.figures()} {self._when}."] if report.figures() else []
         lead += [finding.summary for finding in [*findings, *failing[:1]]]
         if not findings:
             lead.append(self._all_clear(report))
         readings = report.readings(in_detail=True)
         values = {
             one.quantity + f"_{one.statistic}" * (one.quantity == "latency"): one.value
-            for one in readings
-            if one.subject == service.entity and one.statistic != "before" and not isinstance(one.value, str)
+            for one in reversed(readings)
+            if one.subject == service.entity
+            and one.statistic not in ("before", "limit")
+            and not isinstance(one.value, str)
         }
-        signals = Signals(self._catalog, service, self._window)
-        queries = [
-            signals.requests(),
-            signals.error_percent(),
-            signals.latency(checkup.now.statistic or "mean"),
+        signals = [
+            service.signal("requests"),
+            service.signal("error ratio"),
+            latency_of(self._reader, service, checkup.now.statistic or "mean"),
         ]
-        details = [*report.against_before(), *(f"PromQL: {query}" for query in queries if query)]
+        others = report.other_figures()
+        if others and not report.figures():
+            lead.append(f"It has {', '.join(others[:_LEAD_FINDINGS])}.")
+            others = others[_LEAD_FINDINGS:]
+        details = [f"Also: {'; '.join(others)}."] if others else []
+        details += report.against_before()
+        details += [f"PromQL: {self._reader.promql(signal, self._window)}" for signal in signals if signal]
         unseen = checkup.outage == "no_data"
         return Result(
-            "\n".join([" ".join(filter(None, [*lead, report.versions(), *gaps])), "", *details]).strip(),
+            "\n".join(
+                [" ".join(filter(None, [*lead, report.versions(), *gap_sentences(gaps)])), "", *details]
+            ).strip(),
             {} if unseen else values | {"problems": len(findings)},
             "empty" if unseen else "ok",
             service.name,
-            warnings=gaps,
-            partial=bool(gaps) or unseen,
+            warnings=gap_sentences(gaps),
+            gaps=gaps,
             readings=readings,
-            entities=[service.entity, *report.parts(), *self._catalog.hosts_of(service)],
+            entities=[
+                service.entity,
+                *report.parts(),
+                *(host.entity for host in self._system.hosts_of(service)),
+            ],
             findings=[*failing, *findings],
             next_calls=self._next_calls(report, findings, failing)[:_SUGGESTED],
         )
 
     def _all_clear(self, report: Report) -> str:
         checkup = report.checkup
-        if not checkup.service.requests:
-            return f"{report.name} is up on {counted(len(checkup.answering), 'instance')}."
+        if not checkup.service.signal("requests"):
+            count = len(checkup.answering)
+            return (
+                f"{report.name} is up on {counted(count, 'instance')}."
+                if count
+                else f"{report.name} shows no problem."
+            )
         if not checkup.baselines:
             return "There are no earlier figures to compare with."
         return f"That is no worse than at {clock(checkup.baselines[0].at, self._now)}."
@@ -115,7 +132,7 @@ class _Visit:
         """They would explain trouble that every instance has."""
         symptoms = report.checkup.symptoms
         widespread = {one.quantity for one in symptoms if one.label != "instance"} - {"request_rate"}
-        needed = map(self._catalog.service, self._map.depends_on(report.name)) if widespread else ()
+        needed = map(self._system.service, self._surroundings.depends_on(report.name)) if widespread else ()
         found = []
         for other in self._reports([one for one in needed if one]):
             is_down = other.checkup.outage == "service_down"
@@ -167,20 +184,21 @@ class _Visit:
                     "Its samples are sparse",
                 )
             )
-        hosts = [one for one in report.parts() if one.kind == "host"] or self._catalog.hosts_of(
-            checkup.service
-        )
-        for host in [one.name for one in hosts if self._catalog.has_vital_signs(one.name) and not self._past][
-            :1
-        ]:
+        named = [self._system.host(part.name) for part in report.parts() if part.kind == "host"]
+        hosts = [
+            host for host in named or self._system.hosts_of(checkup.service) if host and host.signal("cpu")
+        ]
+        for host in [host.name for host in hosts[:1] if not self._past]:
             calls.append(Call("query_cpu_usage", {"host": host}, f"{name} runs there"))
             calls.append(Call("query_mem_usage", {"host": host}, f"{name} runs there"))
         return [*calls, Call("runbook", {"query": name}, "What to do about it")]
 
-    def every(self) -> Result:
-        reports = self._reports(list(self._catalog.services.values()))
-        # One with neither requests nor a target is only a name, such as that of a database somewhere else.
-        reports = [one for one in reports if one.checkup.service.requests or one.checkup.answering]
+    def every(self, some: list[Thing] | None = None) -> Result:
+        # One with no series is only a name, such as that of a database somewhere else.
+        services = [
+            service for service in self._system.of_kind("service") if service.views or service.exported_by
+        ]
+        reports = self._reports(some or [service for service in services if service.seen >= LATELY])
         if not reports:
             text = "Prometheus has no series that name a service. Set prometheus.catalog.service_label if it should."
             return Result(text, status="empty", next_calls=[Call("targets", {}, "What is scraped")])
@@ -195,9 +213,19 @@ class _Visit:
             lead += [one.findings()[0].summary for one in troubled[:_LEAD_FINDINGS]]
         else:
             lead = [f"None of {counted(len(reports), 'service')} shows a problem {self._when}."]
-            lead += [f"{one.name} has {one.figures()}." for one in reports[:1] if one.figures()]
+            lead += [
+                f"{one.name} has {one.figures()}."
+                for one in reports[: _LEAD_FINDINGS if some else 1]
+                if one.figures()
+            ]
         # Of the rest, only that they are up is known, which the rows say.
-        gaps = [gap for one in reports if one.checkup.service.requests for gap in one.gaps()][:3]
+        gaps = list(
+            dict.fromkeys(
+                gap
+                for one in reports
+                for gap in (one.gaps() if one.checkup.service.signal("requests") else one.checkup.gaps)
+            )
+        )
         rows = [
             f"{one.name}: {one.figures() or self._standing(one)}. {one.versions()}".strip()
             for one in reports[:_ROWS]
@@ -207,11 +235,11 @@ class _Visit:
         readings = [reading for one in reports for reading in one.readings(in_detail=False)]
         counts = {"services": len(reports), "problems": len(troubled)}
         return Result(
-            "\n".join([" ".join([*lead, *gaps]), "", *rows]),
+            "\n".join([" ".join([*lead, *gap_sentences(gaps)]), "", *rows]),
             dict(counts),
             subject="all services",
-            warnings=gaps,
-            partial=bool(gaps),
+            warnings=gap_sentences(gaps),
+            gaps=gaps,
             readings=[
                 *readings,
                 *(Reading(None, name, count, statistic="count") for name, count in counts.items()),

@@ -4,62 +4,78 @@ from opsagent.analysis.health.wording import counted
 from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
-from opsagent.map.service_map import MappedService, ServiceMap
+from opsagent.map.names import means_all
+from opsagent.map.records import Thing
+from opsagent.map.surroundings import Surroundings
 from opsagent.tools.context import Context
 
 _NAMED, _ROWS = 8, 25
 
 
 def service_map(context: Context, subject: str = "") -> Result:
-    services, name = ServiceMap(context.config, context.deadline), subject.strip()
-    host = None if not name or services.catalog.service(name) else services.catalog.host(name)
-    if name and not host:
-        return _one(services, services.find(name))
-    named = [one.name for one in services.entities() if one.kind == "service"]
-    found = [one for one in map(services.find, named) if not host or host in one.hosts]
+    known, name = (
+        Surroundings(context.config, context.deadline),
+        "" if means_all(subject) else subject.strip(),
+    )
+    things = [thing.whole for thing in known.system.find(name)] if name else known.services
+    if name and not things:
+        raise known.system.unknown(name, "service", "host")
+    host = things[0] if name and things[0].kind == "host" else None
+    if name and not host and len(things) == 1:
+        return _one(known, things[0])
+    found = known.system.on_host(host) if host else things
     if not found:
         return Result(f"No service is known{f' on {host.name}' if host else ''}.", status="empty")
     lead = f"{host.name} runs" if host else "There is" if len(found) == 1 else "There are"
-    lead += f" {counted(len(found), 'service')}: {first_few([one.entity.name for one in found], 2 * _NAMED)}."
+    lead += (
+        f" {counted(len(found), 'service')}: {first_few([service.name for service in found], 2 * _NAMED)}."
+    )
     return Result(
-        "\n".join([lead, "", *map(_sentence, found[:_ROWS])]),
+        "\n".join([lead, "", *(sentence(known, service) for service in found[:_ROWS])]),
         {"services": len(found)},
-        readings=[Reading(host, "services", len(found), statistic="count")],
-        entities=[one.entity for one in found],
+        readings=[Reading(host.entity if host else None, "services", len(found), statistic="count")],
+        entities=[service.entity for service in found],
     )
 
 
-def _sentence(one: MappedService) -> str:
-    hosts = f" on {first_few([host.name for host in one.hosts], _NAMED)}" if one.hosts else ""
-    instances = counted(len(one.instances), "instance") if one.instances else "no known instance"
-    text = f"{one.entity.name} has {instances}{hosts}."
-    text += f" It depends on {first_few(one.depends_on, _NAMED)}." * bool(one.depends_on)
-    return text + f" It is used by {first_few(one.used_by, _NAMED)}." * bool(one.used_by)
+def sentence(known: Surroundings, service: Thing) -> str:
+    hosts = f" on {first_few(service.hosts, _NAMED)}" if service.hosts else ""
+    instances = counted(len(service.instances), "instance") if service.instances else "no known instance"
+    text = f"{service.name} has {instances}{hosts}."
+    if needed := known.depends_on(service.name):
+        text += f" It depends on {first_few(needed, _NAMED)}."
+    if users := known.used_by(service.name):
+        text += f" It is used by {first_few(users, _NAMED)}."
+    return text
 
 
-def _one(services: ServiceMap, one: MappedService) -> Result:
-    name, known = one.entity.name, services.catalog.service(one.entity.name)
+def details(known: Surroundings, service: Thing) -> list[str]:
     rows = {
-        "Instances": one.instances,
-        "Logs": [*map(str, one.logs), *one.log_sources],
-        "Runbooks": [f"{title} ({path})" for title, path in services.runbooks(name)],
-        "Requests": [known.requests.metric] if known and known.requests else [],
-        "Errors": list(filter(None, [known.errors, known.errors_metric])) if known else [],
-        "Latency": [known.latency.metric] if known and known.latency else [],
+        "Also called": service.aliases,
+        "Instances": service.instances,
+        "Logs": [*map(str, known.logs(service)), *known.log_sources(service)],
+        "Runbooks": [f"{title} ({path})" for title, path in known.runbooks(service)],
+        "Quantities": service.quantities,
     }
-    details = [f"{title}: {first_few(items, _NAMED) or 'none known'}" for title, items in rows.items()]
+    for quantity in ("requests", "latency"):
+        signal = service.signal(quantity)
+        rows[quantity.capitalize()] = signal.measure.metrics if signal else []
+    return [f"{title}: {first_few(items, 3 * _NAMED) or 'none known'}" for title, items in rows.items()]
+
+
+def _one(known: Surroundings, service: Thing) -> Result:
+    name, needed = service.name, known.depends_on(service.name)
     return Result(
-        "\n".join([_sentence(one), "", *details]),
-        {"instances": len(one.instances)},
+        "\n".join([sentence(known, service), "", *details(known, service)]),
+        {"instances": len(service.instances)},
         subject=name,
-        readings=[Reading(one.entity, "instances", len(one.instances), statistic="count")],
+        readings=[Reading(service.entity, "instances", len(service.instances), statistic="count")],
         entities=[
-            *one.hosts,
-            *(Entity("service", other) for other in [*one.depends_on, *one.used_by]),
-            one.entity,
+            *(host.entity for host in known.system.hosts_of(service)),
+            *(Entity("service", other) for other in [*needed, *known.used_by(name)]),
+            service.entity,
         ],
         next_calls=[
-            Call("service_health", {"service": other}, f"{name} depends on it")
-            for other in one.depends_on[:4]
+            Call("service_health", {"service": other}, f"{name} depends on it") for other in needed[:4]
         ],
     )

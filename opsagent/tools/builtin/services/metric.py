@@ -1,29 +1,30 @@
-"""The metric tool: a structured query, whose PromQL is written here and shown."""
+"""The metric tool: a quantity of the map or any metric of the store, whose PromQL is written here and shown."""
 
 import math
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from opsagent.analysis.health.wording import parse_moment
-from opsagent.analysis.structured.history import History, read_history
-from opsagent.analysis.structured.planning import plan
-from opsagent.analysis.structured.report import Table
-from opsagent.analysis.structured.selecting import AmbiguousError, Selector
-from opsagent.clients.prometheus.client import Prometheus, Series
-from opsagent.clients.prometheus.promql import Outline
-from opsagent.clients.prometheus.sampled import sample_times
+from opsagent.analysis.levels import badness, readings
+from opsagent.analysis.structured.history import read_history
+from opsagent.analysis.structured.plans import Plan, Request, beyond_the_buckets, plan, read_levels
+from opsagent.analysis.structured.selecting import AmbiguousError
+from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.errors import InvalidCallError
-from opsagent.core.readings import Entity, Reading
+from opsagent.core.readings import Entity, Gap
 from opsagent.core.records import Call, Result
-from opsagent.core.text import one_line
-from opsagent.language.amounts import span
+from opsagent.core.text import first_few, one_line
+from opsagent.language.amounts import number, span
 from opsagent.language.times import parse_duration
-from opsagent.map.cache import load_catalog
-from opsagent.map.records import Catalog
+from opsagent.map.cache import load_map
+from opsagent.map.names import means_all
+from opsagent.map.reading import USUAL_WINDOW, Level, Reader
+from opsagent.map.system import SystemMap
+from opsagent.tools.builtin.services.table import Table, gap_sentences, none_beyond
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
-_CANDIDATES, _WITH_HISTORY = 8, 3
+_CANDIDATES, _WITH_HISTORY, _QUERIES = 8, 3, 3
 _SHORTEST_HISTORY_SECONDS = 1800
 
 
@@ -38,6 +39,8 @@ def metric(
     of: str = "",
     by: str = "",
     top: int | None = None,
+    above: float | None = None,
+    below: float | None = None,
     window: str = "",
     at: str = "",
     compare: str = "",
@@ -46,15 +49,18 @@ def metric(
     if not name.strip():
         raise InvalidCallError("The name is empty.")
     now = context.config.now()
-    when, over = parse_moment(at, now), window or "5m"
+    when, seconds = parse_moment(at, now), parse_duration(window) if window else 0
+    subject = "" if means_all(subject) else subject.strip()
     if "{" in name:  # a whole selector
         name, _, labels = name.partition("{")
         where = ",".join(filter(None, [labels.rstrip("}, "), where]))
+    # People write 95 as often as 0.95.
+    share = quantile / 100 if quantile and quantile > 1 else quantile
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
-        catalog = load_catalog(context.config, prometheus, when, subject or name * (" " not in name))
-        selector = Selector(prometheus, catalog, when, parse_duration(over))
+        system = load_map(context.config, prometheus, when, subject or (name if "_" in name else ""))
+        reader = Reader(prometheus, system)
         try:
-            selection = selector.choose(name, subject)
+            planned = plan(reader, Request(name, subject, where, op, share, of, by, top, seconds, when))
         except AmbiguousError as error:
             given = {
                 "subject": subject,
@@ -64,52 +70,111 @@ def metric(
                 "at": at,
                 "compare": compare,
             }
-            return _candidates(error, catalog, {key: value for key, value in given.items() if value})
-        selection.matchers += selector.matchers(selection, where)
-        operation = plan(selector, selection, op, quantile, of, by, ranks=top is not None)
-        query = operation.promql(over)
-        query = f"topk({top}, {query})" if top else query
-        table = Table(catalog, operation, query, span(parse_duration(over)), when, now)
-        if not (found := prometheus.query(query, when)):
-            return with_warnings(table.nothing(), prometheus)
-        times = sample_times(prometheus, Outline.of(operation.series), found)
-        rows = table.rows(found, times)
-        earlier: list[Reading] = []
-        if compare:
-            then = when - timedelta(seconds=parse_duration(compare))
-            earlier = _earlier(prometheus.query(operation.promql(over), then), rows, then)
-        history, seconds = History(), parse_duration(window or "6h") if window or limit is not None else 0
-        is_a_level = operation.op == "value"
-        if seconds and operation.op != "increase" and (is_a_level or seconds >= _SHORTEST_HISTORY_SECONDS):
-            history = read_history(prometheus, operation, rows[:_WITH_HISTORY], seconds, when, limit)
-    return with_warnings(table.result([reading for _, reading in rows], earlier, history), prometheus)
-
-
-def _earlier(found: list[Series], rows: list[tuple[Series, Reading]], then: datetime) -> list[Reading]:
-    """One for each row, and NaN where there was none."""
-    values = {frozenset(series.labels.items()): series.value for series in found}
-    return [
-        replace(
-            reading, value=values.get(frozenset(series.labels.items()), math.nan), statistic="before", at=then
-        )
-        for series, reading in rows
-    ]
-
-
-def _candidates(error: AmbiguousError, catalog: Catalog, given: dict[str, str]) -> Result:
-    names = error.candidates[:_CANDIDATES]
-    rows = [
-        f"{name} ({catalog.metrics[name].type}) {one_line(catalog.metrics[name].help, 80)}".strip()
-        for name in names
-    ]
-    return Result(
-        "\n".join([f"{error} Give one: {', '.join(names)}.", "", *rows]),
-        status="empty",
-        entities=[Entity("metric", name) for name in names],
-        next_calls=[
-            Call(
-                "metric", {"name": name, **given}, one_line(catalog.metrics[name].help, 80) or f"Read {name}"
+            return _candidates(error, system, {key: value for key, value in given.items() if value})
+        levels, gaps = read_levels(reader, planned, when, seconds)
+        if not levels:
+            return with_warnings(_nothing(reader, planned, gaps, seconds), prometheus)
+        levels.sort(key=badness)
+        table = Table(levels, when, now, is_whole=top is None and above is None and below is None)
+        if above is not None or below is not None:
+            bounds = " and ".join(
+                f"{side} {number(bound)}"
+                for side, bound in (("above", above), ("below", below))
+                if bound is not None
             )
-            for name in names[:5]
+            if not (kept := _between(levels, above, below)):
+                return with_warnings(none_beyond(levels, bounds, gaps), prometheus)
+            table.levels, table.filtered = (
+                kept,
+                f"{len(kept):,} of {len(levels):,} {'is' if len(kept) == 1 else 'are'} {bounds}.",
+            )
+        shown = table.levels = table.levels[:top]
+        first = shown[0].signal
+        is_a_level = "$window" not in first.template
+        if not is_a_level:
+            table.window = span(seconds or first.measure.window or USUAL_WINDOW)
+        if compare:
+            table.earlier = _earlier(
+                reader, shown, when - timedelta(seconds=parse_duration(compare)), seconds
+            )
+        looked_over = seconds or (6 * 3600 if limit is not None else 0)
+        has_course = op != "increase" and not (first.measure.label or first.measure.window)
+        if has_course and looked_over and (is_a_level or looked_over >= _SHORTEST_HISTORY_SECONDS):
+            table.history = read_history(reader, shown[:_WITH_HISTORY], looked_over, when, limit)
+        means = beyond_the_buckets(reader, shown[:1], when, seconds)
+    ignored = planned.selection.ignored if planned.selection else []
+    notes = [note for _, note in means]
+    if ignored:
+        notes.append(f"Nothing in it is called {' or '.join(ignored)}.")
+    signals = list(dict.fromkeys(level.signal for level in shown))
+    result = table.result(notes, gaps, [reader.promql(signal, seconds) for signal in signals[:_QUERIES]])
+    result.readings.extend(readings(mean)[0] for mean, _ in means)
+    if planned.selection:
+        result.entities.append(Entity("metric", planned.selection.name))
+    return with_warnings(replace(result, partial=bool(ignored or means)), prometheus)
+
+
+def _between(levels: list[Level], above: float | None, below: float | None) -> list[Level]:
+    """In the reported unit. Where some are percentages and others amounts, a bound up to 100 is a percentage."""
+    units = {level.signal.measure.unit for level in levels}
+    as_shares = len(units) > 1 and "percent" in units and max(above or 0, below or 0) <= 100
+
+    def size(level: Level) -> float:
+        if level.signal.measure.unit == "percent":
+            return level.value if as_shares or len(units) == 1 else math.nan
+        return (math.nan if level.share is None else level.share) if as_shares else level.value
+
+    lowest, highest = -math.inf if above is None else above, math.inf if below is None else below
+    return [level for level in levels if lowest < size(level) < highest]
+
+
+def _earlier(reader: Reader, levels: list[Level], then: datetime, window: float) -> dict[int, Level]:
+    """One for each level, and NaN where there was none."""
+    found = reader.at({level.signal for level in levels}, then.timestamp(), window)
+    values = {
+        (signal, frozenset(series.labels.items())): series.value
+        for signal, rows in found.items()
+        for series in rows
+    }
+    return {
+        id(level): replace(
+            level,
+            value=values.get((level.signal, frozenset(level.labels.items())), math.nan),
+            limit=None,
+            sampled=then.timestamp(),
+        )
+        for level in levels
+        if not level.signal.measure.label
+    }
+
+
+def _nothing(reader: Reader, planned: Plan, gaps: list[Gap], window: float) -> Result:
+    selection, signal = planned.selection, planned.signals[0]
+    things = [selection.subject] if selection else [signal.thing for signal in planned.signals]
+    about = first_few(list(dict.fromkeys(thing.title for thing in things if thing)), 4)
+    lead = [
+        f"There is no data on the {signal.quantity}{f' of {about}' if about else ''}. No data is not zero."
+    ]
+    if selection and selection.metric.type == "summary" and signal.statistic != "now":
+        lead.append("A summary has only the quantiles that its program works out.")
+    wider = (
+        [Call("metric", {"name": selection.name}, "Whether anything has it")]
+        if selection and selection.matchers
+        else []
+    )
+    text = f"{' '.join([*lead, *gap_sentences(gaps)])}\n\nPromQL: {reader.promql(signal, window)}"
+    return Result(text, {"series": 0}, "empty", about or signal.quantity, next_calls=wider, gaps=gaps)
+
+
+def _candidates(error: AmbiguousError, system: SystemMap, given: dict[str, str]) -> Result:
+    metrics = {name: system.metrics[name] for name in error.candidates[:_CANDIDATES]}
+    rows = [f"{name} ({about.type}) {one_line(about.help, 80)}".strip() for name, about in metrics.items()]
+    return Result(
+        "\n".join([f"{error} Give one: {', '.join(metrics)}.", "", *rows]),
+        status="empty",
+        entities=[Entity("metric", name) for name in metrics],
+        next_calls=[
+            Call("metric", {"name": name, **given}, one_line(about.help, 80) or f"Read {name}")
+            for name, about in list(metrics.items())[:5]
         ],
     )

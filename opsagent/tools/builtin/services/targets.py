@@ -3,7 +3,6 @@
 from collections import Counter
 from datetime import datetime
 
-from opsagent.analysis.fleet.view import STALE_SECONDS, means_all
 from opsagent.analysis.health.targets import LOOKED_BACK_DAYS, Target, read_targets
 from opsagent.analysis.health.wording import clock, counted, moment
 from opsagent.clients.prometheus.client import Prometheus
@@ -13,8 +12,10 @@ from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
-from opsagent.map.cache import load_catalog
-from opsagent.map.records import Catalog
+from opsagent.map.cache import load_map
+from opsagent.map.names import means_all
+from opsagent.map.reading import STALE_SECONDS
+from opsagent.map.system import SystemMap
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
@@ -24,36 +25,33 @@ _LEAD_TARGETS, _ROWS, _MOST_READINGS = 3, 20, 500
 def targets(context: Context, job: str = "", state: str = "down") -> Result:
     now, name = context.config.now(), "" if means_all(job) else job.strip()
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
-        catalog = load_catalog(context.config, prometheus, naming=name)
+        catalog = load_map(context.config, prometheus, naming=name)
         found, gone = read_targets(prometheus, _scope(catalog, name), now.timestamp())
     return with_warnings(_report(_Told(catalog, now), name, state, found, gone), prometheus)
 
 
-def _scope(catalog: Catalog, name: str) -> str:
+def _scope(catalog: SystemMap, name: str) -> str:
     if not name or name in catalog.jobs:
         return name and equals("job", name)
-    if service := catalog.service(name):
-        return service.scope or equals("job", name)
-    if host := catalog.host(name):
-        return equals("instance", *catalog.instances_on(host.name))
-    raise InvalidCallError(
-        f"No job, service or host {name!r} is known. {suggest(name, {*catalog.jobs, *catalog.services})}"
-    )
+    if things := catalog.named(name):
+        return things[0].selector or equals("job", name)
+    known = {*catalog.jobs, *(thing.name for thing in catalog.things)}
+    raise InvalidCallError(f"No job, service or host {name!r} is known. {suggest(name, known)}")
 
 
 class _Told:
-    def __init__(self, catalog: Catalog, now: datetime) -> None:
+    def __init__(self, catalog: SystemMap, now: datetime) -> None:
         self.catalog, self.now = catalog, now
 
     def entity(self, target: Target) -> Entity:
         job, instance = target.key
-        service, host = self.catalog.service_of(target.labels), self.catalog.hosts.get(instance)
+        service, host = self.catalog.service_of(target.labels), self.catalog.host_of.get(instance)
         within = service.entity if service else Entity("job", job)
         return Entity("instance", instance, within, (host,) if host else ())
 
     def name(self, target: Target) -> str:
         job, instance = target.key
-        host = self.catalog.hosts.get(instance, "")
+        host = self.catalog.host_of.get(instance, "")
         return f"{instance} (job {job}{f', on {host}' * (host not in instance)})"
 
     def down(self, target: Target) -> str:
@@ -83,7 +81,7 @@ class _Told:
                 calls[f"{service.name} logs"] = Call(
                     "search_logs", {"service": service.name}, "Its last words"
                 )
-            if host := self.catalog.hosts.get(target.key[1]):
+            if host := self.catalog.host_of.get(target.key[1]):
                 around = (
                     {"around": moment(target.last_up, self.now).isoformat(timespec="seconds")}
                     if target.last_up
@@ -127,10 +125,8 @@ def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[
     rows.append(
         f"Up by job: {first_few([f'{job} {answering[job]} of {every[job]}' for job in jobs], _ROWS)}."
     )
-    service, at = told.catalog.service(name), moment(oldest, told.now)
-    subject = (
-        (service.entity if service else told.catalog.host(name) or Entity("job", name)) if name else None
-    )
+    service, at = told.catalog.service(name) or told.catalog.host(name), moment(oldest, told.now)
+    subject = (service.entity if service else Entity("job", name)) if name else None
     counts = {"targets_down": len(down), "targets_up": len(up), "targets": len(found)}
     readings = [
         Reading(subject, quantity, count, statistic="count", at=at) for quantity, count in counts.items()
@@ -140,7 +136,7 @@ def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[
         for one in down[:_MOST_READINGS]
         if one.last_up
     ]
-    hosts = [told.catalog.hosts.get(one.key[1]) for one in down[:_ROWS]]
+    hosts = [told.catalog.host_of.get(one.key[1]) for one in down[:_ROWS]]
     return Result(
         "\n".join([" ".join([*lead, *gaps]), "", *rows, vanished]).strip(),
         {"down": len(down), "up": len(up), "targets": len(found)},
@@ -150,7 +146,7 @@ def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[
         readings=readings,
         entities=[
             *map(told.entity, listed[:_ROWS]),
-            *(told.catalog.host_entities[host] for host in hosts if host),
+            *(host.entity for name in hosts if name and (host := told.catalog.host(name))),
         ],
         findings=[told.finding(one) for one in down[:_ROWS]],
         next_calls=told.next_calls(down),

@@ -1,7 +1,7 @@
-"""How instrumentation libraries and proxies name things. Names are judged by their words, not listed whole."""
+"""What labels usually name, and what the words in the name of an application's own metric tell."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from opsagent.clients.prometheus.promql import label_name, quote
 
@@ -11,27 +11,28 @@ SERVICE_LABELS = (
 )  # fmt: skip
 """The surest first."""
 HOST_LABELS = ("node", "nodename", "hostname", "host_name", "host.name", "kubernetes_node")
-# A proxy reports on the services behind it. By the start of its metrics' names, the labels that name them.
-_BEHIND_A_PROXY = {
-    "envoy_cluster_": ("envoy_cluster_name", "cluster_name"),
-    "istio_": ("destination_canonical_service", "destination_service_name", "destination_workload"),
-    "nginx_ingress_": ("exported_service", "service", "ingress"),
-    "nginx_vts_upstream_": ("upstream",),
-    "traefik_service_": ("exported_service", "service"),
-    "haproxy_backend_": ("proxy", "backend"),
-    "kong_": ("exported_service", "service"),
+WORKLOAD_LABELS = ("deployment", "statefulset", "daemonset", "cronjob")
+NAMESPACE_LABELS = ("namespace", "kubernetes_namespace", "k8s_namespace_name", "k8s.namespace.name")
+SCOPE_LABELS = {
+    "cluster": ("cluster", "k8s_cluster_name"),
+    "environment": ("env", "environment", "deployment_environment"),
 }
-_PLATFORM = re.compile(
-    r"(go|process|python|nodejs|jvm|dotnet|promhttp|scrape|node|kube|container|machine|probe|net_conntrack"
-    r"|otelcol|pg|mysql|redis|logback|log4j2|hikaricp|executor|system|prometheus(?!_http))[_.]|ALERTS|.*:"
-)
-EXPORTER_JOB = re.compile(
-    r"nodes?$|.*(node.?exporter|blackbox|cadvisor|kubelet|kube-state|pushgateway)", re.I
+"""One name under two values of these, or in two namespaces, is two things."""
+PEER_LABELS = (
+    "dependency", "upstream", "backend", "peer", "peer_service", "target", "target_service", "destination", "dst",
+    "downstream", "remote", "client_name", "server_address", "net_peer_name", "exported_service", "service", "host",
+)  # fmt: skip
+"""On the metrics of a program's own calls, they name what it called."""
+# What a Deployment adds to a pod's name, what a DaemonSet or a Job does, and a StatefulSet's ordinal.
+_POD_ENDING = (
+    r"-(?=[a-z]*\d|[^aeiou-]+-)[a-z0-9]{4,10}-[a-z0-9]{1,5}$"
+    r"|-(?=[a-z]*\d|[^aeiou]+$)[a-z0-9]{5}$|-(\d+|[a-z])$"
 )
 _SERVED = {"request", "requests", "req", "reqs", "rq", "handled", "handling", "response", "responses"}
 _PROTOCOLS = {"http", "grpc", "rpc", "api", "server", "downstream"}
 _WORK = {"call", "calls", "job", "jobs", "task", "tasks", "query", "queries", "transactions", "processed"}
-_OUTGOING = {"client", "outbound", "outgoing", "external", "db", "sql", "database", "cache", "dns", "pool"}
+CALLING_WORDS = {"client", "outbound", "outgoing", "external", "upstream", "dependency", "backend", "remote"}
+_OUTGOING = CALLING_WORDS | {"db", "sql", "database", "cache", "dns", "pool"}
 _NOT_A_REQUEST = {
     "bytes", "size", "length", "active", "inflight", "flight", "progress", "pending", "retry", "retries", "msg",
     "started", "created", "cx", "connect", "connection", "connections", "gc", "wait", "max", "admin",
@@ -57,12 +58,34 @@ def folded(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
+def means_all(name: str) -> bool:
+    return name.strip().lower() in ("all", "*")
+
+
+def workload_of(pod: str) -> str:
+    return re.sub(_POD_ENDING, "", pod)
+
+
+def scope_labels(labels: Collection[str], namespace: Iterable[str] = NAMESPACE_LABELS) -> dict[str, str]:
+    """Which of these labels give the cluster, the environment and the namespace."""
+    choices = {**SCOPE_LABELS, "namespace": namespace}
+    return {
+        key: found[0]
+        for key, names in choices.items()
+        if (found := [name for name in names if name in labels])
+    }
+
+
+def scope_of(labels: Mapping[str, str]) -> dict[str, str]:
+    """Where an exporter's own label clashes with its target's, Prometheus renames it `exported_...`."""
+    named = scope_labels(labels, ("exported_namespace", *NAMESPACE_LABELS))
+    return {key: labels[label] for key, label in named.items()}
+
+
 def serving_rank(metric: str) -> int:
     """How surely a counter or a timer is about the requests that a service answers. 0 where it is not."""
     words = set(words_of(metric))
-    if _PLATFORM.match(metric) or words & (_OUTGOING | _NOT_A_REQUEST | FAILED_WORDS):
-        return 0
-    if "upstream" in words and not metric.startswith(tuple(_BEHIND_A_PROXY)):
+    if words & (_OUTGOING | _NOT_A_REQUEST | FAILED_WORDS):
         return 0
     return (
         1
@@ -74,21 +97,6 @@ def serving_rank(metric: str) -> int:
 
 def is_timer(metric: str) -> bool:
     return bool(_TIMED.intersection(words_of(metric)))
-
-
-def unstated_time_unit(metric: str) -> str:
-    """Envoy's timers, and OpenTelemetry's from before its stable conventions, are in milliseconds."""
-    old_otel = re.fullmatch(r"(http|rpc)[_.]server[_.]duration", metric)
-    return "milliseconds" if old_otel or metric.startswith("envoy_") else "seconds"
-
-
-def behind_label(metric: str, labels: Collection[str]) -> str | None:
-    known = next((names for start, names in _BEHIND_A_PROXY.items() if metric.startswith(start)), ())
-    return next((name for name in known if name in labels), None)
-
-
-def behind_labels() -> list[str]:
-    return [name for names in _BEHIND_A_PROXY.values() for name in names]
 
 
 def is_status_label(label: str) -> bool:
@@ -105,7 +113,6 @@ def failures(values: Mapping[str, Collection[str]]) -> tuple[str, str]:
             return any(re.fullmatch(pattern, value) for value in seen)
 
         if "grpc" in words:
-            # Istio gives HTTP requests this label too, but empty. Its HTTP code comes first.
             found.append((1, label, _GRPC_FAULT_NUMBERS if some(r"\d+") else _GRPC_FAULTS))
         elif some(r"[1-5](\d\d|xx|XX)"):
             found.append((0, label, "5.."))
@@ -122,15 +129,6 @@ def failures(values: Mapping[str, Collection[str]]) -> tuple[str, str]:
     _, label, pattern = min(found)
     but = f",{label_name(label)}!~{quote(_NOT_THE_SERVERS_FAULT)}" if pattern == _FAULTS else ""
     return label, f"{label_name(label)}=~{quote(pattern)}{but}"
-
-
-def counted_once(metric: str, values: Mapping[str, Collection[str]]) -> str:
-    """Matchers that leave out the totals which some exporters add, and a mesh's second report of a request."""
-    matchers = [f'{label_name(label)}!="total"' for label, seen in values.items() if "total" in seen]
-    matchers += ['host!="*"'] * metric.startswith("nginx_vts_server")
-    matchers += ['reporter!="source"'] * metric.startswith("istio_")
-    matchers += ['envoy_http_conn_manager_prefix!="admin"'] * metric.startswith("envoy_http_")
-    return ",".join(matchers)
 
 
 def route_label(labels: Mapping[str, str]) -> str:
@@ -152,19 +150,8 @@ def route_label(labels: Mapping[str, str]) -> str:
 def may_hold_version(metric: str) -> bool:
     """Not a runtime's or an exporter's own version."""
     words = set(words_of(metric))
-    runtime = words & {
-        "go",
-        "python",
-        "jvm",
-        "nodejs",
-        "dotnet",
-        "node",
-        "kube",
-        "exporter",
-        "otel",
-        "cadvisor",
-    }
-    return metric == "pg_static" or (bool(words & {"info", "version", "build"}) and not runtime)
+    runtime = words & {"go", "python", "jvm", "nodejs", "dotnet", "exporter", "otel"}
+    return bool(words & {"info", "version", "build"}) and not runtime
 
 
 def version_metric_order(metric: str) -> tuple[bool, bool, int, str]:

@@ -4,31 +4,31 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from opsagent.analysis.health.checkup import Checkup, query_for
-from opsagent.analysis.health.signals import WHOLE, Figures, Signals
+from opsagent.analysis import levels
+from opsagent.analysis.health.checkup import Checkup, signal_for
+from opsagent.analysis.health.signals import WHOLE, Figures
 from opsagent.analysis.health.symptoms import Symptom
 from opsagent.analysis.health.wording import clock, counted, moment
-from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.readings import Entity, Finding, Gap, Reading
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import in_unit, span
-from opsagent.map.records import Catalog
+from opsagent.map.reading import STALE_SECONDS, Level, Reader
 
 UNITS = {"request_rate": "per_second", "error_ratio": "percent", "latency": "seconds"}
-_STALE_SECONDS = 180
 _NAMED = 3
 
 
 @dataclass(frozen=True)
 class Report:
-    catalog: Catalog
+    reader: Reader
     checkup: Checkup
-    window: str
+    window: float
     at: float
     now: datetime
 
     @property
     def name(self) -> str:
-        return self.checkup.service.name
+        return self.checkup.service.title
 
     def figures(self) -> str:
         """`40 requests/s, an error ratio of 0.2% and a p95 latency of 232 ms`"""
@@ -55,8 +55,23 @@ class Report:
         where = [f"{version} on {self._places(instances)}" for version, instances in versions.items()]
         return f"It runs version {' and '.join(where[:_NAMED])}."
 
-    def _places(self, instances: list[str]) -> str:
-        return first_few([self.catalog.place(one, self.checkup.service).name for one in instances], _NAMED)
+    def _place(self, level: Level) -> Entity:
+        return self.reader.system.place(self.checkup.service, level.labels)
+
+    def _places(self, some: list[Level]) -> str:
+        return first_few([self._place(level).name for level in some], _NAMED)
+
+    def other_figures(self) -> list[str]:
+        """`connections 64 of a limit of 200 (32%)`, of each quantity's worst instance."""
+        worst: dict[str, Level] = {}
+        for level in sorted(self.checkup.levels, key=levels.badness):
+            if level.signal.quantity not in ("up", "version") and math.isfinite(level.value):
+                worst.setdefault(level.signal.quantity, level)
+        return [
+            f"{levels.title(level)} {levels.figure(level)}"
+            + (f" on {level.subject.name}" if level.subject.within else "")
+            for level in worst.values()
+        ]
 
     def against_before(self) -> list[str]:
         rows = []
@@ -111,16 +126,19 @@ class Report:
         ]
         for baseline in {one.at: one for one in compared}.values():
             found += self._earlier(baseline.snapshot[WHOLE], baseline.at)
-        return found
+        others = [level for level in checkup.levels if level.signal.quantity not in ("up", "version")]
+        return found + [
+            reading
+            for level in (others if in_detail else checkup.strained)
+            for reading in levels.readings(level)
+        ]
 
     def _part(self, symptom: Symptom, value: str) -> Entity:
         service = self.checkup.service
-        if symptom.label == "instance":
-            return self.catalog.place(value, service)
-        routes = [family.route for family in (service.requests, service.latency) if family]
-        kind = (
-            "route" if symptom.label in routes else "version" if "version" in symptom.label else symptom.label
-        )
+        if symptom.label in ("instance", "pod"):
+            return self.reader.system.place(service, {symptom.label: value})
+        kinds = {label: kind for view in service.views for kind, label in view.convention.parts.items()}
+        kind = kinds.get(symptom.label, symptom.label)
         return Entity(kind, one_line(value, 120), service.entity)
 
     def parts(self) -> list[Entity]:
@@ -128,17 +146,19 @@ class Report:
         parts = [
             self._part(one, value) for one in self.checkup.symptoms for value in list(one.worst)[:_NAMED]
         ]
-        return parts + [self.catalog.place(one, self.checkup.service) for one in self.checkup.down]
+        return parts + [self._place(level) for level in self.checkup.down]
 
     def findings(self) -> list[Finding]:
         checkup, subject = self.checkup, self.checkup.service.entity
         found = [self._finding(symptom) for symptom in sorted(checkup.symptoms, key=lambda one: one.rank)]
+        found += filter(None, map(levels.finding, checkup.strained))
+        affected = tuple(level.labels.get("instance") or level.subject.name for level in checkup.down)
         if checkup.down and checkup.outage != "service_down":
             count = f"{len(checkup.down):,} of {self.name}'s {counted(len(checkup.answering), 'instance')}"
             summary = (
                 f"{count} {'is' if len(checkup.down) == 1 else 'are'} down: {self._places(checkup.down)}."
             )
-            found.append(Finding(subject, "instance_down", summary, affected=tuple(checkup.down)))
+            found.append(Finding(subject, "instance_down", summary, affected=affected))
         if checkup.outage:
             busy = next((one for one in checkup.baselines if one.snapshot[WHOLE].rate > 0), None)
             before = (
@@ -146,8 +166,10 @@ class Report:
                 if busy
                 else ""
             )
+            places = self._places(checkup.down)
+            where = f" on {places}" if places != self.name else ""
             summary = {
-                "service_down": f"{self.name} is down on {self._places(checkup.down)}{before}.",
+                "service_down": f"{self.name} is down{where}{before}.",
                 "no_traffic": f"{self.name} has no traffic{before}. No traffic is not healthy.",
                 "no_data": f"Prometheus has no current data on {self.name}{before}. No data is not healthy.",
             }[checkup.outage]
@@ -158,7 +180,7 @@ class Report:
                     checkup.outage,
                     summary,
                     "cause" if checkup.outage == "service_down" else "symptom",
-                    affected=tuple(checkup.down),
+                    affected=affected,
                 ),
             )
         return found
@@ -197,29 +219,35 @@ class Report:
             for version, instances in checkup.versions.items():
                 if (
                     symptom.label == "instance"
-                    and set(instances) == set(symptom.worst)
+                    and {level.labels.get("instance") for level in instances} == set(symptom.worst)
                     and len(checkup.versions) > 1
                 ):
                     summary += f", which alone {'runs' if len(parts) == 1 else 'run'} version {version}"
+        signal = signal_for(self.reader, checkup.service, symptom)
         return Finding(
             parts[0] if len(parts) == 1 else checkup.service.entity,
             symptom.cause,
             summary + ".",
             at=moment(began, self.now) if began else None,
             affected=tuple(part.name for part in parts),
-            confirm=query_for(Signals(self.catalog, checkup.service, self.window), symptom, symptom.label),
+            confirm=self.reader.promql(signal, self.window) if signal else "",
         )
 
-    def gaps(self) -> list[str]:
+    def gaps(self) -> list[Gap]:
         """What cannot be told, so that the absence of findings does not show that all is well."""
         checkup, service = self.checkup, self.checkup.service
+        if checkup.outage == "no_data":
+            return checkup.gaps or [Gap(service.entity, "Prometheus has no current data on it")]
+        why = ""
         if checkup.outage:
-            return []
-        if not service.requests:
-            return [f"No request metrics of {self.name} were recognised."] * (not checkup.reports_itself)
-        gaps = [f"{self.name}'s metrics do not tell which requests fail."] * math.isnan(checkup.now.failed)
-        if math.isnan(checkup.now.sampled):
-            gaps.append(f"{self.name}'s figures are stale: it has no sample in the last 5 minutes.")
-        elif (age := self.at - checkup.now.sampled) > _STALE_SECONDS:
-            gaps.append(f"{self.name}'s figures are stale: {span(round(age))} old.")
-        return gaps
+            pass
+        elif not service.signal("requests"):
+            # An exporter's `up` says that the thing itself answers, which a scrape of it does not.
+            why = "" if service.exported_by else "none of its metrics is known to count requests"
+        elif math.isnan(checkup.now.sampled):
+            why = "its figures are stale, with no sample in the last 5 minutes"
+        elif (age := self.at - checkup.now.sampled) > STALE_SECONDS:
+            why = f"its figures are stale: {span(round(age))} old"
+        elif math.isnan(checkup.now.failed):
+            why = "its metrics do not tell which requests fail"
+        return checkup.gaps or ([Gap(service.entity, why)] if why else [])

@@ -1,0 +1,101 @@
+"""Which of the map's quantities some words mean, and whose."""
+
+import re
+from dataclasses import dataclass, replace
+
+from opsagent.clients.prometheus.promql import equals
+from opsagent.language.vocabulary import words
+from opsagent.map.names import words_of
+from opsagent.map.records import LATELY, Signal, Thing
+from opsagent.map.system import SystemMap
+
+_STATISTICS = {"median": 0.5, "mean": None, "average": None, "avg": None}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A `name`, with the things and the statistic that it holds set apart."""
+
+    things: list[list[Thing]]
+    """For each name in it, the things that have that name."""
+    terms: frozenset[str]
+    quantile: float | None = 0.95
+    """None for the mean."""
+    has_statistic: bool = False
+
+
+def _terms(text: str) -> frozenset[str]:
+    filler = {*words("questions.function_words"), "current", "number"} - {"up", "down", "per"}
+    return frozenset(
+        re.sub(r"(?<=\w{3})s$", "", word) for word in words_of(text.lower()) if word not in filler
+    )
+
+
+def read_phrase(system: SystemMap, name: str) -> Phrase:
+    phrase, rest = Phrase([], frozenset()), []
+    known = {
+        term for spellings in _spellings(system.things).values() for terms in spellings for term in terms
+    }
+    for token in re.findall(r"[^\s,?]+", re.sub(r"'s\b", "", name)):
+        if percentile := re.fullmatch(r"(?i)p(\d\d(?:\.\d+)?)", token):
+            phrase = replace(phrase, quantile=float(percentile[1]) / 100, has_statistic=True)
+        elif token.lower() in _STATISTICS and "load" not in name.lower():
+            phrase = replace(phrase, quantile=_STATISTICS[token.lower()], has_statistic=True)
+        elif not _terms(token) <= known and (things := system.find(token)):
+            phrase.things.append(things)
+        else:
+            rest.append(token)
+    return replace(phrase, terms=_terms(" ".join(rest) or "latency" * phrase.has_statistic))
+
+
+def _spellings(things: list[Thing]) -> dict[str, set[frozenset[str]]]:
+    """By quantity, each way to say it."""
+    conventions = {id(view.convention): view.convention for thing in things for view in thing.views}
+    said: dict[str, set[str]] = {}
+    for convention in conventions.values():
+        for name, measure in convention.quantities.items():
+            said.setdefault(name, {name}).update(measure.words)
+    return {name: set(map(_terms, spellings)) for name, spellings in said.items()}
+
+
+def narrowed(system: SystemMap, subjects: list[list[Thing]]) -> list[Thing]:
+    """The things that several names mean together: a service on a host, or a part of a thing."""
+    things, *others = sorted(subjects, key=lambda some: (some[0].kind == "host", not some[0].within))
+    for other in others:
+        if other[0].kind == "host" and things[0].whole.kind == "service":
+            things = [
+                on_host(system, thing, host)
+                for thing in things
+                for host in other
+                if host.name in thing.whole.hosts
+            ]
+        else:
+            things = [thing for thing in things if thing in other or thing.within in other]
+    return things
+
+
+def on_host(system: SystemMap, thing: Thing, host: Thing) -> Thing:
+    members = [member for member in thing.whole.members if member.get("host") == host.name]
+    label = "pod" if all("pod" in member for member in members) else "instance"
+    where = [thing.where, equals(label, *(member[label] for member in members if label in member))]
+    return thing.whole.part("host", host.name, ",".join(filter(None, where)), thing.views)
+
+
+def signals_meant(system: SystemMap, terms: frozenset[str], subjects: list[Thing] | None) -> list[Signal]:
+    """Of the subjects, or of every thing. A host stands for its services where it has no such quantity itself."""
+    things = subjects
+    if things is None:
+        things = [thing for thing in system.things if thing.kind != "exporter" and thing.seen >= LATELY]
+    meant = {name for name, spellings in _spellings(things).items() if terms in spellings}
+    signals = [signal for thing in things for signal in thing.signals() if signal.quantity in meant]
+    guests = [
+        on_host(system, guest, host)
+        for host in subjects or ()
+        if host.kind == "host"
+        for guest in system.on_host(host)
+    ]
+    return signals or (signals_meant(system, terms, guests) if guests else [])
+
+
+def is_a_quantity(system: SystemMap, terms: frozenset[str]) -> bool:
+    return any(terms in spellings for spellings in _spellings(system.things).values())

@@ -1,0 +1,14 @@
+# Prometheus' blackbox_exporter. A probe's `instance` is what it probes.
+when: probe_success
+thing:
+  kind: endpoint
+  type: blackbox
+  name: [target, instance]
+  patterns: ['(?P<name>.+)', '\w+://(?P<name>[^/:]+).*']
+  exporter: true
+owns: [probe_, blackbox_]
+quantities:
+  up: {promql: "min(probe_success{$it})"}
+  latency: {promql: "max(probe_duration_seconds{$it})", floor: 0.1}
+  # A probe that fails on an expired certificate no longer exports its date.
+  certificate: {promql: "min(last_over_time(probe_ssl_earliest_cert_expiry{$it}[1d])) - time()"}

@@ -1,0 +1,54 @@
+# Prometheus' node_exporter.
+when: [node_uname_info, node_memory_MemTotal_bytes, 'node_cpu_seconds_total{mode="idle"}', node_filesystem_size_bytes]
+thing: {kind: host, type: linux, aliases: [node, nodes], name: [nodename]}
+owns: [node_]
+counters:
+  - node_vmstat_(pg|pswp|oom_kill).*
+  - node_netstat_.*_(In|Out|Retrans|Listen|Active|Passive|Syncookies|NoPorts|Rcvbuf|Sndbuf|TCP).*
+parts: {mount: mountpoint}
+look_with: [top_processes, largest_files]
+quantities:
+  cpu:
+    # As a share of all modes, since one minus the idle rate shows a host that has just started, or just gone,
+    # as fully busy. That form remains for stores that keep only the idle mode.
+    promql: >-
+      100 * clamp_min(
+      sum(rate(node_cpu_seconds_total{$it,mode!="idle"}[$window])) / sum(rate(node_cpu_seconds_total{$it}[$window]))
+      or 1 - avg(rate(node_cpu_seconds_total{$it,mode="idle"}[$window])), 0)
+    unit: percent
+    floor: 15
+    bad_above: 90
+  cores: {promql: 'count(count by (cpu) (node_cpu_seconds_total{$it,mode="idle"}))'}
+  load: {promql: "max(node_load1{$it})"}
+  memory:
+    promql: 100 * max(1 - node_memory_MemAvailable_bytes{$it} / node_memory_MemTotal_bytes{$it})
+    unit: percent
+    floor: 10
+    bad_above: 90
+  memory free: {promql: "min(node_memory_MemAvailable_bytes{$it})"}
+  memory total: {promql: "max(node_memory_MemTotal_bytes{$it})"}
+  oom kills: {promql: "sum(increase(node_vmstat_oom_kill{$it}[$window]))"}
+  disk:
+    # As df counts it: root's reserve is neither used nor free.
+    promql: >-
+      100 - 100 * max(node_filesystem_avail_bytes{$it}) / (max(node_filesystem_size_bytes{$it} > 0)
+      - max(node_filesystem_free_bytes{$it} - node_filesystem_avail_bytes{$it} or 0 * node_filesystem_avail_bytes{$it}))
+    where: &can_fill 'fstype!~"squashfs|iso9660|udf|erofs|cramfs|fuse.snapfuse|fuse.squashfuse|devtmpfs|ramfs"'
+    per: mount
+    unit: percent
+    floor: 5
+    bad_above: 90
+  disk free: {promql: "max(node_filesystem_avail_bytes{$it})", where: *can_fill, per: mount}
+  disk size: {promql: "max(node_filesystem_size_bytes{$it})", where: *can_fill, per: mount}
+  inodes:
+    promql: 100 * (1 - max(node_filesystem_files_free{$it}) / max(node_filesystem_files{$it} > 0))
+    where: *can_fill
+    per: mount
+  file descriptors: {promql: "max(node_filefd_allocated{$it})", limit: "max(node_filefd_maximum{$it})", floor: 5000}
+  tracked connections:
+    promql: max(node_nf_conntrack_entries{$it})
+    limit: max(node_nf_conntrack_entries_limit{$it})
+    floor: 5000
+    words: [conntrack]
+  started: {promql: "max(node_boot_time_seconds{$it})"}
+  version: {promql: "group(node_uname_info{$it})", label: release, words: [kernel]}
