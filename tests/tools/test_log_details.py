@@ -102,3 +102,9 @@ def test_large_files_keep_their_order_and_their_counts(logs, call, monkeypatch, 
     step = call("search_logs", path=str(logs / "a.log"), show=2, by="shard")
     assert [text.split()[-1] for text in step.verbatim] == ["19999", "19998"]
     assert counts(step) == {"0": 10_000, "1": 10_000}
+
+
+def test_the_last_trace_is_told_by_its_place_where_there_are_no_times(search):
+    first, last = (TRACE.replace("order", name) for name in ("cart 1", "cart 2"))
+    text = "\n".join([first, *["INFO the job is done"] * 30_000, TRACE, last, "INFO up"])
+    assert search(text, show=1).verbatim == ["INFO up", last]

@@ -1,5 +1,6 @@
 """Keeps the newest few entries of a search whole."""
 
+import sys
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -10,28 +11,28 @@ RECORD_BYTES = 1 << 16
 _FEW = 500
 
 
+Order = tuple[int, int]
+"""Of a block: its file, and its place in that. The newest is highest."""
+
+
 class Record(NamedTuple):
-    time: float
+    """They compare by age, also within one second."""
+
+    time: float = 0
     """0 where none can be read."""
-    order: tuple[int, int, int]
-    """Among those of one second: by its file, its block and its place in that, the newest highest."""
-    entry: bytes
-    origin: str
+    order: Order = (-sys.maxsize, 0)
+    place: int = 0
+    """In its block."""
+    entry: bytes = b""
+    origin: str = ""
 
 
 class Newest:
     def __init__(self, most: int, clock: Clock) -> None:
         self._most, self._clock = most, clock
         self.records: list[Record] = []
-        self._source = self._block = 0
 
-    def next_source(self) -> None:
-        """Files are read newest first."""
-        self._source -= 1
-
-    def add(self, batch: list[bytes], origin: str, is_older: bool) -> None:
-        """`is_older` says whether the batch lies before the one that came last."""
-        self._block += -1 if is_older else 1
+    def add(self, batch: list[bytes], origin: str, order: Order) -> None:
         places = range(len(batch))
         if self.records and len(batch) > _FEW:
             # Reading each time would be slow. The newest are last, or else have the highest text.
@@ -43,10 +44,8 @@ class Newest:
         for n in chosen:
             time = self._clock.time(batch[n]) or time
             if batch[n].strip():
-                found.append(Record(time, (self._source, self._block, n), batch[n][:RECORD_BYTES], origin))
-        self.records = nlargest(self._most, self.records + found)
+                found.append(Record(time, order, n, batch[n][:RECORD_BYTES], origin))
+        self.absorb(found)
 
-    def absorb(self, older: list[Record]) -> None:
-        self.next_source()
-        moved = [record._replace(order=(self._source, *record.order[1:])) for record in older]
-        self.records = nlargest(self._most, self.records + moved)
+    def absorb(self, records: list[Record]) -> None:
+        self.records = nlargest(self._most, self.records + records)

@@ -12,12 +12,13 @@ from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from itertools import chain
+from operator import indexOf
 from typing import cast
 
 from opsagent.clients.logs import access, addresses, entries
 from opsagent.clients.logs.breakdown import Breakdown
 from opsagent.clients.logs.formats import FIGURES, Level
-from opsagent.clients.logs.newest import RECORD_BYTES
+from opsagent.clients.logs.newest import RECORD_BYTES, Order, Record
 from opsagent.clients.logs.origins import HostMarks, Origin
 from opsagent.clients.logs.stamps import Clock
 from opsagent.clients.logs.tally import Pattern
@@ -84,7 +85,7 @@ class Patterns:
             one.count for one in self._every() if level in (None, one.level) and stated in (None, one.stated)
         )
 
-    def add(self, batch: list[bytes], joined: bytes, origin: Origin, since_onset: bool = False) -> None:
+    def add(self, batch: list[bytes], joined: bytes, origin: Origin, order: Order, since_onset: bool) -> None:
         """Count entries, which are in the order of the log. `joined` has a NUL between them."""
         if self._shape_bytes > _MAX_SHAPE_BYTES:
             self._shapes, self._crowded_out, self._shape_bytes = {}, {}, 0
@@ -97,7 +98,7 @@ class Patterns:
             part.held.clear()
         for pattern in self._every():
             if pattern.held:
-                self._count(pattern, origin, batch)
+                self._count(pattern, origin, batch, order)
                 pattern.since_onset += len(pattern.held) if since_onset else 0
                 pattern.held.clear()
 
@@ -166,14 +167,14 @@ class Patterns:
         else:
             self._shapes[shape] = pattern.held
 
-    def _count(self, pattern: Pattern, origin: Origin, batch: list[bytes]) -> None:
+    def _count(self, pattern: Pattern, origin: Origin, batch: list[bytes], order: Order) -> None:
         # A blank line has the shape of one that holds only a number.
         raws = pattern.held if pattern.words else [raw for raw in pattern.held if raw.strip()]
         if not raws:
             return
         if self._breakdown:
             self._breakdown.add(raws, pattern.level)
-        ends = {raws[0], raws[-1]}
+        ends = {raws[-1], raws[0]}
         if pattern.level or pattern.count < _PLENTY:
             ends |= {min(raws), max(raws)}  # the lines may be out of order
         times = {raw: self._clock.time(raw) for raw in ends}
@@ -182,8 +183,9 @@ class Patterns:
             if self._is_timed:
                 times = {raw: time or self._time_before(raw, batch) for raw, time in times.items()}
             newest = max([raws[-1], *times], key=lambda raw: times[raw] or 0)
-            if not pattern.newest or (times[newest] or 0) >= (pattern.last or 0):
-                pattern.newest = newest[:RECORD_BYTES]
+            if (times[newest] or 0, order) >= pattern.newest[:2]:
+                place = _place_of(newest, batch)
+                pattern.newest = Record(times[newest] or 0, order, place, newest[:RECORD_BYTES], origin.name)
         pattern.seen(len(raws), *times.values())
         if pattern.level and self._hosts and not origin.place:
             for host, count in Counter(map(self._hosts.host_of, raws)).items():
@@ -195,13 +197,13 @@ class Patterns:
             some = raws[:: len(raws) // (_MARKS if pattern.count < _PLENTY else 2) + 1]
             pattern.mark([(time, len(raws) / len(some)) for time in map(self._clock.time, some) if time])
             if self._with_addresses:
-                # The last ones too, since a proxy takes its upstreams in turn and a stride may meet only one.
-                self._note_addresses(pattern, [*some, *raws[-_MARKS:]])
+                # The last few in a row, since a proxy takes its upstreams in turn and a stride may meet only one.
+                self._note_addresses(pattern, raws if pattern.count <= _MARKS else [raws[0], *raws[-8:]])
         if pattern.uniform and pattern.level >= Level.ERROR:
             pattern.uniform = all(part in raw for part in pattern.parts for raw in raws)
 
     def _time_before(self, raw: bytes, batch: list[bytes]) -> float | None:
-        at = batch.index(raw)
+        at = _place_of(raw, batch)
         return next(filter(None, map(self._clock.time, reversed(batch[max(0, at - 5) : at]))), None)
 
     def _note_addresses(self, pattern: Pattern, raws: list[bytes]) -> None:
@@ -245,6 +247,11 @@ class Patterns:
             group.remove(other)
             self._merged.append((other, family))
         return family
+
+
+def _place_of(raw: bytes, batch: list[bytes]) -> int:
+    """The last, where it repeats."""
+    return len(batch) - 1 - indexOf(reversed(batch), raw)
 
 
 def _near(group: list[Pattern], words: frozenset[str]) -> list[Pattern]:

@@ -1,6 +1,7 @@
 """One search: its filter, and what it has found so far. Every source feeds it blocks of lines."""
 
 import re
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 from opsagent.clients.logs import access, blocks, entries, joining
 from opsagent.clients.logs.breakdown import Breakdown
-from opsagent.clients.logs.newest import RECORD_BYTES, Newest, Record
+from opsagent.clients.logs.newest import RECORD_BYTES, Newest, Order, Record
 from opsagent.clients.logs.origins import HostMarks, Origin, names_of
 from opsagent.clients.logs.patterns import GroupKey, Patterns
 from opsagent.clients.logs.stamps import Clock, stamp_of
@@ -75,6 +76,7 @@ class Search:
         """Some lines were counted that may be older than `since`."""
         self._only_host, self._path = only_host, ""
         self._origin, self._wanted = Origin(), HostMarks(())
+        self._order = (0, 0)
         self._written: float | None = None
 
     @property
@@ -97,8 +99,8 @@ class Search:
         """
         if self.breakdown:
             self.breakdown.stored = stored
-        if self.newest:
-            self.newest.next_source()
+        # Files and a store's pages are read newest first.
+        self._order = (self._order[0] - 1, 0)
         self._origin, self._path, host = origin, path, self._only_host
         named = (re.search(rf"(?i)[/._-]{re.escape(name)}[/._]", path) for name in names_of(host))
         if host and path:
@@ -124,6 +126,7 @@ class Search:
             report = self.missed if self.contains else self.warn
             report(f"Of a line over {blocks.MAX_LINE_BYTES >> 20} MiB, only the start is read.")
         block = blocks.clean(block)
+        self._order = (self._order[0], self._order[1] + (-1 if is_older else 1))
         written, self._written = self._written, None
         needle = self.text.casefold()
         # A line that was cut in parts may have been cut through the text.
@@ -148,7 +151,7 @@ class Search:
         if needle:
             batch = self._matching(batch, needle)
         if self.newest and batch:
-            self.newest.add(batch, self._origin.name, is_older)
+            self.newest.add(batch, self._origin.name, self._order)
         # Where every line counts, this is several times quicker than joining them again.
         as_read = block.replace(b"\n", b"\0") if batch is every and not joined_lines else None
         before, since = Window(self.onset.timestamp(), self.clock).sides(batch) if self.onset else (batch, [])
@@ -161,7 +164,7 @@ class Search:
             self.lines += sum(needle in line for line in re.split("[\n\0]", _folded(joined)))
         else:
             self.lines += len(batch) + (joined.count(b"\n") if b"\n" in joined else 0)
-        self.patterns.add(batch, joined, self._origin, since_onset)
+        self.patterns.add(batch, joined, self._origin, self._order, since_onset)
 
     def whole(self, entry: bytes) -> str:
         """An entry that was kept, masked and as its program wrote it."""
@@ -194,9 +197,13 @@ class Search:
         samples = b"\n".join({entry.translate(None, b"0123456789abcdef"): entry for entry in batch}.values())
         return batch if survives(samples) == _folded(samples).count(needle) else list(filter(survives, batch))
 
-    def recipe(self) -> tuple[Config, tuple[Any, ...], tuple[Origin, str]]:
-        """For the same search in another process: the config, the further arguments, and those of `begin`."""
-        return self.config, self._arguments, (self._origin, self._path)
+    def recipe(self) -> tuple[Config, tuple[Any, ...], tuple[Origin, str], Order]:
+        """For the same search in another process: the config, the further arguments, those of `begin`, the order."""
+        return self.config, self._arguments, (self._origin, self._path), self._order
+
+    def continue_before(self, order: Order) -> None:
+        """For the older half of a file that another process has begun."""
+        self._order = (order[0], -sys.maxsize // 2)
 
     def harvest(self) -> Harvest:
         return Harvest(

@@ -71,9 +71,12 @@ def reading_start(
 def _main() -> None:
     from opsagent.clients.logs.reading import read_backwards
 
-    descriptor, size, floor, name, seconds, in_utc, (config, arguments, begun) = pickle.load(sys.stdin.buffer)
+    descriptor, size, floor, name, seconds, in_utc, (config, arguments, begun, order) = pickle.load(
+        sys.stdin.buffer
+    )
     search = Search(config, Deadline.after(seconds - _HANDOVER_SECONDS), *arguments)
     search.begin(*begun)
+    search.continue_before(order)
     if in_utc:
         search.clock.use_zone(UTC)
     read_backwards(Part(descriptor, 0), size, name, search, floor)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from opsagent.clients.logs.formats import Level
+from opsagent.clients.logs.newest import Record
 from opsagent.clients.logs.origins import Origin
 from opsagent.core.readings import Entity
 
@@ -33,7 +34,7 @@ class Pattern:
     marks: list[tuple[float, float]] = field(default_factory=list)
     """Some of its times, each with the number of entries that it stands for."""
     since_onset: int = 0
-    newest: bytes = b""
+    newest: Record = field(default_factory=Record)
     """Its last entry, not yet masked. Kept for errors and warnings."""
     unreachable: dict[str, float] = field(default_factory=dict)
     """The addresses that some of its entries could not reach, each with the last time."""
@@ -46,8 +47,7 @@ class Pattern:
             self.first, self.last = min(known), max(known)
 
     def absorb(self, other: "Pattern") -> None:
-        if not self.newest or (other.last or 0) > (self.last or 0):
-            self.newest = other.newest
+        self.newest = max(self.newest, other.newest)
         self.seen(other.count, other.first, other.last)
         self.since_onset += other.since_onset
         for address, time in other.unreachable.items():

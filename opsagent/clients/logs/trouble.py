@@ -132,5 +132,5 @@ def _trouble(pattern: Pattern, start: float | None, search: Search) -> Trouble:
         origin=pattern.origin,
         places=pattern.places,
         unreachable=list(map(search.config.redactor.text, addresses)),
-        sample=partial(search.whole, pattern.newest),
+        sample=partial(search.whole, pattern.newest.entry),
     )

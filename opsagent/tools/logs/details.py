@@ -74,12 +74,11 @@ def records(search: Search) -> dict[str, str]:
     for n, record in enumerate(newest, 1):
         where = f", in {record.origin}" if several else ""
         found[f"Record {n}{' (the newest)' if n == 1 else ''}{where}:"] = record.entry
-    patterns = sorted((pattern for pattern in search.patterns if pattern.level), key=lambda p: -(p.last or 0))
-    errors = [pattern.newest for pattern in patterns if pattern.level >= Level.ERROR]
-    traces = [pattern.newest for pattern in patterns if b"\n" in pattern.newest]
-    for heading, entries in (("The newest error:", errors), ("The newest stack trace:", traces)):
-        if entries and entries[0] not in found.values():
-            found[heading] = entries[0]
+    errors = [pattern.newest for pattern in search.patterns if pattern.level >= Level.ERROR]
+    traces = [pattern.newest for pattern in search.patterns if b"\n" in pattern.newest.entry]
+    for heading, candidates in (("The newest error:", errors), ("The newest stack trace:", traces)):
+        if candidates and max(candidates).entry not in found.values():
+            found[heading] = max(candidates).entry
     return {heading: _printable(search.whole(entry)) for heading, entry in found.items()}
 
 
