@@ -26,6 +26,8 @@ def record(memory: Memory, result: Judgement) -> None:
     # An explanation stays with the problem that it explains.
     memory.run = result.run or (memory.run if memory.status == result.status else None)
     memory.condition = result.condition
+    if result.subjects is not None:
+        memory.subjects = result.subjects
     memory.since = memory.since if memory.checked and memory.status == result.status else now
     memory.status, memory.summary, memory.checked = result.status, result.summary, now
     memory.value, memory.unit = result.value, result.unit

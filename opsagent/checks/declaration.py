@@ -17,6 +17,7 @@ _APPLIES = {
     "quantity": ("tool",),
     "subject": ("tool",),
     "unit": ("tool",),
+    "despite_findings": ("tool",),
     "warning": ("tool", "promql"),
     "critical": ("tool", "promql"),
     "no_data": ("tool", "promql"),
@@ -41,6 +42,10 @@ class Check:
     warning: Limit | None = None
     critical: Limit | None = None
     no_data: Verdict | None = None
+    despite_findings: bool = False
+    """The figure decides, even where the same result reports a failure."""
+    forget_after: Seconds | None = None
+    """How long a subject that has vanished is missed. Without it, until --forget."""
     explain: bool = False
     timeout: Seconds | None = None
     max_age: Seconds | None = None

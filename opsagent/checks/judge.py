@@ -8,6 +8,8 @@ from dataclasses import replace
 from opsagent.checks import queries, questions, thresholds
 from opsagent.checks.declaration import Broken, Check
 from opsagent.checks.judgement import Judgement
+from opsagent.checks.state import Ledger, Memory
+from opsagent.checks.subjects import Monitor, Watch
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
@@ -21,11 +23,22 @@ _GRACE_SECONDS = 0.6
 
 
 class Judge:
-    def __init__(self, config: Config, toolbox: Toolbox, agent: questions.Agent, deadline: Deadline) -> None:
+    def __init__(
+        self,
+        config: Config,
+        toolbox: Toolbox,
+        agent: questions.Agent,
+        deadline: Deadline,
+        forget: bool = False,
+    ) -> None:
+        """With `forget`, no subject of an earlier run is missed."""
         self._config = config
         self._toolbox = toolbox
         self._agent = agent
         self._deadline = deadline
+        self._forget = forget
+        self._memories = {} if forget else Ledger(config, deadline).read()
+        self._monitor = Monitor(config)
         self._thresholds = threading.Semaphore(_THRESHOLDS_AT_ONCE)
         # The embedded model has one turn at a time. Taking turns, all questions would run out of time together.
         embedded = config.settings.model.provider == "embedded"
@@ -47,11 +60,15 @@ class Judge:
         return self._masked(replace(result, seconds=round(time.monotonic() - began, 3)))
 
     def _measure(self, check: Check, deadline: Deadline) -> Judgement:
+        watch = Watch(check, self._memories.get(check.name, Memory()).subjects, self._monitor, deadline)
         if check.question:
-            return questions.judge_question(check, self._agent, deadline)
-        if check.promql:
-            return queries.judge_query(check, self._config, self._toolbox, deadline)
-        return thresholds.judge_tool(check, self._config, self._toolbox, deadline)
+            result = questions.judge_question(check, self._agent, self._toolbox.tools, watch)
+        elif check.promql:
+            result = queries.judge_query(check, self._config, self._toolbox, watch)
+        else:
+            result = thresholds.judge_tool(check, self._config, self._toolbox, watch)
+        # A call that failed saw nothing, and so has nothing to put in the place of what was seen before.
+        return replace(result, subjects=watch.seen if watch.seen or self._forget else None)
 
     def explain(self, check: Check, result: Judgement) -> Judgement:
         tools, deadline = list(self._toolbox.tools), self._deadline

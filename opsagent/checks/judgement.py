@@ -30,6 +30,8 @@ class Judgement:
     """The mountpoint label of the worst series."""
     condition: Json | None = None
     """What a question was judged by."""
+    subjects: dict[str, dict[str, int]] | None = None
+    """What to remember of the things that it saw. None leaves the memory as it is."""
 
 
 def worst(statuses: Iterable[Verdict]) -> Verdict:

@@ -11,8 +11,8 @@ from opsagent.checks.judgement import Judgement, worst, worst_first
 from opsagent.checks.loader import Checks
 from opsagent.checks.run import Report
 from opsagent.core.limits import Limit
+from opsagent.core.masking import names_a_secret
 from opsagent.core.records import Verdict
-from opsagent.core.secret_forms import NAME
 from opsagent.core.text import one_line
 
 
@@ -69,7 +69,7 @@ def _perfdata(result: Judgement, check: Check) -> str:
     if check.question:
         return ""
     label = re.sub(r"['=|]", "_", result.name)
-    if re.search(rf"(?i)(?:{NAME}|authorization|cookie)$", label):
+    if names_a_secret(label):
         label += "_value"  # so that no reader of the output takes the figure after 'api-token'= for a secret
     value = "U" if result.value is None else _decimal(result.value) + result.unit
     negative = (result.value or 0) < 0

@@ -1,27 +1,44 @@
 """Judges each series of a PromQL query by a check's thresholds."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
-from opsagent.checks.thresholds import compare, incomplete, ranked, with_notes
+from opsagent.checks.subjects import Watch
+from opsagent.checks.thresholds import cleared, compare, ranked
 from opsagent.config.loading import Config
-from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
+from opsagent.evidence.clearance import Claim
 from opsagent.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from opsagent.clients.prometheus.client import Prometheus, Series
 
 
-def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
+# These make a series come and go with its value, so that its absence says nothing.
+_FILTERS = re.compile(
+    r"(?:[<>]=?|[=!]=)(?!\s*bool\b|=)|\b(?:topk|bottomk|limitk|unless|and|absent\w*|ALERTS\w*)\b"
+)
+_MATCHERS = re.compile(r"""\{(?:"(?:[^"\\]|\\.)*+"|[^"{}])*+\}|#.*""")
+# Labels that tell a thing's series apart, or change when it is deployed, and do not name the thing.
+_DETAILS = re.compile(
+    r"__name__|le|quantile|id|uid|image\w*|device|fstype|\w*(?:code|status|method|version|revision|hash"
+    r"|path|route|handler|uri|reason|state|phase|result|outcome|type|mode|exception|error)"
+)
+_OF_A_POD = ("pod", "pod_name", "kubernetes_pod_name", "instance", "node", "name", "container_id")
+
+
+def judge_query(check: Check, config: Config, toolbox: Toolbox, watch: Watch) -> Judgement:
     from opsagent.clients.prometheus.client import Prometheus
 
     query, settings = (check.promql or "").strip(), config.settings
-    with Prometheus(settings.prometheus, deadline.within(check.timeout or settings.tools.timeout)) as server:
+    with Prometheus(
+        settings.prometheus, watch.deadline.within(check.timeout or settings.tools.timeout)
+    ) as server:
         found = server.query(query)
         if any(len(series.points) > 1 for series in found):
             return Judgement(
@@ -31,17 +48,33 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, deadline: Deadli
     if found:
         result = _judge_series(check, found, ages)
     else:
-        status = None if server.partial else check.no_data
         result = Judgement(
-            check.name, status or "unknown", f"No data: nothing matches {one_line(query, 200)}"
+            check.name, check.no_data or "unknown", f"No data: nothing matches {one_line(query, 200)}"
         )
-    if server.partial:
-        status, summary = incomplete(result.status, result.summary, server.warnings)
-        result = replace(result, status=status, summary=summary)
-    result = replace(result, summary=with_notes(result.summary, server.notes))
+    # A selector's own samples, being fresh, show that the source is live.
+    is_sampled = any("__name__" in series.labels for series in found)
+    gaps = watch.monitor.blind(watch.deadline) if result.status == "ok" and not is_sampled else []
+    if check.no_data or _FILTERS.search(_MATCHERS.sub("", query)):
+        instances = {series.labels["instance"] for series in found if "instance" in series.labels}
+        if instances or query in watch.earlier:
+            gaps = [*gaps, *watch.missing_targets(query, instances)]
+    else:
+        gaps = [*gaps, *watch.missing(query, filter(None, map(_subject, found)))]
     values = {} if result.value is None else {"value": result.value}
-    observation = Result(result.summary, values, "ok" if found else "empty")
-    return replace(result, steps=[toolbox.record(Call("prometheus_query", {"query": query}), observation)])
+    warnings = server.warnings if server.partial else []
+    observation = Result(
+        result.summary, values, "ok" if found else "empty", warnings=warnings, partial=server.partial
+    )
+    step = toolbox.record(Call("prometheus_query", {"query": query}), observation)
+    return cleared(replace(result, steps=[step]), Claim([step], gaps=gaps, empty_is_well=True), server.notes)
+
+
+def _subject(series: "Series") -> str:
+    """The labels that name what a series is of. A pod's are those of its workload, which outlasts it."""
+    passing = _OF_A_POD if series.labels.keys() & _OF_A_POD[:3] else ()
+    labels = sorted(series.labels.items())
+    named = [f'{key}="{text}"' for key, text in labels if key not in passing and not _DETAILS.fullmatch(key)]
+    return f"{{{','.join(named)}}}" if named else ""
 
 
 def _stale(server: "Prometheus", query: str, found: list["Series"], max_age: float) -> dict[str, float]:

@@ -1,17 +1,21 @@
 """The agent's part in checks: a verdict on a question, and the cause of a check that got worse."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
+from opsagent.checks.subjects import Watch
+from opsagent.checks.thresholds import cleared
 from opsagent.clients.machine import is_this_machine
 from opsagent.config.settings import Settings
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.records import Call, Kind, Run, Step
 from opsagent.core.text import one_line
+from opsagent.evidence.clearance import Claim
+from opsagent.tools.declaration import Tool
 from opsagent.tools.vital_signs import vital_signs
 
 
@@ -30,14 +34,18 @@ class Request:
 Agent = Callable[[Request], Run]
 
 
-def judge_question(check: Check, agent: Agent, deadline: Deadline) -> Judgement:
-    """The run's verdict is code's: see `agent.outcome`."""
-    run = agent(Request(check.question or "", "check", deadline, max_age=check.max_age))
+def judge_question(check: Check, agent: Agent, tools: Mapping[str, Tool], watch: Watch) -> Judgement:
+    """The run's verdict is code's: see `evidence.verdicts`. Only what has vanished is still to be weighed."""
+    run = agent(Request(check.question or "", "check", watch.deadline, max_age=check.max_age))
     host = next((str(step.params["host"]) for step in run.steps if step.params.get("host")), "")
     result = Judgement(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
     if run.status != "answered":
         return replace(result, summary=f"No verdict: {one_line(run.error or run.answer or '', 400)}")
-    return replace(result, status=run.verdict or "unknown", summary=run.answer or "", condition=run.condition)
+    result = replace(
+        result, status=run.verdict or "unknown", summary=run.answer or "", condition=run.condition
+    )
+    gone = [gap for step in run.steps for gap in watch.missing_from_fleet(step, tools.get(step.tool)) or []]
+    return cleared(result, Claim(run.steps, gaps=gone)) if gone else result
 
 
 def explain(

@@ -31,7 +31,13 @@ class Report:
 
 
 def run_checks(
-    config: Config, toolbox: Toolbox, agent: Agent, declared: Checks, chosen: Checks, deadline: Deadline
+    config: Config,
+    toolbox: Toolbox,
+    agent: Agent,
+    declared: Checks,
+    chosen: Checks,
+    deadline: Deadline,
+    forget: bool = False,
 ) -> Report:
     # A check that uses up its time is the one that most needs a message, so some time is kept back.
     kept = min(_DELIVERY_SECONDS, deadline.seconds / 3) if config.settings.notify else 0
@@ -39,7 +45,14 @@ def run_checks(
     ledger, notes = Ledger(config, deadline), Notes(config)
     with Locks(config) as locks:
         round_ = _Round(
-            config, declared, chosen, Judge(config, toolbox, agent, judging), ledger, notes, locks, judging
+            config,
+            declared,
+            chosen,
+            Judge(config, toolbox, agent, judging, forget),
+            ledger,
+            notes,
+            locks,
+            judging,
         )
         round_.judge_all()
         round_.explain_worse()

@@ -14,9 +14,14 @@ from opsagent.core.readings import Json
 from opsagent.core.records import Verdict, to_json
 
 _MIGRATIONS = [
-    ["CREATE TABLE checks (config TEXT, name TEXT, memory TEXT NOT NULL, PRIMARY KEY (config, name))"]
+    ["CREATE TABLE checks (config TEXT, name TEXT, memory TEXT NOT NULL, PRIMARY KEY (config, name))"],
+    # A memory gained `subjects`. One without them reads as having seen none, so only the version changes.
+    [],
 ]
 _LOCKED_SECONDS = 5.0
+
+Seen = dict[str, int]
+"""When each subject was last seen, as a Unix time."""
 
 
 @dataclass
@@ -59,6 +64,8 @@ class Memory:
     run: str | None = None
     """The id of the agent's run behind the verdict or the explanation."""
     condition: Json | None = None
+    subjects: dict[str, Seen] = field(default_factory=dict)
+    """By the call or the query that showed them."""
 
 
 Memories = dict[str, Memory]

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from opsagent.checks.declaration import Check
-from opsagent.checks.judgement import Judgement
+from opsagent.checks.judgement import Judgement, worst
+from opsagent.checks.subjects import Watch, lasting
 from opsagent.config.loading import Config
-from opsagent.core.deadline import Deadline
 from opsagent.core.errors import suggest
 from opsagent.core.limits import SEVERITY, Limit
 from opsagent.core.readings import Reading
 from opsagent.core.records import Call, Step, Verdict
 from opsagent.core.text import one_line
-from opsagent.evidence.freshness import stale_age
+from opsagent.evidence.clearance import Basis, Claim, clear, is_no_number
+from opsagent.evidence.periods import period_read, stale_age
 from opsagent.evidence.values import reading_behind, readings_of
 from opsagent.language import amounts
 from opsagent.tools.toolbox import Toolbox
@@ -33,43 +34,81 @@ class Item(NamedTuple):
     value: float
 
 
-def judge_tool(check: Check, config: Config, toolbox: Toolbox, deadline: Deadline) -> Judgement:
-    step = toolbox.run(Call(check.tool or "", check.params), deadline)
+def judge_tool(check: Check, config: Config, toolbox: Toolbox, watch: Watch) -> Judgement:
+    step, tool = (
+        toolbox.run(Call(check.tool or "", check.params), watch.deadline),
+        toolbox.tools[check.tool or ""],
+    )
     result = Judgement(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
     said = one_line(step.lead, 300)
-    if step.status == "empty":
-        # Series that are all NaN are not the "nothing" that can be good news.
-        status = None if step.partial or any(map(_is_no_number, step.readings)) else check.no_data
-        return replace(result, status=status or "unknown", summary=f"No data: {said}")
-    if step.status != "ok":
+    if not step.succeeded:
         return replace(result, summary=f"{step.tool} failed ({step.status}): {said}")
-    if step.partial and result.host not in ("", "all"):
+    if step.status == "ok" and step.partial and not step.gaps and result.host not in ("", "all"):
         # One host's figure is itself in doubt, as when it is stale. Of a fleet or of several disks, some are sound.
         return replace(result, summary=f"Some data is missing or stale. {said}")
 
     def age(reading: Reading) -> float | None:
-        max_age = check.max_age or config.settings.checks.max_age
-        return stale_age(reading, step, toolbox.tools[step.tool], config.now(), max_age)
+        return stale_age(reading, step, tool, config.now(), check.max_age or config.settings.checks.max_age)
 
-    result = (_by_readings if check.quantity else _by_value)(check, step, age, result)
-    status, summary = result.status, result.summary
-    if step.partial:
-        status, summary = incomplete(status, summary, step.warnings)
-    if step.subject and said.endswith(".") and result.value is not None and not check.quantity:
-        summary = f"{summary.removesuffix('.')}. {said}"  # it tells which disk, or which host of the fleet
-    return replace(result, status=status, summary=with_notes(summary, step.warnings))
+    judged: list[Reading] = []
+    if step.status == "empty":
+        result = replace(result, status=check.no_data or "unknown", summary=f"No data: {said}")
+    elif check.quantity:
+        has_period = period_read(step, tool, config.now()) is not None
+        found = readings_of(step, check.quantity, check.subject, with_extremes=has_period)
+        result, judged = _by_readings(check, step, found, age, result)
+    else:
+        result, judged = _by_value(check, step, age, result)
+        if step.subject and said.endswith(".") and result.value is not None:
+            # It tells which disk, or which host of the fleet.
+            result = replace(result, summary=f"{result.summary.removesuffix('.')}. {said}")
+    subjects = [reading.subject for reading in judged if reading.subject]
+    gone = None if check.subject else watch.missing_from_fleet(step, tool)
+    if gone is None:
+        # With `no_data`, the check itself says that its subjects may be absent.
+        is_roll = not check.no_data and (check.quantity or not tool.is_built_in)
+        gone = (
+            watch.missing(f"{step.label} {check.quantity} {check.subject}", lasting(subjects))
+            if is_roll
+            else []
+        )
+    blind = watch.blind(step, tool) if result.status == "ok" else []
+    claim = Claim(
+        [step],
+        toolbox.tools,
+        [Basis(reading, step) for reading in judged],
+        subjects if check.subject else [],
+        [*blind, *gone],
+        empty_is_well=True,
+        despite_findings=check.despite_findings,
+    )
+    return cleared(result, claim)
 
 
-def _is_no_number(reading: Reading) -> bool:
-    return not isinstance(reading.value, str) and not math.isfinite(reading.value)
+def cleared(result: Judgement, claim: Claim, notes: Sequence[str] = ()) -> Judgement:
+    """With the status that it has earned, and the reasons. A note that changes nothing is shown all the same."""
+    ruled = clear(result.status, claim)
+    reasons, summary = ruled.objections, result.summary
+    if reasons and ruled.verdict != result.status:
+        # First, since a message is cut from its end.
+        summary = f"{one_line(' '.join(reasons), 500).removesuffix('.')}. {summary}"
+        reasons = []
+    notes = [*reasons, *notes, *(note for step in claim.steps for note in step.warnings)]
+    for note in notes:
+        if one_line(note, 60)[:50] not in summary and len(summary) < 700:
+            summary = f"{summary.removesuffix('.')}. {one_line(note, 300)}"
+    condition = result.condition if ruled.verdict == result.status else None
+    return replace(result, status=ruled.verdict, summary=summary, condition=condition)
 
 
-def _by_value(check: Check, step: Step, age: Age, unknown: Judgement) -> Judgement:
+def _by_value(check: Check, step: Step, age: Age, unknown: Judgement) -> tuple[Judgement, list[Reading]]:
     # A NaN is not among the values, so the only one that is left may not be the one that is meant.
-    lost = [one for one in step.readings if _is_no_number(one)]
+    lost = [one for one in step.readings if is_no_number(one)]
     key = check.value or (next(iter(step.values)) if len(step.values) == 1 and not lost else "value")
     if key not in step.values:
-        return replace(unknown, summary=f"{step.tool} gave no number called {key}. {_hint(key, step, lost)}")
+        return replace(
+            unknown, summary=f"{step.tool} gave no number called {key}. {_hint(key, step, lost)}"
+        ), []
     behind, unit = reading_behind(key, step), _UNITS.get(key.rpartition("_")[2], "")
     assert not isinstance(behind.value, str)
     # A value such as `max` is only as sound as the readings that it was picked from.
@@ -78,13 +117,13 @@ def _by_value(check: Check, step: Step, age: Age, unknown: Judgement) -> Judgeme
     stale = age(behind) or (timed[0] if timed and all(timed) else None)
     item = compare(check, step.tool if key == "value" else key, behind.value, unit, stale)
     if item.status == "unknown":
-        return replace(unknown, summary=item.text)
-    status: Verdict = item.status
-    summary = item.text
-    if not behind.inferred and (unsound := [one for one in kin if _is_no_number(one) or age(one)]):
-        why = [f"{_item(check, one, age).text}." for one in unsound[:_NAMED]]
-        status, summary = incomplete(status, summary, why)
-    return replace(unknown, status=status, summary=summary, value=item.value, unit=unit)
+        return replace(unknown, summary=item.text), [behind, *kin]
+    unsound = (
+        [] if behind.inferred else [_item(check, one, age) for one in kin if is_no_number(one) or age(one)]
+    )
+    status = worst([item.status, *(other.status for other in unsound)])
+    summary = "; ".join(one.text for one in [item, *unsound[:_NAMED]])
+    return replace(unknown, status=status, summary=summary, value=item.value, unit=unit), [behind, *kin]
 
 
 def _hint(key: str, step: Step, lost: list[Reading]) -> str:
@@ -98,26 +137,25 @@ def _hint(key: str, step: Step, lost: list[Reading]) -> str:
     return f"It said: {one_line(step.lead, 300)}"
 
 
-def _by_readings(check: Check, step: Step, age: Age, unknown: Judgement) -> Judgement:
+def _by_readings(
+    check: Check, step: Step, found: list[Reading], age: Age, unknown: Judgement
+) -> tuple[Judgement, list[Reading]]:
     quantity = check.quantity or ""
-    found = readings_of(step, quantity, check.subject)
     if not found:
-        return replace(
-            unknown, summary=f"{step.tool} gave no reading of {_lacking(quantity, check.subject, step)}"
-        )
-    units = list(dict.fromkeys(one.unit or "none" for one in found if not _is_no_number(one)))
+        lacking = _lacking(quantity, check.subject, step)
+        return replace(unknown, summary=f"{step.tool} gave no reading of {lacking}"), []
+    units = list(dict.fromkeys(one.unit or "none" for one in found if not is_no_number(one)))
     if check.unit:
-        found = [one for one in found if one.unit == check.unit or _is_no_number(one)]
+        found = [one for one in found if one.unit == check.unit or is_no_number(one)]
     if not found or (units[1:] and not check.unit):
-        return replace(
-            unknown, summary=f"{quantity} is read in {' and '.join(units)}. Set `unit` to one of them."
-        )
+        summary = f"{quantity} is read in {' and '.join(units)}. Set `unit` to one of them."
+        return replace(unknown, summary=summary), found
     items = [_item(check, one, age) for one in found]
     first, summary = ranked(check, items, "readings")
     item, subject, unit = items[first], found[first].subject, _UNITS.get(found[first].unit or "", "")
     value = None if item.status == "unknown" else item.value
     mount = subject.name if subject and subject.kind == "mount" else ""
-    return replace(unknown, status=item.status, summary=summary, value=value, unit=unit, mount=mount)
+    return replace(unknown, status=item.status, summary=summary, value=value, unit=unit, mount=mount), found
 
 
 def _lacking(quantity: str, subject: str | None, step: Step) -> str:
@@ -130,7 +168,8 @@ def _lacking(quantity: str, subject: str | None, step: Step) -> str:
 
 
 def _item(check: Check, reading: Reading, age: Age) -> Item:
-    name = reading.quantity + (f" of {reading.subject.label}" if reading.subject else "")
+    name = reading.quantity + (f" ({reading.statistic})" if reading.statistic in ("max", "min") else "")
+    name += f" of {reading.subject.label}" if reading.subject else ""
     if isinstance(reading.value, str):
         return Item("unknown", f"{name} is {one_line(reading.value, 100)}, which is no number", math.nan)
     return compare(check, name, reading.value, _UNITS.get(reading.unit or "", ""), age(reading))
@@ -169,17 +208,5 @@ def ranked(check: Check, items: Sequence[Item], noun: str) -> tuple[int, str]:
     return order[0], summary
 
 
-def with_notes(summary: str, notes: Sequence[str]) -> str:
-    """A note that changes nothing is shown all the same."""
-    unsaid = one_line(" ".join(note for note in notes if one_line(note, 60)[:50] not in summary), 300)
-    return f"{summary.removesuffix('.')}. {unsaid}" if unsaid else summary
-
-
 def _spell(value: float, unit: str) -> str:
     return amounts.size(value) if unit == "B" else amounts.number(value) + {"%": "%", "s": " s"}.get(unit, "")
-
-
-def incomplete(status: Verdict, summary: str, warnings: list[str]) -> tuple[Verdict, str]:
-    """Part of the data can show a problem, but not that there is none."""
-    why = one_line(" ".join(warnings), 300)
-    return "unknown" if status == "ok" else status, f"{summary}. Some data is missing or stale. {why}".strip()

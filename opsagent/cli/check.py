@@ -40,6 +40,9 @@ def check(
         Path | None,
         typer.Option(metavar="PATH", readable=False, help="Also write a .prom file for node_exporter."),
     ] = None,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Stop missing the hosts and series that have vanished.")
+    ] = False,
     config: options.ConfigFile = None,
 ) -> None:
     """Run health checks, and notify when one changes. Made for cron and Nagios.
@@ -57,7 +60,7 @@ def check(
         declared = loader.load_checks(service.config, service.catalogue)
         chosen = loader.choose(declared, names or [], list(map(service.config.redactor.text, ask or [])))
         agent = partial(answer, service, quiet)
-        report = run.run_checks(service.config, service.toolbox, agent, declared, chosen, deadline)
+        report = run.run_checks(service.config, service.toolbox, agent, declared, chosen, deadline, forget)
     except Exception:
         # The exporter would go on serving the last good results.
         for warning in _export(textfile, [Judgement("opsagent", "unknown", "")]):

@@ -20,7 +20,7 @@ from opsagent.evidence.observed import (
     results_of,
     sizes_in,
 )
-from opsagent.evidence.ungrounded import bare_judgements, unknown_names
+from opsagent.evidence.ungrounded import bare_judgements, unearned_all_clears, unknown_names
 from opsagent.language import times, vocabulary
 from opsagent.language.spellings import spellings
 from opsagent.language.units import meanings
@@ -83,6 +83,7 @@ def _flagged(answer: str, question: str, steps: Sequence[Step], given: _Source) 
     text, directory = spellings(answer)[0], Directory(steps)
     spans += _misplaced(text, steps, sources, directory)
     spans += [*unknown_names(text, question, steps, directory), *bare_judgements(text, steps)]
+    spans += unearned_all_clears(text, steps)
     quotes = _quoted(answer, steps)
     spans = sorted((span for span in spans if span.start not in quotes), key=lambda span: span.start)
     return list(dict.fromkeys(answer[span.start : span.stop] for span in spans))

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 
 from opsagent.evidence.directory import Directory
 from opsagent.language.concepts import concepts, role
@@ -62,6 +63,11 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 @cache
 def _clause_end() -> re.Pattern[str]:
     return re.compile(rf"[;，；()（）—]|,(?!\d)| - |(?<!-){edged('claims.clause_ends')}(?!-)", re.IGNORECASE)
+
+
+@cache
+def _list_join() -> re.Pattern[str]:
+    return re.compile(rf"[,，/&]|{edged('claims.list_joins')}", re.IGNORECASE)
 
 
 class Reader:
@@ -187,15 +193,33 @@ class Reader:
 
     def _pair_up(self, clauses: list[_Clause]) -> None:
         """In "a and b are at 1% and 2%", each figure is the name's that has its place."""
-        names = [name for one in clauses for name in one.named]
-        figures = [(figure, one) for one in clauses for figure in one.figures if not figure.readings]
-        if len(names) < 2 or len(names) != len(figures) or len({figure.unit for figure, _ in figures}) > 1:
+        names = [(name, one.start + at, one.start + end) for one in clauses for name, at, end in one.names]
+        if len(names) < 2 or not all(self._is_listed(left[2], right[1]) for left, right in pairwise(names)):
             return
-        are_peers = set.intersection(*(self._directory.classes([name]) for name in names))
-        is_alike = all(not one.words & role("measured") - figures[0][1].words for _, one in figures)
-        if are_peers and is_alike and all(self.abouts[one.span].names == set(names) for one, _ in figures):
-            for name, (figure, _) in zip(names, figures, strict=True):
-                self.abouts[figure.span] = replace(self.abouts[figure.span], names=frozenset([name]))
+        if not set.intersection(*(self._directory.classes([name]) for name, _, _ in names)):
+            return
+        lists: list[list[tuple[Figure, _Clause]]] = []
+        for clause in clauses:
+            for figure in clause.figures:
+                # An address is a name and a figure at once.
+                if figure.readings or names[0][1] <= figure.span[0] < names[-1][2]:
+                    continue
+                if not lists or not self._is_listed(lists[-1][-1][0].span[1], figure.span[0]):
+                    lists.append([])
+                lists[-1].append((figure, clause))
+        for figures in lists:
+            # In "22% CPU and 61% memory" the list is of quantities.
+            measured = {one.words & role("measured") for _, one in figures} - {frozenset()}
+            is_alike = len(measured) < 2 or all(words <= figures[0][1].words for words in measured)
+            if len(figures) == len(names) and is_alike and len({one.unit for one, _ in figures} - {""}) < 2:
+                for (name, _, _), (figure, _) in zip(names, figures, strict=True):
+                    self.abouts[figure.span] = replace(self.abouts[figure.span], names=frozenset([name]))
+
+    def _is_listed(self, start: int, end: int) -> bool:
+        """Whether only a comma or an "and", with markup and a word at most, lies between two items."""
+        between = self._text[start:end]
+        rest, joins = _list_join().subn(" ", between)
+        return bool(joins) and len(re.findall(r"\w+", rest)) <= 1 and not re.search(r"[;:()]", rest)
 
     def _widen_row(self, start: int, end: int) -> None:
         """A line with one time, as a log's is, is all about that time."""

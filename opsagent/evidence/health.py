@@ -9,34 +9,26 @@ from functools import cache
 
 from opsagent.core.limits import SEVERITY, Limit
 from opsagent.core.readings import Reading
-from opsagent.core.records import Step, Verdict
+from opsagent.core.records import Verdict
 from opsagent.evidence.conditions import Condition
 from opsagent.evidence.names import named_entities
 from opsagent.evidence.naming import Wording, is_about, unconfirmed
-from opsagent.evidence.readings import NOT_MEASURED, Described, Origin, origins
+from opsagent.evidence.readings import NOT_MEASURED, Described, Origin
 from opsagent.evidence.ruling import Ruling, Speaker, spell
 from opsagent.evidence.values import reading_behind
 from opsagent.language import vocabulary
 from opsagent.language.concepts import concepts, is_known, role
 from opsagent.language.cues import whole
-from opsagent.tools.declaration import Health, Tool
+from opsagent.tools.declaration import Health
 from opsagent.tools.readings.findings import health_of
 
 Signal = tuple[Described, Ruling]
 
 
-def by_health(step: Step, tool: Tool | None) -> Verdict | None:
-    """None, where the tool declares no limit on anything that the step read."""
-    [origin] = origins([step], {step.tool: tool} if tool else {})
-    return max(
-        (ruling.verdict for _, ruling in _limited(origin, Speaker())), key=SEVERITY.__getitem__, default=None
-    )
-
-
-def signals(origin: Origin, wording: Wording, speaker: Speaker) -> list[Signal]:
+def signals(origin: Origin, wording: Wording, speaker: Speaker, over_period: bool) -> list[Signal]:
     """What the step shows of the health of what is asked about. Nothing, where it is about something else."""
     known = [Described(one, origin) for one in origin.step.readings]
-    limited = list(_limited(origin, speaker))
+    limited = list(_limited(origin, speaker, over_period))
     found = [*limited, *_states(known, wording, speaker), *_counted_faults(known, wording, limited, speaker)]
     found = [signal for one, ruling in found for signal in _narrowed(one, ruling, wording, speaker)]
     found = [(one, ruling) for one, ruling in found if _concerns(one, wording)]
@@ -97,7 +89,7 @@ def _speaks_for_all(one: Described) -> bool:
     )
 
 
-def _limited(origin: Origin, speaker: Speaker) -> Iterator[Signal]:
+def _limited(origin: Origin, speaker: Speaker, over_period: bool) -> Iterator[Signal]:
     step, tool = origin.step, origin.tool
     if not tool:
         return
@@ -109,18 +101,19 @@ def _limited(origin: Origin, speaker: Speaker) -> Iterator[Signal]:
         if not pairs and key in step.values:
             behind = reading_behind(key, step)
             # A built-in tool's value is that of its worst disk or host, and the limit holds for each.
-            peers = [one for one in measured if tool.is_built_in and _are_peers(one, behind)]
+            peers = [one for one in measured if tool.is_built_in and _are_peers(one, behind, over_period)]
             pairs = [(one, health) for one in peers or [behind]]
-        if not pairs and not tool.is_built_in:
+        # Declared readings that are lacking make the step partial, so here a limit with no row has no trouble.
+        if not pairs and not tool.is_built_in and not isinstance(tool.readings, list):
             pairs = [(Reading(None, key, math.nan), health)]
         for reading, limits in pairs:
             yield Described(reading, origin), _against(reading, limits, speaker)
 
 
-def _are_peers(one: Reading, other: Reading) -> bool:
+def _are_peers(one: Reading, other: Reading, over_period: bool) -> bool:
     kinds = {reading.subject and reading.subject.kind for reading in (one, other)}
-    same = (one.quantity, one.unit, one.statistic) == (other.quantity, other.unit, other.statistic)
-    return same and len(kinds) == 1
+    is_alike = one.statistic == other.statistic or (over_period and one.statistic in ("max", "min"))
+    return is_alike and (one.quantity, one.unit) == (other.quantity, other.unit) and len(kinds) == 1
 
 
 def _against(reading: Reading, health: Health, speaker: Speaker) -> Ruling:
@@ -196,6 +189,9 @@ def _counted_faults(
     """The limit in "Any failed jobs?" is zero, and a reading `up` is 0 or 1."""
     declared = {one.reading.quantity for one, _ in limited}
     built_in = any(one.origin.tool and one.origin.tool.is_built_in for one, _ in limited)
+    # A tool whose limits are on its rows, and that has no row, has found none of what it looks for.
+    tool = known[0].origin.tool if known else None
+    lists_troubles = tool and tool.health and isinstance(tool.readings, list) and not limited
     for one in known:
         reading = one.reading
         if (
@@ -207,7 +203,9 @@ def _counted_faults(
         is_fault = one.words & wording.words & role("faults") and not one.words & role(
             "delays", "merits", "labels"
         )
-        if is_fault and "none" in wording.words and reading.unit != "seconds" and not (limited and built_in):
+        is_counted = is_fault and reading.unit != "seconds" and not (limited and built_in)
+        is_nought = lists_troubles and reading.value == 0 and not reading.unit
+        if "none" in wording.words and (is_counted or is_nought):
             yield one, _against(reading, Health(critical=Limit(above=0)), speaker)
         elif reading.quantity == "up" and not reading.value > 1:
             yield one, _against(reading, Health(critical=Limit(below=1)), speaker)

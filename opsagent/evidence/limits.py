@@ -1,13 +1,15 @@
-"""Reads the limits that a question states, and cuts it into the parts that each ask one thing."""
+"""Reads a question: its parts that each ask one thing, their limits, and its period and reach."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Literal, cast
 
+from opsagent.evidence.periods import PRESENT, Period
 from opsagent.language import times, vocabulary
-from opsagent.language.cues import edged
+from opsagent.language.cues import cue, edged
 from opsagent.language.figures import Figure, figures_in
 from opsagent.language.spellings import spellings
 from opsagent.language.units import UNITS, seconds_in
@@ -21,8 +23,10 @@ OPPOSITE: dict[Comparison, Comparison] = {
     "equal": "equal",
 }
 MAX_PARTS = 20
+_LONGEST_SECONDS = 100 * 365 * 86400
 _REACH = 60
 """Characters on either side of a figure that can say how it is compared."""
+_URL = re.compile(r"https?://[!-~]+|(?<![\w.-])\w++[.-][\w.-]*+:\d+")
 _PER_SECOND = r" ?(?:[rqt]ps|req/s)\b"
 
 
@@ -51,6 +55,20 @@ class Part:
     """It compares with something that is no figure, or asks too much at once to be read."""
 
 
+@dataclass(frozen=True)
+class Scope:
+    """When a question asks about, and about how many things."""
+
+    period: Period | None
+    names_a_time: bool
+    looks_back: bool
+    """It is in the past tense."""
+    is_steady: bool
+    """It asks whether something stayed so, which no average can show."""
+    every: bool
+    every_host: bool
+
+
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
     if name in ("before", "after"):
@@ -77,8 +95,8 @@ def parts_of(question: str) -> list[Part]:
     rest = list(question)
     for _, start, end in found:
         rest[start:end] = " " * (end - start)
-    for match in times.find_dates(question):
-        rest[slice(*match.span())] = " " * len(match[0])
+    for start, end in _moments(question):
+        rest[start:end] = " " * (end - start)
     text = "".join(rest)
     cuts = [match.span() for match in _pattern("joins").finditer(text)]
     if len(cuts) >= MAX_PARTS or len(found) > MAX_PARTS:
@@ -102,10 +120,59 @@ def parts_of(question: str) -> list[Part]:
     return parts
 
 
-def names_a_time(question: str) -> bool:
-    """Whether it may be about the past: it has a day, a time of day, or a time ago."""
-    has_clock = any(one.unit in ("date", "time") for one in figures_in(question))
-    return has_clock or bool(times.find_dates(question) or _pattern("past_tense").search(question))
+def _moments(question: str) -> list[tuple[int, int]]:
+    """The places of the words that say when. "Since Monday" asks about no age."""
+    named = re.finditer(vocabulary.any_of(vocabulary.meanings("questions.periods")), question, re.IGNORECASE)
+    spans = [match.span() for match in (*times.find_dates(question), *named)]
+    spans += [figure.span for figure in figures_in(question) if figure.unit == "time"]
+    since = cue("questions.cues.since", r"\s*$")
+    return spans + [
+        match.span() for start, _ in spans if (match := since.search(question, max(0, start - _REACH), start))
+    ]
+
+
+def scope_of(question: str, now: datetime) -> Scope:
+    limits = [limit for limit, _, _ in _limits(question)]
+    dates = [match[0] for match in times.find_dates(question)]
+    clocks = [figure for figure in figures_in(question) if figure.unit in ("date", "time")]
+    is_past = bool(_pattern("past_tense").search(question))
+    is_steady = bool(_pattern("good_frames").search(question))
+    looks_back = is_past and not cue("questions.cues.now").search(question)
+    period = _window(limits, now, looks_back)
+    with suppress(ValueError, OverflowError):
+        period = period or _days(question, dates, [one.text for one in clocks if one.unit == "time"], now)
+    # "Is the disk OK today?" asks about the present.
+    if period and dates and period.start.date() == now.date() and not (looks_back or is_steady):
+        period = period if cue("questions.cues.since").search(question) else None
+    every_host = bool(cue("questions.cues.every").search(question))
+    every = every_host or bool(_pattern("every").search(question))
+    return Scope(period, bool(period or dates or clocks or is_past), looks_back, is_steady, every, every_host)
+
+
+def _window(limits: list[Stated], now: datetime, looks_back: bool) -> Period | None:
+    compares = any(limit.comparison for limit in limits)
+    for limit in limits:
+        seconds = limit.figure.value * (seconds_in(limit.figure.unit) or 0)
+        if limit.window and PRESENT.total_seconds() < seconds < _LONGEST_SECONDS:
+            length = timedelta(seconds=seconds)
+            if limit.window == "past" or (limit.window == "either" and (compares or looks_back)):
+                return Period(now - length, now)
+            if limit.window == "future" and compares:
+                return Period(now, now + length)
+    return None
+
+
+def _days(question: str, dates: list[str], clocks: list[str], now: datetime) -> Period | None:
+    """A time of day is a moment, unless something has gone on since then."""
+    for words, start in vocabulary.meanings("questions.periods").items():
+        if words in question.lower():
+            return Period(times.parse_time(start, now), now)
+    if (dates or clocks) and cue("questions.cues.since").search(question):
+        return Period(times.parse_time(" ".join([*dates[:1], *clocks[:1]]), now), now)
+    if dates and not clocks:
+        days = sorted(times.parse_time(date, now).replace(hour=0, minute=0, second=0) for date in dates)
+        return Period(days[0], min(now, days[-1] + timedelta(days=1))) if days[0] < now else None
+    return None
 
 
 def _comparative(question: str, limit: Stated, start: int) -> str:
@@ -137,7 +204,10 @@ def _figures(question: str) -> list[Figure]:
             found.append(Figure(match["unit"], match.span("unit"), 1, unit))
     halves = _pattern("halves").finditer(question)
     found += [Figure(match[0], match.span(), 50, "%") for match in halves if match.start() not in taken]
-    return sorted((one for one in found if not one.readings), key=lambda one: one.span)
+    # A port or a path's number is a part of the address.
+    in_urls = {place for match in _URL.finditer(question) for place in range(*match.span())}
+    plain = (one for one in found if not one.readings and one.span[0] not in in_urls)
+    return sorted(plain, key=lambda one: one.span)
 
 
 def _limits(question: str) -> list[tuple[Stated, int, int]]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from opsagent.core.readings import Entity
 from opsagent.language.concepts import concepts, is_known
 
-_TOKEN = re.compile(r"[A-Za-z\d_/][\w./@-]*+(?::\d++(?![\w.]))?", re.ASCII)
+_TOKEN = re.compile(r"https?://[!-~]*[\w/]|[A-Za-z\d_/][\w./@-]*+(?::\d++(?![\w.]))?", re.ASCII)
 _ADDRESS = re.compile(r"\d+(?:\.\d+){3}(?::\d+)?")
 _PLAIN_NUMBER = re.compile(r"v?[\d.:/-]*\d[a-z]*(?:/[a-z]+)?")
 _LONGEST = 260
@@ -24,7 +24,7 @@ def tokens_in(text: str) -> Iterator[tuple[str, int, int]]:
 @lru_cache(maxsize=8192)
 def looks_like_name(token: str) -> bool:
     """Whether its shape alone sets it apart from words and figures: `db-1`, `/data`, `api.log`, `10.0.0.1`."""
-    if _ADDRESS.fullmatch(token) or token.startswith("/"):
+    if _ADDRESS.fullmatch(token) or token.startswith("/") or "://" in token:
         return True
     if _PLAIN_NUMBER.fullmatch(token) or all(map(is_known, concepts(token))):
         return False
@@ -45,6 +45,9 @@ def is_telling(name: str) -> bool:
 def short_forms(name: str) -> frozenset[str]:
     """The name itself; a host's without its port and domain; a file's without its folder."""
     name = name.lower().rstrip("/") or "/"
+    if "://" in name:
+        address = name.partition("://")[2]
+        return frozenset({name, address, address.partition("/")[0]})
     if "/" in name:
         last = name.rpartition("/")[2]
         return frozenset({name, last} if "." in last or not name.startswith("/") else {name})

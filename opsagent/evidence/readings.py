@@ -14,6 +14,7 @@ from opsagent.tools.declaration import Tool
 NOT_MEASURED = ("before", "usual", "limit")
 """The statistics that say nothing of the present."""
 _LINKED_STEPS = 20
+_OF_THE_REST = {"now": "now", "mean": "mean", "max": "min", "min": "max"}
 
 
 @dataclass(frozen=True)
@@ -136,9 +137,13 @@ def with_complements(found: Sequence[Described]) -> Iterator[Described]:
         reading, sides = one.reading, one.words & {"used", "free", "idle"}
         if reading.unit != "percent" or isinstance(reading.value, str) or not 0 <= reading.value <= 100:
             continue
-        if len(sides) == 1 and reading.statistic in ("now", "mean"):
+        if len(sides) == 1 and reading.statistic in _OF_THE_REST:
             rest = [word for word in reading.quantity.split("_") if not concepts(word) & sides]
             quantity = "_".join([*rest, "free" if "used" in sides else "used"])
-            other = Described(replace(reading, quantity=quantity, value=100 - reading.value), one.origin)
+            statistic = _OF_THE_REST[reading.statistic]
+            other = Described(
+                replace(reading, quantity=quantity, value=100 - reading.value, statistic=statistic),
+                one.origin,
+            )
             if (id(one.origin), reading.subject, other.words, "percent") not in stated:
                 yield other

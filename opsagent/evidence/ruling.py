@@ -34,6 +34,9 @@ class Speaker:
     def say(self, key: str, **parts: object) -> str:
         return " ".join(vocabulary.phrase(f"verdicts.{key}", self.language).format(**parts).split())
 
+    def objects(self, key: str, **parts: object) -> str:
+        return vocabulary.phrase(f"objections.{key}", self.language).format(**parts)
+
     def unknown(self, key: str, **parts: object) -> Ruling:
         return Ruling("unknown", self.say(key, **parts))
 

@@ -5,8 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from opsagent.core.records import Step
 from opsagent.evidence.clauses import sentences
+from opsagent.evidence.clearance import Claim, clear
 from opsagent.evidence.directory import Directory
-from opsagent.evidence.names import is_telling, looks_like_name, shape_of, short_forms, tokens_in
+from opsagent.evidence.names import (
+    is_telling,
+    looks_like_name,
+    named_entities,
+    shape_of,
+    short_forms,
+    tokens_in,
+)
 from opsagent.language import vocabulary
 from opsagent.language.concepts import concepts, is_known
 from opsagent.language.cues import cue, edged
@@ -22,7 +30,8 @@ def unknown_names(answer: str, question: str, steps: Sequence[Step], directory: 
     """A name that is only asked about counts too, where the answer speaks for it and only its peers were read."""
     worked = [step for step in steps if step.succeeded]
     returned = set(directory.kinds).union(
-        *(_spellings(f"{step.label} {step.subject} {step.observation}") for step in worked)
+        *(_spellings(gap.subject.label) for step in worked for gap in step.gaps),
+        *(_spellings(f"{step.label} {step.subject} {step.observation}") for step in worked),
     )
     asked = _spellings(question).union(
         *(_spellings(f"{step.label} {step.observation}") for step in steps if not step.succeeded)
@@ -90,6 +99,26 @@ def _is_plain_name(word: str, before: str, after: str) -> bool:
         not before.strip("`*- ") or cue("claims.clause_ends", r" `?$").search(before) or before.endswith(", ")
     )
     return bool(opens_clause) and _is_spoken_for(after)
+
+
+def unearned_all_clears(answer: str, steps: Sequence[Step]) -> Iterator[range]:
+    """That something is fine, where a tool could not read it, or its source is blind."""
+    lacking = [step for step in steps if step.gaps]
+    for start, end in sentences(answer) if lacking else []:
+        found = cue("claims.judgements").search(answer, start, end)
+        is_well = found and concepts(found[0]) & {"ok"}
+        if found and is_well and not cue("claims.doubts").search(answer, start, end):
+            known = [
+                *(entity for step in steps for entity in step.entities),
+                *(gap.subject for step in lacking for gap in step.gaps),
+            ]
+            claim = Claim(
+                [step for step in steps if step.succeeded],
+                subjects=named_entities(answer[start:end], known),
+                empty_is_well=True,
+            )
+            if clear("ok", claim).verdict != "ok":
+                yield range(*found.span())
 
 
 def bare_judgements(answer: str, steps: Sequence[Step]) -> Iterator[range]:

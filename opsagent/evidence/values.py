@@ -15,8 +15,11 @@ _ROUNDING = 0.00501
 """Built-in tools give their `values` to two decimals."""
 
 
-def readings_of(step: Step, quantity: str, subject: str | None) -> list[Reading]:
-    """In base units. The present ones, where there are any. A subject is a name, or names joined as `db-1:/data`."""
+def readings_of(step: Step, quantity: str, subject: str | None, with_extremes: bool = False) -> list[Reading]:
+    """In base units. The present ones, where there are any, and `with_extremes` a period's highest and lowest.
+
+    A subject is a name, or names joined as `db-1:/data`.
+    """
     wanted = "_".join(quantity.lower().split())
     found = [
         one
@@ -25,7 +28,9 @@ def readings_of(step: Step, quantity: str, subject: str | None) -> list[Reading]
         and wanted in (one.quantity.lower(), f"{one.quantity}_{one.statistic}".lower())
         and (not subject or _is_of(one, subject.lower()))
     ]
-    return [_in_base(one) for one in [one for one in found if one.statistic == "now"] or found]
+    present = [one for one in found if one.statistic == "now"]
+    extremes = [one for one in found if one.statistic in ("max", "min") and with_extremes]
+    return [_in_base(one) for one in ([*present, *extremes] if present else found)]
 
 
 def _is_of(reading: Reading, subject: str) -> bool:

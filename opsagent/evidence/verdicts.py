@@ -1,19 +1,22 @@
 """The verdict on a health question, from the readings of a run's steps. No model and no text has a say."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from opsagent.core.readings import Reading
 from opsagent.core.records import Run, Step, to_json
 from opsagent.core.text import first_few, one_line
 from opsagent.evidence import health
+from opsagent.evidence.clearance import Basis, Claim, clear
 from opsagent.evidence.conditions import Condition, bounds, direction, healthy_side, in_base_unit
-from opsagent.evidence.freshness import moment_read, stale_age
-from opsagent.evidence.limits import Part, Stated, names_a_time
+from opsagent.evidence.coverage import Cover, reads_all, with_extremes
+from opsagent.evidence.health import Signal
+from opsagent.evidence.limits import Part, Scope, Stated, scope_of
 from opsagent.evidence.naming import Wording, best, unconfirmed, wordings
 from opsagent.evidence.observed import calculates
+from opsagent.evidence.periods import moment_read, stale_age
 from opsagent.evidence.readings import Described, Origin, described, origins, with_complements
 from opsagent.evidence.ruling import Ruling, Speaker, spell
 from opsagent.language import amounts, vocabulary
@@ -27,8 +30,8 @@ def rule(run: Run, tools: Mapping[str, Tool], now: datetime, max_age: float) -> 
     ruling = judge(run.question, run.steps, tools, now, max_age)
     is_alarm = run.verdict in ("warning", "critical") and ruling.verdict in ("ok", "unknown")
     if is_alarm and ruling.open_to_alarm and not run.unverified:
-        opinion = f"The model's opinion, which no reading confirms: {run.answer} ({ruling.text})"
-        ruling = Ruling("warning", opinion)
+        speaker = Speaker(vocabulary.language_of(run.question))
+        ruling = Ruling("warning", speaker.objects("opinion", said=run.answer, ruling=ruling.text))
     run.verdict, run.condition = ruling.verdict, ruling.condition
     if run.kind == "check":
         run.answer, run.unverified = ruling.text, []
@@ -41,73 +44,84 @@ def judge(
     speaker = Speaker(vocabulary.language_of(question))
     # An estimate or a calculation holds only what a model put in.
     real = [step for step in steps if not step.estimate and not calculates(step)]
-    gaps = [step for step in real if not _is_whole(step) and not _made_good(step, real)]
-    worked = [step for step in real if step.status == "ok"]
-    if not worked:
-        return _gap(gaps[0], speaker) if gaps else speaker.unknown("no_evidence")
-    found = origins(worked, tools)
+    found = origins([step for step in real if step.status == "ok"], tools)
     court = _Court(
-        found, list(with_complements(described(found))), speaker, now, max_age, names_a_time(question)
+        found, list(with_complements(described(found))), speaker, now, max_age, scope_of(question, now)
     )
     asked = wordings(question, court.known)
-    ruling = speaker.worst(one for part, wording in asked for one in court.rulings(part, wording))
-    if gaps and ruling.verdict in ("ok", "unknown"):
-        ruling = _gap(gaps[0], speaker) if ruling.verdict == "ok" or gaps[0] not in worked else ruling
-    notes = dict.fromkeys(note for step in worked for note in step.warnings if note not in ruling.text)
+    ruling = Ruling("unknown", "")
+    if found:
+        ruling = speaker.worst(one for part, wording in asked for one in court.rulings(part, wording))
+    is_named = all(wording.names for _, wording in asked)
+    subjects = [basis.reading.subject for basis in court.bases]
+    named = [subject for subject in subjects if subject] if is_named and all(subjects) else []
+    ruled = clear(ruling.verdict, Claim(real, tools, court.bases, named), speaker.language)
+    # A call that failed is the likelier reason that no reading answers.
+    if (
+        ruled.objections
+        and ruled.verdict == "unknown"
+        and (ruling.verdict == "ok" or len(found) < len(real) or not real)
+    ):
+        ruling = Ruling("unknown", speaker.objects("withheld", why=ruled.objections[0]))
+    warnings = (note for origin in found for note in origin.step.warnings)
+    notes = dict.fromkeys(note for note in warnings if note not in ruling.text)
     has_limit = any(limit.comparison for part, _ in asked for limit in part.limits)
     text = " ".join([ruling.text, one_line(" ".join(notes), 300)]).strip()
-    return replace(ruling, text=text, open_to_alarm=not has_limit)
+    return replace(ruling, text=text, open_to_alarm=bool(found) and not has_limit)
 
 
-def _is_whole(step: Step) -> bool:
-    return step.status == "ok" and not step.partial
-
-
-def _made_good(step: Step, steps: Sequence[Step]) -> bool:
-    """The same call worked another time. Or this one was refused as written, and a corrected one worked."""
-    for other in filter(_is_whole, steps):
-        same = other.tool == step.tool and other.params == step.params
-        subject = all(other.params.get(key) == step.params.get(key) for key in ("host", "path"))
-        if same or (step.status == "invalid" and other.tool == step.tool and subject):
-            return True
-    return False
-
-
-def _gap(step: Step, speaker: Speaker) -> Ruling:
-    outcome = speaker.say({"ok": "partial", "empty": "empty"}.get(step.status, "failed"), status=step.status)
-    said = " ".join(step.warnings) if step.status == "ok" and step.warnings else step.lead
-    return speaker.unknown("gap", call=one_line(step.label, 200), outcome=outcome, said=one_line(said, 300))
-
-
-@dataclass(frozen=True)
+@dataclass
 class _Court:
     origins: list[Origin]
     known: list[Described]
     speaker: Speaker
     now: datetime
     max_age: float
-    names_a_time: bool
+    scope: Scope
+    bases: list[Basis] = field(default_factory=list)
+    """Each reading that was judged."""
 
-    def rulings(self, part: Part, wording: Wording) -> Iterator[Ruling]:
+    def rulings(self, part: Part, wording: Wording) -> list[Ruling]:
         """At least one."""
         if part.dangling:
-            yield self.speaker.unknown("no_limit", asked=one_line(part.asked, 200))
-            return
-        found = [ruling for limit in part.limits for ruling in self._by_limit(part, wording, limit)]
-        yield from found
-        # "Did the backup succeed in the last day?" asks for its state as well as its age.
-        if not any(limit.comparison for limit in part.limits):
-            signals = [
-                one for origin in self.origins for one in health.signals(origin, wording, self.speaker)
+            return [self.speaker.unknown("no_limit", asked=one_line(part.asked, 200))]
+        judged: list[Signal] = []
+        compares = any(limit.comparison for limit in part.limits)
+        aged = [signal for limit in part.limits if limit.window for signal in self._by_window(wording, limit)]
+        # "Did the backup succeed in the last day?" sets a limit on its age, and asks for its state as well.
+        scope = replace(self.scope, period=None, looks_back=False) if aged and not compares else self.scope
+        rulings = []
+        for limit in part.limits:
+            chosen = [] if limit.window else self._by_limit(part, wording, limit)
+            if isinstance(chosen, Ruling):
+                rulings.append(chosen)
+                continue
+            if scope.period or scope.looks_back:
+                chosen = with_extremes(chosen, self.known, wording)
+            judged += [(one, self._compare(one, wording, limit)) for one in chosen]
+        if not compares:
+            over_period = bool(scope.period or scope.looks_back)
+            judged += [
+                one
+                for origin in self.origins
+                for one in health.signals(origin, wording, self.speaker, over_period)
             ]
-            yield from (self._if_sound(one, wording, ruling) for one, ruling in signals)
-            if not found and not signals:
-                yield self._no_measure(part, wording)
+        is_whole = not scope.every or reads_all([one for one, _ in [*aged, *judged]], wording, scope)
+        cover = Cover(scope, [one for one, _ in judged], wording, self.now)
+        for one, ruling in aged:
+            self.bases.append(Basis(one.reading, one.origin.step, covers_subjects=is_whole))
+            rulings.append(self._if_sound(one, wording, ruling))
+        for one, ruling in judged:
+            side = (ruling.condition or {}).get("healthy", "")
+            self.bases.append(Basis(one.reading, one.origin.step, cover.holds(one, side), is_whole))
+            if ruling.verdict in ("warning", "critical") and not cover.includes(one):
+                why = self.speaker.objects("period", call=one_line(one.origin.step.label, 200))
+                ruling = Ruling("unknown", self.speaker.objects("withheld", why=why))
+            rulings.append(self._if_sound(one, wording, ruling))
+        return rulings or [self._no_measure(part, wording)]
 
-    def _by_limit(self, part: Part, wording: Wording, limit: Stated) -> list[Ruling]:
-        """None, where the figure only says when, or is a part of a name."""
-        if limit.window:
-            return self._by_window(wording, limit)
+    def _by_limit(self, part: Part, wording: Wording, limit: Stated) -> list[Described] | Ruling:
+        """The readings to compare, or why there are none. Neither, where the figure is a part of a name."""
         if not limit.comparison and any(limit.figure.text in one.context for one in self.origins):
             return []
 
@@ -124,19 +138,23 @@ class _Court:
         loose = [pair for pair in best(self.known, wording) if not isinstance(pair[0].reading.value, str)]
         outranked = loose and found and loose[0][1] > found[0][1] and loose[0][0].words & role("delays")
         if loose and (outranked or not found) and (ruling := self._no_unit(loose[0][0], limit)):
-            return [ruling]
+            return ruling
         if not found:
             line = f"readings: [{{pattern: 'LABEL (?P<value>[\\d.]+)', quantity: {_as_quantity(wording)}}}]"
             seen = self.speaker.seen(self.origins)
-            return [self.speaker.unknown("no_reading", asked=one_line(part.asked, 200), seen=seen, yaml=line)]
+            return self.speaker.unknown("no_reading", asked=one_line(part.asked, 200), seen=seen, yaml=line)
         chosen = [one for one, _ in found]
-        kinds = {(one.words, direction(one, wording.words)) for one in chosen}
+        # "Is it under 90%?" asks how full it is, and not how empty.
+        has_share = any("used" in one.words and one.reading.unit == "percent" for one in chosen)
+        if has_share and limit.figure.value >= 50 and not wording.words & {"free", "idle"}:
+            chosen = [one for one in chosen if not one.words & {"free", "idle"}]
+        kinds = {(one.words - role("statistics"), direction(one, wording.words)) for one in chosen}
         if len({more_is for _, more_is in kinds}) > 1 or (len(kinds) > 1 and not found[0][1].shared):
             names = first_few(list(dict.fromkeys(self.speaker.what(one.reading) for one in chosen)), 4)
-            return [self.speaker.unknown("ambiguous", asked=one_line(part.asked, 200), names=names)]
-        return [self._if_sound(one, wording, self._compare(one, wording, limit)) for one in chosen]
+            return self.speaker.unknown("ambiguous", asked=one_line(part.asked, 200), names=names)
+        return chosen
 
-    def _by_window(self, wording: Wording, limit: Stated) -> list[Ruling]:
+    def _by_window(self, wording: Wording, limit: Stated) -> list[Signal]:
         """A limit after all, where a reading is an age, or a time that is left."""
         rulings = []
         for word, window in (("age", "past"), ("free", "future")):
@@ -144,7 +162,7 @@ class _Court:
                 timed = replace(wording, words=wording.words - role("moods") | {word})
                 found = best(self.known, timed, lambda one: in_base_unit(one).unit == "seconds")
                 stated = replace(limit, comparison="at_most", frame=None)
-                rulings += [self._if_sound(one, timed, self._compare(one, timed, stated)) for one, _ in found]
+                rulings += [(one, self._compare(one, timed, stated)) for one, _ in found]
         return rulings
 
     def _no_unit(self, one: Described, limit: Stated) -> Ruling | None:
@@ -180,7 +198,7 @@ class _Court:
         looks_back = (
             self.now - moment_read(origin.step, origin.tool, self.now)
         ).total_seconds() > self.max_age
-        if looks_back and not self.names_a_time:
+        if looks_back and not self.scope.names_a_time:
             return self.speaker.unknown("past", call=one_line(origin.step.label, 200))
         if ruling.verdict == "ok" and (names := unconfirmed(one, wording)):
             return self.speaker.unknown("no_subject", what=what, names=", ".join(names))

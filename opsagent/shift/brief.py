@@ -1,16 +1,19 @@
 """What someone who takes over should know, gathered from the tools and the stored checks. It needs no model."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
 from opsagent.checks.standing import standing_checks
+from opsagent.checks.subjects import Monitor
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import OpsagentError, UsageError
-from opsagent.core.readings import Json
-from opsagent.core.records import Call, Step
+from opsagent.core.readings import Entity, Gap, Json
+from opsagent.core.records import Call, Verdict
 from opsagent.core.text import one_line
+from opsagent.evidence.clearance import Claim, blind_source, clear
 from opsagent.language.amounts import span
 from opsagent.language.times import format_duration, parse_time
 from opsagent.service import Service
@@ -22,6 +25,7 @@ _ITEM_CHARS = 300
 _UNREAD = ("unread", "not_configured")
 
 State = Literal["ok", "attention", "partial", "unread", "not_configured"]
+_STATES: dict[Verdict, State] = {"ok": "ok", "unknown": "partial", "warning": "attention"}
 
 
 @dataclass(frozen=True)
@@ -152,9 +156,10 @@ def gather(service: Service, since: str = "12h", deadline: Deadline | None = Non
         _Source("risks", "Risks", Call("risks"), metrics, "risks"),
     ]
     limit = deadline or Deadline.after(service.config.settings.timeout)
+    blind = in_background(partial(_blindness, service, limit))
     checks = _checks(service)
     sections = [
-        one.result() for one in [in_background(partial(_read, service, one, limit)) for one in sources]
+        one.result() for one in [in_background(partial(_read, service, one, blind, limit)) for one in sources]
     ]
     return Brief(now, start, [*sections[:-1], checks, sections[-1]])
 
@@ -169,7 +174,7 @@ def _start(since: str, now: datetime) -> datetime:
     return start
 
 
-def _read(service: Service, source: _Source, deadline: Deadline) -> Section:
+def _read(service: Service, source: _Source, blind: Future[list[Gap]], deadline: Deadline) -> Section:
     section = partial(Section, source.name, source.title)
     if not any(getattr(service.config.settings, server).url for server in source.needs):
         reason = f"{' or '.join(f'{server}.url' for server in source.needs)} is not set."
@@ -179,19 +184,31 @@ def _read(service: Service, source: _Source, deadline: Deadline) -> Section:
             "not_configured", "Not configured.", missing=f"The tool {source.call.tool} is disabled."
         )
     step = service.toolbox.run(source.call, deadline)
-    if step.status != "ok":
+    gaps = blind.result() if "prometheus" in source.needs else []
+    if not step.succeeded:
         return section("unread", "Could not check.", missing=one_line(step.lead, _ITEM_CHARS))
     # What has resolved is the news: what still fires has a section of its own.
     findings = sorted(step.findings, key=lambda one: one.cause != "alert_resolved")
     items = [Item(one_line(one.summary, _ITEM_CHARS), one.subject.label, one.at) for one in findings]
     count = max(len(items), int(step.values.get(source.counted, 0)))
-    status: State = "attention" if count and source.trouble else "partial" if step.partial else "ok"
+    # Having counted, and come to nought, is good news. Having nothing to count is not.
+    claim = Claim([step], gaps=gaps, empty_is_well=source.counted in step.values)
+    ruled = clear("warning" if count and source.trouble else "ok", claim)
+    # A tool's own warnings say it more briefly.
+    reasons = step.warnings if ruled.objections and not (gaps or step.gaps) else []
+    missing = one_line(" ".join(reasons or ruled.objections), _ITEM_CHARS)
+    if blind_source([step], gaps) and not count:
+        return section("unread", "Could not check.", missing=one_line(ruled.objections[0], _ITEM_CHARS))
     muted = sum(int(one.value) for one in step.readings if one.quantity == "alerts_silenced")
-    return section(status, step.lead, items[:ITEMS], count, _missing(step), muted)
+    return section(_STATES[ruled.verdict], step.lead, items[:ITEMS], count, missing, muted)
 
 
-def _missing(step: Step) -> str:
-    return one_line(" ".join(step.warnings) or "Some data is missing.", _ITEM_CHARS) if step.partial else ""
+def _blindness(service: Service, deadline: Deadline) -> list[Gap]:
+    """Alertmanager knows only what Prometheus tells it, so its quiet is no better than Prometheus' sight."""
+    try:
+        return Monitor(service.config).blind(deadline) if service.config.settings.prometheus.url else []
+    except OpsagentError as error:
+        return [Gap(Entity("source", "Prometheus"), service.config.redactor.text(str(error)))]
 
 
 def _checks(service: Service) -> Section:

@@ -298,7 +298,7 @@ def test_where_nothing_can_be_written_the_exit_code_is_true(gauge, receiver, cli
     assert "state was not saved" in done.stderr and "a.prom was not written" in done.stderr
     assert receiver.statuses == ["WARNING", "CRITICAL"]
     assert [memory.status for memory in stored(load_config()).values()] == ["warning"]
-    assert (textfile.read_text(), list(tmp_path.glob(".a.prom*"))) == ("# earlier\n", [])
+    assert list(tmp_path.glob("*a.prom*")) == []
 
 
 def test_output_to_a_full_disk(gauge):

@@ -204,7 +204,7 @@ def test_state_that_cannot_be_read_is_left_alone_and_still_pages(receiver, level
     levels(10)
     path = load_config().state_dir / "checks.db"
     with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
         db.execute("PRAGMA user_version = 99")
     if damage == "garbage":
         path.write_bytes(b"not a database" * 100)

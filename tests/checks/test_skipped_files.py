@@ -1,6 +1,4 @@
-"""Files that people meant to be read, and the textfile where it cannot be written."""
-
-import resource
+"""Files that people meant to be read."""
 
 import pytest
 
@@ -45,17 +43,3 @@ def test_a_tool_under_another_name_is_named(write, home):
         str(path),
         str(home / "tools.d/more"),
     ]
-
-
-def test_a_textfile_that_cannot_be_written_keeps_no_old_status(gauge, cli, tmp_path):
-    path = tmp_path / "out.prom"
-    gauge(1)
-    cli("check", "--textfile", path)
-    assert 'opsagent_check_status{check="level"} 0' in path.read_text()
-    gauge(95)
-    # No file may grow, as on a full disk.
-    done = cli(
-        "check", "--textfile", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-    )
-    assert (done.returncode, "--textfile" in done.stderr) == (2, True)
-    assert not list(tmp_path.glob("*out.prom*"))

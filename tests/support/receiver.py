@@ -84,11 +84,13 @@ def gauge(write, tmp_path):
 def checks():
     """checks("name", ask="...") runs them as the command does, and returns the Report."""
 
-    def checks(*names, ask=None, timeout=60, config=None):
+    def checks(*names, ask=None, timeout=60, config=None, forget=False):
         service = Service(load_config(config))
         declared = loader.load_checks(service.config, service.catalogue)
         chosen = loader.choose(declared, names, [ask] if ask else [])
         agent = partial(answer, service, True)
-        return run_checks(service.config, service.toolbox, agent, declared, chosen, Deadline.after(timeout))
+        return run_checks(
+            service.config, service.toolbox, agent, declared, chosen, Deadline.after(timeout), forget
+        )
 
     return checks

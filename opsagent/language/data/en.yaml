@@ -440,7 +440,7 @@ concepts:
   latest: last, latest, newest
   amount: amount, count, number, num, value, level, figure, time, times, now, gauge, metric
   state: state, status, result, phase, condition, outcome
-  thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, every, each, other
+  thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, everywhere, anywhere, every, each, other
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
   none: are there, is there, were there, any, anything, no, zero, none, free of, free from, without, clear of
   root: root
@@ -493,6 +493,7 @@ limits:
   # More of these is better only of some things: of replicas that are available, but not of updates.
   loose_merits: available, remaining, left, running, active, live, connected, hits?, success\w*, completed
   halves: half
+  every: all, every, each, any, both, everywhere, anywhere
 
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
 state_words:
@@ -501,6 +502,19 @@ state_words:
   unknown: unknown, pending, starting, activating, deactivating, paused, skipped, maintenance, disabled, never, cannot, unable, usage, but, except
   ok: ok, okay, active, running, healthy, success, successful, successfully, succeeded, up, online, ready, green, pass, passed, passing, valid, complete, completed, pong, alive, available, connected, synced, synchronized, synchronised, streaming, operational, serving, good, normal
   negation: not, no, isn't, wasn't, didn't, hasn't, without, 0, zero
+
+# Why an all-clear is withheld, and what stands in for a verdict.
+objections:
+  withheld: "No verdict: {why}"
+  nothing: "no successful call stands behind the answer."
+  failed: "{call} failed ({status}): {said}"
+  empty: "{call} found no data: {said}"
+  partial: "{call} gave only part of the data: {said}"
+  gap: "Could not check {name}: {why}."
+  finding: "The same result reports a failure: {said}"
+  period: "{call} does not show the worst of the time that is asked about."
+  narrowed: "{call} read only a part of the things that are asked about."
+  opinion: "The model's opinion, which no reading confirms: {said} ({ruling})"
 
 # What a verdict says.
 verdicts:
@@ -514,11 +528,6 @@ verdicts:
   above: above
   at_least: at least
   equal: exactly
-  no_evidence: "No verdict: no successful call stands behind the answer."
-  gap: "No verdict: {call} {outcome}: {said}"
-  partial: gave only part of the data
-  empty: found no data
-  failed: failed ({status})
   no_reading: "No verdict: no reading answers “{asked}”. {seen} If the tool's output has it, declare it in the tool's file: {yaml}"
   seen: "There are readings of {names}."
   said: "{call} said: {said}"
@@ -561,6 +570,7 @@ claims:
   earlier: was, were, been, had, before, from, ago, earlier, previous\w*, usual\w*, normal\w*, typical\w*, baseline, against, versus, vs, compared, than, yesterday, last, then, unchanged, same, →, ->, at \d+:\d\d
   clause_ends: and, so, with, but, while, whereas, because, since(?! \d), though, although, then, after, before, until, followed by
   others: others?, another, rest, next, second, third, all, both, every, average, total, overall, fleet, database, dependency, upstream, backend, elsewhere, against, versus, vs, than, compared, lowest, highest
+  list_joins: and
   pronouns: it, its
   articles: the
   doubts: not, no, n['’]t, cannot, unable, unknown, whether, if, missing, failed to, lacks?, without, unless

@@ -320,6 +320,7 @@ limits:
   per: 每
   past_tense: 前, 刚才, 当时, 昨晚
   halves: 一半
+  every: 所有, 全部, 每个, 每台, 各个, 任何, 都
 
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
 state_words:
@@ -328,6 +329,18 @@ state_words:
   unknown: 未知, 维护, 暂停
   ok: 正常, 健康, 成功, 运行中, 运行, 在线, 就绪
   negation: 不, 未, 没有, 无
+
+objections:
+  withheld: "无法判断：{why}"
+  nothing: "没有任何成功的调用可作依据。"
+  failed: "{call} 失败（{status}）：{said}"
+  empty: "{call} 没有查到数据：{said}"
+  partial: "{call} 只返回了部分数据：{said}"
+  gap: "无法检查 {name}：{why}。"
+  finding: "同一结果报告了故障：{said}"
+  period: "{call} 没有给出所问时段内的最差值。"
+  narrowed: "{call} 只读取了所问对象的一部分。"
+  opinion: "模型的看法，没有读数可以证实：{said}（{ruling}）"
 
 # What a verdict says.
 verdicts:
@@ -341,11 +354,6 @@ verdicts:
   above: 高于
   at_least: 不低于
   equal: 等于
-  no_evidence: "无法判断：没有任何成功的调用可作依据。"
-  gap: "无法判断：{call} {outcome}：{said}"
-  partial: 只返回了部分数据
-  empty: 没有找到数据
-  failed: 调用失败（{status}）
   no_reading: "无法判断：没有读数能回答“{asked}”。{seen} 如果工具的输出里有这个值，请在工具文件中声明：{yaml}"
   seen: "现有的读数是 {names}。"
   said: "{call} 的输出是：{said}"
@@ -376,6 +384,7 @@ claims:
   earlier: 之前, 此前, 原来, 从, 由, 平时, 通常, 昨天, 相比, 前
   clause_ends: 而, 但, 其次, 然后, 因为, 和, 与, 、
   others: 其他, 其余, 另, 所有, 平均, 总体, 数据库, 相比
+  list_joins: 和, 与, 及, 、
   pronouns: 它, 其(?![他余次中]), 该
   doubts: 无法, 不, 没, 未, 是否, 如果, 吗
   states: 是?(?:正常|健康), 运行正常, 宕机

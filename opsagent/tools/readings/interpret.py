@@ -13,8 +13,9 @@ from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
+from opsagent.tools.packs import BUNDLED
 from opsagent.tools.parameters import Value
-from opsagent.tools.readings import declared, from_json, from_text, nagios
+from opsagent.tools.readings import declared, failures, from_json, from_text, nagios
 from opsagent.tools.readings.facts import Facts
 from opsagent.tools.readings.findings import next_calls, troubles
 from opsagent.tools.readings.lead import lead
@@ -42,7 +43,7 @@ def interpret(
         facts.readings = [
             one for one in facts.readings if context.config.redactor.may_show(one.quantity, one.value)
         ]
-        return _of_declared(facts, result, context)
+        return _with_failures(facts, _of_declared(facts, result, context), data)
     if not isinstance(data, str):
         from_json.infer(facts, data)
     elif data.count("\n") <= MAX_READINGS:
@@ -51,7 +52,17 @@ def interpret(
         result = conclude(facts, result)
         numbers = [one for one in facts.readings if not isinstance(one.value, str)]
         return replace(result, readings=numbers if len(numbers) <= MAX_READINGS else [])
-    return conclude(facts, result)
+    return _with_failures(facts, conclude(facts, result), data)
+
+
+def _with_failures(facts: Facts, result: Result, data: object) -> Result:
+    """Only beside a figure, which it voids. A bundled tool declares its states itself."""
+    has_figure = result.values or any(not isinstance(reading.value, str) for reading in result.readings)
+    if not has_figure or facts.tool.path.is_relative_to(BUNDLED.resolve()):
+        return result
+    told = {finding.subject for finding in result.findings if not finding.cause.startswith("limit_")}
+    found = [finding for finding in failures.reported(facts, data) if finding.subject not in told]
+    return replace(result, findings=[*result.findings, *found])
 
 
 def conclude(facts: Facts, result: Result) -> Result:

@@ -11,7 +11,7 @@ from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value
 from opsagent.tools.placeholders import PLACEHOLDER, fill, left_out, names_in, whole
-from opsagent.tools.readings import nagios
+from opsagent.tools.readings import failures, nagios
 from opsagent.tools.readings.interpret import interpret
 from opsagent.tools.runners import pipeline
 
@@ -32,6 +32,13 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
             alone = not stdout.strip() and not tool.readings
             result = replace(result, text=stderr if alone else f"{result.text}\nStandard error: {stderr}")
         doubts = [failure.message] if failure else []
+        # A stage that failed, where it could not be watched, leaves the next one nothing to count.
+        is_nothing = result.status == "empty" or 0 in [
+            *result.values.values(),
+            *(one.value for one in result.readings),
+        ]
+        if not failure and not reported and is_nothing and (error := failures.complaint(stderr)):
+            doubts.append(f"It counted nothing, and reported an error: {error}")
         if finished.stdout.skipped and tool.readings:
             doubts.append("The middle of the output was left out, with any readings in it.")
         warnings, partial = [*result.warnings, *doubts], result.partial or bool(doubts)
