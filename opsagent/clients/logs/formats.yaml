@@ -152,13 +152,13 @@ numbers:
 figures:
   - {when: '" \d\d\d\b', keep: '" [345]\d\d\b', same: '"GET / HTTP/1.1" 200', other: '"GET / HTTP/1.1" 503'}
   - {when: 'tatus\w*"?[=:] ?"?\d', keep: 'tatus\w*"?[=:] ?"?[345]\d\d', same: status=200, other: status=500}
-  - {when: 'esponse_?[cC]ode|(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS).*\bcode"?[=:]', keep: 'ode\\?"?[=:] ?\\?"?5\d\d',
+  - {when: 'esponse_?[cC]ode|^(?=.*(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)).*\bcode"?[=:]', keep: 'ode\\?"?[=:] ?\\?"?5\d\d',
      same: response_code=200, other: response_code=502}
   - when: '^(?!.*(?:" \d\d\d\b|tatus\w*"?[=:] ?"?\d))(?=.* [1-5]\d\d\b).*(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT|Completed)'
     keep: ' 5[0-39]\d\b'
     same: GET /a 200 3ms
     other: GET /a 502 3ms
-  - {when: '[A-Z]/\d\d\d \d+ [A-Z]|/\S*(?:\t| [(\[])\d\d\d\b', keep: '5(?<=[\t/(\[]5)[0-39]\d\b', same: GET /a (200), other: GET /a (502)}
+  - {when: '[A-Z]/\d\d\d \d+ [A-Z]|/[^\s/]*+(?:\t| [(\[])\d\d\d\b', keep: '5(?<=[\t/(\[]5)[0-39]\d\b', same: GET /a (200), other: GET /a (502)}
   - {when: 'level(?:no)?": ?"?\d', keep: 'level(?:no)?": ?"?(?!30,)\d+', same: '{"level":30}', other: '{"level":50}'}
   - {when: 'PRIORITY": ?"?\d', keep: 'PRIORITY": ?"?\d', same: '{"PRIORITY":"6"}', other: '{"PRIORITY":"3"}'}
   - {when: 'sev": ?"?\d', keep: 'sev": ?"?\d+', same: '{"sev":30}', other: '{"sev":50}'}
