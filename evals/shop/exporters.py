@@ -193,7 +193,8 @@ class _Route:
                 medians, places = np.unique(self.median(t), return_inverse=True)
                 return rate(t) * (1 + _erf(np.log(bound / medians) / _SPREAD / math.sqrt(2)))[places] / 2
 
-            le = "+Inf" if bound == math.inf else f"{bound * per_second:g}"
+            # Prometheus 3 stores a scraped "1" as "1.0", and the backfilled history must be the same series.
+            le = "+Inf" if bound == math.inf else str(round(float(bound * per_second), 6))
             yield Series(f"{family}_bucket", labels | {"le": le}, below, "histogram", "", family, True)
         yield from self._totals(family, "histogram", rate, per_second, labels)
 

@@ -14,6 +14,7 @@ from evals.stack.replay import replayed
 WINDOWS = ("1m", "2m", "5m")
 NOT_THE_PRESENT = {"limit", "before", "usual", "forecast"}
 TOLERANCE = 0.05
+SAME_UNITS = {None: "count", "seconds_per_second": "cores"}
 
 
 def load(name):
@@ -61,7 +62,7 @@ def chosen_reading(question, readings):
 
 def is_right(question, reading, before, after):
     """A truth is taken before the call and after it, and anything between the two is right."""
-    value, unit = reading["value"], reading["unit"] or "count"
+    value, unit = reading["value"], SAME_UNITS.get(reading["unit"], reading["unit"])
     if "text" in before:
         return str(value) in before["text"]
     if "up" in before:
