@@ -147,9 +147,9 @@ class Step:
         """Whether this later change does what that one did not."""
         if self.tool != failed.tool or not self.succeeded:
             return False
-        if not failed.approval:  # it never got as far as the question, so a later turn may have corrected it
+        if failed.status == "invalid":  # a later turn has seen why, and corrected it
             return self.turn > failed.turn
-        ours, theirs = self.approval or {}, failed.approval
+        ours, theirs = self.approval or {}, failed.approval or {}
         return self.params == failed.params or any(
             theirs.get(key) and theirs[key] == ours.get(key) for key in ("params", "effect")
         )
