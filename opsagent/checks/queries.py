@@ -56,7 +56,7 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, watch: Watch) ->
     gaps = watch.monitor.blind(watch.deadline) if result.status == "ok" and not is_sampled else []
     if check.no_data or _FILTERS.search(_MATCHERS.sub("", query)):
         instances = {series.labels["instance"] for series in found if "instance" in series.labels}
-        if instances or query in watch.earlier:
+        if instances or watch.known(query):
             gaps = [*gaps, *watch.missing_targets(query, instances)]
     else:
         gaps = [*gaps, *watch.missing(query, filter(None, map(_subject, found)))]

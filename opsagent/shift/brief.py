@@ -10,7 +10,7 @@ from opsagent.checks.standing import standing_checks
 from opsagent.checks.subjects import Monitor
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import OpsagentError, UsageError
-from opsagent.core.readings import Entity, Gap, Json
+from opsagent.core.readings import Gap, Json
 from opsagent.core.records import Call, Verdict
 from opsagent.core.text import one_line
 from opsagent.evidence.clearance import Claim, blind_source, clear
@@ -156,7 +156,8 @@ def gather(service: Service, since: str = "12h", deadline: Deadline | None = Non
         _Source("risks", "Risks", Call("risks"), metrics, "risks"),
     ]
     limit = deadline or Deadline.after(service.config.settings.timeout)
-    blind = in_background(partial(_blindness, service, limit))
+    # Alertmanager knows only what Prometheus tells it, so its quiet is no better than Prometheus' sight.
+    blind = in_background(partial(Monitor(service.config).blind, limit))
     checks = _checks(service)
     sections = [
         one.result() for one in [in_background(partial(_read, service, one, blind, limit)) for one in sources]
@@ -201,14 +202,6 @@ def _read(service: Service, source: _Source, blind: Future[list[Gap]], deadline:
         return section("unread", "Could not check.", missing=one_line(ruled.objections[0], _ITEM_CHARS))
     muted = sum(int(one.value) for one in step.readings if one.quantity == "alerts_silenced")
     return section(_STATES[ruled.verdict], step.lead, items[:ITEMS], count, missing, muted)
-
-
-def _blindness(service: Service, deadline: Deadline) -> list[Gap]:
-    """Alertmanager knows only what Prometheus tells it, so its quiet is no better than Prometheus' sight."""
-    try:
-        return Monitor(service.config).blind(deadline) if service.config.settings.prometheus.url else []
-    except OpsagentError as error:
-        return [Gap(Entity("source", "Prometheus"), service.config.redactor.text(str(error)))]
 
 
 def _checks(service: Service) -> Section:

@@ -31,6 +31,7 @@ CHECKS = {
     "fleet": (EVERY_HOST | {"value": "used_percent", **LIMIT}, NOW),
     "period": (OVER_SIX_HOURS | {"quantity": "memory_used", "unit": "percent", **LIMIT}, NOW | {"spiked"}),
     "targets": ({"tool": "targets", "value": "down", "critical": {"above": 0}}, UNSEEN | {"down", "stale"}),
+    "job": ({"tool": "targets", "params": {"job": "node"}, "value": "down", **LIMIT}, UNSEEN | {"stale"}),
     "risks": ({"tool": "risks", "value": "risks", "warning": {"above": 0}}, UNSEEN | {"down"}),
     "alerts": ({"tool": "alerts", "value": "firing", "warning": {"above": 0}}, {"blind"}),
     "question": ({"question": "Did memory on all hosts stay under 90% for the last 6 hours?"}, NOW | {"spiked"}),
@@ -104,7 +105,7 @@ def test_only_a_healthy_and_fully_seen_fleet_is_ok(serving, write, script, check
         assert not wrong, "\n".join(wrong)
     if done in ({"left"}, {"erased"}):
         named = [result.name for result in results if victims[0] in result.summary and result.status != "ok"]
-        assert {"share", "fleet", "targets", "risks"} <= set(named)
+        assert {"share", "fleet", "targets", "job", "risks"} <= set(named)
 
 
 def test_the_brief_of_a_healthy_fleet_exits_0_and_a_blind_one_does_not(serving, cli):
@@ -150,3 +151,13 @@ def test_pods_and_status_codes_come_and_go(configure, write, checks):
             configure(prometheus={"url": url})
             statuses += [result.status for result in checks().results]
     assert statuses == ["ok", "ok", "unknown"]
+
+
+def test_no_password_in_a_label_is_remembered(configure, write, checks):
+    write("checks.d/q.yaml", {"promql": "probe_success", "critical": {"below": 1}})
+    series = 'probe_success{instance="https://probe:hunter2222@shop.example.com"}'
+    with services.prometheus({series: [(int(time.time()), 1)]}) as url:
+        config = configure(prometheus={"url": url})
+        assert [checks().results[0].status for _ in range(2)] == ["ok", "ok"]
+    stored = (config.state_dir / "checks.db").read_bytes()
+    assert b"shop.example.com" in stored and b"hunter2222" not in stored
