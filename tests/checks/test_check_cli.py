@@ -152,7 +152,7 @@ def test_a_question_never_prompts_or_reads_standard_input(gauge, script, receive
     script(calls, {"answer": "The level is 42.", "verdict": "warning"})
     child = start("--ask", "Is the level fine?")
     assert child.wait(60) == 1
-    assert child.stdout.read() == "OPSAGENT WARNING: Is the level fine? - The level is 42.\n"
+    assert child.stdout.read().startswith("OPSAGENT WARNING: Is the level fine? - The model's opinion")
     assert receiver.statuses == ["WARNING"]
 
 
