@@ -79,8 +79,9 @@ def test_stop_ends_the_models_retries(page, script, host):
     assert (len(model.requests), server.metric("opsagent_runs_active")) == (sent, 0)
 
 
-def test_stop_keeps_the_call_that_had_finished(page, script, host, shell_tool):
-    slow, quick = shell_tool("slow", "sleep 25"), shell_tool("quick", "echo all here")
+def test_stop_keeps_the_call_that_had_finished_and_resume_makes_the_other(page, script, host, shell_tool):
+    slow = shell_tool("slow", '[ "$(wc -l < "$0")" -gt 1 ] || sleep 25; echo at last')
+    quick = shell_tool("quick", "echo all here")
     script([{"tool": "slow"}, {"tool": "quick"}], "Enough.")
     page.goto(host().url)
     ask(page, "Both")
@@ -91,8 +92,8 @@ def test_stop_keeps_the_call_that_had_finished(page, script, host, shell_tool):
     expect(page.locator(".lead")).to_have_text(["The run was stopped before this call ended.", "all here"])
     button(page, "Resume").click()
     expect(page.locator(".answer .prose")).to_have_text("Enough.")
-    expect(page.locator(".step")).to_have_count(2)
-    assert (slow(), quick()) == (1, 1)
+    expect(page.locator(".step .lead")).to_have_text(["all here", "at last"])
+    assert (slow(), quick()) == (2, 1)
 
 
 def test_a_failure_while_the_answer_is_checked_again_is_shown_and_the_draft_labelled(page, script, host):

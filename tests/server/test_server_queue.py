@@ -1,11 +1,14 @@
 """A run is stored before the server gives out its id."""
 
 import pytest
+from playwright.sync_api import expect
 
 from opsagent.config.loading import load_config
 from opsagent.core.database import StorageError
+from opsagent.core.records import Event, Run
 from opsagent.history.store import History
 from opsagent.service import Service
+from tests.support.browser import button
 from tests.support.model_server import Raw
 from tests.support.serving import events_in
 
@@ -54,6 +57,15 @@ def test_a_queued_follow_up_is_resumed_and_a_run_that_began_has_one_start(script
     server.post(f"/api/runs/{queued}/resume")
     run = server.ending(queued)
     assert (run["question"], run["follows"], run["answer"]) == ("And now?", first, "Fine.")
+
+
+def test_the_page_resumes_a_run_that_was_left_in_the_queue(page, script, host):
+    script("Fine.")
+    service, run = Service(load_config()), Run(question="How is it?")
+    service.history.add(run.id, [Event.start(run)])
+    page.goto(f"{host().url}/#/runs/{run.id}")
+    button(page, "Resume").click()
+    expect(page.locator(".answer .prose")).to_have_text("Fine.")
 
 
 def test_a_run_that_cannot_be_stored_is_not_acknowledged(script, host, monkeypatch):

@@ -87,11 +87,11 @@ def scale(kubectl: Kubectl, name: str, replicas: int, namespace: str = "") -> Ch
         note = f"Autoscaler {rivals[0]} also sets this number, and may change it back." if rivals else ""
     except ToolError:
         note = "Could not check whether an autoscaler also sets this number."
-    current = f"--current-replicas={target.replicas[1]}"
+    # No --current-replicas: with it, kubectl needs more rights than to patch the scale.
     return Change(
         target,
         what,
-        ["scale", *address(target), f"--replicas={replicas}", current],
+        ["scale", *address(target), f"--replicas={replicas}"],
         lambda after: after.replicas[1] == replicas,
         note,
         lambda before: before.replicas[1],
