@@ -117,7 +117,7 @@ def score_quiet(case, args):
             reply = scoring.opsagent(site, args.opsagent, "tools", "run", "find_cause", *params)
             report = reply.get("report")
             if not report:
-                verdict = f"no report: {str(reply.get('text') or reply.get('error'))[:100]}"
+                verdict = f"no report: {str(reply.get('observation') or reply.get('text'))[:100]}"
             else:
                 verdict = f"FALSE CAUSE: {report['cause']['summary']}" if report["cause"] else "no cause"
             print(f"{case['id']:22} {' '.join(params):20} {verdict}", flush=True)

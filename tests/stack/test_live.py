@@ -8,8 +8,8 @@ from tests.support import needs
 
 
 def test_the_stack_starts_breaks_mends_and_leaves_nothing():
-    if absent := programs.not_installed():
-        needs.missing(f"{', '.join(absent)}: not installed")
+    for name in programs.not_installed():
+        needs.program(name)
     with live.running(interval=1) as stack:
 
         def run(*words):
