@@ -37,6 +37,8 @@ def spelt(line):
     rng = random.Random(line)
     line = re.sub(r"‹(\w)(\d+)›", lambda mark: "".join(rng.choices(ALPHABETS[mark[1]], k=int(mark[2]))), line)
     line = re.sub("‹u›", lambda _: str(uuid.UUID(int=rng.getrandbits(128), version=4)), line)
+    # The quotes around a value are no part of it.
+    line = re.sub(r"""«(["'])([^"'«»]*)\1»""", r"\1«\2»\1", line)
     return line.replace("‹›", "").translate(str.maketrans("⏎⇥␛␀", "\n\t\x1b\0"))
 
 

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from opsagent.core.secret_forms import ABOUT_A_SECRET, CUT, FORMS, NAME, NAME_HINTS, REST
+from opsagent.core.secrets import knowledge
+from opsagent.core.secrets.knowledge import Kind
 
-MASK = "***"
+MASK = knowledge.MASK
 # Control characters, and those that reorder a line, but not the newline and the tab.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 # A shorter value would match ordinary words and figures all over the text.
 _SHORTEST_SECRET = 6
-_HINTS = (*NAME_HINTS.split(), "auth", "cookie")
+_MOST_PASSES = 4
 _SCHEME = r"(?i)^(?:bearer|basic|token|api-?key|key|bot|splunk|ssws|geniekey|oauth) +"
 _PLAIN_HEADER = (
     r"(?i)^(?:accept|content-|user-agent|host$|origin$|connection$|cache-control)"
@@ -25,23 +26,9 @@ _PLAIN_HEADER = (
 
 
 def names_a_secret(name: str, value: str = "") -> bool:
-    """With the telling word in the middle of the name, only the value can settle it."""
+    """Where the name leaves a doubt, as `token_prod` and `key` do, only the value can settle it."""
     name = name[-80:]
-    if not any(hint in name.lower() for hint in _HINTS):
-        return False
-    matches = re.finditer(rf"(?i)(?=(?:{NAME}|authorization|cookie){REST}$)", name)
-    return any(_is_secret(name[match.start() :], match["rest"], value) for match in matches)
-
-
-def _is_secret(name: str, rest: str, value: str) -> bool:
-    """`rest` is what follows the telling word in the name."""
-    if not rest:
-        return True
-    if not value or ABOUT_A_SECRET.intersection(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+", rest))):
-        return False
-    if value.isdecimal():
-        return len(value) >= _SHORTEST_SECRET and "pass" in name.lower()
-    return not re.fullmatch(r"(?i)-?[\d.]+(?:e[+-]\d+|%|[a-z]{1,2})?|true|false|nan|-?inf|/[\w./-]*", value)
+    return knowledge.holds_secret(name, value) if value else knowledge.kind_of(name) >= Kind.TOKEN
 
 
 def named_secrets(values: Mapping[str, str]) -> Iterator[str]:
@@ -60,7 +47,7 @@ def header_secrets(headers: Mapping[str, str]) -> Iterator[str]:
     """A gateway may want its key under any name, so a header is a secret unless it is plainly none."""
     for name, value in headers.items():
         is_word = len(value) < 12 and (len(value) < 8 or not re.search(r"\d", value))
-        if any(hint in name.lower() for hint in _HINTS) or not (is_word or re.search(_PLAIN_HEADER, name)):
+        if knowledge.kind_of(name) or not (is_word or re.search(_PLAIN_HEADER, name)):
             yield re.sub(_SCHEME, "", value)
             # A server may echo one cookie alone.
             yield from re.findall(r"=([^;\s=]{12,})", value)
@@ -83,23 +70,26 @@ class Redactor:
         self._secrets = sorted(spellings.union(self._secrets), key=len, reverse=True)
 
     def text(self, text: str) -> str:
-        for secret in self._secrets:
-            if secret[:_SHORTEST_SECRET] in text:
-                text = _mask_start(secret, text.replace(secret, MASK))
-        for pattern in self._patterns:
-            text = pattern.sub(_mask, text)
-        lower = text.lower()
-        # A bare word, such as the key `prompt_tokens`, has no value beside it.
-        has_name = (
-            any(hint in lower for hint in _HINTS)
-            and not (text.isascii() and text.isidentifier())
-            and re.search(f"{NAME}|auth|cookie", lower)
-        )
-        for hints, source in FORMS:
-            if (has_name or REST not in source) and any(hint in lower for hint in hints.split()):
-                text = re.sub(source, _mask, text)
+        # Hiding one secret can change how the text around it reads, so look again until nothing is new.
+        for _ in range(_MOST_PASSES):
+            masked = _hide(text, self._find(text))
+            if masked == text:
+                break
+            text = masked
         # Lone surrogates, from undecodable arguments or JSON escapes, could be neither printed nor stored.
         return text.encode("utf-8", "replace").decode()
+
+    def _find(self, text: str) -> Iterator[tuple[int, int]]:
+        for secret in self._secrets:
+            if secret[:_SHORTEST_SECRET] in text:
+                yield from _places(secret, text)
+        for pattern in self._patterns:
+            yield from (match.span(match.lastgroup or 0) for match in pattern.finditer(text))
+        # A short word, such as the key `prompt_tokens`, has no value beside it and is too short to be a token.
+        if len(text) >= 20 or not (len(text) < 5 or (text.isascii() and text.isidentifier())):
+            from opsagent.core.secrets import search
+
+            yield from search.find(text)
 
     def values(self, values: Mapping[str, float]) -> dict[str, float]:
         return {self.text(name): value for name, value in values.items() if self.may_show(name, value)}
@@ -143,19 +133,24 @@ def _spellings(secret: str) -> tuple[str, ...]:
     return secret, quote(data, safe=""), quote_plus(data), json.dumps(secret)[1:-1], encoded
 
 
-def _mask_start(secret: str, text: str) -> str:
-    if " ..." not in text:
-        return text
-    start = rf"{re.escape(secret[:_SHORTEST_SECRET])}\S{{0,{len(secret)}}}{CUT}"
-    return re.sub(start, lambda match: MASK if secret.startswith(match[0]) else match[0], text)
+def _places(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where the secret is, whole or cut short by the " ..." that ends a shortened label."""
+    start = -1
+    while (start := text.find(secret[:_SHORTEST_SECRET], start + 1)) >= 0:
+        if text.startswith(secret, start):
+            yield start, start + len(secret)
+        elif (cut := text.find(" ...", start, start + len(secret) + 4)) > 0 and secret.startswith(
+            text[start:cut]
+        ):
+            yield start, cut
 
 
-def _mask(match: re.Match[str]) -> str:
-    if not match[0]:
-        return ""
-    start, end = match.span(match.lastgroup or 0)
-    if match.re.groupindex.get("rest") and (rest := match["rest"]):
-        name = match.string[max(0, match.start("rest") - 20) : match.start("rest")]
-        if not _is_secret(name, rest, match.string[start:end]):
-            return match[0]
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+def _hide(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    shown_from = 0
+    for start, end in sorted(spans):
+        if start < end:
+            if start > shown_from or not pieces:
+                pieces += [text[shown_from:start], MASK]
+            shown_from = max(shown_from, end)
+    return "".join(pieces) + text[shown_from:]

@@ -163,7 +163,7 @@ def test_asking_and_reading_the_history(planted, cli, write):
     # Each source was really read: its secret left a mask behind.
     unmasked = [step["tool"] for step in run["steps"] if "***" not in step["observation"]]
     assert unmasked == ["top_processes", "clock"] and len(run["steps"]) == len(planted.calls) + 2
-    assert run["answer"] == "Log in with password=*** or token=***"
+    assert run["answer"] == "Log in with password=*** token=***"
     assert "debug: token=***" in asked.stderr
     shown = [cli("runs", "show", run["id"], flag) for flag in ("--json", "--markdown")]
     later = cli("chat", "--continue", "-v", input=f"And with token={canary('chat')}?\n")

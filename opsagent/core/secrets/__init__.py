@@ -1,0 +1,1 @@
+"""Finds where the secrets in a text are. `core.masking` hides them."""
