@@ -16,8 +16,10 @@ PIECES = [
     "password", "password=", "password: ", "password ", "password=a ", "token: {", "token=[", 'token="', "token='''",
     "secret:\n ", "secret: |\n", "<password>", "key=", "key: a ", "--token ", "cookie: a ", "name: token\n",
     "a", "A1", "QUFB", "</td><td>", " -u a ", "user a on ",
-    "mysql ", "curl -u ", "://a:", "a:b@", "@", "eyJ", "sk-", "AUTH ", "echo ", "-----BEGIN PRIVATE KEY", "$6$", "%25",
-    "\\", '\\"', '"', "'", "&amp;", "\n", " ", "|", ",", "(", "token,user\n", "password  a\n", "(token) values ", "密码",
+    "mysql ", "curl -u ", "://a:", "a:b@", "@", "eyJ", "sk-", "AUTH ", "echo ", "-----BEGIN PRIVATE KEY",
+    "$6$", "%25",
+    "\\", '\\"', '"', "'", "&amp;", "\n", " ", "|", ",", "(", "token,user\n", "password  a\n",
+    "(token) values ", "密码",
     "kind: Secret data: {", "data:\n", "password=<<A\n", "password=$$", "/hook/", "identified by ",
     "the password is ", "password=*** ", "password=null ", "token=1 ", 'password:"" ', "password=“",
 ]  # fmt: skip
