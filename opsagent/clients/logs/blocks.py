@@ -66,8 +66,17 @@ def clean(block: bytes) -> bytes:
     )
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands each block's memory back, and faults it in for the next, at a fifth of the time of a search.
+
+    It stops once it has seen a larger allocation freed (mallopt(3), M_MMAP_THRESHOLD). This one is never touched.
+    """
+    bytes(16 * BLOCK_BYTES)
+
+
 def forwards(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Oldest first. A line keeps little more than its first MAX_LINE_BYTES."""
+    _keep_freed_memory()
     held = bytearray()
     for chunk in map(with_newlines, chunks):
         if chunk == CUT:
@@ -87,6 +96,7 @@ def forwards(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def backwards(file: BinaryIO | RawIOBase, size: int) -> Iterator[tuple[int, bytes]]:
     """Newest first, each with its offset. Inside a very long line the blocks are empty."""
+    _keep_freed_memory()
     start = end = size
     while start:
         start = max(0, start - BLOCK_BYTES)

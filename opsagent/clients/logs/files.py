@@ -20,7 +20,7 @@ MAX_FILES = 20_000
 _WILDCARD = re.compile(r"[*?[]")
 _AGE = r"(?:[._-](?:\d+(?:T\d+)?(?::\d+)*Z?|old|bak|backup|prev|previous))+"
 _PACKED = r"(?:\.(?:tar|t?gz|bz2|xz|lzma|lz4|lzo|zstd?|zip|7z|br|z))*"
-_LOG_NAME = re.compile(rf"(?i)(?:(?:\.|^sys)log|\.(?:txt|out|err|jsonl?)|^messages)(?:{_AGE})?{_PACKED}$")
+_LOG_NAME = rf"(?i)(?:(?:\.|^sys)log|\.(?:txt|out|err|jsonl?)|^messages)(?:{_AGE})?{_PACKED}$"
 
 
 class NoFileError(ToolError):
@@ -69,7 +69,7 @@ class Files:
             except ToolError as error:
                 # A folder of logs has binary files too, such as wtmp, which nobody means to search.
                 is_no_log = isinstance(error, NotTextError) and not (
-                    error.is_wide or _LOG_NAME.search(path.name)
+                    error.is_wide or re.search(_LOG_NAME, path.name)
                 )
                 if not is_no_log or not any(map(os.path.isdir, places)):
                     search.missed(str(error))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from operator import itemgetter
 
 from opsagent.clients.logs import envelopes
 from opsagent.clients.logs.formats import UPPER
@@ -14,6 +15,7 @@ _GOES_ON = (
     rb"|Traceback \(most|goroutine \d+ \[|\.\.\. \d+ (?:more|common)|Stack trace:|\[stacktrace\]"
     rb"|thread '[^\n]{0,99}panicked at"
 ) % UPPER.encode()
+_GOES_ON_FIRST = b" \t\x1f#aCTtg.S["
 _THIS_GOES_ON = re.compile(_GOES_ON)
 _FRAME = re.compile(rb"(?:\s|#011)*at \S|#\d+ [/{\[]|\s+(?:from \S+:\d|\S+\.go:\d)|goroutine \d")
 _GO_FRAME = re.compile(rb"\s+\S+\.go:\d|goroutine \d")
@@ -30,18 +32,20 @@ _REACH = 20
 
 
 def split(block: bytes) -> list[bytes]:
-    return joined_lines(block) or block.split(b"\n")
+    lines = block.split(b"\n")
+    return joined(block, lines) or lines
 
 
-def joined_lines(block: bytes) -> list[bytes] | None:
-    """The entries, or None where those are simply the lines."""
+def joined(block: bytes, lines: list[bytes]) -> list[bytes] | None:
+    """The entries, or None where those are simply the block's lines."""
     wrapping = envelopes.Wrapping(block)
-    marked = _RUST_PANIC.match(block) or any(_goes_on_after(end).search(block) for end in wrapping.ends)
+    ends = [end for end in wrapping.ends if end != "\n" or _some_may_go_on(block, lines)]
+    marked = _RUST_PANIC.match(block) or any(_goes_on_after(end).search(block) for end in ends)
     if not marked and not wrapping.has_parts(block):
         return None
     if wrapping:
         block = wrapping.untangled(block)
-    lines = block.split(b"\n")
+        lines = block.split(b"\n")
     if not marked:
         return lines
     inside = wrapping.inside(block)
@@ -72,9 +76,17 @@ def is_gap(above: bytes, below: bytes) -> bool:
     return not (within or _EXCEPTION.match(lower))
 
 
+def _some_may_go_on(block: bytes, lines: list[bytes]) -> bool:
+    """A look at each line's first byte is quicker than a search of the block."""
+    firsts = set(_GOES_ON_FIRST).intersection(map(itemgetter(0), filter(None, lines)))
+    # Every line of logfmt opens with ts= or time=, and only Rust's "thread" matters.
+    return block.rfind(b"panicked at") >= 0 if firsts == set(b"t") else bool(firsts)
+
+
 @cache
 def _goes_on_after(end: str) -> re.Pattern[bytes]:
-    return re.compile(rb"%b(?=[ \t\x1f#aCTtg.S\[])(?!t[^h])(?=%b)" % (re.escape(end.encode()), _GOES_ON))
+    before, first = re.escape(end.encode()), re.escape(_GOES_ON_FIRST)
+    return re.compile(rb"%b(?=[%b])(?=%b)" % (before, first, _GOES_ON))
 
 
 def _spans(lines: list[bytes], block: bytes) -> list[tuple[int, int]]:

@@ -134,8 +134,8 @@ class Search:
             return
         if self._wanted and not self._wanted.may_be_in(block):
             return
-        joined_lines = joining.joined_lines(block)
-        batch = every = joined_lines or block.split(b"\n")
+        lines = block.split(b"\n")
+        batch = joining.joined(block, lines) or lines
         if written:
             self._date_last_words(batch, written)
         if self.window:
@@ -152,12 +152,12 @@ class Search:
             batch = self._matching(batch, needle)
         if self.newest and batch:
             self.newest.add(batch, self._origin.name, self._order)
-        # Where every line counts, this is several times quicker than joining them again.
-        as_read = block.replace(b"\n", b"\0") if batch is every and not joined_lines else None
         before, since = Window(self.onset.timestamp(), self.clock).sides(batch) if self.onset else (batch, [])
         for side, since_onset in ((before, False), (since, True)):
             if side:
-                self._count(side, (side is every and as_read) or b"\0".join(side), needle, since_onset)
+                # Where every line counts, replacing is several times quicker than joining them again.
+                joined = block.replace(b"\n", b"\0") if side is lines else b"\0".join(side)
+                self._count(side, joined, needle, since_onset)
 
     def _count(self, batch: list[bytes], joined: bytes, needle: str, since_onset: bool) -> None:
         if needle:

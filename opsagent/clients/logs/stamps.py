@@ -29,9 +29,9 @@ _JSON_TIME = re.compile(
 _REACH = 120
 _FAR = 2000
 _ANY_TIME = re.compile(rb"(?::\d\d:\d\d|[:=] ?1\d{9})")
-# A line's own time opens it, has a key that says so, or stands before the level.
-_BEFORE_OWN = re.compile(r"""(?:^[\W\d]*|^[^\[]*\[|(?<![\w.])(?:ts|t|time|timestamp)=["']?)$""")
-_AFTER_OWN = re.compile(rf"[\s\]|:\[-]+(?:{UPPER}|info|warn|warning|error|fatal)\b")
+# A line's own time opens it, has a key that says so, or stands before the level. Few runs need these compiled.
+_BEFORE_OWN = r"""(?:^[\W\d]*|^[^\[]*\[|(?<![\w.])(?:ts|t|time|timestamp)=["']?)$"""
+_AFTER_OWN = rf"[\s\]|:\[-]+(?:{UPPER}|info|warn|warning|error|fatal)\b"
 ZONES_APART_SECONDS = 26 * 3600
 DRIFT = timedelta(minutes=10)
 """How far a writer's clock may be ahead of ours."""
@@ -61,7 +61,7 @@ def _rivals(line: bytes, first: re.Match[str]) -> list[re.Match[str]]:
     own = [
         stamp
         for stamp in stamps
-        if _BEFORE_OWN.search(text, 0, stamp.start()) or _AFTER_OWN.match(text, stamp.end())
+        if re.search(_BEFORE_OWN, text[: stamp.start()]) or re.match(_AFTER_OWN, text[stamp.end() :])
     ]
     return own or stamps or [first]
 
