@@ -22,6 +22,7 @@ PIECES = [
     "(token) values ", "密码",
     "kind: Secret data: {", "data:\n", "password=<<A\n", "password=$$", "/hook/", "identified by ",
     "the password is ", "password=*** ", "password=null ", "token=1 ", 'password:"" ', "password=“",
+    "key=“", "\"key='", '"key=', 'auth: "a"b',
 ]  # fmt: skip
 
 

@@ -37,6 +37,8 @@ TUNED_ON = ["", "second-", "third-"]
         "Server=db;Pwd=«a b&c»;Encrypt=true",
         "jdbc:oracle:thin:scott/«tiger»@db-1:1521/orcl",
         "数据库密码是«Abc@1234»，请勿外传",
+        "COPY users (id, password) FROM stdin;\n1\t«hunter2»\n2\t\\N\n\\.\n1\tkept",
+        '{"secrets": [], "token": "«abc»", "total": 0}',
         "İİİİ password=«hunter2»",
     ],
 )

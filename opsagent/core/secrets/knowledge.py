@@ -6,8 +6,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 MASK = "***"
 
 
@@ -30,6 +28,8 @@ def section(name: str) -> Any:
 
 @cache
 def _knowledge() -> Any:
+    import yaml
+
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     return yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), loader)
 

@@ -8,7 +8,7 @@ names:
     contrasena senha wachtwoord *пароль *密码 *密碼 *口令 *パスワード *비밀번호 mnemonic
   # Programs issue these.
   token: >-
-    *token *secret *credential creds authorization cookie salt pepper bearer otp totp *令牌 *密钥 *秘钥 *私钥 *凭证 *验证码
+    *token *secret *credential creds authorization cookie salt pepper bearer otp totp jwt *令牌 *密钥 *秘钥 *私钥 *凭证 *验证码
   # These name many things, so the value must look generated.
   vague: "*key auth sig signature hmac *sessionid *sessid session sid pat community encrypt seed license dockerconfigjson"
   # Two words, joined, that name a token though neither does alone.
@@ -40,7 +40,7 @@ names:
     cache filter handler encoder validator util utils strength complexity history hint label description
     domain region role realm optional sensitive fingerprint accessor remaining latency operator sync info metadata
     go py js ts rb rs java c cc php txt pem crt yaml yml json conf log sh so html sock
-    secure samesite httponly capacity
+    use hashers secure samesite httponly capacity
 
 values:
   # These stand where a secret would, and say that there is none to see.
@@ -57,7 +57,7 @@ values:
     timeout mismatch valid empty blank set unset correct right weak strong short long fine good safe secure insecure
     change reset rotation policy prompt file files field length hash check login user open read dial get post eof success
     accepted rejected changed updated found provided supplied stored saved compat requisite sufficient include substack
-    list write different mandatory ready stale unavailable available necessary sent known lost broken down up healthy
+    pair list write different mandatory ready stale unavailable available necessary sent known lost broken down up healthy
   refusals: 错误 失败 过期 不 无效
   # Headings that stand beside a secret's in a table.
   columns: user username login name host email account role id uid database db url service group 用户名 用户 账号
@@ -80,6 +80,8 @@ programs:
   ldappasswd slappasswd: {flags: -w -s -a}
   redis-cli valkey-cli keydb-cli redis-benchmark: {flags: -a, after: {auth: 1, AUTH: 1}}
   sqlcmd bcp osql isql tsql ipmitool mosquitto_sub mosquitto_pub zip unzip: {flags: -P}
+  kadmin: {apart: -w}
+  gh: {apart: --body -b, when: secret}
   nodetool plink pscp: {apart: -pw}
   snmpwalk snmpget snmpset snmpbulkwalk snmpgetnext snmptable snmptrap: {flags: -c -A -X}
   ssh-keygen: {flags: -N -P}
@@ -162,7 +164,7 @@ shapes:
   - hints: [form-data]
     pattern: '(?i)form-data; name="[\w\[-]{0,40}(?:pass(?:word|wd)?|secret|token|api_?key)\]?"\r?\n(?:content-.{1,100}\n){0,2}\r?\n([^\r\n]+)'
   - hints: [identified]
-    pattern: '(?i)\bidentified (?:(?:with|via) \w{1,40} )?(?:by|as|using) (?:password |values )?(?!(?:password|random|the|an?|its|their)\b)(''(?:[^''\n]|'''')++''|"[^"\n]++"(?: replace "[^"\n]++")?|[^\s;]++(?=;| (?:account|default|password|profile|replace)\b)|(?=\w{0,30}\d)[^\s;]++)'
+    pattern: '(?i)\bidentified (?:(?:with|via) \w{1,40} )?(?:by|as|using) (?:password |values )?(?!(?:password|random|the|an?|its|their)\b)(''(?:[^''\n]|'''')++''|"[^"\n]++"(?: replace "[^"\n]++")?|[^\s;]++(?=;| (?:account|default|password|profile|replace|using)\b)|(?=\w{0,30}\d)[^\s;]++)'
   # Files and commands in which the place says what it is
   - hints: [":5432:", ":6432:", ":*:"]
     pattern: '(?m)^[\w.*-]{1,200}:(?:[56]432|\*):[\w*-]{1,100}:[\w.*-]{1,100}:(\S.*)'

@@ -23,7 +23,7 @@ _AFTER_A_VALUE = r"""[,;&]\s*[\w"']+[=:"]|["'`,;.)}\]]{1,9}$|["',;}\]]{2}|,"|\\[
 # Our own mask, a size as kubectl describes it, a plugin's perfdata, and code that looks the secret up.
 _NO_SECRET = (
     r"\*{3}(?![\w*])|\d+ bytes|(?:U|-?[\d.]{1,20}[A-Za-z%]{0,2});[\d.:~@-]{0,40};"
-    r"""|(?:os\.environ|os\.getenv|process\.env|System\.getenv)\b"""
+    r"""|(?:os\.environ|os\.getenv|process\.env|System\.getenv|var(?=\.[a-z_]+(?!\S)))\b"""
 )
 # A record, with the name in one field and the value in another.
 _NAMES_IT = r"""(?i)(?:(?:name|key)["']?\s*(?:[:=]|=>)|\w["']?[:=](?= ?["'])|^variable)\s*["']?[\w/:.-]*$"""
@@ -88,7 +88,7 @@ def _names(page: Page) -> Iterator[Name]:
 def _values(page: Page, name: Name) -> Iterable[Span]:
     before = page.before(name.start)
     if re.search(r"<(?:\w+:)?$", before[-20:]):
-        return _element(page, name)
+        return _element(page, name) or prose.nearby(page, name.text, name.end)
     # What follows is encoded, and will be read once it is not.
     if page.match(r"""\\+["'ux]|%[2-7][\dA-Fa-f]|&#?\w{2,6};""", name.end):
         return []
@@ -135,7 +135,7 @@ def _assigned(page: Page, name: Name, field: int, start: int) -> list[Span]:
     single = page.match(r"\[([\w .+/=*-]{1,500})\](?=[\s\],}]|$)", start)
     if single and not knowledge.is_placeholder(single[0]):
         return _holding(page, name, [single.span(1)])
-    if page.match(r"""[\[{(](?:\s|[bu]?["']|\{["'\s]|[\w-]{1,40}: )""", start):
+    if page.match(r"""\[\]|\{\}|[\[{(](?:\s|[bu]?["']|\{["'\s]|[\w-]{1,40}: )""", start):
         return _holding(page, name, values.bracketed(page, start)) if name.kind > Kind.VAGUE else []
     holder_end = page.holder(field)[1]
     if start == holder_end and not page.match(r"""["']\w""", start):
@@ -160,8 +160,11 @@ def _bare(page: Page, name: Name, field: int, start: int, is_colon: bool) -> lis
     value_start = _past_scheme(page, start) if is_header else start
     # No more than the first word is read until it is known to begin a secret, so that no text is read twice.
     word = page.match(_FIRST_WORD, value_start)
-    if not word or page.match(_NO_SECRET, value_start) or not _begins_a_secret(page, name, field, word):
+    if not word or page.match(_NO_SECRET, value_start):
         return []
+    if not _begins_a_secret(page, name, field, word):
+        # A dump may give the value's type first.
+        return prose.nearby(page, name.text, start - 1) if word[0] == "(string)" else []
     if is_colon and value_start == start and prose.is_sentence(page, name.text, field, word):
         return prose.nearby(page, name.text, start - 1)
     if braces := page.match(r"\{(?:[^}\n]|\}\}){1,500}+\}(?=;|$)", value_start):

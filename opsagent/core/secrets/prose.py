@@ -158,7 +158,7 @@ def nearby(page: Page, name: str, end: int) -> list[Span]:
         if (is_thing and not (is_next or is_quoted)) or re.match(r"\w*[(\[]", value):
             continue
         # Nor is it the rest of a path, an address or a call that the name is part of.
-        if start > end and not page.match(r"[/(:@=]|\.\w", end) and _looks_like(name, value):
+        if start > end and not page.match(r"[/(:@=]\S|\.\w", end) and _looks_like(name, value):
             in_quotes = page.text[start - 1] in "\"'" and values.quoted(page, start - 1)
             whole = page.match(r"(?:(?!</)[!-~])+", start) or word
             found.append(in_quotes or (start, start + len(whole[0].rstrip(".,;"))))

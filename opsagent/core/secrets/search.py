@@ -4,7 +4,7 @@ import binascii
 from collections.abc import Iterator
 from functools import cache
 
-from opsagent.core.secrets import commands, knowledge, layers, named
+from opsagent.core.secrets import commands, knowledge, layers
 from opsagent.core.secrets.page import Page, Span, compiled
 
 _DEEPEST = 5
@@ -13,7 +13,10 @@ _DEEPEST = 5
 def find(text: str, depth: int = 0) -> Iterator[Span]:
     """Spans may overlap, and come in no order."""
     page = Page(text)
-    yield from named.find(page)
+    if any(map(page.lower.__contains__, knowledge.stems())):
+        from opsagent.core.secrets import named
+
+        yield from named.find(page)
     yield from commands.find(page)
     yield from _prefixed(page)
     for hints, pattern in _shapes():

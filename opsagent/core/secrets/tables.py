@@ -23,7 +23,7 @@ _ITEM = r"""\s*+((?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\([^()]*+\)|[^,()\[\]"
 
 
 def find(page: Page, name: str, start: int, end: int) -> list[Span]:
-    if found := list(_tuples(page, name, start, end)):
+    if found := [*_tuples(page, name, start, end), *_copied(page, name, start, end)]:
         return found
     line = page.line(start)
     if line[1] - line[0] > _WIDEST or not page.is_new("table", start):
@@ -111,6 +111,22 @@ def _is_secret(heading: str, value: str) -> bool:
         is_name = re.fullmatch(r"[a-z\d]+(?:-[a-z\d]+)+", value)
         return knowledge.looks_generated(value) or (knowledge.looks_chosen(value) and not is_name)
     return True
+
+
+def _copied(page: Page, name: str, start: int, end: int) -> Iterator[Span]:
+    """The rows under a COPY statement, as pg_dump writes them."""
+    names = page.match(r'[\w ,"]{0,2000}+\) FROM stdin;', end) and re.search(
+        r"\([^()]*$", page.before(start, 2000)
+    )
+    if not names:
+        return
+    column = names[0].count(",")
+    for row in page.lines_after(start):
+        cells = _cells(page, row, "\t")
+        if len(cells) <= column or page.search(r"\\\.$|FROM stdin;", *row):
+            return
+        if _is_secret(name, page.text[cells[column][0] : cells[column][1]].replace("\\N", "")):
+            yield cells[column]
 
 
 def _tuples(page: Page, name: str, start: int, end: int) -> Iterator[Span]:

@@ -9,7 +9,7 @@ from opsagent.core.secrets.page import Page, Span, compiled
 # A string's prefix in Python, SQL, C# or a shell, or a call around it such as Some( or crypt(.
 _OPENS = r"""(?:[A-Za-z_.:]{1,30}\(|<<|[bruENU@$])?(\"{3}|'{3}|\$\$|["'`“‘「])"""
 _CLOSES = {"“": "”", "‘": "’", "「": "」"}
-_SHELL_WORD = r"""(?:[^\s"'\\\0]|\\.|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')++"""
+_SHELL_WORD = r"""(?:(?:[^\s"'\\\0]|\\.)++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'){1,20}+"""
 _FIELD = r"""["']?[A-Za-z_][\w.\[\]-]{0,60}+["']?"""
 _LEAF = (
     r"""(?P<text>"(?:[^"\\\n]|\\.?)*+"?|'[^'\n]*+'?|[^\s,:=\[\]{}()"']++)"""
@@ -27,7 +27,8 @@ def quoted(page: Page, start: int) -> Span | None:
         closing = page.text.find(quote, inside)
         return inside, closing if closing >= 0 else page.line(inside)[1]
     # A quote that a letter follows closes nothing: it was part of the value, and nobody escaped it.
-    body = rf"(?:[^{quote}\\]|\\.?|{quote}{quote}(?![,}}\]])|{quote}(?=[A-Za-z\d]))*+"
+    plain = rf"(?:[^{quote}{opening[1]}\\]|\\.?|{quote}{quote}(?![,}}\]]))*+"
+    body = rf"{plain}(?:{quote}(?=[A-Za-z\d]){plain}){{0,8}}+"
     line_end = page.line(inside)[1]
     found = page.match(body, inside, line_end)
     end = found.end() if found else inside
@@ -47,7 +48,7 @@ def argument(page: Page, start: int) -> Span:
         and inside[1] + 1 >= end
     ):
         return inside
-    if end < holder_end and (rest := page.match(r"""["']\S++""", end, holder_end)):
+    if end < holder_end and (rest := page.match(r"""["']\S{1,500}+""", end, holder_end)):
         end = rest.end()
     if substitution := page.match(
         r"\$\([^()\n]{1,200}\)|\{\{[^{}\n]{1,200}\}\}|<[A-Za-z][^<>\n]{1,80}>", start
