@@ -4,15 +4,15 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
 from prometheus_api_client.exceptions import PrometheusApiClientException
 from prometheus_api_client.prometheus_connect import PrometheusConnect
+from requests import Response
 
 from opsagent.clients import web
 from opsagent.clients.prometheus.promql import any_of as any_of
@@ -78,6 +78,7 @@ class Prometheus:
         self._endpoint = endpoint
         self.url = endpoint.url.rstrip("/")
         self._session = web.Session(deadline, endpoint)
+        self._session.hooks["response"].append(_parse_once)
         # No retries: a query that timed out would run again, and the server's explanation would be lost.
         self._client = PrometheusConnect(self.url, session=self._session, retry=0)
 
@@ -129,17 +130,30 @@ class Prometheus:
         return found
 
     def get(self, path: str, params: Mapping[str, str | list[str]] | None = None) -> Any:
-        """The `data` of any other endpoint under /api/v1, such as `alerts`, `rules` or `metadata`."""
+        """The `data` of an endpoint under /api/v1 that the library lacks, such as `alerts` or `rules`."""
         url = f"{self.url}/api/v1/{path}"
-        return self._ask(path, params or {}, lambda: self._session.get(url, params=params))
+        return self._ask(path, params or {}, lambda: self._session.get(url, params=params).json()["data"])
+
+    def active_targets(self) -> list[dict[str, Any]]:
+        return (self._ask("targets", {}, lambda: self._client.get_targets("active")) or {}).get(
+            "activeTargets"
+        ) or []
 
     def index(self, path: str, start: datetime, end: datetime, *selectors: str) -> Any:
         """`series`, `labels` or `label/NAME/values`. Without a range a store would read all of its years."""
-        span = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
-        listed = self.get(path, {"match[]": list(selectors), **span}) or []
-        if not isinstance(listed, list):
+        params: dict[str, Any] = {"start": f"{start.timestamp():.0f}", "end": f"{end.timestamp():.3f}"}
+        params["match[]"] = list(selectors)
+        if path == "labels":
+            listed = self._ask(path, params, lambda: self._client.get_label_names(params))
+        elif path.startswith("label/"):
+            listed = self._ask(
+                path, params, lambda: self._client.get_label_values(path.split("/")[1], params)
+            )
+        else:
+            listed = self.get(path, params)
+        if not isinstance(listed or [], list):
             raise ToolError(f"Prometheus answered {path} with something other than a list.")
-        return listed
+        return listed or []
 
     def label_values(self, label: str, start: datetime, end: datetime, selector: str) -> list[str]:
         """Azure's store lists only the values of `__name__`, so there a query stands in."""
@@ -153,33 +167,41 @@ class Prometheus:
             return sorted(series.labels[label] for series in found if label in series.labels)
 
     def _ask(self, path: str, params: Mapping[str, str | list[str]], get: Callable[[], object]) -> Any:
-        """By GET, which read-only proxies allow, unless the URL is too long for it."""
-
-        def send() -> None:
-            can_post = path in _TAKE_POST
-            if not can_post or len(urlencode(params, doseq=True)) <= _LONGEST_GET:
-                # The library drops the result's type, the warnings and the reasons, so the raw reply is read.
-                with suppress(PrometheusApiClientException, json.JSONDecodeError, KeyError, TypeError):
-                    get()
-                if not (
-                    can_post and self._session.last is not None and self._session.last.status_code == 414
-                ):
-                    return
-            self._session.post(f"{self.url}/api/v1/{path}", data=params)
-
-        send()
-        return self._data()
+        """What `get` returns. It goes by GET, which read-only proxies allow, unless the URL is too long for it."""
+        can_post = path in _TAKE_POST
+        if not can_post or len(urlencode(params, doseq=True)) <= _LONGEST_GET:
+            try:
+                found = get()
+            except (PrometheusApiClientException, ValueError, KeyError, TypeError):
+                if not (can_post and self._reply.status_code == 414):
+                    self._checked()
+                    raise self._not_prometheus() from None
+            else:
+                self._checked()
+                return found
+        # The library's own POST still puts the query in the URL.
+        self._session.post(f"{self.url}/api/v1/{path}", data=params)
+        data = self._checked()
+        return data["result"] if path.startswith("query") else data
 
     def _limits(self) -> dict[str, str]:
         """So that the server stops working when we stop waiting."""
         return {"timeout": f"{math.ceil(self._session.deadline.remaining) + 1}s"}
 
-    def _data(self) -> Any:
-        response = self._session.last
-        assert response is not None
+    @property
+    def _reply(self) -> Response:
+        assert self._session.last is not None
+        return self._session.last
+
+    def _not_prometheus(self) -> ToolError:
+        return ToolError(f"{web.origin(self.url)} does not answer as Prometheus does. {_HINTS[404]}")
+
+    def _checked(self) -> Any:
+        """The last reply's `data`, after its errors and warnings, which the library drops."""
+        response = self._reply
         self._is_victoria_metrics = "X-Server-Hostname" in response.headers
         try:
-            reply = json.loads(response.content)
+            reply = response.json()
         except ValueError:
             reply = None
         if isinstance(reply, dict) and reply.get("error") and response.status_code not in _HINTS:
@@ -189,7 +211,7 @@ class Prometheus:
             hint = _HINTS.get(response.status_code, "")
             raise ToolError(f"Prometheus: {web.failure(response).rstrip('.')}. {hint}".strip())
         if not isinstance(reply, dict) or "data" not in reply:
-            raise ToolError(f"{web.origin(self.url)} does not answer as Prometheus does. {_HINTS[404]}")
+            raise self._not_prometheus()
         for warning in reply.get("warnings") or []:
             # Before 2.54 there were no `infos`, and this prefix told them from warnings.
             if str(warning).startswith("PromQL info"):
@@ -210,10 +232,11 @@ class Prometheus:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _series(self, data: dict[str, Any]) -> list[Series]:
-        if data["resultType"] == "string":
+    def _series(self, result: Any) -> list[Series]:
+        kind = self._reply.json()["data"]["resultType"]
+        if kind == "string":
             raise QueryError("The query gives a string, not a measurement.")
-        items: Any = [{"value": data["result"]}] if data["resultType"] == "scalar" else data["result"] or []
+        items: Any = [{"value": result}] if kind == "scalar" else result or []
         found = []
         for item in items:
             labels = item.get("metric", {})
@@ -228,6 +251,13 @@ class Prometheus:
                     points = [(t, float(histogram[part])) for t, histogram in samples]
                     found.append(Series(labels | {"histogram": part}, points))
         return found
+
+
+def _parse_once(response: Response, **_: object) -> None:
+    """The library reads a reply's result, and we read its warnings."""
+    body = response.content
+    # Not through the response's own method: that cycle would keep a large reply until a collection.
+    response.json = cache(lambda: json.loads(body))  # type: ignore[method-assign]
 
 
 def _in_a_path(label: str) -> str:

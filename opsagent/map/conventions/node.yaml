@@ -20,12 +20,21 @@ quantities:
     bad_above: 90
   cores: {promql: 'count(count by (cpu) (node_cpu_seconds_total{$it,mode="idle"}))'}
   load: {promql: "max(node_load1{$it})"}
+  load 5m: {promql: "max(node_load5{$it})", worse: neither}
+  load 15m: {promql: "max(node_load15{$it})", worse: neither}
+  # ZFS gives its cache back down to a floor, but Linux does not count that as available.
   memory:
-    promql: 100 * max(1 - node_memory_MemAvailable_bytes{$it} / node_memory_MemTotal_bytes{$it})
+    promql: >-
+      100 - 100 * min((node_memory_MemAvailable_bytes{$it} + clamp_min(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it}, 0)
+      or node_memory_MemAvailable_bytes{$it}) / node_memory_MemTotal_bytes{$it})
     unit: percent
     floor: 10
     bad_above: 90
-  memory free: {promql: "min(node_memory_MemAvailable_bytes{$it})"}
+  memory free:
+    promql: >-
+      min(node_memory_MemAvailable_bytes{$it} + clamp_min(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it}, 0)
+      or node_memory_MemAvailable_bytes{$it})
+  zfs cache: {promql: "max(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it} > 0)", unit: bytes, worse: neither, words: [arc]}
   memory total: {promql: "max(node_memory_MemTotal_bytes{$it})"}
   oom kills: {promql: "sum(increase(node_vmstat_oom_kill{$it}[$window]))"}
   disk:
@@ -40,6 +49,18 @@ quantities:
     bad_above: 90
   disk free: {promql: "max(node_filesystem_avail_bytes{$it})", where: *can_fill, per: mount}
   disk size: {promql: "max(node_filesystem_size_bytes{$it})", where: *can_fill, per: mount}
+  disk taken:
+    promql: max(node_filesystem_size_bytes{$it} - (node_filesystem_free_bytes{$it} or node_filesystem_avail_bytes{$it}))
+    where: *can_fill
+    per: mount
+    unit: bytes
+    worse: neither
+  hung mount:
+    promql: max(node_filesystem_device_error{$it})
+    # The exporter is refused many a user's or a container's own mount, so only those of the network count.
+    where: 'fstype=~"nfs.*|cifs|smb.*|ceph|fuse.glusterfs"'
+    per: mount
+    bad_above: 0
   inodes:
     promql: 100 * (1 - max(node_filesystem_files_free{$it}) / max(node_filesystem_files{$it} > 0))
     where: *can_fill
@@ -51,4 +72,14 @@ quantities:
     floor: 5000
     words: [conntrack]
   started: {promql: "max(node_boot_time_seconds{$it})"}
-  version: {promql: "group(node_uname_info{$it})", label: release, words: [kernel]}
+  version: {promql: "group(node_uname_info{$it})", label: release}
+  # After an upgrade the old series lingers beside the new, so each has the time of its sample as its value.
+  os: {promql: "max(timestamp(node_os_info{$it}))", label: pretty_name, worse: neither, words: [operating system, distribution]}
+  kernel:
+    promql: max(label_join(timestamp(node_uname_info{$it}), "kernel", " ", "sysname", "release"))
+    label: kernel
+    worse: neither
+---
+# Other agents that report on a host. Nothing of theirs is read, so their hosts are named as unread.
+when: [wmi_cpu_time_total, system_n_cpus, collectd_uptime, netdata_system_uptime_seconds_average]
+thing: {kind: host}
