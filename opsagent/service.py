@@ -149,7 +149,7 @@ class Service:
             tools=self.catalogue.tools,
             max_age=task.max_age or settings.checks.max_age,
         )
-        grants = replace(task.grants, withheld=self._withheld(run, task))
+        grants = replace(task.grants, withheld=self._withheld(run, task), alerts=task.alerts)
         offered = {name: tool for name, tool in self.catalogue.offered.items() if name not in grants.withheld}
         harness = guidance.harness(
             self.config, self.backend, replace(self.catalogue, offered=offered), deadline

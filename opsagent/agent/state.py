@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
 from opsagent.core.deadline import Deadline
@@ -11,6 +11,9 @@ from opsagent.core.records import Call, Kind, Run, Step
 from opsagent.models.base import Prompt, Reply
 from opsagent.tools.declaration import Tool
 from opsagent.tools.toolbox import Grants
+
+if TYPE_CHECKING:
+    from opsagent.analysis.alerts.firing import Alert
 
 Decision = Calls | Answer | Unable | Malformed
 
@@ -34,6 +37,8 @@ class Task:
     """Or the runs themselves, oldest first, from a caller that can do without the history."""
     max_age: float | None = None
     """For a check: seconds after which a reading is stale. As configured, where it is None."""
+    alerts: Sequence["Alert"] = ()
+    """For an investigation: those that it is about, as a webhook delivered them."""
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,8 @@ class Result:
     """Commands and quotes that an answer must not paraphrase."""
     gaps: list[Gap] = field(default_factory=list)
     """What was asked about and could not be read. A result with any is partial."""
+    report: Json | None = None
+    """A search for a cause, summed up. It becomes its run's."""
     plan: Plan | None = None
     """Only from a preview."""
 
@@ -128,6 +130,7 @@ class Step:
     gaps: list[Gap] = field(default_factory=list)
     mutates: bool = False
     """It asked for a change, other than by repeating an earlier step."""
+    report: Json | None = None
     approval: Json | None = None
     """For a change: the `decision`, its `time` and `source`, and the `params`, `preview` and `effect` decided on."""
     native: Json | None = None
@@ -185,6 +188,7 @@ class Step:
             "verbatim": self.verbatim,
             "gaps": [gap.to_json() for gap in self.gaps],
             "mutates": self.mutates,
+            **({"report": self.report} if self.report else {}),
             "approval": self.approval,
             **({"native": self.native} if self.native else {}),
         }
@@ -213,6 +217,7 @@ class Step:
             verbatim=data.get("verbatim", []),
             gaps=[Gap.from_json(gap) for gap in data.get("gaps", [])],
             mutates=data.get("mutates", bool(data.get("approval"))),
+            report=data.get("report"),
             approval=data.get("approval"),
             native=data.get("native"),
         )

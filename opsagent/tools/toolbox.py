@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
@@ -27,6 +28,9 @@ from opsagent.models.base import Model
 from opsagent.tools.context import Context
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Value, bind, refuse_blanks, validate
+
+if TYPE_CHECKING:
+    from opsagent.analysis.alerts.firing import Alert
 
 # Time for a runner that met its deadline to hand over what it has.
 _GRACE_SECONDS = 0.5
@@ -56,6 +60,8 @@ class Grants:
     """Where the last answer to `approve` came from, for the history."""
     withheld: frozenset[str] = frozenset()
     """Tools that this run may not call, since they would send its evidence outside."""
+    alerts: Sequence["Alert"] = ()
+    """Those that the run was started for."""
     decide: Callable[[Call], bool] | None = None
     """Asked in place of `allows`, by a run that records each decision."""
 
@@ -156,7 +162,18 @@ class Toolbox:
         plan: Plan | None = None,
     ) -> Result:
         detail = plan.detail if plan else None
-        context = Context(self._config, deadline, self._model, grants.readable, tool.health, detail)
+        reading = partial(self.run, grants=Grants(withheld=grants.withheld))
+        context = Context(
+            self._config,
+            deadline,
+            self._model,
+            grants.readable,
+            tool.health,
+            detail,
+            self.tools,
+            reading,
+            grants.alerts,
+        )
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
         result: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
         return result
@@ -196,6 +213,7 @@ class Toolbox:
             next_calls=self._masked(suggested),
             verbatim=redactor.data(result.verbatim),
             gaps=self._masked(result.gaps[:_MAX_ENTITIES]),
+            report=redactor.data(result.report),
         )
 
     def _masked(self, records: list[Record]) -> list[Record]:
