@@ -1,5 +1,6 @@
 """A convention says what an exporter's series mean. They are YAML files: ours, and the user's in conventions.d."""
 
+import math
 import re
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -49,6 +50,8 @@ class Measure:
     bad_above: float | None = None
     """Trouble in itself. With a limit it is a percentage of that, and 90 by default."""
     bad_below: float | None = None
+    may_be_full: bool | None = None
+    """Being at its limit is no trouble, as for a cache."""
     whole: bool | None = None
     """It is read for the whole thing, and not for each instance."""
     window: Seconds | None = None
@@ -65,7 +68,13 @@ class Measure:
         given = {key.name: getattr(self, key.name) for key in fields(self)}
         stated: dict[str, Any] = {key: value for key, value in given.items() if value not in (None, "")}
         stated["words"] = [*self.words, *defaults.words]
+        if self.may_be_full:
+            stated["bad_above"] = math.inf
         return replace(defaults, **stated)
+
+    def verify(self) -> None:
+        _verify_promql("promql", self.promql)
+        _verify_promql("limit", self.limit)
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,14 @@ class Identity:
     """The target only reports on things. By default so for a host, and where the convention has its own `up`."""
     scraped: bool = False
     """It is about the scraped program itself, even where that is an exporter."""
+    local: bool = False
+    """What `name` names runs on the target's own host."""
+
+    def verify(self) -> None:
+        if self.kind in ("pod", "endpoint") and not self.name:
+            raise FieldError("name", f"is missing; list the labels that name the {self.kind}")
+        for index, pattern in enumerate(self.patterns):
+            _verify_pattern(f"patterns[{index}]", pattern)
 
 
 @dataclass(frozen=True)
@@ -96,12 +113,20 @@ class Calls:
     """Series that each show one thing calling another."""
 
     when: MetricName
-    callee: list[str]
+    callee: list[str] = field(default_factory=list)
     caller: list[str] = field(default_factory=list)
-    """Without any, the scrape target."""
+    """Labels, of which the first that names a known thing counts. An end without any is the scrape target."""
+    callee_pattern: Regex = ""
+    """Its group `name` is the part of the label's value that names the callee."""
     where: Matchers = ""
     callee_namespace: list[str] = field(default_factory=list)
     caller_namespace: list[str] = field(default_factory=list)
+
+    def verify(self) -> None:
+        if not (self.caller or self.callee):
+            raise FieldError("callee", "is missing; list the labels that name what is called")
+        if self.callee_pattern:
+            _verify_pattern("callee_pattern", self.callee_pattern)
 
 
 @dataclass(frozen=True)
@@ -153,26 +178,24 @@ class Convention:
     def verify(self) -> None:
         if not self.anchors:
             raise FieldError("when", "must name a metric")
-        if self.thing.kind in ("pod", "endpoint") and not self.thing.name:
-            raise FieldError("thing.name", f"is missing; list the labels that name the {self.thing.kind}")
-        for index, pattern in enumerate(self.thing.patterns):
-            if "name" not in re.compile(pattern).groupindex:
-                raise FieldError(f"thing.patterns[{index}]", "needs a group (?P<name>...)")
         for name, measure in self.quantities.items():
             key = f"quantities.{name}"
             if bool(measure.promql) == bool(measure.timer):
                 raise FieldError(key, "needs either promql or timer")
             if measure.per and measure.per not in self.parts:
                 raise FieldError(f"{key}.per", f"is not in `parts`. {suggest(measure.per, self.parts)}")
-            _verify_promql(f"{key}.promql", measure.promql)
-            _verify_promql(f"{key}.limit", measure.limit)
+
+
+def _verify_pattern(key: str, pattern: str) -> None:
+    if "name" not in re.compile(pattern).groupindex:
+        raise FieldError(key, "needs a group (?P<name>...)")
 
 
 def _verify_promql(key: str, template: str) -> None:
-    import promql_parser
-
     if not template:
         return
+    import promql_parser
+
     try:
         promql_parser.parse(query := fill(template, 'picked="it"', "5m"))
     except ValueError as error:

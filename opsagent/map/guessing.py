@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from opsagent.clients.prometheus.promql import select
 from opsagent.config.prometheus import CatalogSettings, ServiceSettings
 from opsagent.map import names
-from opsagent.map.assembly import Sighting
 from opsagent.map.declaration import Calls, Convention, Identity, Measure, vocabulary
 from opsagent.map.meaning import measure_of_name
 from opsagent.map.names import words_of
 from opsagent.map.reading import Reader
 from opsagent.map.records import TIMERS, Labels, Metric, Signal, Thing, View
+from opsagent.map.sightings import Sighting
 
 _MOST_COUNTERS, _MOST_OF_A_KIND, _MOST_FACETS = 150, 30, 6
 """They bound the number of queries."""

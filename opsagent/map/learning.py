@@ -13,11 +13,12 @@ from opsagent.clients.prometheus.client import Prometheus, Series
 from opsagent.clients.prometheus.promql import Outline, by, fill, select
 from opsagent.config.loading import Config
 from opsagent.map import guessing, names
-from opsagent.map.assembly import Assembly, Sighting
+from opsagent.map.assembly import Assembly
 from opsagent.map.declaration import Calls, Convention, Measure, load_conventions, vocabulary
 from opsagent.map.metrics import REACH, read_metrics
 from opsagent.map.reading import Reader
 from opsagent.map.records import EARLIER, LATELY, NOW, TIMERS, Link, Metric, Signal, Thing, View
+from opsagent.map.sightings import Sighting
 from opsagent.map.system import SystemMap, fits
 from opsagent.map.timers import in_reported_unit, natively, timer_template
 
@@ -126,12 +127,16 @@ def _survey(
     for convention in conventions:
         identity = convention.thing
         reported = [*identity.name, *identity.namespace, convention.member_label, *scope]
+        if identity.local:
+            reported.append("instance")
         for anchor in convention.anchors.values():
             series = fill(anchor, convention.where, "")
             if convention.is_by_label:
                 asked.append((convention, False, _glances(series, reported, labels)))
             if not convention.is_by_label or convention.is_exporter:
-                kept = ["job", "instance"] if convention.is_by_label else [*own, *_replica_like(labels)]
+                kept = (
+                    ["job", "instance", *scope] if convention.is_by_label else [*own, *_replica_like(labels)]
+                )
                 asked.append((convention, True, _glances(series, kept, labels)))
     halves = [
         partial(ask_all, expressions=[query for *_, query in asked[n::2]], at=at.timestamp()) for n in (0, 1)
@@ -171,7 +176,9 @@ def _replica_labels(labels: Collection[str], sightings: list[Sighting]) -> list[
     found = []
     for label in _replica_like(labels):
         copies = {
-            (one.target, one.labels[label]) for one in sightings if label in one.labels and one.target[1]
+            (one.target, one.labels[label])
+            for one in sightings
+            if label in one.labels and one.target.instance
         }
         if "prometheus" in label or len({target for target, _ in copies}) < len(copies):
             found.append(label)
@@ -209,8 +216,15 @@ def _links(prometheus: Prometheus, system: SystemMap, labels: Collection[str]) -
     queries = []
     for calls in declared.values():
         name = calls.when if calls.when in system.metrics else calls.when.removesuffix("_count")
-        caller = calls.caller or ["job", "instance", *names.NAMESPACE_LABELS]
-        kept = [*caller, *calls.callee, *calls.caller_namespace, *calls.callee_namespace, *scope]
+        target = [] if calls.caller and calls.callee else ["job", "instance", *names.NAMESPACE_LABELS]
+        kept = [
+            *target,
+            *calls.caller,
+            *calls.callee,
+            *calls.caller_namespace,
+            *calls.callee_namespace,
+            *scope,
+        ]
         series = f"count_over_time({select(name, calls.where)}[1h])"
         if name in system.metrics:
             queries.append(
@@ -226,15 +240,23 @@ def _links(prometheus: Prometheus, system: SystemMap, labels: Collection[str]) -
 
 
 def _ends(system: SystemMap, calls: Calls, labels: dict[str, str]) -> tuple[Thing, Thing] | None:
-    def named(choices: list[str], namespace: list[str]) -> Thing | None:
+    def named(choices: list[str], namespace: list[str], pattern: str = "") -> Thing | None:
+        if not choices:
+            ends = {*calls.caller, *calls.callee, *calls.callee_namespace}
+            return system.thing_of({key: value for key, value in labels.items() if key not in ends})
         scope = {key: labels[label] for key, label in names.scope_labels(labels, namespace).items()}
         for label in choices:
-            fitting = [thing for thing in system.called(labels.get(label, "")) if fits(thing.scope, scope)]
+            name = labels.get(label, "")
+            if pattern and (match := re.fullmatch(pattern, name)):
+                name = match["name"] or ""
+            fitting = [thing for thing in system.called(name) if fits(thing.scope, scope)]
+            # With no namespace given, a name means the thing in the caller's own.
+            if len(fitting) > 1:
+                fitting = [thing for thing in fitting if fits(thing.scope, names.scope_of(labels))]
             if len(fitting) == 1:
                 return fitting[0]
         return None
 
-    target = {key: value for key, value in labels.items() if key not in calls.callee}
-    caller = named(calls.caller, calls.caller_namespace) if calls.caller else system.thing_of(target)
-    callee = named(calls.callee, calls.callee_namespace)
+    caller = named(calls.caller, calls.caller_namespace)
+    callee = named(calls.callee, calls.callee_namespace, calls.callee_pattern)
     return (caller, callee) if caller and callee else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 from opsagent.clients.prometheus.promql import label_name, quote
 
@@ -28,6 +29,8 @@ _POD_ENDING = (
     r"-(?=[a-z]*\d|[^aeiou-]+-)[a-z0-9]{4,10}-[a-z0-9]{1,5}$"
     r"|-(?=[a-z]*\d|[^aeiou]+$)[a-z0-9]{5}$|-(\d+|[a-z])$"
 )
+_PADDING = {"service", "svc", "server", "srv", "app", "daemon", "py", "js", "jar", "exe"}
+_ROLES = {"worker", "workers", "api", "web", "backend", "consumer"}
 _SERVED = {"request", "requests", "req", "reqs", "rq", "handled", "handling", "response", "responses"}
 _PROTOCOLS = {"http", "grpc", "rpc", "api", "server", "downstream"}
 _WORK = {"call", "calls", "job", "jobs", "task", "tasks", "query", "queries", "transactions", "processed"}
@@ -53,9 +56,36 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+@lru_cache(maxsize=20_000)
 def folded(name: str) -> str:
     """The same for `Order Service`, `order_service` and `order-service`."""
     return "-".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+@lru_cache(maxsize=20_000)
+def bare(name: str) -> str:
+    """The same for `order`, `order-service`, `OrderService` and `order.py`."""
+    words = folded(name).split("-")
+    kept = "".join(word for word in words if word not in _PADDING) or "".join(words)
+    return re.sub(r"(?<=..)(service|svc)$", "", kept)
+
+
+def stem(name: str) -> str:
+    """The same for `payment` and `payments`, and for `mysql` and `mysqld`."""
+    return re.sub(r"(?<=.{4})d?s?$", "", bare(name))
+
+
+def spellings_of(name: str) -> set[str]:
+    """The stems by which a process or a log may go: `mailer-worker`'s may be `mailer`, but not the reverse."""
+    return {
+        stem(name),
+        stem("-".join(word for word in folded(name).split("-") if word not in _ROLES) or name),
+    }
+
+
+def is_of_a_cron_job(pod: str) -> bool:
+    """Such a pod is meant to end. Its name has the minute that it was due."""
+    return bool(re.search(r"-\d{8}-[a-z0-9]{5}$", pod))
 
 
 def means_all(name: str) -> bool:

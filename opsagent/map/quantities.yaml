@@ -57,3 +57,17 @@ certificate:
   floor: 86400
   bad_below: 1209600
   words: [cert, certificate expiry, cert expiry, ssl expiry, tls expiry, expiry, 证书, 证书过期时间]
+
+processes: {worse: lower, floor: 1, words: [process count, 进程数]}
+threads: {floor: 50, words: [thread count, 线程数]}
+replicas: {worse: lower, floor: 1, words: [pods, ready pods, pod count, 副本数]}
+gc time: {unit: percent, floor: 5, bad_above: 25, words: [gc, garbage collection, gc share, gc pauses]}
+rejected connections: {floor: 1, bad_above: 0, words: [refused connections, dropped connections]}
+pool waiters: {floor: 1, bad_above: 0, words: [waiting clients, pending connections]}
+blocked sessions: {floor: 1, bad_above: 0, words: [blocked queries, lock waits, blocked]}
+active sessions: {floor: 3, words: [active queries, running queries, active connections]}
+oldest transaction: {unit: seconds, floor: 30, words: [longest transaction, transaction age, long transactions]}
+deadlocks: {floor: 3}
+evictions: {unit: per_second, floor: 5, words: [evicted keys, eviction rate]}
+database size: {unit: bytes, worse: neither, words: [size, db size]}
+servers down: {floor: 1, bad_above: 0, words: [backends down, unhealthy upstreams, unhealthy servers]}

@@ -90,12 +90,15 @@ class Reader:
         levels: list[Level] = []
         ages: dict[Thing, float] = {}
         read = set()
+        exported = {signal.thing for signal in signals if signal.view.is_of_its_exporter}
         for signal in signals:
             stamps, rows = found[clocks[signal]], found[signal]
             if (signal.thing, signal.quantity) in read:
                 continue
             age = time - min((stamp.value for stamp in stamps), default=-math.inf)
-            ages[signal.thing] = min(age, ages.get(signal.thing, math.inf))
+            # That its process exists does not make up for what its own exporter would tell.
+            if signal.view.is_of_its_exporter or signal.thing not in exported:
+                ages[signal.thing] = min(age, ages.get(signal.thing, math.inf))
             if rows:
                 read.add((signal.thing, signal.quantity))
             subjects = self.system.subjects(signal, [row.labels for row in rows])

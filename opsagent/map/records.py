@@ -46,6 +46,15 @@ class View:
     def pod_label(self) -> str:
         return self.keys[0] if self.convention.thing.kind == "pod" else ""
 
+    @property
+    def member_label(self) -> str:
+        """The one that tells its thing's instances apart."""
+        return self.pod_label or self.convention.member_label
+
+    @property
+    def is_of_its_exporter(self) -> bool:
+        return self.convention.is_exporter and not self.convention.is_by_label
+
     def row_of(self, labels: Mapping[str, str]) -> tuple[str, ...]:
         pod = self.pod_label
         return tuple(
@@ -82,6 +91,8 @@ class Thing:
     """The best first."""
     members: list[Labels] = field(default_factory=list)
     """Its instances, each with what is known of its job, instance, pod and host."""
+    seen_on: list[str] = field(default_factory=list)
+    """Hosts whose exporters list its processes or containers."""
     selector: str = ""
     """The matchers for all that is scraped from it or for it."""
     exported_by: str = ""
@@ -93,6 +104,10 @@ class Thing:
     @property
     def entity(self) -> Entity:
         return Entity(self.kind, self.name, self.within.entity if self.within else None, tuple(self.aliases))
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases]
 
     @property
     def whole(self) -> "Thing":
@@ -108,7 +123,8 @@ class Thing:
 
     @property
     def hosts(self) -> list[str]:
-        return list(dict.fromkeys(member["host"] for member in self.members if "host" in member))
+        placed = (member["host"] for member in self.members if "host" in member)
+        return list(dict.fromkeys([*placed, *self.seen_on]))
 
     @property
     def quantities(self) -> list[str]:
@@ -172,8 +188,15 @@ class Signal:
     def labels(self) -> list[str]:
         """Those that tell its series apart within the thing."""
         convention = self.view.convention
-        member = "" if self.measure.whole else convention.member_label
-        return [label for label in (member, convention.parts.get(self.measure.per), *self.split) if label]
+        placing = [self.view.member_label]
+        if convention.thing.local and not self.view.pod_label:
+            placing.append("instance")
+        labels = [
+            *([] if self.measure.whole else placing),
+            convention.parts.get(self.measure.per),
+            *self.split,
+        ]
+        return list(dict.fromkeys(filter(None, labels)))
 
     @property
     def limit(self) -> "Signal | None":

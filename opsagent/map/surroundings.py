@@ -158,6 +158,9 @@ class Surroundings:
         for name in [*beginnings, *folders]:
             if services := self.measured.named(name, "service"):
                 return [service.name for service in services]
+        for name in [*beginnings, *folders]:
+            if name not in _KIND_OF_LOG and len(services := self.measured.alike(name)) == 1:
+                return [services[0].name]
         while parts and (parts[-1] in _KIND_OF_LOG or parts[-1].isdigit()):
             parts.pop()
         # app.log in a folder of logs is the log of `app`, for want of a better name.

@@ -9,7 +9,17 @@ from opsagent.clients.prometheus.addresses import Address
 from opsagent.core.errors import InvalidCallError, suggest
 from opsagent.core.readings import Entity, Gap
 from opsagent.core.text import one_line
-from opsagent.map.names import HOST_LABELS, SERVICE_LABELS, WORKLOAD_LABELS, folded, scope_of, workload_of
+from opsagent.map.names import (
+    HOST_LABELS,
+    SERVICE_LABELS,
+    WORKLOAD_LABELS,
+    bare,
+    folded,
+    scope_of,
+    spellings_of,
+    stem,
+    workload_of,
+)
 from opsagent.map.records import LATELY, Labels, Link, Metric, Signal, Thing, View
 
 _KINDS = ("service", "host", "endpoint", "exporter")
@@ -53,6 +63,8 @@ class SystemMap:
         fitting = [
             thing for thing in self._spellings.get(folded(name), []) if thing.kind in (kinds or _KINDS)
         ]
+        if not fitting and "service" in (kinds or _KINDS):
+            fitting = [thing for thing in self.alike(name) if bare(name) in map(bare, thing.names)]
         if not fitting and "host" in (kinds or _KINDS):
             typed = Address(Address.parse(name).name, "")
             fitting = [
@@ -67,6 +79,10 @@ class SystemMap:
 
         best = min(map(rank, fitting), default=None)
         return [thing for thing in fitting if rank(thing) == best]
+
+    def alike(self, name: str) -> list[Thing]:
+        """The services that a log or a process of this name may belong to, though it spells them differently."""
+        return self._stems.get(stem(name), []) if folded(name) else []
 
     def parts_named(self, name: str) -> list[Thing]:
         """Instances, pods, routes, mounts, queues and the like. A path is also found by its last part."""
@@ -186,7 +202,7 @@ class SystemMap:
             return Entity("pod", member["pod"], thing.entity, (instance,))
         name = self.host_of.get(instance)
         host = self.host(name) if name else None
-        if not host or sum(member.get("host") == name for member in whole.members) > 1:
+        if not host or (member and sum(other.get("host") == name for other in whole.members) > 1):
             return Entity("instance", instance, thing.entity)
         return Entity("host", host.name, thing.entity, (*host.aliases, instance))
 
@@ -197,16 +213,16 @@ class SystemMap:
         varying = {
             key for row in rows for key in row if any(other.get(key) != row[key] for other in rows[:50])
         }
-        member, placing = convention.member_label, {"instance", "pod", "job", "__name__", *HOST_LABELS}
-        is_placed = member in varying or member in signal.split or "instance" in signal.split
+        member, placing = signal.view.member_label, {"instance", "pod", "job", "__name__", *HOST_LABELS}
+        apart = {member, "instance"} & {*varying.intersection([member, *signal.labels]), *signal.split}
         declared = [label for label in signal.labels if label not in (member, "instance")]
         telling = declared or sorted(varying - placing - {member, *signal.view.keys})[:3]
         subjects = []
         for row in rows:
             subject = thing.entity
-            if is_placed and member not in ("", "instance", "pod") and member in row:
+            if member in apart - {"instance", "pod", "exported_pod"} and member in row:
                 subject = Entity("instance", row[member], subject)
-            elif is_placed:
+            elif apart:
                 subject = self.place(thing, row)
             for label in telling:
                 if label in row and row[label] != thing.name and label != signal.measure.label:
@@ -235,6 +251,14 @@ class SystemMap:
         for thing in self.things:
             for spelling in {folded(name) for name in (thing.name, *thing.aliases)} - {""}:
                 found[spelling].append(thing)
+        return found
+
+    @cached_property
+    def _stems(self) -> dict[str, list[Thing]]:
+        found: dict[str, list[Thing]] = defaultdict(list)
+        for service in self.of_kind("service"):
+            for spelling in set().union(*map(spellings_of, service.names)):
+                found[spelling].append(service)
         return found
 
     @cached_property

@@ -76,8 +76,14 @@ def narrowed(system: SystemMap, subjects: list[list[Thing]]) -> list[Thing]:
 
 def on_host(system: SystemMap, thing: Thing, host: Thing) -> Thing:
     members = [member for member in thing.whole.members if member.get("host") == host.name]
-    label = "pod" if all("pod" in member for member in members) else "instance"
-    where = [thing.where, equals(label, *(member[label] for member in members if label in member))]
+    if members and all("pod" in member for member in members):
+        there = equals("pod", *(member["pod"] for member in members))
+    else:
+        # Its own instances there, and the exporters that report on it.
+        there = equals(
+            "instance", *(instance for instance, name in system.host_of.items() if name == host.name)
+        )
+    where = [thing.where, there]
     return thing.whole.part("host", host.name, ",".join(filter(None, where)), thing.views)
 
 

@@ -248,6 +248,6 @@ class Report:
             why = "its figures are stale, with no sample in the last 5 minutes"
         elif (age := self.at - checkup.now.sampled) > STALE_SECONDS:
             why = f"its figures are stale: {span(round(age))} old"
-        elif math.isnan(checkup.now.failed):
+        elif math.isnan(checkup.now.failed) and not service.exported_by:
             why = "its metrics do not tell which requests fail"
         return checkup.gaps or ([Gap(service.entity, why)] if why else [])

@@ -124,6 +124,8 @@ class _Visit:
                 if count
                 else f"{report.name} shows no problem."
             )
+        if not checkup.service.signal("failures") and checkup.answering:
+            return f"{report.name} is up. Its metrics do not count failed requests, but its log may."
         if not checkup.baselines:
             return "There are no earlier figures to compare with."
         return f"That is no worse than at {clock(checkup.baselines[0].at, self._now)}."

@@ -53,7 +53,7 @@ class Table:
     def _total(self) -> Level | None:
         """Of one thing's instances, where its quantity can be added up."""
         first = self.levels[0]
-        measure, member = first.signal.measure, first.signal.view.convention.member_label
+        measure, member = first.signal.measure, first.signal.view.member_label
         is_amount = measure.unit in _ADDED_UP and not (
             measure.label or first.signal.quantity in ("up", "load")
         )
