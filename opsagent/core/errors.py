@@ -15,8 +15,11 @@ class UsageError(OpsagentError):
 class ModelError(OpsagentError):
     """The model gave no usable reply. This ends a run."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".rstrip())
+        self.reason = reason
+        self.advice = advice
+        """What to change, for someone who has the config and a terminal."""
         self.wire: dict[str, object] = {}
         """The exchange that failed, in the form of `Reply.wire`."""
 

@@ -68,6 +68,10 @@ class Backend:
     def is_guided(self) -> bool:
         return self._settings.harness == "guided"
 
+    def context_tokens(self, deadline: Deadline) -> int | None:
+        """The size of the model's context, or None where neither the settings nor the server tell it."""
+        return self._settings.context_tokens
+
     def calls_natively(self) -> bool:
         return bool(getattr(self.model(), "calls_natively", False))
 

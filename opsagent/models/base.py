@@ -1,6 +1,6 @@
 """What every model backend implements."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
@@ -44,6 +44,13 @@ class Prompt:
     """Short strings, in place of a schema. The reply's text is `opening` followed by exactly one of them."""
     tools: list[dict[str, Any]] = field(default_factory=list)
     """Declarations for a server's native tool calls."""
+    on_text: Callable[[str], None] | None = field(default=None, compare=False)
+    """Asks for a streamed reply, and gets each piece of its text as it arrives, unmasked, on any thread.
+
+    A backend that can't stream never calls it. `Reply.text` is what counts.
+    """
+    on_restart: Callable[[], None] | None = field(default=None, compare=False)
+    """Called when the pieces so far are void, because the reply broke off and is asked for again."""
 
     @property
     def size(self) -> int:
