@@ -24,7 +24,7 @@ model:
     smaller: HuggingFaceTB/SmolLM2-1.7B-Instruct  # for a host with too little memory for that one
     embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2  # shortlists tools when guided
 
-max_steps: 8            # the model's turns in one run
+max_steps: null         # the model's turns in one run: 30 with a context of 32,000 tokens or more, else 8
 timeout: 300            # for a whole run
 timezone: null          # what a date means, such as Asia/Shanghai; the system's by default
 
@@ -32,7 +32,7 @@ tools:
   dirs: []              # read after the tools.d beside the config file
   disabled: []          # names of tools to switch off, such as [wikipedia]
   timeout: 30           # for a tool that states none
-  observation_chars: 3000
+  observation_chars: null  # the most of one result: 3000, or more, in pages, with a large context
 
 packs: []               # sets of tools to switch on, such as [systemd, network]. Where one needs settings:
 # packs: {network: {}, postgres: {url: "${PG_URL}"}}

@@ -145,7 +145,7 @@ class Service:
             task.earlier[-_EARLIER_RUNS:] or self.earlier(run.follows),
             self._room(),
             turn,
-            turn + (task.max_steps or settings.max_steps),
+            turn + (task.max_steps or settings.max_steps or 8),
             tools=self.catalogue.tools,
             max_age=task.max_age or settings.checks.max_age,
         )

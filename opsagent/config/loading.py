@@ -45,6 +45,14 @@ class Config:
 
         return tzlocal()
 
+    def with_page(self, chars: int) -> "Config":
+        """The same, for a run whose model can be shown this much of a result."""
+        tools = replace(self.settings.tools, observation_chars=chars)
+        paged = replace(self, settings=replace(self.settings, tools=tools))
+        # The one redactor, which has learnt more secrets since the file was read.
+        vars(paged)["redactor"] = self.redactor
+        return paged
+
     def now(self) -> datetime:
         return datetime.now(self.zone)
 

@@ -15,6 +15,7 @@ from opsagent.config.model import ModelSettings
 from opsagent.config.prometheus import PrometheusSettings
 
 PUBLIC_WIKI = "wikipedia.org"
+SMALL_PAGE_CHARS = 3000
 
 
 def parse_host(text: str) -> str:
@@ -41,7 +42,12 @@ class ToolSettings:
     dirs: list[Path]
     disabled: list[str]
     timeout: Seconds
-    observation_chars: Count
+    observation_chars: Count | None
+
+    @property
+    def page_chars(self) -> int:
+        """How much of a result is shown at once. A tool that has much to say fills this."""
+        return self.observation_chars or SMALL_PAGE_CHARS
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class RedactSettings:
 @dataclass(frozen=True)
 class Settings:
     model: ModelSettings
-    max_steps: Count
+    max_steps: Count | None
     timeout: Seconds
     timezone: Zone | None
     tools: ToolSettings

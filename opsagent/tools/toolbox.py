@@ -74,6 +74,13 @@ class Toolbox:
         self.tools = tools
         self._config = config
         self._model = model
+        self._pages = 1
+
+    def paged(self, page_chars: int, pages: int) -> "Toolbox":
+        """For a run whose model has room: tools fill a larger page, and a step keeps several."""
+        paged = copy(self)
+        paged._config, paged._pages = self._config.with_page(page_chars), pages
+        return paged
 
     def mutates(self, call: Call) -> bool:
         return call.tool in self.tools and bool(self.tools[call.tool].mutates)
@@ -181,7 +188,7 @@ class Toolbox:
     def record(self, call: Call, result: Result) -> Step:
         """The step for a result: masked first, so that the cut cannot leave half a secret."""
         redactor = self._config.redactor
-        limit = self._config.settings.tools.observation_chars
+        limit = self._config.settings.tools.page_chars * self._pages
         text, skipped = _ends(result.text, limit + _MARGIN_CHARS)
         readings = [
             one for one in result.readings[:MAX_READINGS] if redactor.may_show(one.quantity, one.value)

@@ -34,7 +34,7 @@ def test_init_writes_a_private_starter_that_changes_nothing(cli, home):
         "tools.d",
     ]
     path.write_text(re.sub(r"(?m)^# ", "", path.read_text().partition("\n\n")[2]))
-    assert "max_steps: 8" in path.read_text()
+    assert "max_steps: null" in path.read_text()
     assert load_config().settings == defaults
 
 

@@ -21,7 +21,7 @@ def test_the_first_file_found_wins(home, write, tmp_path, monkeypatch):
     (home / "config.yaml").unlink()
     assert (load_config().settings.max_steps, load_config().folder) == (1, home / "etc")
     (home / "etc/config.yaml").unlink()
-    assert (load_config().settings.max_steps, load_config().folder) == (8, home)
+    assert (load_config().settings.max_steps, load_config().folder) == (None, home)
 
 
 def test_a_named_file_must_exist(tmp_path):

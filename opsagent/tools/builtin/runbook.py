@@ -64,7 +64,7 @@ def _found(matches: list[Match], library: Library, config: Config, url: str = ""
     )
     if others:
         head += f"Other runbooks: {'; '.join(f'{match.title} ({match.runbook.file})' for match in others)}\n"
-    body = quotes[0].within(config.settings.tools.observation_chars - len(head) - MASK_CHARS).body
+    body = quotes[0].within(config.settings.tools.page_chars - len(head) - MASK_CHARS).body
     entities = {match.runbook.file: _entity(match) for match in matches}
     return Result(
         f"{head}\n{body}",

@@ -21,7 +21,7 @@ def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> 
     """The input whole where it fits one observation, and else its patterns. Raises ToolError for binary."""
     search = Search(config, deadline)
     # A character has at most four bytes, so past that the input cannot fit.
-    short = max(reading.CHUNK_BYTES, 4 * config.settings.tools.observation_chars)
+    short = max(reading.CHUNK_BYTES, 4 * config.settings.tools.page_chars)
     try:
         size = piped.file_size(stream)
         chunks = piped.chunks(stream, label, search)
@@ -44,7 +44,7 @@ def digest(stream: BinaryIO, label: str, config: Config, deadline: Deadline) -> 
 
 def _verbatim(data: bytes, summary: Result, search: Search) -> Result:
     """Short input as it stands: a log under its lead, and any other text, such as a table, alone."""
-    limit = search.config.settings.tools.observation_chars
+    limit = search.config.settings.tools.page_chars
     text = joining.masked(data, search.config.redactor.text).rstrip()
     is_log = search.is_log(data)
     if is_log and len(led := "\n\n".join([summary.text.partition("\n\n")[0], text])) <= limit:

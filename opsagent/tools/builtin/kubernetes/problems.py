@@ -52,7 +52,7 @@ def k8s_problems(context: Context, namespace: str = "", name: str = "") -> Resul
         lead = f"Could not check everything {where}. What could be read shows nothing wrong, with {tally}."
     else:
         lead = f"Found no problems {where}, with {tally}."
-    room = context.config.settings.tools.observation_chars - len(lead) - len(" ".join(warnings)) - 200
+    room = context.config.settings.tools.page_chars - len(lead) - len(" ".join(warnings)) - 200
     detail = [*warnings, *_details(problems, room), *_notes(snapshot)]
     is_empty = not problems and not pods and not snapshot.workloads
     return Result(
