@@ -63,6 +63,11 @@ kubernetes:             # its tools appear where there is a kubeconfig or a serv
   namespaces: []        # what the tools may read; all by default
   kubectl: kubectl
 
+environments: {}        # by name. Each is laid over the rest of this file; --env or OPSAGENT_ENV picks one. For example:
+# environments:
+#   eu: {prometheus: {url: "http://prometheus.eu.example.com"}, kubernetes: {context: prod-eu}}
+#   us: {prometheus: {url: "http://prometheus.us.example.com"}, kubernetes: {context: prod-us}}
+
 mcp:
   servers: {}           # by name. A tool needs approval unless it is declared read-only. For example:
     # time: {command: [mcp-server-time], read_only: true}

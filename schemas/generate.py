@@ -6,6 +6,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+import yaml
+
 from opsagent.checks.declaration import Check
 from opsagent.config.fields import ParamText, Seconds, SecondsOrZero
 from opsagent.config.settings import Settings
@@ -22,6 +24,7 @@ _TYPED = {
     Seconds: {"type": ["number", "string"]},
     SecondsOrZero: {"type": ["number", "string"]},
     Any: {},
+    yaml.Node: {"$ref": "#"},  # an environment, which has the keys of the whole file
     ParamText: {},
 }
 

@@ -33,6 +33,7 @@ from opsagent.core.errors import UsageError, explain
 
 app = typer.Typer(
     name="opsagent",
+    cls=options.Commands,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -64,6 +65,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def root(
     config: options.ConfigFile = None,
+    env: options.Environment = None,
     version: Annotated[
         bool, typer.Option("--version", is_eager=True, callback=_show_version, help="Show the version.")
     ] = False,

@@ -4,11 +4,12 @@ import os
 import re
 import sys
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from opsagent.cli import screen
 from opsagent.config.loading import Config, load_config
@@ -20,6 +21,30 @@ from opsagent.language.times import parse_duration
 if TYPE_CHECKING:
     from opsagent.service import Service
     from opsagent.tools.toolbox import Grants
+
+_ENVIRONMENT = "opsagent.environment"
+
+
+class Commands(TyperGroup):
+    """Gives --env to each command that takes --config, so that none has to hand it on."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        option = copy(next(param for param in self.params if param.name == "env"))
+        option.expose_value = False
+        commands = list(self.commands.values())
+        for command in commands:
+            commands += getattr(command, "commands", {}).values()
+            if any(param.name == "config" for param in command.params):
+                command.params.append(option)
+
+
+def _pick(context: typer.Context, name: str | None) -> None:
+    if name is not None:
+        # As from a variable that is not set, which must not widen a command to all environments.
+        if not name.strip():
+            raise typer.BadParameter("is empty; name an environment, or write all")
+        context.meta[_ENVIRONMENT] = name
 
 
 class RunCommand(TyperCommand):
@@ -68,6 +93,12 @@ def run_ids(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
 
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="PATH", help="The config file.")]
+Environment = Annotated[
+    str | None,
+    typer.Option(
+        "--env", metavar="NAME", callback=_pick, help="One of the config's environments; by default all."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer, and any warnings.")]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show the raw prompts and replies.")]
@@ -96,7 +127,7 @@ def config_flag(context: typer.Context, flag: Path | None) -> Path | None:
 
 def open_config(context: typer.Context, flag: Path | None) -> Config:
     flag = config_flag(context, flag)
-    config = load_config(Path(flag) if flag else None)
+    config = load_config(Path(flag) if flag else None, context.meta.get(_ENVIRONMENT))
     screen.mask_with(config.redactor)
     screen.reserve_stdout()
     return config

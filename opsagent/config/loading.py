@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from opsagent.config import paths, yamlfile, yamlnodes
 from opsagent.config.endpoint import url_in
 from opsagent.config.model import KEY_VARIABLES, resolve_model
 from opsagent.config.settings import Settings
-from opsagent.core.errors import UsageError
+from opsagent.core.errors import UsageError, suggest
 from opsagent.core.masking import Redactor, header_secrets, named_secrets
 
 SYSTEM_CONFIG = Path("/etc/opsagent/config.yaml")
@@ -31,6 +31,24 @@ class Config:
     """Where .env, tools.d, checks.d and runbooks are picked up."""
     env: dict[str, str]
     """The environment, over .env."""
+    environment: str | None = None
+    """The one of the file's `environments` that was picked, and that `settings` is of."""
+    environments: dict[str, "Config"] = field(default_factory=dict, compare=False, repr=False)
+    """Those to choose from, where none was picked."""
+    whole: "Config | None" = field(default=None, compare=False, repr=False)
+    """What it was picked from."""
+
+    def within(self, environment: str | None) -> "Config":
+        """That environment's config, or this one for no name. Raises UsageError."""
+        name = (environment or "").strip()
+        if not name or name == self.environment or (name.lower() == "all" and not self.environment):
+            return self
+        if name in self.environments:
+            return self.environments[name]
+        if self.environment:
+            raise UsageError(f"This is limited to the environment {self.environment}, so not {name[:80]!r}.")
+        known = suggest(name, self.environments) if self.environments else "The config has no `environments`."
+        raise UsageError(f"There is no environment {name[:80]!r}. {known}")
 
     @property
     def state_dir(self) -> Path:
@@ -58,7 +76,11 @@ class Config:
 
     @cached_property
     def redactor(self) -> Redactor:
-        return Redactor(self._secrets(), self.settings.redact.patterns)
+        """One for all environments, since the output of one may quote another's secret."""
+        if self.whole:
+            return self.whole.redactor
+        secrets = [secret for config in (self, *self.environments.values()) for secret in config._secrets()]
+        return Redactor(secrets, self.settings.redact.patterns)
 
     @property
     def child_env(self) -> dict[str, str]:
@@ -69,7 +91,7 @@ class Config:
             name: value
             for name, value in self.env.items()
             if name not in KEY_VARIABLES and value.strip() not in keys
-        }
+        } | ({"OPSAGENT_ENV": self.environment} if self.environment else {})
 
     def _secrets(self) -> Iterator[str]:
         settings = self.settings
@@ -96,16 +118,30 @@ def _in_url(url: str | None) -> Iterator[str]:
     yield from header_secrets(dict(parse_qsl(parts.query)))
 
 
-def load_config(flag: Path | None = None) -> Config:
+def load_config(flag: Path | None = None, environment: str | None = None) -> Config:
+    """Of the environment that is named here or by OPSAGENT_ENV, and else of them all."""
     file = _find(flag)
     folder = file.parent if file else paths.config_home()
     env = _read_dotenv(folder / ".env") | dict(os.environ)
-    settings = yamlfile.load(paths.BUNDLED / "config.yaml", Settings, env)
-    if file:
-        settings = yamlfile.load(file, Settings, env, base=settings)
+    defaults = yamlfile.load(paths.BUNDLED / "config.yaml", Settings, env)
+    settings = yamlfile.load(file, Settings, env, base=defaults) if file else defaults
+    config = Config(_resolved(settings, env, folder), file, folder, env)
+    if file and settings.environments:
+        from opsagent.config.environments import read_each
+
+        for name, own in read_each(file, env, defaults):
+            config.environments[name] = Config(
+                _resolved(own, env, folder), file, folder, env, name, whole=config
+            )
+    try:
+        return config.within(environment or env.get("OPSAGENT_ENV"))
+    except UsageError as error:
+        raise UsageError(f"{'--env' if environment else '$OPSAGENT_ENV'}: {error}") from None
+
+
+def _resolved(settings: Settings, env: dict[str, str], folder: Path) -> Settings:
     prometheus = replace(settings.prometheus, url=settings.prometheus.url or url_in(env, "PROMETHEUS_URL"))
-    settings = replace(settings, model=resolve_model(settings.model, env, folder), prometheus=prometheus)
-    return Config(settings, file, folder, env)
+    return replace(settings, model=resolve_model(settings.model, env, folder), prometheus=prometheus)
 
 
 def named_file(flag: Path | None) -> Path | None:

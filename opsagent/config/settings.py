@@ -1,10 +1,13 @@
 """The shape of config.yaml. Its defaults, and what each key means, are in that file."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import yaml
 
 from opsagent.config.endpoint import Endpoint, Url
 from opsagent.config.fields import Count, Regex, Seconds
@@ -109,3 +112,8 @@ class Settings:
     server: ServerSettings
     redact: RedactSettings
     state_dir: Path | None
+    environments: dict[str, yaml.Node]
+    """As they were written. `Config.environments` has what they come to."""
+
+    def without_cluster(self) -> "Settings":
+        return replace(self, kubernetes=replace(self.kubernetes, kubeconfig=Path(os.devnull)))

@@ -72,7 +72,7 @@ def _opening(path: Path) -> str:
 
 def load(path: Path, cls: type[T], env: Mapping[str, str], base: T | None = None) -> T:
     """The file's one document. Keys that it leaves out keep their value in `base`."""
-    reader = _Reader(path, env)
+    reader = Reader(path, env)
     first, *others = documents(path) or [yaml.MappingNode("", [])]
     if others:
         reader.fail(others[0], "", "a second document starts here; this file takes one")
@@ -84,7 +84,7 @@ def load_all(path: Path, cls: type[T], env: Mapping[str, str], trusted: bool = F
 
     A record may keep its slow checks in a method `verify`. They are skipped for a `trusted` file.
     """
-    reader = _Reader(path, env, trusted)
+    reader = Reader(path, env, trusted)
     return [reader.read(node, cls, "") for node in documents(path, trusted) or [yaml.MappingNode("", [])]]
 
 
@@ -120,7 +120,7 @@ def _fitting(node: yaml.Node, kinds: tuple[Any, ...]) -> Any:
     return next(fitting, kinds[0])
 
 
-class _Reader:
+class Reader:
     def __init__(self, path: Path, env: Mapping[str, str], trusted: bool = False) -> None:
         self.trusted = trusted
         self.path = path
@@ -158,12 +158,14 @@ class _Reader:
             return None if is_null(node) else self._read(node, _fitting(node, args), key, base)
         if kind == ParamText and not isinstance(node, yaml.ScalarNode):
             return json.dumps(self._untyped(node, key), ensure_ascii=False)
+        if kind is yaml.Node:  # to be read later
+            return node
         if kind is Any:
             return self._untyped(node, key)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
             return self._record(node, kind, key, base)
         if origin is dict:
-            pairs = self._pairs(node, key).items()
+            pairs = self.pairs(node, key).items()
             return {name: self.read(item, args[1], _join(key, name)) for name, (_, item) in pairs}
         if origin is list:
             if not isinstance(node, yaml.SequenceNode):
@@ -218,7 +220,7 @@ class _Reader:
             return json.loads(node.value.lower())
         return self._text(node, key)
 
-    def _pairs(self, node: yaml.Node, key: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    def pairs(self, node: yaml.Node, key: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         if is_null(node):
             return {}
         if not isinstance(node, yaml.MappingNode):
@@ -232,7 +234,7 @@ class _Reader:
                 self.fail(name, key, "put quotes round a value that starts with {{")
             if name.tag == "tag:yaml.org,2002:merge":
                 for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                    merged = self._pairs(other, key) | merged
+                    merged = self.pairs(other, key) | merged
             elif name.value in own:
                 first = own[name.value][0].start_mark.line + 1
                 self.fail(name, _join(key, name.value), f"repeats the key on line {first}; keep one")
@@ -242,7 +244,7 @@ class _Reader:
         return merged | own
 
     def _record(self, node: yaml.Node, cls: type, key: str, base: Any) -> Any:
-        hints, pairs = _hints(cls), self._pairs(node, key)
+        hints, pairs = _hints(cls), self.pairs(node, key)
         values = {name: getattr(base, name) for name in hints} if base is not None else {}
         for name, (name_node, item) in pairs.items():
             if name not in hints:
