@@ -41,7 +41,12 @@ prometheus:
   url: null             # with any path prefix, such as http://mimir:8080/prometheus; PROMETHEUS_URL
   username: null        # basic auth
   password: null
-  token: null           # bearer auth
+  token: null           # bearer auth. For one that expires, give one of the next two, or sigv4
+  token_file: null      # read again when it changes
+  token_command: null   # prints a token, such as [gcloud, auth, print-access-token]
+  token_max_age: 10m    # the command is run again after this, and on a 401
+  sigv4: null           # for AWS, such as {region: eu-west-1}; needs the extra `aws`
+  via: null             # kubernetes: through the API server, to a url such as http://prometheus.monitoring.svc:9090
   headers: {}           # such as {X-Scope-OrgID: team-a}
   verify: true          # check the server's TLS certificate
   ca_file: null

@@ -6,9 +6,11 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3
+from requests.adapters import BaseAdapter
 
 from opsagent import __version__
-from opsagent.config.endpoint import Endpoint
+from opsagent.clients import credentials
+from opsagent.config.endpoint import Endpoint, Expiring
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.text import one_line
@@ -29,33 +31,81 @@ class Session(requests.Session):
     """Raises WebError or DeadlineError in place of requests' own errors. One per thread."""
 
     def __init__(
-        self, deadline: Deadline, endpoint: Endpoint | None = None, max_bytes: int = MAX_RESPONSE_BYTES
+        self,
+        deadline: Deadline,
+        endpoint: Endpoint | None = None,
+        max_bytes: int = MAX_RESPONSE_BYTES,
+        *,
+        expiring: Expiring | None = None,
+        token_header: str = "Authorization",
     ) -> None:
+        """`expiring` takes the place of the endpoint's own. Only Authorization gets "Bearer" before a token."""
         super().__init__()
+        endpoint = endpoint or Endpoint()
+        self._expiring = expiring or endpoint
+        self._token_header = token_header
+        self._credential: credentials.Credential | None = None
+        self._proxy: BaseAdapter | None = None
         self.deadline = deadline
         self.max_bytes = max_bytes
         self.last: requests.Response | None = None
         """The newest reply, for libraries that take a session and hide part of what it got."""
         self.headers["User-Agent"] = f"opsagent/{__version__}"
         self.hooks["response"].append(self._receive)
-        self._sign_in(endpoint or Endpoint())
+        self._sign_in(endpoint)
+        if endpoint.via:
+            from opsagent.clients.service_proxy import ServiceProxy
+
+            self._proxy = ServiceProxy(endpoint.surroundings, deadline)
 
     def _sign_in(self, endpoint: Endpoint) -> None:
         self.headers.update(endpoint.headers)
         if endpoint.token:
             self.headers["Authorization"] = f"Bearer {endpoint.token.strip()}"
         if endpoint.username:
-            credentials = f"{endpoint.username}:{endpoint.password or ''}".encode()
-            self.headers["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
-        if "Authorization" in self.headers:
-            self.auth = lambda request: request  # or requests would replace the header from ~/.netrc
+            pair = f"{endpoint.username}:{endpoint.password or ''}".encode()
+            self.headers["Authorization"] = f"Basic {base64.b64encode(pair).decode()}"
+        if "Authorization" in self.headers or self._expiring.expiring_key or endpoint.via:
+            self.auth = self._sign  # with none, requests would take a header from ~/.netrc
         self.verify = str(endpoint.ca_file) if endpoint.verify and endpoint.ca_file else endpoint.verify
         if endpoint.cert_file:
             self.cert = (str(endpoint.cert_file), str(endpoint.key_file or endpoint.cert_file))
         if not endpoint.verify:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
+    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        if self._credential:
+            self._credential.sign(request, self._token_header)
+        return request
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        """After a redirect, which stays on the host. A signature holds for one address."""
+        if self.auth:
+            self._sign(prepared_request)
+        else:
+            super().rebuild_auth(prepared_request, response)  # type: ignore[no-untyped-call]
+
+    def get_adapter(self, url: str) -> BaseAdapter:
+        return self._proxy or super().get_adapter(url)
+
+    def close(self) -> None:
+        super().close()
+        if self._proxy:
+            self._proxy.close()
+
     def request(self, method: str | bytes, url: str | bytes, *args: Any, **options: Any) -> requests.Response:
+        """A request that was refused did nothing, so it is sent once more if the credential has been renewed."""
+        used = self._credential = credentials.current(self._expiring, self.deadline)
+        response = self._request(method, url, *args, **options)
+        if used and response.status_code in used.REFUSALS:
+            self._credential = credentials.current(self._expiring, self.deadline, refused=used)
+            if self._credential != used:
+                return self._request(method, url, *args, **options)
+        return response
+
+    def _request(
+        self, method: str | bytes, url: str | bytes, *args: Any, **options: Any
+    ) -> requests.Response:
         options["timeout"] = self.deadline.remaining + 0.1
         if self.verify is not True:
             options["verify"] = self.verify  # or REQUESTS_CA_BUNDLE would override the setting

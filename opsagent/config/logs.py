@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from opsagent.config.endpoint import Endpoint
 from opsagent.core.errors import FieldError
@@ -10,6 +10,8 @@ from opsagent.core.errors import FieldError
 
 @dataclass(frozen=True)
 class LogSource(Endpoint):
+    AWS_SERVICE: ClassVar[str] = "es"
+
     type: Literal["journald", "elasticsearch", "opensearch", "loki"] = field(kw_only=True)
     units: list[str] = field(default_factory=list)
     directory: Path | None = None
