@@ -19,6 +19,7 @@ from opsagent.core.readings import Entity, Json
 from opsagent.map.picture import picture, surroundings
 from opsagent.server import runbooks
 from opsagent.server.checks import standings
+from opsagent.server.runner import Runner
 from opsagent.service import Service
 from opsagent.shift.brief import gather
 
@@ -30,6 +31,7 @@ _LINKED_ALERTS = 100
 @dataclass
 class StatusRoutes:
     service: Service
+    runner: Runner | None = None
 
     def routes(self) -> list[Route]:
         return [

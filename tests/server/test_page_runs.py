@@ -113,15 +113,16 @@ def test_a_failure_while_the_answer_is_checked_again_is_shown_and_the_draft_labe
         (Raw(502, "<html><h1>Bad Gateway</h1></html>"), "A web page"),
     ],
 )
-def test_a_model_that_is_down_gets_plain_words_and_another_try(page, script, host, monkeypatch, reply, said):
-    monkeypatch.setattr("opsagent.models.openai_compat.RETRIES", 0)
-    script(reply, "Back again.")
+def test_a_model_that_is_down_gets_plain_words_and_another_try(page, script, host, reply, said):
+    mended = []
+    script(lambda body: "Back again." if mended else reply)
     page.goto(host().url)
     ask(page, "Anyone there?")
     expect(page.locator(".answer .notice")).to_contain_text(said)
     assert not re.search(r"<h1>|model\.base_url| -v ", page.locator(".answer").inner_text())
     question = page.get_by_role("textbox", name="Question")
     expect(question).to_have_value("Anyone there?")
+    mended.append(True)
     button(page, "Try again").click()
     expect(page.locator(".answer .prose")).to_have_text("Back again.")
     expect(question).to_have_value("")

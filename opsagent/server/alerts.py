@@ -1,0 +1,144 @@
+"""Alerts as the page lists them: each firing by itself, with the investigation that was about it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from opsagent.analysis.alerts import history
+from opsagent.analysis.alerts.firing import Alert, fetch
+from opsagent.config.loading import Config
+from opsagent.core.database import StorageError
+from opsagent.core.deadline import Deadline
+from opsagent.core.errors import UsageError
+from opsagent.core.readings import Entity, Json
+from opsagent.core.records import Run
+from opsagent.server.runner import Runner
+from opsagent.service import Service
+
+# Looking up investigations takes a query for each name, and in a storm nobody reads to the end of the list.
+LINKED_NAMES = 100
+_LISTED_FIRINGS, _RUNS_PER_NAME = 200, 20
+_CLOCKS_DIFFER = timedelta(seconds=2)
+_RETRIED_WITHIN = timedelta(hours=1)
+
+
+def firing_id(labels: Mapping[str, str]) -> str:
+    return hashlib.sha256(json.dumps(labels, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def picked(config: Config, name: str, wanted: str, deadline: Deadline) -> list[Alert]:
+    """The one firing, or resolved alert, that a row of the page stands for. Raises UsageError where it is gone."""
+
+    def among(alerts: list[Alert]) -> list[Alert]:
+        return [alert for alert in alerts if firing_id(config.redactor.data(alert.labels)) == wanted][:1]
+
+    found = among(fetch(config.settings, deadline).with_muted().firing)
+    if found := found or among(history.resolved(config.settings, deadline, config.now(), name)):
+        return found
+    raise UsageError(f"That firing of {name} has ended, and the last day's history does not hold it.")
+
+
+def link(run: Run) -> Json:
+    return {"id": run.id, "status": run.status, "started": run.started}
+
+
+@dataclass
+class Firings:
+    service: Service
+    runner: Runner
+
+    def groups(self, groups: list[list[Alert]]) -> list[Json]:
+        return [
+            self._group(group, self.investigations(group[0].entity) if n < LINKED_NAMES else [])
+            for n, group in enumerate(groups)
+        ]
+
+    def _group(self, group: list[Alert], runs: list[Run]) -> Json:
+        firings = [self._firing(alert, group, runs) for alert in group[:_LISTED_FIRINGS]]
+        linked = [firing["investigation"] for firing in firings if firing["investigation"]]
+        return {
+            "name": group[0].name,
+            **{key: firings[0][key] for key in ("severity", "rank", "summary", "started", "ended")},
+            "count": len(group),
+            "instances": list(dict.fromkeys(alert.instance for alert in group if alert.instance)),
+            "heartbeat": group[0].heartbeat,
+            "investigation": max(linked, key=lambda run: run["started"], default=None),
+            "firings": firings,
+        }
+
+    def _firing(self, alert: Alert, group: list[Alert], runs: list[Run]) -> Json:
+        config = self.service.config
+        labels = config.redactor.data(alert.labels)
+        subjects = alert.subjects(config.settings.prometheus.catalog.service_label)
+        # Two that differ only in a label such as `route` must not read the same.
+        named = {name for subject in subjects for name in (subject.name, *subject.aliases)}
+        telling = {
+            key: value
+            for key, value in alert.labels.items()
+            if key != "severity" and value not in named
+            if any(other.labels.get(key) != value for other in group[:_LISTED_FIRINGS])
+        }
+        return {
+            "id": firing_id(labels),
+            "subjects": [{"kind": subject.kind, "name": subject.name} for subject in subjects],
+            "labels": telling,
+            "severity": alert.severity,
+            "rank": alert.rank,
+            "summary": alert.summary,
+            "started": alert.started and alert.started.isoformat(),
+            "ended": alert.ended and alert.ended.isoformat(),
+            "investigation": next((link(run) for run in runs if self._covers(run, labels, alert)), None),
+        }
+
+    def investigations(self, about: Entity, most: int = _RUNS_PER_NAME) -> list[Run]:
+        """Newest first. A history that cannot be read is no reason to hide what is wrong now."""
+        with suppress(StorageError):
+            return self.service.history.investigations([about], most)
+        return []
+
+    def _covers(self, run: Run, labels: dict[str, str], alert: Alert) -> bool:
+        if alert.started and datetime.fromisoformat(run.started) < alert.started - _CLOCKS_DIFFER:
+            return False
+        if (job := self.runner.find(run.id)) and (wanted := (job.outline.report or {}).get("firing")):
+            return bool(wanted == firing_id(labels))
+        report = run.report or {}
+        if "firing" in report:  # it never began
+            return bool(report["firing"] == firing_id(labels))
+        # A run that names no firings was about all that had the name.
+        return not _firings(run) or any(_alike(firing["labels"], labels) for firing in _firings(run))
+
+    def retry(self, failed: Run) -> Run | None:
+        """The newest later try at the same firing, as the webhook makes after a failure."""
+        if failed.kind != "investigate" or failed.status != "error":
+            return None
+        began = datetime.fromisoformat(failed.started)
+        for later in self._of_its_alerts(failed):
+            since = datetime.fromisoformat(later.started) - began
+            if since <= timedelta():
+                break
+            if _firings(failed) and _firings(later):
+                if _firings(failed)[0] in _firings(later):
+                    return later
+            elif since < _RETRIED_WITHIN:
+                return later
+        return None
+
+    def _of_its_alerts(self, run: Run) -> list[Run]:
+        about = [Entity.from_json(entity) for entity in (run.report or {}).get("about", [])]
+        about += [entity for step in run.steps[:1] for entity in step.entities]
+        names = [entity.name for entity in about if entity.kind == "alert"]
+        return self.investigations(Entity("alert", names[0])) if names else []
+
+
+def _firings(run: Run) -> list[Json]:
+    """A run that did not end well has its report only in the step that made it."""
+    reports = (run.report, *(step.report for step in run.steps))
+    return next((report["firings"] for report in reports if report and report.get("firings")), [])
+
+
+def _alike(labels: Mapping[str, str], others: Mapping[str, str]) -> bool:
+    """Alertmanager has Prometheus' external labels too, which the history of alerts lacks."""
+    return labels.items() <= others.items() or others.items() <= labels.items()
