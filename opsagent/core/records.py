@@ -6,8 +6,8 @@ earlier release did not write is optional when it is read.
 
 import json
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import InitVar, dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -75,6 +75,7 @@ class Result:
 
     text: str
     values: dict[str, float] = field(default_factory=dict)
+    """The numbers in a user's tool's output. A tool that has readings gives `named` instead."""
     status: StepStatus = "ok"
     subject: str = ""
     """What was looked at, such as "db-1 on 2024-10-01"."""
@@ -100,6 +101,17 @@ class Result:
     """A search for a cause, summed up. It becomes its run's."""
     plan: Plan | None = None
     """Only from a preview."""
+    named: InitVar[Mapping[str, Reading | None] | None] = None
+    """The readings that `values` shows, by their keys there. Any that `readings` lacks are added at its end."""
+
+    def __post_init__(self, named: Mapping[str, Reading | None] | None) -> None:
+        if given := {key: reading for key, reading in (named or {}).items() if reading}:
+            numbers = {
+                key: reading.value for key, reading in given.items() if not isinstance(reading.value, str)
+            }
+            lacking = [reading for reading in dict.fromkeys(given.values()) if reading not in self.readings]
+            object.__setattr__(self, "values", self.values | numbers)
+            object.__setattr__(self, "readings", [*self.readings, *lacking])
 
 
 @dataclass(frozen=True)

@@ -71,9 +71,8 @@ def _result(error: RefusedError, service: str, share_used: str) -> Result:
         return Result(text, status="error", findings=[finding])
     return Result(
         text,
-        {"used_percent": 100},
         warnings=[f"{service} refused this connection too, so nothing else was read."],
         partial=True,
-        readings=[Reading(subject, share_used, 100, "percent")],
+        named={"used_percent": Reading(subject, share_used, 100, "percent")},
         findings=[finding],
     )

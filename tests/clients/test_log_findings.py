@@ -52,7 +52,10 @@ def test_a_host_has_only_the_lines_marked_with_it(site, call):
     assert (step.values["errors"], step.values["warnings"], step.values["fatal"]) == (20, 1, 0)
     assert "was logged on web-2" in step.lead
     elsewhere = call("search_logs", host="db-9")
-    assert (elsewhere.status, [one.quantity for one in elsewhere.readings]) == ("empty", ["lines"])
+    assert (elsewhere.status, [one.quantity for one in elsewhere.readings]) == (
+        "empty",
+        ["lines", "patterns"],
+    )
     assert call("search_logs", host="localhost").values["fatal"] == 1
 
 

@@ -21,7 +21,9 @@ def released(release, name):
 
 
 def differences(old, new, where=""):
-    """Each released value that is gone or has changed. An added key is neither."""
+    """Each released value that is gone or has changed. An added key, or a reading added last, is neither."""
+    if where.endswith("/readings") and isinstance(old, list) and isinstance(new, list):
+        new = new[: len(old)]
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old:
             at = f"{where}/{key}"

@@ -15,8 +15,8 @@ class State:
     is_well: bool = True
     figures: dict[str, float | str] = field(default_factory=dict)
 
-    def readings(self, of: Resource) -> list[Reading]:
-        return [Reading(of.entity, quantity, value) for quantity, value in self.figures.items()]
+    def readings(self, of: Resource) -> dict[str, Reading]:
+        return {quantity: Reading(of.entity, quantity, value) for quantity, value in self.figures.items()}
 
 
 def state(one: Resource) -> State:

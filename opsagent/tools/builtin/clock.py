@@ -27,9 +27,12 @@ def tell_time(context: Context, timezone: str = "") -> Result:
     }
     return Result(
         f"It is {now:%A, %Y-%m-%d, %H:%M:%S} in {zone}.",
-        {"year": now.year, "epoch": int(now.timestamp())},
         subject=zone,
         readings=[Reading(place, quantity, value, at=now) for quantity, value in told.items()],
+        named={
+            "year": Reading(place, "year", now.year, at=now),
+            "epoch": Reading(None, "epoch", int(now.timestamp()), at=now),
+        },
     )
 
 

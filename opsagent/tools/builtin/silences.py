@@ -44,11 +44,12 @@ def silences(context: Context, name: str = "") -> Result:
     details = [f"- {story}" for story in stories] + [f"... and {len(kept) - len(shown)} more"] * (
         kept != shown
     )
+    total = Reading(None, "silences", len(active), None, "count", now)
     return Result(
         "\n".join([lead, "", *details]).strip(),
-        {"silences": len(active)},
+        named={"silences": total},
         readings=[
-            Reading(None, "silences", len(active), None, "count", now),
+            total,
             *(reading for one in shown for reading in _readings(one, one.covered(alerts), now)),
         ],
         findings=[
@@ -80,11 +81,12 @@ def silence_alert(context: Context, **asked: str) -> Result:
     wanted = replace(shown, starts=now, ends=now.astimezone(UTC) + (shown.ends - shown.starts))
     covered = wanted.matching(current_alerts(context.config, context.deadline))
     made = store.create(context.config.settings.alertmanager, context.deadline, wanted)
+    time_left, alerts_covered = _readings(made, covered, wanted.starts)
     return Result(
         f"Silenced {made.selector} {_until(made, wanted.starts)}, with the id {made.id}. {_covers(covered)}."
         f"\n\nRead back from Alertmanager: {made.state}, by {made.author}: {made.comment}",
-        {"covered": len(covered)},
-        readings=_readings(made, covered, wanted.starts),
+        readings=[time_left],
+        named={"covered": alerts_covered},
         verbatim=[made.id],
     )
 

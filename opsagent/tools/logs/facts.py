@@ -19,16 +19,12 @@ _REPEATED = 5
 """Fewer warnings than this are no finding."""
 
 
-def readings(
-    subject: Entity, values: dict[str, int], quoted: list[Pattern], blind: bool, search: Search
-) -> list[Reading]:
+def totals(subject: Entity, levels: dict[str, int], blind: bool, search: Search) -> dict[str, Reading]:
     """With no lines, or no levels, there is no count of errors: a zero would read as good news."""
     counts = {"matches": search.lines} if search.contains else {}
-    if search.lines and not blind:
-        counts |= {name: values[name] for name in ("errors", "fatal", "warnings")}
-    found = [Reading(subject, name, count, statistic="count") for name, count in counts.items()]
-    found.append(Reading(subject, "lines", search.lines, statistic="count"))
-    return found + [Reading(subject, "repeats", pattern.count, statistic="count") for pattern in quoted]
+    counts |= {name: count for name, count in levels.items() if count or (search.lines and not blind)}
+    counts["lines"] = search.lines
+    return {name: Reading(subject, name, count, statistic="count") for name, count in counts.items()}
 
 
 def entities(about: Entity | None, patterns: list[Pattern]) -> list[Entity]:

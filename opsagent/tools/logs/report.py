@@ -6,7 +6,7 @@ from opsagent.clients.logs.formats import Level
 from opsagent.clients.logs.patterns import SAMPLE_CHARS
 from opsagent.clients.logs.search import Search
 from opsagent.clients.logs.tally import Pattern
-from opsagent.core.readings import Entity
+from opsagent.core.readings import Entity, Reading
 from opsagent.core.records import Result, StepStatus
 from opsagent.core.text import counted
 from opsagent.tools.logs import details, facts
@@ -27,15 +27,13 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
     """`about` is the service or the host that was asked for."""
     patterns = sorted(search.patterns, key=lambda p: (-p.level, -p.count, -(p.last or 0)))
     count = {level: search.patterns.count(level) for level in Level}
-    values = {
-        "lines": search.lines,
+    levels = {
         "errors": count[Level.ERROR] + count[Level.FATAL],
         "fatal": count[Level.FATAL],
         "warnings": count[Level.WARNING],
-        "patterns": len(patterns),
     }
     guessed = 2 * search.patterns.count(stated=False) > sum(count.values())
-    blind = guessed and not values["errors"] and not search.contains
+    blind = guessed and not levels["errors"] and not search.contains
     doubts = [_NO_TIMES] * search.timeless + [_NO_LEVELS] * blind
     warnings = list(search.warnings)[-_MAX_WARNINGS:]
     if more := len(search.warnings) - len(warnings):
@@ -44,20 +42,24 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
     subject = (
         f"The part of {label.replace('The log', 'the log', 1)} that was read" if search.partial else label
     )
-    quoted = _quoted(patterns, values)
-    lead = f"{subject} has {_scope(search)}{_finding(quoted, values, blind, search)}."
+    quoted = _quoted(patterns, levels)
+    lead = f"{subject} has {_scope(search)}{_finding(quoted, levels, blind, search)}."
     if quoted and quoted[0].level and (about or quoted[0].places):
         lead += facts.whereabouts(quoted[0], search)
     assumed = search.clock.assumed if search.since else {}
-    notes = [*search.notes, *assumed, *[_GUESSED] * (guessed and bool(values["errors"])), *warnings]
+    notes = [*search.notes, *assumed, *[_GUESSED] * (guessed and bool(levels["errors"])), *warnings]
     room = search.config.settings.tools.page_chars - len("\n\n".join([lead, *notes]))
     entity = about or Entity("log", label)
-    readings = facts.readings(entity, values, quoted, blind, search)
+    totals = facts.totals(entity, levels, blind, search)
+    readings = [
+        *totals.values(),
+        *(Reading(entity, "repeats", pattern.count, statistic="count") for pattern in quoted),
+    ]
     verbatim = [facts.quote(pattern) for pattern in quoted if pattern.level]
     rows: list[str] = []
     if search.breakdown and search.lines:
         counts = details.counts(search.breakdown, entity, search, room // 3 if search.newest else room)
-        lead = f"{subject} has {_scope(search)}{_errors(values['errors'])}. {counts.sentence}"
+        lead = f"{subject} has {_scope(search)}{_errors(levels['errors'])}. {counts.sentence}"
         rows, readings = counts.rows, readings + counts.readings
         room -= len("\n".join([counts.sentence, *rows]))
     if search.newest:
@@ -70,12 +72,13 @@ def report(search: Search, label: str, about: Entity | None = None) -> Result:
     detail = "\n".join([*notes, *(rows or _table(patterns, sum(count.values()), search, room))])
     return Result(
         f"{lead}\n\n{detail}".strip(),
-        dict(values),
+        dict.fromkeys(levels, 0),  # `values` has these keys even where nothing could be counted
         _status(search),
         subject=label,
         warnings=warnings,
         partial=search.partial or bool(doubts),
         readings=readings,
+        named=totals | {"patterns": Reading(entity, "patterns", len(patterns), statistic="count")},
         entities=facts.entities(about, patterns),
         findings=facts.findings(entity, search),
         verbatim=verbatim,
@@ -98,27 +101,27 @@ def _scope(search: Search) -> str:
     return counted(search.lines, "line") + contains + since
 
 
-def _quoted(patterns: list[Pattern], values: dict[str, int]) -> list[Pattern]:
+def _quoted(patterns: list[Pattern], levels: dict[str, int]) -> list[Pattern]:
     """Those for the lead: the main one, and an error that is more severe or much rarer."""
-    if not values["errors"]:
+    if not levels["errors"]:
         return patterns[:1]
     main = max((p for p in patterns if p.level >= Level.ERROR), key=lambda p: p.count)
     rare = min((p for p in patterns if p.level == patterns[0].level), key=lambda p: p.count)
     return [main, rare] if rare.level > main.level or rare.count * _RARE <= main.count else [main]
 
 
-def _finding(quoted: list[Pattern], values: dict[str, int], blind: bool, search: Search) -> str:
+def _finding(quoted: list[Pattern], levels: dict[str, int], blind: bool, search: Search) -> str:
     if not quoted:
         return ""
     main, *others = quoted
-    if values["errors"]:
-        text = f"{_errors(values['errors'])}; the main error {_quote(main)}"
+    if levels["errors"]:
+        text = f"{_errors(levels['errors'])}; the main error {_quote(main)}"
         return text + "".join(
             f". The {'most severe' if one.level > main.level else 'rarest'} {_quote(one)}" for one in others
         )
-    if values["warnings"] and not blind:
+    if levels["warnings"] and not blind:
         return (
-            f", with no errors and {counted(values['warnings'], 'warning')}; the main warning {_quote(main)}"
+            f", with no errors and {counted(levels['warnings'], 'warning')}; the main warning {_quote(main)}"
         )
     clean = (
         ", whose levels cannot be read" if blind else "" if search.contains else ", none marked as an error"

@@ -100,12 +100,8 @@ def _of_plugin(facts: Facts, result: Result, text: str, code: int) -> Result:
     found = conclude(facts, replace(result, text=f"{summary}\n\n{details}{gap}{data.strip()}".strip()))
     own = [Finding(subject, f"plugin_{state}", one_line(summary, 300))] * bool(code)
     findings = [*own, *(one for one in found.findings if one.cause != "bad_state")]
-    values = {
-        one.quantity: one.value
-        for one in reversed(facts.readings)
-        if not isinstance(one.value, str) and one.statistic == "now"
-    }
-    return replace(found, values=values, findings=findings, next_calls=next_calls(facts, findings))
+    named = {reading.quantity: reading for reading in reversed(facts.readings) if reading.statistic == "now"}
+    return replace(found, values={}, named=named, findings=findings, next_calls=next_calls(facts, findings))
 
 
 def _masked(text: str, redactor: Redactor) -> tuple[str, Any]:

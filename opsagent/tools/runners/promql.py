@@ -22,6 +22,8 @@ _PART = re.compile(
     rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?P<comment>#.*)"""
     rf"""|(?P<matcher>(?<![=<>])(?:=~|!~|!=|=)\s*+)?(?P<bare>{PLACEHOLDER.pattern})"""
 )
+_OF_THE_REPLY = {("series", "count"), ("not_finite", "count")}
+"""These count the reply's series, and are not of what the tool measures."""
 _WORD = re.compile(r"-?[\d.]+(e[-+]?\d+)?|[A-Za-z\d_:]*")
 
 
@@ -31,6 +33,8 @@ def run(tool: Tool, arguments: dict[str, Value], context: Context) -> Result:
     quantity, in_name = quantity_and_unit(tool.name)
     facts = Facts(tool, arguments, context.config.now())
     for one in result.readings:
+        if (one.quantity, one.statistic) in _OF_THE_REPLY:
+            continue
         unit = spec.unit or one.unit or (None if spec.quantity else in_name)
         subject = one.subject and replace(one.subject, kind=spec.kind or one.subject.kind)
         statistic = one.statistic if spec.statistic == "now" else spec.statistic

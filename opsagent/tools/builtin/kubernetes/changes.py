@@ -57,11 +57,10 @@ def _make(context: Context, plan: Callable[[Kubectl], plans.Change]) -> Result:
     )
     return Result(
         f"Made the change: {change.what}. {progress}Now: {now.words}.\n\n{change.note}".strip(),
-        {quantity: value for quantity, value in now.figures.items() if not isinstance(value, str)},
         subject=after.title,
         warnings=[] if is_done else [f"The rollout of {after.name} was not finished when last checked."],
         partial=not is_done,
-        readings=now.readings(after),
+        named=now.readings(after),
         entities=[after.entity],
         next_calls=[] if is_done else [call_on("k8s_problems", after, "see whether the rollout is stuck")],
     )

@@ -51,7 +51,6 @@ def k8s_events(context: Context, namespace: str = "", name: str = "", since: str
         return f"{event.reason} on {event.subject.title} at {when}{times}: {one_line(event.message, 160)}"
 
     warned = [one for one in events if one.is_warning]
-    values = {"events": len(events), "warnings": len(warned)}
     lead = f"Found {counted(len(events), 'event')} {where}, with {counted(len(warned), 'warning')}."
     lead += f" The newest{' warning' * bool(warned)} is {row(events[0])}"
     # Replicas report the same thing, so one row stands for each reason on each workload.
@@ -64,15 +63,18 @@ def k8s_events(context: Context, namespace: str = "", name: str = "", since: str
         len(events) > len(shown)
     )
     scope = Entity("namespace", namespace) if namespace else None
-    readings = [Reading(scope, quantity, count, statistic="count") for quantity, count in values.items()]
-    readings += [Reading(one.subject.entity, one.reason, one.count, None, "count", one.last) for one in shown]
+    totals = {
+        "events": Reading(scope, "events", len(events), statistic="count"),
+        "warnings": Reading(scope, "warnings", len(warned), statistic="count"),
+    }
+    each = [Reading(one.subject.entity, one.reason, one.count, None, "count", one.last) for one in shown]
     return Result(
         "\n".join([lead, "", *warnings, *rows]),
-        dict(values),
         subject=f"events {where}",
         warnings=warnings,
         partial=bool(warnings),
-        readings=readings,
+        readings=[*totals.values(), *each],
+        named=totals,
         entities=[one.subject.entity for one in shown],
         findings=[_change(one) for one in groups.values() if one.reason in _CHANGES][:_ROWS],
         next_calls=[call_on("k8s_problems", one.subject, "find the cause") for one in warned[:1]],

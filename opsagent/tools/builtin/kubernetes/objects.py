@@ -46,23 +46,26 @@ def k8s_get(context: Context, kind: str, name: str = "", namespace: str = "", se
     found.sort(key=lambda one: (states[one].is_well, -one.restarts))
     unwell = [one for one in found if not states[one].is_well]
     noun = plural(found[0].kind) if len({one.kind for one in found}) == 1 else "objects"
-    totals = [Reading(scope, noun, len(found), statistic="count"), Reading(scope, "not_ready", len(unwell))]
-    each = [reading for one in found[:_MAX_READ] for reading in states[one].readings(one)]
+    totals = {
+        "count": Reading(scope, noun, len(found), statistic="count"),
+        "not_ready": Reading(scope, "not_ready", len(unwell)),
+    }
+    each = [reading for one in found[:_MAX_READ] for reading in states[one].readings(one).values()]
     rows = [f"{one.title}: {states[one].words}." for one in found[:_ROWS]]
     if len(found) == 1:
-        text, readings = rows[0], [*each, *totals]
+        text, readings = rows[0], each
     else:
         names = first_few([one.name for one in unwell or found], 5)
         lead = f"There are {len(found):,} {noun} {where}{f', {len(unwell):,} not ready' if unwell else ''}: {names}."
         more = [f"Not shown: {counted(len(found) - _ROWS, 'other')}."] * (len(found) > _ROWS)
-        text, readings = "\n".join([lead, "", *rows, *more]), [*totals, *each]
+        text, readings = "\n".join([lead, "", *rows, *more]), [*totals.values(), *each]
     return Result(
         text,
-        {"count": len(found), "not_ready": len(unwell)},
         subject=f"{noun} {where}",
         warnings=warnings,
         partial=bool(warnings),
         readings=readings,
+        named=totals,
         entities=[one.entity for one in found[:_MAX_READ]],
         next_calls=[call for one in unwell[:2] for call in _why(one)],
     )
@@ -79,10 +82,9 @@ def k8s_describe(context: Context, kind: str, name: str, namespace: str = "") ->
     node = [Entity("node", one.spec["nodeName"])] if one.kind == "Pod" and one.spec.get("nodeName") else []
     return Result(
         f"{one.title}: {now.words}.\n\n" + "\n".join(detail),
-        {quantity: value for quantity, value in now.figures.items() if not isinstance(value, str)},
         subject=one.title,
         warnings=warnings,
-        readings=now.readings(one),
+        named=now.readings(one),
         entities=[one.entity, *node],
         next_calls=[] if now.is_well else _why(one),
     )

@@ -36,7 +36,7 @@ def k8s_problems(context: Context, namespace: str = "", name: str = "") -> Resul
         problems = diagnose(snapshot, inquiry, asked)
     subject, where = _scope(snapshot, asked)
     pods = [pod for pod in _pods(snapshot, asked) if not pod.is_finished and not pod.is_leaving]
-    values = {
+    counts = {
         "problems": len(problems),
         "outages": sum(one.rank <= Rank.SYMPTOM for one in problems),
         "pods_ready": sum(pod.is_ready for pod in pods),
@@ -45,7 +45,7 @@ def k8s_problems(context: Context, namespace: str = "", name: str = "") -> Resul
     unread = {plural(kind): why for kind, why in snapshot.unread.items()}
     warnings = [*narrowed, *_unchecked(unread), *_unchecked(inquiry.unanswered)]
     partial = bool(narrowed) or _is_missed(kubectl, snapshot)
-    tally = f"{values['pods_ready']:,} of {counted(len(pods), 'pod')} ready"
+    tally = f"{counts['pods_ready']:,} of {counted(len(pods), 'pod')} ready"
     if problems:
         lead = f"{_summary(problems[0])} Found {counted(len(problems), 'problem')} {where}, with {tally}."
     elif warnings:
@@ -57,12 +57,11 @@ def k8s_problems(context: Context, namespace: str = "", name: str = "") -> Resul
     is_empty = not problems and not pods and not snapshot.workloads
     return Result(
         "\n\n".join(filter(None, [lead, "\n".join(detail)])),
-        dict(values),
-        "empty" if is_empty else "ok",
+        status="empty" if is_empty else "ok",
         subject=subject.label if subject else "the cluster",
         warnings=warnings,
         partial=partial,
-        readings=[Reading(subject, quantity, value) for quantity, value in values.items()],
+        named={quantity: Reading(subject, quantity, count) for quantity, count in counts.items()},
         entities=_entities(problems, asked),
         findings=[one.finding(_summary(one)) for one in problems[:_MAX_FINDINGS]],
         next_calls=_next_calls(problems) or _wider(namespace, asked, is_empty),
