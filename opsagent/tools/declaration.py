@@ -90,6 +90,16 @@ class Tool:
     """A model is offered the tool only where that server is configured."""
     path: Path = field(init=False, default=Path())
     """The file that declares it."""
+    pack: str = field(init=False, default="")
+    variants: "dict[str, Tool]" = field(init=False, default_factory=dict, compare=False, repr=False)
+    """For a tool that takes an environment: its declaration in each that has it."""
+
+    @property
+    def environment_key(self) -> str:
+        """The parameter that is added to pick one. A tool may have an `environment` of its own, as for a label."""
+        if self.variants:
+            return list(self.params)[-1]
+        return "in_environment" if "environment" in self.params else "environment"
 
     @property
     def runner(self) -> str:

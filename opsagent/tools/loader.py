@@ -23,21 +23,37 @@ class Catalogue:
     """Those that are on."""
 
 
+Files = dict[tuple[Path, str], list[Tool]]
+"""The tools of each file that was read, by its path and its pack's variables."""
+
+
 def load_tools(config: Config, thorough: bool = False, deadline: Deadline | None = None) -> Catalogue:
     """Unless `thorough`, the bundled files and the stored lists of MCP servers are trusted, for a quick start.
 
     A server that has never been listed is waited for until half of `deadline` at most.
     """
+    if not (config.environments or config.whole):
+        return load_own(config, thorough, deadline, {})
+    from opsagent.tools.environments.catalogue import joined, load_each, mask_others
+
+    if config.whole:
+        mask_others(config.whole)
+        return load_own(config, thorough, deadline, {})
+    return joined(config, load_each(config, thorough, deadline))
+
+
+def load_own(config: Config, thorough: bool, deadline: Deadline | None, files: Files) -> Catalogue:
+    """By the config's own settings, whatever environments it has."""
     catalogue = Catalogue()
     settings = config.settings.tools
     catalogue.problems += [
         f"tools.dirs: {folder} is not a folder" for folder in settings.dirs if not folder.is_dir()
     ]
     bundled = BUNDLED.resolve()
-    folders = {bundled: config.env} | _pack_folders(catalogue, config)
-    folders |= {folder.resolve(): config.env for folder in (config.folder / "tools.d", *settings.dirs)}
-    for folder, variables in folders.items():
-        _read(catalogue, folder, variables, config, trusted=not thorough and folder.is_relative_to(bundled))
+    folders: dict[Path, Pack | None] = {bundled: None, **_pack_folders(catalogue, config)}
+    folders |= {folder.resolve(): None for folder in (config.folder / "tools.d", *settings.dirs)}
+    for folder, pack in folders.items():
+        _read(catalogue, folder, pack, config, files, trusted=not thorough and folder.is_relative_to(bundled))
     if config.settings.mcp.servers:
         _add_remote(catalogue, config, thorough, deadline)
     known = list(catalogue.tools)
@@ -56,8 +72,7 @@ def load_tools(config: Config, thorough: bool = False, deadline: Deadline | None
     return catalogue
 
 
-def _pack_folders(catalogue: Catalogue, config: Config) -> dict[Path, dict[str, str]]:
-    """Each with the variables that its files may read."""
+def _pack_folders(catalogue: Catalogue, config: Config) -> dict[Path, Pack]:
     packs = config.settings.packs
     wanted = {name: {} for name in packs} if isinstance(packs, list) else packs
     if config.settings.kubernetes.is_configured(config.env) and (BUNDLED / AUTOMATIC).is_dir():
@@ -67,23 +82,23 @@ def _pack_folders(catalogue: Catalogue, config: Config) -> dict[Path, dict[str, 
             catalogue.packs[name] = open_pack(name, given, config)
         except UsageError as error:
             catalogue.problems.append(str(error))
-    return {
-        folder: config.env | pack.variables for pack in catalogue.packs.values() for folder in pack.folders
-    }
+    return {folder: pack for pack in catalogue.packs.values() for folder in pack.folders}
 
 
 def _read(
-    catalogue: Catalogue, folder: Path, variables: dict[str, str], config: Config, trusted: bool
+    catalogue: Catalogue, folder: Path, pack: Pack | None, config: Config, files: Files, trusted: bool
 ) -> None:
-    is_pack = any(folder in pack.folders for pack in catalogue.packs.values())
+    variables = pack.variables if pack else {}
     if not trusted:
         catalogue.problems += yamlfile.skipped_in(folder, Tool)
     for path in yamlfile.files_in(folder):
-        if is_pack and path.name == MANIFEST:
+        if pack and path.name == MANIFEST:
             continue
         try:
-            for tool in yamlfile.load_all(path, Tool, variables, trusted):
-                tool.path = path
+            if (key := (path, repr(variables))) not in files:
+                files[key] = yamlfile.load_all(path, Tool, config.env | variables, trusted)
+            for tool in files[key]:
+                tool.path, tool.pack = path, pack.name if pack else ""
                 _add(catalogue, tool, config)
         except UsageError as error:
             catalogue.problems.append(str(error))

@@ -70,13 +70,13 @@ def manifest_in(folders: list[Path], config: Config) -> Manifest:
 
 def open_pack(name: str, given: dict[str, str], config: Config) -> Pack:
     """Raises UsageError. From here on, the pack's secrets are masked."""
-    config.redactor.add(_secrets(given, {}))
+    config.redactor.add(secrets_in(given, {}))
     known = available(config)
     if name not in known:
         raise UsageError(f"packs: there is no pack {name!r}. {suggest(name, known)}")
     manifest = manifest_in(known[name], config)
     settings = manifest.settings or {}
-    config.redactor.add(_secrets(given, settings))
+    config.redactor.add(secrets_in(given, settings))
     for key in given:
         if manifest.settings is not None and key not in settings:
             raise UsageError(f"packs.{name}.{key}: unknown key. {suggest(key, settings)}")
@@ -129,7 +129,7 @@ def _parts(url: str) -> dict[str, str]:
     }
 
 
-def _secrets(given: dict[str, str], settings: dict[str, Setting]) -> Iterator[str]:
+def secrets_in(given: dict[str, str], settings: dict[str, Setting]) -> Iterator[str]:
     yield from named_secrets(given)
     for key, value in given.items():
         if "://" in value or (key in settings and settings[key].secret):

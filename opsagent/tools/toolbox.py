@@ -75,12 +75,26 @@ class Toolbox:
         self._config = config
         self._model = model
         self._pages = 1
+        self._is_paged = False
 
     def paged(self, page_chars: int, pages: int) -> "Toolbox":
         """For a run whose model has room: tools fill a larger page, and a step keeps several."""
         paged = copy(self)
-        paged._config, paged._pages = self._config.with_page(page_chars), pages
+        paged._config, paged._pages, paged._is_paged = self._config.with_page(page_chars), pages, True
         return paged
+
+    def within(self, environment: str) -> "Toolbox":
+        """For one of the config's environments. Calls that its tools make stay in it."""
+        own = copy(self)
+        own._config = self._config.within(environment)
+        if own._config is not self._config and self._is_paged:
+            own._config = own._config.with_page(self._config.settings.tools.page_chars)
+        own.tools = {
+            name: tool.variants.get(environment, tool)
+            for name, tool in self.tools.items()
+            if environment in tool.variants or not tool.variants
+        }
+        return own
 
     def mutates(self, call: Call) -> bool:
         return call.tool in self.tools and bool(self.tools[call.tool].mutates)
@@ -89,15 +103,28 @@ class Toolbox:
         """The call with a bare input named, where that can be done. `run` refuses it where not."""
         with suppress(InvalidCallError):
             if call.tool in self.tools:
-                return replace(call, params=bind(self.tools[call.tool].params, call.params))
+                return replace(call, params=self._given(self.tools[call.tool], call.params))
         return call
 
     def arguments(self, call: Call | Step) -> Json | None:
         """As the runner would get them, and masked as they are stored. None for a call that is not valid."""
         with suppress(InvalidCallError):
             if tool := self.tools.get(call.tool):
-                return self.masked(validate(tool.params, bind(tool.params, call.params), self._config.now()))
+                return self.masked(validate(tool.params, self._given(tool, call.params), self._config.now()))
         return None
+
+    def _given(self, tool: Tool, params: Json | str) -> Json:
+        """By name, and without an environment that only says what holds anyway."""
+        declared, key, here = tool.params, tool.environment_key, self._config.environment
+        if tool.variants:
+            declared = {name: param for name, param in declared.items() if name != key}
+        given = dict(bind(declared, params))
+        named = given.get(key)
+        if here and named not in (None, "", here):
+            raise InvalidCallError(f"This is limited to the environment {here}. Leave out {key!r}.")
+        if here or (self._config.environments and named == "all" and not tool.mutates):
+            given.pop(key, None)
+        return given
 
     def masked(self, data: Json) -> Json:
         masked: Json = self._config.redactor.data(data)
@@ -106,24 +133,59 @@ class Toolbox:
     def run(self, call: Call, deadline: Deadline, grants: Grants | None = None) -> Step:
         """Never raises: a failure is a step too."""
         started, clock = timestamp(), time.monotonic()
-        try:
-            if call.tool not in self.tools:
-                raise InvalidCallError(f"There is no tool {call.tool!r}. {suggest(call.tool, self.tools)}")
-            tool = self.tools[call.tool]
-            call = replace(call, params=(given := bind(tool.params, call.params)))
-            arguments = validate(tool.params, given, self._config.now())
-            if tool.mutates:
-                refuse_blanks(tool.params, given, arguments)
-            result = self._dispatch(tool, arguments, deadline, grants or Grants())
-        except OpsagentError as error:
-            unconfirmed = isinstance(error, UnconfirmedError)
-            result = Result(str(error), status=_STATUS.get(type(error), "error"), partial=unconfirmed)
-        except Exception as error:  # noqa: BLE001 - a user's function may raise anything
-            result = Result(f"{type(error).__name__}: {error}", status="error")
+        call = self.bound(call)
+        result = self._result(call, deadline, grants or Grants())
         seconds = round(time.monotonic() - clock, 3)
         return replace(
             self.record(call, result), started=started, seconds=seconds, mutates=self.mutates(call)
         )
+
+    def _result(self, call: Call, deadline: Deadline, grants: Grants) -> Result:
+        try:
+            if call.tool not in self.tools:
+                raise InvalidCallError(f"There is no tool {call.tool!r}. {suggest(call.tool, self.tools)}")
+            tool = self.tools[call.tool]
+            given = self._given(tool, call.params)
+            arguments = validate(tool.params, given, self._config.now())
+            if tool.mutates:
+                refuse_blanks(tool.params, given, arguments)
+            if tool.variants:
+                return self._in_environments(tool, given, arguments, deadline, grants)
+            return self._dispatch(tool, arguments, deadline, grants)
+        except OpsagentError as error:
+            unconfirmed = isinstance(error, UnconfirmedError)
+            return Result(str(error), status=_STATUS.get(type(error), "error"), partial=unconfirmed)
+        except Exception as error:  # noqa: BLE001 - a user's function may raise anything
+            return Result(f"{type(error).__name__}: {error}", status="error")
+
+    def _in_environments(
+        self, tool: Tool, given: Json, arguments: dict[str, Value], deadline: Deadline, grants: Grants
+    ) -> Result:
+        """In the one that the call names, as a change always does, or else in all."""
+        from opsagent.tools.environments import merging, reading
+
+        named = arguments.pop(tool.environment_key, None)
+        call = Call(tool.name, {key: value for key, value in given.items() if key != tool.environment_key})
+        names, is_shared = reading.covered(tool, self._config, arguments)
+        names = [str(named)] if named else names
+        if len(names) > 1:
+            deadline = deadline.within(tool.timeout or self._config.settings.tools.timeout)
+
+        def run_in(name: str) -> Result:
+            return self.within(name)._result(call, deadline, grants)
+
+        if is_shared and not tool.mutates:
+            return reading.read_once(names, run_in)
+        if len(names) > 1:
+            results = reading.read_each(tool, names, run_in, self._config, deadline)
+        else:  # on this thread, where a question at the terminal can be interrupted
+            results = {names[0]: run_in(names[0])}
+        room = self._config.settings.tools.page_chars * self._pages
+
+        def mask(text: str) -> str:
+            return self._config.redactor.text(_ends(text, room + _MARGIN_CHARS)[0])
+
+        return merging.merged(call, results, self.tools, mask, room)
 
     def _dispatch(
         self, tool: Tool, arguments: dict[str, Value], deadline: Deadline, grants: Grants
@@ -141,6 +203,14 @@ class Toolbox:
         shown = self._preview(tool, arguments, deadline.within(seconds), grants)
         preview = self.record(Call(tool.name), shown).observation
         call = Call(tool.name, arguments, preview=preview, effect=shown.plan.effect if shown.plan else "")
+        if here := self._config.environment:
+            # The same change in another environment is another change.
+            call = Call(
+                tool.name,
+                {tool.environment_key: here, **arguments},
+                preview=f"Environment: {here}\n{preview}".strip(),
+                effect=call.effect and f"{here}: {call.effect}",
+            )
         if not (grants.decide or grants.allows)(call):
             raise DeniedError(f"{tool.name} changes things and was not approved, so it did not run.")
         if shown.plan or tool.name in grants.allowed:
@@ -183,6 +253,10 @@ class Toolbox:
         )
         runner = import_module(f"opsagent.tools.runners.{tool.runner}")
         result: Result = deadline.run(lambda: runner.run(tool, arguments, context), _GRACE_SECONDS)
+        if self._config.environment and (result.findings or result.verbatim):
+            from opsagent.tools.environments.placing import aimed
+
+            return aimed(result, self._config.settings.kubernetes)
         return result
 
     def record(self, call: Call, result: Result) -> Step:

@@ -1,0 +1,1 @@
+"""One tool over several environments. Only a config that has `environments` imports any of this."""

@@ -1,0 +1,37 @@
+"""Tells which environment a question is about. In any doubt it picks none, and the question covers them all."""
+
+import re
+from collections.abc import Collection
+
+# Names that a question may use in another sense, as in "tell us", "test the port" and "the main disk".
+_EVERYDAY = frozenset(
+    """app base ci cloud core data default demo dev edge home in internal it lab live local main me new no old
+    ops primary private public release shared stage test testing us""".split()
+)
+_PLACE = r"(?:env|environment|cluster|region)\b|环境|集群"
+_WIDER = re.compile(
+    r"(?i)\b(?:environments|envs|clusters|regions|(?:each|every|any|which|other|another) (?:env\w*|cluster|region)"
+    r"|everywhere|anywhere|elsewhere|others?|rest|except|besides|apart|outside|unlike|than|compar\w+|versus|vs"
+    r"|differ\w*|only|just|too|also|as well|not (?:in|on))\b"
+    r"|(?:所有|各|每个|哪个|其他|其它|别的)(?:环境|集群)|除了|以外|比|只有"
+)
+
+
+def named_in(question: str, names: Collection[str], before: str | None = None) -> str | None:
+    """`before` is the environment of the question that this one follows, which stands unless this one moves on."""
+    mentioned = [name for name in names if re.search(_alone(name), question)]
+    if _WIDER.search(question) or len(mentioned) > 1:
+        return None
+    if not mentioned:
+        return before if before in names else None
+    [name] = mentioned
+    is_plain = name.lower() not in _EVERYDAY and len(name) > 1 and not name.isdigit()
+    as_a_place = (
+        rf"(?:\bin\s+(?:the\s+)?|在\s*){_alone(name)}(?!\s+(?:namespace|mode))|{_alone(name)}\s*(?:{_PLACE})"
+    )
+    return name if is_plain or re.search(as_a_place, question, re.IGNORECASE) else None
+
+
+def _alone(name: str) -> str:
+    """Not as a part of a host's name, a path or a label."""
+    return rf"(?i:(?<![A-Za-z0-9_./=\"-]){re.escape(name)}(?![A-Za-z0-9_/-]|\.\w))"
