@@ -48,7 +48,8 @@ def schema(kind: Any, partial: bool = False, whole: bool = False) -> dict[str, A
         return {"type": ["object"], "additionalProperties": _or_null(schema(args[1]))}
     if not is_dataclass(kind):
         return {"type": ["string", "number", "boolean"]}  # an editor takes 0755 for a number, but it is text
-    hints, keys = get_type_hints(kind, include_extras=True), [key for key in fields(kind) if key.init]
+    hints = get_type_hints(kind, include_extras=True)
+    keys = [key for key in fields(kind) if key.init and key.metadata.get("key", True)]
     return {
         "type": ["object"],
         "properties": {key.name: _or_null(schema(hints[key.name], partial)) for key in keys},

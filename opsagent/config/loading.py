@@ -16,6 +16,7 @@ from opsagent.config import paths, yamlfile, yamlnodes
 from opsagent.config.endpoint import url_in
 from opsagent.config.model import KEY_VARIABLES, resolve_model
 from opsagent.config.settings import Settings
+from opsagent.config.surroundings import surrounded
 from opsagent.core.errors import UsageError, suggest
 from opsagent.core.masking import Redactor, header_secrets, named_secrets
 
@@ -125,23 +126,25 @@ def load_config(flag: Path | None = None, environment: str | None = None) -> Con
     env = _read_dotenv(folder / ".env") | dict(os.environ)
     defaults = yamlfile.load(paths.BUNDLED / "config.yaml", Settings, env)
     settings = yamlfile.load(file, Settings, env, base=defaults) if file else defaults
-    config = Config(_resolved(settings, env, folder), file, folder, env)
+    config = _resolved(Config(settings, file, folder, env))
     if file and settings.environments:
         from opsagent.config.environments import read_each
 
         for name, own in read_each(file, env, defaults):
-            config.environments[name] = Config(
-                _resolved(own, env, folder), file, folder, env, name, whole=config
-            )
+            config.environments[name] = _resolved(Config(own, file, folder, env, name, whole=config))
     try:
         return config.within(environment or env.get("OPSAGENT_ENV"))
     except UsageError as error:
         raise UsageError(f"{'--env' if environment else '$OPSAGENT_ENV'}: {error}") from None
 
 
-def _resolved(settings: Settings, env: dict[str, str], folder: Path) -> Settings:
+def _resolved(config: Config) -> Config:
+    settings, env, folder = config.settings, config.env, config.folder
     prometheus = replace(settings.prometheus, url=settings.prometheus.url or url_in(env, "PROMETHEUS_URL"))
-    return replace(settings, model=resolve_model(settings.model, env, folder), prometheus=prometheus)
+    settings = replace(settings, model=resolve_model(settings.model, env, folder), prometheus=prometheus)
+    return replace(
+        config, settings=surrounded(settings, replace(config, settings=settings).child_env, folder)
+    )
 
 
 def named_file(flag: Path | None) -> Path | None:

@@ -91,7 +91,8 @@ def load_all(path: Path, cls: type[T], env: Mapping[str, str], trusted: bool = F
 @cache
 def _hints(cls: type) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
-    return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
+    keys = (field for field in dataclasses.fields(cls) if field.init and field.metadata.get("key", True))
+    return {field.name: hints[field.name] for field in keys}
 
 
 @cache
