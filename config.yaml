@@ -109,6 +109,14 @@ server:
   max_runs: 64          # under way or queued
   investigations_per_hour: 30  # of alerts from Alertmanager's webhook; one alert name gets half at most
 
+slack:                  # for `opsagent serve`, in Socket Mode; needs the extra `slack`
+  bot_token: null       # xoxb-...
+  app_token: null       # xapp-...
+  channels: []          # the IDs of the channels that it answers in. Alerts go to the first
+  approvers: []         # the IDs of the members who may approve a change
+  page_url: null        # where its links lead, such as https://ops.example.com; by default the server's address
+  api_url: https://slack.com/api/
+
 redact:
   patterns: []          # regular expressions for more secrets; a named group masks just that part
 

@@ -97,6 +97,7 @@ class Config:
     def _secrets(self) -> Iterator[str]:
         settings = self.settings
         yield from (settings.model.api_key or "", settings.server.token or "", *settings.notify)
+        yield from (settings.slack.bot_token or "", settings.slack.app_token or "")
         yield from named_secrets(self.env)
         yield from header_secrets(settings.model.headers)
         yield from _in_url(settings.model.base_url)

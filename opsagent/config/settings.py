@@ -16,6 +16,7 @@ from opsagent.config.logs import LogSettings
 from opsagent.config.mcp import McpSettings
 from opsagent.config.model import ModelSettings
 from opsagent.config.prometheus import PrometheusSettings
+from opsagent.config.slack import SlackSettings
 
 PUBLIC_WIKI = "wikipedia.org"
 SMALL_PAGE_CHARS = 3000
@@ -110,6 +111,7 @@ class Settings:
     checks: CheckSettings
     history: HistorySettings
     server: ServerSettings
+    slack: SlackSettings
     redact: RedactSettings
     state_dir: Path | None
     environments: dict[str, yaml.Node]
