@@ -15,9 +15,17 @@ if TYPE_CHECKING:
     from opsagent.agent.planner.shortlist import Embed
 
 
-def harness(config: Config, backend: Backend, catalogue: Catalogue, deadline: Deadline) -> Harness:
+def harness(
+    config: Config, backend: Backend, catalogue: Catalogue, deadline: Deadline, page_chars: int | None
+) -> Harness:
     if not backend.is_guided:
-        return FreeHarness(catalogue.offered, backend.calls_natively)
+        if not config.settings.prometheus.url:
+            return FreeHarness(catalogue.offered, backend.calls_natively, page_chars=page_chars)
+        from opsagent.map import summary
+
+        return FreeHarness(
+            catalogue.offered, backend.calls_natively, summary.prepare(config, deadline), page_chars
+        )
     from opsagent.agent.planner.harness import GuidedHarness
     from opsagent.clients.kubernetes.names import known_workloads
     from opsagent.map.surroundings import known_entities

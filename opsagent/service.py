@@ -1,7 +1,8 @@
 """The wiring: config, tools, model and history, joined to the loop. The terminal and the server both use it."""
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -26,10 +27,9 @@ if TYPE_CHECKING:
 
 MAX_QUESTION_CHARS = 10_000
 _EARLIER_RUNS = 5
+_LONGEST_CHAIN = 100
 # Past its deadline, a run gets this long to hand over what its tools have, and to end by itself.
 _GRACE_SECONDS = 1.0
-# Figures and Chinese take more tokens than English prose, which has about four bytes to each.
-_BYTES_PER_TOKEN = 2.8
 
 Events = Generator[Event, None, None]
 
@@ -81,7 +81,7 @@ class Service:
 
     def answer(self, task: "Task") -> Run:
         """The finished run, for callers that do not watch."""
-        *_, final = self.ask(task)
+        *_, final = self.ask(replace(task, streams=False))
         return Run.from_json(final.data)
 
     def resume(self, run_id: str, task: "Task") -> Events:
@@ -90,7 +90,9 @@ class Service:
             return (event for event in [Event.final(run)])
         run, claim = self.history.take_over(run.id)
         try:
-            fresh = replace(run, status="running", answer=None, error=None, unverified=[], warnings=[])
+            fresh = replace(
+                run, status="running", answer=None, error=None, advice=None, unverified=[], warnings=[]
+            )
             if run.never_began:
                 question = self.config.redactor.text(task.question.strip()) or run.question
                 return self._start(replace(fresh, report=None, question=question), task, claim)
@@ -127,6 +129,7 @@ class Service:
         # Threshold checks and `tools run` start without these.
         from opsagent import guidance
         from opsagent.agent.actor import Actor
+        from opsagent.agent.budget import Budget
         from opsagent.agent.loop import Loop
         from opsagent.agent.state import State
 
@@ -136,44 +139,48 @@ class Service:
             # A first download may take longer than any run should. A limit given for this run covers it too.
             self.backend.pull()
         deadline = task.deadline or Deadline.after(settings.timeout)
+        budget = Budget.of(self.backend.context_tokens(deadline), settings.model.max_tokens)
+        # A model that is led sees one step at a time, whatever its context.
+        limits = Budget() if self.backend.is_guided else budget
+        page_chars = limits.page_chars if limits.is_ample and not settings.tools.observation_chars else None
+        toolbox = self.toolbox.paged(page_chars, limits.pages) if page_chars else self.toolbox
         run.model = self.backend.name
         run.warnings += self.catalogue.problems
         turn = max((step.turn for step in run.steps), default=0)
         state = State(
             run,
             self.config.now(),
-            task.earlier[-_EARLIER_RUNS:] or self.earlier(run.follows),
-            self._room(),
+            _telling(task.earlier) or self.earlier(run.follows),
+            budget.room,
             turn,
-            turn + (task.max_steps or settings.max_steps or 8),
+            turn + (task.max_steps or settings.max_steps or limits.steps),
             tools=self.catalogue.tools,
             max_age=task.max_age or settings.checks.max_age,
         )
         grants = replace(task.grants, withheld=self._withheld(run, task), alerts=task.alerts)
         offered = {name: tool for name, tool in self.catalogue.offered.items() if name not in grants.withheld}
         harness = guidance.harness(
-            self.config, self.backend, replace(self.catalogue, offered=offered), deadline
+            self.config, self.backend, replace(self.catalogue, offered=offered), deadline, page_chars
         )
         recorder = recorder or Recorder(self.history, run.id, deadline, claim)
-        actor = Actor(self.toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
+        actor = Actor(toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
-        return self._recorded(_events(loop, task, self.history), recorder, deadline)
+        if task.streams and run.kind != "check" and not self.backend.is_guided:
+            from opsagent.agent.draft import Draft
 
-    def _room(self) -> int | None:
-        model = self.config.settings.model
-        if not model.context_tokens:
-            return None
-        reply = min(model.max_tokens or 512, model.context_tokens // 4)
-        return int((model.context_tokens - reply) * _BYTES_PER_TOKEN)
+            loop.draft = Draft(self.config.redactor, offered)
+        return self._recorded(_events(loop, task, self.history), recorder, deadline)
 
     def earlier(self, run_id: str | None) -> list[Run]:
         """A stored run and the last few that it follows, oldest first."""
         chain: list[Run] = []
+        answered = 0
         with suppress(UsageError):  # the oldest may have been pruned
-            while run_id and len(chain) < _EARLIER_RUNS:
+            while run_id and answered < _EARLIER_RUNS and len(chain) < _LONGEST_CHAIN:
                 chain.insert(0, self.history.get(run_id))
+                answered += chain[0].status == "answered"
                 run_id = chain[0].follows
-        return chain
+        return _telling(chain)
 
     def _recorded(self, events: Iterator[Event], recorder: Recorder, deadline: Deadline) -> Events:
         """Every event passes here: masked, then stored, then handed on."""
@@ -194,8 +201,10 @@ class Service:
 
         try:
             while not seen or seen[-1].name != "final":
-                recorder.add(advance())
-                yield seen[-1]
+                event = advance()
+                if event.name != "delta":
+                    recorder.add(event)
+                yield event
         except BaseException as error:
             if seen and seen[-1].name != "final":
                 run = fold(seen, stopped=True)
@@ -210,6 +219,22 @@ class Service:
                 raise
         finally:
             recorder.close()
+
+
+def _telling(runs: Sequence[Run]) -> list[Run]:
+    """The newest few. Failures are counted apart, so that trying again never pushes out what was asked about."""
+    kept: list[Run] = []
+    counts: Counter[str] = Counter()
+    for run in reversed(runs):
+        has_results = any(step.succeeded for step in run.steps)
+        sort = "answered" if run.status == "answered" else "with results" if has_results else "failed"
+        is_retried = sort != "answered" and any(
+            later.question == run.question and (later.steps or not has_results) for later in kept
+        )
+        if not is_retried and counts[sort] < _EARLIER_RUNS:
+            counts[sort] += 1
+            kept.insert(0, run)
+    return kept
 
 
 def _events(loop: "Loop", task: "Task", history: History) -> Iterator[Event]:

@@ -1,7 +1,8 @@
 """The loop: reason, call, observe, until there is an answer or no turn is left."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from opsagent.agent import outcome
 from opsagent.agent.actor import Actor
@@ -12,9 +13,13 @@ from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.core.records import Call, Event
 from opsagent.models.base import Model, NoNativeCallsError, Prompt, UnreadableCallError
 
+if TYPE_CHECKING:
+    from opsagent.agent.draft import Draft
+
 MAX_MALFORMED = 3
 """Unreadable replies in a row."""
 _MAX_SHORTENINGS = 4
+_LONG_CHARS = 4000
 _CUT_OFF = Malformed("Your reply was cut off at the length limit. Reply again, more briefly.")
 _UNPARSED = Malformed(
     "Your tool call could not be parsed, so nothing was run. Reply again, with a call in valid JSON or an answer."
@@ -32,6 +37,10 @@ class Loop:
     system: str
     """The system prompt that the stream last carried."""
     mask: Callable[[str], str]
+    draft: "Draft | None" = None
+    """Where answers are streamed."""
+    _traced: dict[str, int] = field(default_factory=dict)
+    """Long texts that a trace has held, with its turn."""
 
     def events(self, first_calls: Sequence[Call] = ()) -> Iterator[Event]:
         """Everything between a run's `start` and its `final`. The run is updated as they pass."""
@@ -45,6 +54,8 @@ class Loop:
             outcome.stop(run, "incomplete", f"The run {error}.")
         except OpsagentError as error:
             outcome.stop(run, "error", str(error))
+            run.advice = error.advice if isinstance(error, ModelError) else None
+        yield from self._withdraw("The draft was withdrawn, since the run ended without it.")
         outcome.add_warnings(self.state)
         if run.status == "error":
             yield Event("error", {"message": run.error})
@@ -57,6 +68,8 @@ class Loop:
             decision = yield from self._decide()
             state.correction = None
             malformed = malformed + 1 if isinstance(decision, Malformed) else 0
+            if not isinstance(decision, Answer):
+                yield from self._withdraw()
             if isinstance(decision, Calls | Answer) and decision.thought:
                 yield Event("thought", {"turn": state.turn, "text": decision.thought})
             # Masked here, since the model's words are quoted back to it and searched for figures.
@@ -66,8 +79,15 @@ class Loop:
                 case Answer():
                     text = self.mask(decision.text)
                     outcome.answer(state, replace(decision, text=text))
+                    if self.draft and not run.unverified:
+                        yield from self.draft.finish(run.answer or "")
                     if reflected or not run.unverified:
+                        # What is in doubt is shown anew, with its marks.
+                        yield from self._withdraw()
                         return
+                    yield from self._withdraw(
+                        f"A draft was withdrawn: no tool showed {', '.join(run.unverified)}."
+                    )
                     reflected, run.status, run.verdict = True, "running", None
                     why = f"A draft was sent back: no tool showed {', '.join(run.unverified)}."
                     yield Event("thought", {"turn": state.turn, "text": why, "draft": text})
@@ -90,8 +110,12 @@ class Loop:
         if not isinstance(prompt, Prompt):
             return prompt
         try:
-            reply = self.model.complete(prompt, self.deadline)
+            if self.draft:
+                reply = yield from self.draft.follow(state.turn, self.model, prompt, self.deadline)
+            else:
+                reply = self.model.complete(prompt, self.deadline)
         except ModelError as error:
+            yield from self._withdraw("The draft was withdrawn, since the model's reply broke off.")
             yield self._trace(prompt, "", error.wire)
             if isinstance(error, UnreadableCallError):
                 return _UNPARSED
@@ -115,10 +139,28 @@ class Loop:
             _CUT_OFF if reply.cut_off and isinstance(decision, Answer) and not prompt.max_tokens else decision
         )
 
+    def _withdraw(self, why: str = "") -> Iterator[Event]:
+        if self.draft:
+            yield from self.draft.withdraw(why)
+
     def _trace(self, prompt: Prompt, reply: str, wire: object) -> Event:
         system, *messages = prompt.messages
         changed = {"system": system["content"]} if system["content"] != self.system else {}
         self.system = system["content"]
-        text = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
-        exchange = {"prompt": text, "reply": reply, "wire": wire, "usage": self.state.run.usage.to_json()}
-        return Event("trace", {"turn": self.state.turn, **changed, **exchange})
+        text = "\n\n".join(
+            f"[{message['role']}]\n{self._abridged(message['content'])}" for message in messages
+        )
+        exchange = {"prompt": text, "reply": reply, "wire": self._abridged(wire)}
+        usage = self.state.run.usage.to_json()
+        return Event("trace", {"turn": self.state.turn, **changed, **exchange, "usage": usage})
+
+    def _abridged(self, value: object) -> object:
+        """Each prompt repeats the one before, so a long run would store its long results dozens of times."""
+        if isinstance(value, dict):
+            return {key: self._abridged(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._abridged(item) for item in value]
+        if isinstance(value, str) and len(value) > _LONG_CHARS:
+            first = self._traced.setdefault(value, self.state.turn)
+            return value if first == self.state.turn else f"[{len(value):,} characters, as in turn {first}]"
+        return value

@@ -39,11 +39,13 @@ class Task:
     """For a check: seconds after which a reading is stale. As configured, where it is None."""
     alerts: Sequence["Alert"] = ()
     """For an investigation: those that it is about, as a webhook delivered them."""
+    streams: bool = True
+    """Someone watches, so the answer's words are wanted as they come."""
 
 
 @dataclass(frozen=True)
 class Correction:
-    """A reply that was not accepted, and why. It is shown to the model for one turn."""
+    """A reply that was not accepted, and why. It is set for one turn."""
 
     reply: str
     hint: str

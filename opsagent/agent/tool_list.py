@@ -1,26 +1,40 @@
-"""The tools that a capable model is shown: as many as fit a short prompt, and a way to find the others."""
+"""The tools that a capable model is shown: all of them where they fit, and else a way to find the others."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from opsagent.agent.state import State
+from opsagent.agent.budget import Budget
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
-from opsagent.language.words import overlap
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 
+# These three are never run: the harness answers them.
+_OWN = f"{__name__}:ToolList"
 SEARCH = Tool(
     "find_tools",
     "Describes more tools, by name or by words for what you need.",
     {"query": Param()},
-    # Never run: the harness answers it.
-    python=f"{__name__}:ToolList",
+    python=_OWN,
 )
+READ = Tool(
+    "read_result",
+    "Shows a page of a long result, or again one that was folded away.",
+    {"result": Param("integer"), "page": Param("integer")},
+    python=_OWN,
+)
+RELAY = Tool(
+    "call_tool",
+    "Calls a tool that a message described.",
+    {"name": Param(), "arguments": Param(description="A JSON object, as text.")},
+    python=_OWN,
+)
+"""Declaring a function in mid-run would change the start of the prompt, and so void a server's cache."""
 
-# With the instructions, this keeps a first prompt under 1,000 tokens.
-_FIRST_BYTES = 2300
+_MOST_DECLARED = 120
+"""OpenAI takes 128 functions."""
+_MOST_NAME_BYTES = 4000
 _HEADING_BYTES = 50
 _MOST_FOUND = 6
 _MOST_PASSED_OVER = 3
@@ -29,52 +43,55 @@ _DESCRIPTION_CHARS = 200
 
 @dataclass(frozen=True)
 class Listing:
-    described: list[Tool]
+    declared: list[Tool]
+    """In the system message, or as native functions."""
+    fitting: list[Tool] = field(default_factory=list)
+    """Chosen for this question, and so described after it."""
     others: str = ""
     """A line that names as many of the rest as fit."""
 
 
 class ToolList:
-    """One for each run."""
-
     def __init__(self, tools: Mapping[str, Tool]) -> None:
         self._tools = tools
-        self._found: list[str] = []
 
-    def search(self, query: str) -> list[str]:
-        """The best matches, which are described from now on."""
+    def search(self, query: str) -> list[Tool]:
+        """The best matches."""
         scores = self._scores(query)
         found = sorted(filter(scores.get, scores), key=lambda name: -scores[name])[:_MOST_FOUND]
-        self._found += found
-        return found
+        return [self._tools[name] for name in found]
 
-    def listing(self, state: State, native: bool, room: int) -> Listing:
-        """`room` is the bytes that the context can spare."""
-
-        def size(name: str) -> int:
-            tool = self._tools.get(name, SEARCH)
+    def listing(self, question: str, native: bool, budget: Budget) -> Listing:
+        def size(tool: Tool) -> int:
             return len((to_json(function(tool)) if native else describe(tool)).encode()) + 1
 
-        first, names = min(room, _FIRST_BYTES), list(self._tools)
-        if _within(names, size, first) == names:
-            return Listing(list(self._tools.values()))
-        scores = self._scores(" ".join(run.question for run in (*state.earlier[-1:], state.run)))
-        ranked = sorted(names, key=lambda name: (-scores[name], not self._tools[name].is_built_in))
-        for_names = min(first // 4, sum(len(name) + 2 for name in names))
-        shown = _within(ranked, size, first - for_names - size(SEARCH.name) - _HEADING_BYTES)
-        shown = shown or _within(ranked, size, _FIRST_BYTES // 2)[:1]
-        # What the run has come to need goes on top of that, and last, so that a server's cache still serves.
-        steps = state.run.steps
-        needed = [*(step.tool for step in steps), *(call.tool for step in steps for call in step.next_calls)]
-        added = [name for name in dict.fromkeys(self._found + needed) if name in scores and name not in shown]
-        shown += _within(added, size, room - first) or added[-1:]
-        rest = [name for name in ranked if name not in shown]
-        named = _within(rest, lambda name: len(name) + 2, for_names)
-        others = f"{len(rest)} more: {', '.join(named + ['...'] * (len(named) < len(rest)))}"
-        search = [SEARCH] if rest and SEARCH.name not in self._tools else []
-        return Listing([*search, *(self._tools[name] for name in shown)], others if rest else "")
+        tools, room = list(self._tools.values()), budget.tool_bytes
+        if len(tools) <= _MOST_DECLARED and len(_within(tools, size, room)) == len(tools):
+            return Listing(tools)
+        own = [tool for tool in ([SEARCH, RELAY] if native else [SEARCH]) if tool.name not in self._tools]
+        for_names = min(room // 4, _MOST_NAME_BYTES, sum(len(tool.name) + 2 for tool in tools))
+        room -= for_names + sum(map(size, own)) + _HEADING_BYTES
+        scores = self._scores(question)
+        ranked = sorted(tools, key=lambda tool: (-scores[tool.name], not tool.is_built_in))
+        if budget.is_ample:
+            local = [tool for tool in tools if tool.runner != "mcp"]
+            declared = _within(local[:_MOST_DECLARED], size, room * 3 // 4)
+            matching = [tool for tool in _without(ranked, declared) if scores[tool.name]]
+            fitting = _within(matching[:_MOST_FOUND], size, room // 4)
+        else:
+            best = _within(ranked, size, room) or _within(ranked, size, 1200)[:1]
+            # A small model does better with real functions than with the relay.
+            declared, fitting = (best, []) if native else ([], best)
+        rest = _without(ranked, declared + fitting)
+        names = [tool.name for tool in _within(rest, lambda tool: len(tool.name) + 2, for_names)]
+        if len(names) < len(rest):
+            names.append("...")
+        others = f"{SEARCH.name} describes {len(rest)} more: {', '.join(names)}" if rest else ""
+        return Listing(own + declared, fitting, others)
 
     def _scores(self, text: str) -> dict[str, float]:
+        from opsagent.language.words import overlap
+
         scores = overlap(text, {name: tool.wording for name, tool in self._tools.items()})
         words = text.replace(",", " ").split()
         return {name: score + 1000 * (name in words) for name, score in scores.items()}
@@ -105,13 +122,18 @@ def _purpose(tool: Tool) -> str:
     return one_line(tool.description, 2 * _DESCRIPTION_CHARS) + (" Needs approval." if tool.mutates else "")
 
 
-def _within(names: list[str], size: Callable[[str], int], room: int) -> list[str]:
+def _without(tools: list[Tool], others: list[Tool]) -> list[Tool]:
+    names = {tool.name for tool in others}
+    return [tool for tool in tools if tool.name not in names]
+
+
+def _within(tools: list[Tool], size: Callable[[Tool], int], room: int) -> list[Tool]:
     """The first that fit. It stops after a few that don't, since an MCP tool's parameters take time to read."""
-    kept: list[str] = []
-    for tried, name in enumerate(names):
+    kept: list[Tool] = []
+    for tried, tool in enumerate(tools):
         if tried - len(kept) == _MOST_PASSED_OVER:
             break
-        if (needs := size(name)) <= room:
-            kept.append(name)
+        if (needs := size(tool)) <= room:
+            kept.append(tool)
             room -= needs
     return kept

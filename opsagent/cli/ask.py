@@ -69,6 +69,7 @@ def ask(
             max_steps=max_steps,
             deadline=deadline,
             grants=options.grants(service, allow, text),
+            streams=display.streams,
         )
         if resume:
             events = _resumed(service, resume, task)
@@ -122,7 +123,15 @@ def chat(
     grants, outcomes = options.grants(service, allow), []
     for question in _questions():
         grants = replace(grants, readable=grants.readable + options.grants(service, allow, question).readable)
-        task = Task(question, "ask", max_steps, options.deadline(timeout), grants, earlier=earlier)
+        task = Task(
+            question,
+            "ask",
+            max_steps,
+            options.deadline(timeout),
+            grants,
+            earlier=earlier,
+            streams=display.streams,
+        )
         try:
             earlier.append(display.follow(service.ask(task)))
             outcomes.append("error" if earlier[-1].unmade else earlier[-1].status)

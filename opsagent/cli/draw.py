@@ -24,12 +24,22 @@ class Display:
     body: Callable[[Run], str] = lambda run: run.answer or ""
     """The text of the result."""
 
+    @property
+    def streams(self) -> bool:
+        """Only to a terminal, since what a pipe was given can't be withdrawn."""
+        return not (self.as_json or self.quiet or self.verbose) and screen.is_terminal()
+
     def follow(self, events: Iterable[Event]) -> Run:
-        previous = None
+        previous, draft = None, ""
         for event in events:
+            if event.name == "delta":
+                draft = _draw_delta(event, draft) if self.streams else ""
+                continue
             if event.name == "final":
                 run = Run.from_json(event.data)
-                self.finish(run)
+                self.finish(run, draft)
+            if draft and event.name == "thought":  # it would break into the draft's line
+                continue
             if self.verbose:
                 draw_raw(event)
             if not self.quiet:
@@ -50,21 +60,48 @@ class Display:
                 )
             raise
 
-    def finish(self, run: Run) -> None:
+    def finish(self, run: Run, draft: str = "") -> None:
+        """`draft` is on the screen already."""
+        text = "" if self.as_json else self.body(run)
+        if draft and not text.startswith(draft):
+            draft = _withdraw(draft, "")
         if self.as_json:
             screen.result_json(run.to_json())
-        elif text := self.body(run):
-            if not self.quiet:
+        elif text:
+            if not (self.quiet or draft):
                 screen.note("")
-            screen.result(text, run.unverified)
+            screen.result(text.removeprefix(draft), run.unverified)
             if not self.quiet and run.status == "answered":
                 _draw_evidence(run)
+        if run.usage.prompt_tokens and not (self.quiet or self.as_json):
+            used = run.usage
+            screen.note(
+                f"Tokens: {used.prompt_tokens:,} in ({used.cached_tokens:,} cached), {used.completion_tokens:,} out",
+                dim=True,
+            )
         if run.unverified:
             screen.warn(f"unverified, as no tool showed it: {', '.join(run.unverified)}")
         for warning in run.warnings:
             screen.warn(warning)
         if run.error:
             screen.error(run.error)
+
+
+def _draw_delta(event: Event, draft: str) -> str:
+    """Returns the draft as it now stands on the screen."""
+    if "withdrawn" in event.data:
+        return _withdraw(draft, event.data["withdrawn"])
+    if not draft:
+        screen.note("")
+    screen.write(event.data["text"])
+    return f"{draft}{event.data['text']}"
+
+
+def _withdraw(draft: str, why: str) -> str:
+    is_erased = screen.erase(draft)
+    if why or not is_erased:
+        screen.note(why or "The text above is withdrawn: it is not the answer.", "yellow")
+    return ""
 
 
 def draw_raw(event: Event) -> None:
@@ -79,6 +116,8 @@ def _draw_progress(event: Event, previous: Event | None) -> None:
     match event.name:
         case "start":
             screen.note(f"Run {data['id']}, with {data['model']}", dim=True)
+            if data.get("environment"):
+                screen.note(f"Environment: {data['environment']}", dim=True)
         case "thought":
             screen.note(one_line(data["text"], 300), dim=True)
         case "action":

@@ -1,6 +1,7 @@
 """All that the commands print. Text is masked, and control characters are shown, not obeyed."""
 
 import io
+import math
 import os
 import re
 import sys
@@ -55,6 +56,32 @@ def result(text: str, marked: list[str] | None = None) -> None:
             rf"(?<![\d.])(?:{pieces})(?!\.?\d)", lambda m: typer.style(m[0], fg="red", underline=True), text
         )
     typer.echo(text, file=_results)
+
+
+def is_terminal() -> bool:
+    """Whether a person is reading the result as it is written."""
+    stream = _results or sys.stdout
+    return bool(stream and stream.isatty())
+
+
+def write(text: str) -> None:
+    """A piece of the result, which leaves the line open."""
+    typer.echo(safe(text), file=_results, nl=False)
+
+
+def erase(text: str) -> bool:
+    """Take the pieces just written off the terminal. Where they have scrolled off it, only end their line."""
+    from unicodedata import east_asian_width
+
+    columns, height = os.get_terminal_size((_results or sys.stdout).fileno())
+    rows = 0
+    for line in safe(text).expandtabs().split("\n"):
+        width = sum(2 if east_asian_width(char) in "WF" else 1 for char in line)
+        rows += max(1, math.ceil(width / max(1, columns)))
+    is_erasable = rows < height and os.environ.get("TERM") != "dumb"
+    up = f"\x1b[{rows - 1}A" if rows > 1 else ""
+    typer.echo(f"\r{up}\x1b[J" if is_erasable else "\n", file=_results, nl=False)
+    return is_erasable
 
 
 def result_json(data: object) -> None:

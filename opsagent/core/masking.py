@@ -5,9 +5,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from opsagent.core import issued
 from opsagent.core.secrets import knowledge
 from opsagent.core.secrets.knowledge import Kind
 
@@ -18,6 +20,11 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # A shorter value would match ordinary words and figures all over the text.
 _SHORTEST_SECRET = 6
 _MOST_PASSES = 4
+_REACH = 200
+"""How far on a name can stand and still give a value away as a secret."""
+_EVERYDAY_WORD = (
+    r"[A-Z]?[a-z]{0,15}(?:'[a-z]{1,2})?(?:-\d{1,3})?|[A-Z]{1,5}|[KMGT]i?B|\d{1,3}(?:[.,:]\d{1,3})*%?"
+)
 _SCHEME = r"(?i)^(?:bearer|basic|token|api-?key|key|bot|splunk|ssws|geniekey|oauth) +"
 _PLAIN_HEADER = (
     r"(?i)^(?:accept|content-|user-agent|host$|origin$|connection$|cache-control)"
@@ -61,12 +68,7 @@ class Redactor:
 
     def add(self, secrets: Iterable[str]) -> None:
         """Mask these values wherever they occur, also as a URL, JSON or base64 would spell them."""
-        spellings = {
-            spelling
-            for secret in secrets
-            if len(secret) >= _SHORTEST_SECRET
-            for spelling in _spellings(secret)
-        }
+        spellings = _spelled(tuple(secrets))
         self._secrets = sorted(spellings.union(self._secrets), key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -79,8 +81,36 @@ class Redactor:
         # Lone surrogates, from undecodable arguments or JSON escapes, could be neither printed nor stored.
         return text.encode("utf-8", "replace").decode()
 
+    def settled(self, text: str) -> str:
+        """The masked start of a text that is still being written, as far as what follows can't make it a secret.
+
+        Everyday words pass once they are whole. Any other waits until enough has been written after it.
+        """
+        end = len(text)
+        for word in re.compile(r"[!-~]+").finditer(text, max(0, end - _REACH)):
+            bare = word[0].strip("*_`(),.:;!?-")
+            is_everyday = re.fullmatch(_EVERYDAY_WORD, bare) and not knowledge.kind_of(bare)
+            if not is_everyday or word.end() == len(text) or word[0].lower() == "value:":
+                end = word.start()
+                break
+        if self._patterns:  # the user's own may match anything
+            end = max(0, len(text) - _REACH)
+        for secret in self._known():
+            starts = range(max(0, len(text) - len(secret)), end)
+            begun = (at for at in starts if text[at] == secret[0] and secret.startswith(text[at:].rstrip()))
+            end = next(begun, end)
+        while 0 < end < len(text) and "!" <= text[end - 1] <= "~" and "!" <= text[end] <= "~":
+            end -= 1
+        start, whole = self.text(text[:end]), self.text(text)
+        # They differ where the cut fell inside a secret, or before the name that gives one away.
+        differing = (at for at, char in enumerate(start) if char != whole[at : at + 1])
+        return start[: next(differing, len(start))].rstrip()
+
+    def _known(self) -> tuple[str, ...]:
+        return (*self._secrets, *_spelled(issued.secrets()))
+
     def _find(self, text: str) -> Iterator[tuple[int, int]]:
-        for secret in self._secrets:
+        for secret in self._known():
             if secret[:_SHORTEST_SECRET] in text:
                 yield from _places(secret, text)
         for pattern in self._patterns:
@@ -125,6 +155,13 @@ class Redactor:
         if isinstance(value, list) and all(isinstance(item, str) for item in value) and names_a_secret(name):
             return [MASK for _ in value]
         return MASK if isinstance(value, str) and value and names_a_secret(name, value) else self.data(value)
+
+
+@lru_cache(4)
+def _spelled(secrets: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(
+        spelling for secret in secrets if len(secret) >= _SHORTEST_SECRET for spelling in _spellings(secret)
+    )
 
 
 def _spellings(secret: str) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ StepStatus = Literal["ok", "empty", "invalid", "denied", "timeout", "error"]
 RunStatus = Literal["running", "answered", "incomplete", "error"]
 Verdict = Literal["ok", "warning", "critical", "unknown"]
 Kind = Literal["ask", "check", "investigate"]
-EventName = Literal["start", "trace", "thought", "action", "observation", "final", "error"]
+EventName = Literal["start", "trace", "delta", "thought", "action", "observation", "final", "error"]
 
 
 @dataclass(frozen=True)
@@ -269,6 +269,8 @@ class Run:
     unverified: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
+    advice: str | None = None
+    """The end of `error`, where that is advice for someone with a terminal and the config."""
     steps: list[Step] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     kind: Kind = "ask"
@@ -280,6 +282,8 @@ class Run:
     """What a health question was judged by."""
     report: Json | None = None
     """An investigation's conclusion: `cause`, `evidence`, `timeline`, `ruled_out`, `unchecked` and `next_steps`."""
+    environment: str | None = None
+    """The one that the run was limited to."""
 
     @property
     def never_began(self) -> bool:
@@ -318,6 +322,7 @@ class Run:
             "in_doubt": self.in_doubt,
             "warnings": list(self.warnings),
             "error": self.error,
+            **({"advice": self.advice} if self.advice else {}),
             "steps": [one.to_json() for one in self.steps],
             "usage": self.usage.to_json(),
             "kind": self.kind,
@@ -326,6 +331,7 @@ class Run:
             "follows": self.follows,
             "condition": self.condition,
             "report": self.report,
+            **({"environment": self.environment} if self.environment else {}),
         }
 
     @classmethod
@@ -339,6 +345,7 @@ class Run:
             unverified=data["unverified"],
             warnings=data["warnings"],
             error=data["error"],
+            advice=data.get("advice"),
             steps=[Step.from_json(one) for one in data["steps"]],
             usage=Usage.from_json(data["usage"]),
             kind=data["kind"],
@@ -346,6 +353,7 @@ class Run:
             started=data["started"],
             follows=data["follows"],
             condition=data.get("condition"),
+            environment=data.get("environment"),
             report=data.get("report"),
         )
 
@@ -356,6 +364,7 @@ class Event:
 
     start        the run's fields so far, system, and calls: those to be made before the model's turn
     trace        turn, prompt, reply, wire, usage so far, and system where it has changed
+    delta        turn, text: more of a draft answer. With `withdrawn`, which may say why, the draft is void. Not stored
     thought      turn, text
     action       turn, index, tool, params, reason, mutates; index is the step's place in the run
     observation  index, and the step's fields

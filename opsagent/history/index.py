@@ -104,7 +104,7 @@ def topic(entity: Entity) -> str:
 
 
 def _words(run: Run) -> str:
-    texts = [run.id, run.question, run.answer or "", run.error or ""]
+    texts = [run.id, run.question, run.answer or "", run.error or "", run.environment or ""]
     texts += [text[:300] for step in run.steps for text in (step.label, step.subject, step.lead)]
     words = _WORD.findall(" ".join(dict.fromkeys(texts)))
     # So that "full" finds DiskFull.

@@ -26,6 +26,8 @@ class Job:
     """Its id has been given out, so it is stored even if it cannot begin."""
     recorder: Recorder | None = None
     """For a job that is stored before its turn comes."""
+    deltas: list[tuple[int, Event]] = field(default_factory=list)
+    """Those of its drafts, which are not stored, each with the count of the events before it."""
     approval: Json | None = None
     """The call that is waiting for a yes."""
     ended: bool = False
@@ -35,10 +37,27 @@ class Job:
     def id(self) -> str:
         return self.outline.id
 
+    @property
+    def draft(self) -> str:
+        """The answer as far as it has been written."""
+        return draft_of(self.deltas[:])
+
     def tell(self, event: Event) -> None:
-        self.events.append(event)
+        if event.name == "delta":
+            self.deltas.append((len(self.events), event))
+        else:
+            self.events.append(event)
         self.wake()
 
     def wake(self) -> None:
         for watcher in list(self.watchers):
             watcher()
+
+
+def draft_of(deltas: list[tuple[int, Event]]) -> str:
+    pieces: list[str] = []
+    for _, delta in deltas:
+        if "withdrawn" in delta.data:
+            pieces.clear()
+        pieces.append(delta.data["text"])
+    return "".join(pieces)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from opsagent.core.readings import Json
 from opsagent.core.records import Event
 from opsagent.history.store import History
-from opsagent.server.jobs import Job
+from opsagent.server.jobs import Job, draft_of
 from opsagent.server.runner import Runner
 
 # Proxies drop a connection that is silent for about a minute.
@@ -59,6 +60,7 @@ class Streams:
                 loop.call_soon_threadsafe(news.set)
 
         job.watchers.add(wake)
+        drafted, is_new = 0, numbered
         try:
             while True:
                 news.clear()
@@ -69,7 +71,12 @@ class Streams:
                 # An unended job's `final` is that of an earlier try, or is held back for an instant.
                 if events and events[-1].name == "final" and not ended:
                     events.pop()
-                frames = list(_frames(events, sent, numbered))
+                # A delta that came after the events were copied waits, so that the order holds.
+                deltas = [delta for delta in job.deltas[drafted:] if delta[0] <= len(events)]
+                drafted += len(deltas)
+                if is_new:
+                    deltas, is_new = _caught_up(deltas, events), False
+                frames = list(_frames(events, sent, numbered, deltas))
                 if numbered and asked and approval is not asked:
                     frames.insert(0, _frame("decided", {"id": asked["id"], "index": asked["index"]}))
                 if approval and approval is not asked:
@@ -87,11 +94,25 @@ class Streams:
             job.watchers.discard(wake)
 
 
-def _frames(events: Sequence[Event], sent: int, numbered: bool) -> Iterator[str]:
+def _frames(
+    events: Sequence[Event], sent: int, numbered: bool, deltas: Sequence[tuple[int, Event]] = ()
+) -> Iterator[str]:
     """A run that was resumed did not end where it first seemed to, so only the last `final` is sent."""
+    waiting = deque(deltas)
     for number, event in enumerate(events[sent:], sent + 1):
+        while waiting and waiting[0][0] < number:
+            yield _frame("delta", waiting.popleft()[1].data)
         if event.name != "final" or number == len(events):
             yield _frame(event.name, event.data, number if numbered else None)
+    yield from (_frame("delta", delta.data) for _, delta in waiting)
+
+
+def _caught_up(deltas: list[tuple[int, Event]], events: list[Event]) -> list[tuple[int, Event]]:
+    """For a client that joins, or comes back with a part of a draft: the draft as it stands, in one piece."""
+    if not deltas or events[-1].name == "final":
+        return []
+    whole = {"turn": deltas[-1][1].data["turn"], "text": draft_of(deltas), "replaces": True}
+    return [(len(events), Event("delta", whole))]
 
 
 def _frame(name: str, data: Json, number: int | None = None) -> str:

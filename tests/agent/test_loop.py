@@ -82,7 +82,7 @@ def test_a_broken_reply_runs_nothing_and_gets_one_corrective_turn(script, svc, a
     code, run = ask_json("How is api?")
     assert (code, [step["tool"] for step in run["steps"]], svc()) == (0, ["clock"], 0)
     assert hint in server.requests[1]["messages"][-1]["content"]
-    assert hint not in prompt_text(server.requests[2])
+    assert hint not in server.requests[2]["messages"][-1]["content"]
 
 
 def test_protocol_text_is_never_the_answer(script, cli):

@@ -62,6 +62,10 @@ def split_sections(reply: str) -> list[Section]:
     return sections
 
 
+def first_label(reply: str) -> re.Match[str] | None:
+    return _LABEL.search(reply)
+
+
 def _without_json(reply: str) -> str:
     """Text of the same length. A label inside a JSON string is content."""
     visible = list(reply)
