@@ -72,7 +72,10 @@ class Server(uvicorn.Server):
 
     def _app(self) -> Starlette:
         metrics = self._metrics.registry
-        api = [*RunRoutes(self._service, self._runner).routes(), *StatusRoutes(self._service).routes()]
+        api = [
+            *RunRoutes(self._service, self._runner).routes(),
+            *StatusRoutes(self._service, self._runner).routes(),
+        ]
         routes = [
             Route("/api/alertmanager", self._webhook.receive, methods=["POST"]),
             Mount("/api", routes=api),
