@@ -54,6 +54,8 @@ class Service:
     ) -> None:
         """`deadline` is the command's own limit, which loading the tools must keep to as well."""
         self._deadline = deadline
+        self._progress = progress
+        self._within: dict[str, Service] = {}
         self.config = config
         self.backend = Backend(config.settings.model, progress)
         self.history = History(config.state_dir, config.settings.history)
@@ -66,6 +68,19 @@ class Service:
     def toolbox(self) -> Toolbox:
         return Toolbox(self.catalogue.tools, self.config, self.backend.model)
 
+    def within(self, environment: str | None) -> "Service":
+        """The service for one of the config's environments, or this one for no name. Raises UsageError."""
+        config = self.config.within(environment)
+        if config is self.config or not config.environment:
+            return self
+        if config.environment not in self._within:
+            service = Service(config, self._progress, self._deadline)
+            service.history = self.history
+            if config.settings.model == self.config.settings.model:
+                service.backend = self.backend
+            self._within.setdefault(config.environment, service)
+        return self._within[config.environment]
+
     def ask(self, task: "Task", run_id: str | None = None, recorder: Recorder | None = None) -> Events:
         """The run's events, masked and stored. Closing the stream stops the run, and so does its deadline's `stop`.
 
@@ -76,7 +91,15 @@ class Service:
         check_question(task.question)
         question = self.config.redactor.text(task.question.strip())
         before = [self.history.get(task.follows)] if task.follows else task.earlier
+        if self.config.environments and task.kind == "ask":
+            from opsagent.tools.environments.naming import named_in
+
+            if name := named_in(
+                question, self.config.environments, before[-1].environment if before else None
+            ):
+                return self.within(name).ask(task, run_id, recorder)
         run = Run(question=question, kind=task.kind, follows=before[-1].id if before else None)
+        run.environment = self.config.environment
         return self._start(replace(run, id=run_id or run.id), task, recorder=recorder)
 
     def answer(self, task: "Task") -> Run:
@@ -88,6 +111,8 @@ class Service:
         """Go on with a stored run, under the limits and grants of `task`. One that never began takes all of it."""
         if (run := self.history.get(run_id)).status == "answered":
             return (event for event in [Event.final(run)])
+        if (service := self.within(run.environment)) is not self:
+            return service.resume(run_id, task)
         run, claim = self.history.take_over(run.id)
         try:
             fresh = replace(

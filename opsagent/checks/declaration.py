@@ -29,6 +29,8 @@ class Check:
     name: str = ""
     """The file's name, where the file gives none."""
     description: str = ""
+    environment: str | None = None
+    """By default it is judged in each, and is as bad as the worst."""
     tool: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     value: str | None = None

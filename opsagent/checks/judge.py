@@ -39,6 +39,7 @@ class Judge:
         self._forget = forget
         self._memories = {} if forget else Ledger(config, deadline).read()
         self._monitor = Monitor(config)
+        self._monitors = {name: Monitor(own) for name, own in config.environments.items()}
         self._thresholds = threading.Semaphore(_THRESHOLDS_AT_ONCE)
         # The embedded model has one turn at a time. Taking turns, all questions would run out of time together.
         embedded = config.settings.model.provider == "embedded"
@@ -61,20 +62,40 @@ class Judge:
 
     def _measure(self, check: Check, deadline: Deadline) -> Judgement:
         watch = Watch(check, self._memories.get(check.name, Memory()).subjects, self._monitor, deadline)
-        if check.question:
-            result = questions.judge_question(check, self._agent, self._toolbox.tools, watch)
-        elif check.promql:
-            result = queries.judge_query(check, self._config, self._toolbox, watch)
-        else:
-            result = thresholds.judge_tool(check, self._config, self._toolbox, watch)
+        result = self._in_environments(watch) if self._monitors else self._judged(self._toolbox, watch)
+        if here := self._config.environment:
+            result = replace(result, summary=f"{here}: {result.summary}", environment=here)
         # A call that failed saw nothing, and so has nothing to put in the place of what was seen before.
         return replace(result, subjects=watch.seen if watch.seen or self._forget else None)
 
+    def _judged(self, toolbox: Toolbox, watch: Watch) -> Judgement:
+        check, config = watch.check, watch.monitor.config
+        if check.question:
+            return questions.judge_question(check, self._agent, toolbox.tools, watch)
+        if check.promql:
+            return queries.judge_query(check, config, toolbox, watch)
+        return thresholds.judge_tool(check, config, toolbox, watch)
+
+    def _in_environments(self, watch: Watch) -> Judgement:
+        from opsagent.checks.environments import judge_each, places
+
+        def measure(name: str, own: Watch) -> Judgement:
+            return self._judged(self._toolbox.within(name), own)
+
+        names, is_shared = places(watch.check, self._config, self._toolbox)
+        if not names:
+            return self._judged(self._toolbox, watch)
+        if is_shared:
+            watch.monitor = self._monitors[names[0]]
+            return measure(names[0], watch)
+        return judge_each(names, measure, watch, self._monitors)
+
     def explain(self, check: Check, result: Judgement) -> Judgement:
         tools, deadline = list(self._toolbox.tools), self._deadline
+        settings = self._config.within(result.environment).settings
         try:
             return deadline.run(
-                lambda: questions.explain(check, result, self._agent, tools, self._config.settings, deadline),
+                lambda: questions.explain(check, result, self._agent, tools, settings, deadline),
                 _GRACE_SECONDS,
             )
         except Exception as error:  # noqa: BLE001 - the notification must go out whatever became of the agent

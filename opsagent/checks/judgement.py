@@ -32,6 +32,10 @@ class Judgement:
     """What a question was judged by."""
     subjects: dict[str, dict[str, int]] | None = None
     """What to remember of the things that it saw. None leaves the memory as it is."""
+    absent: bool = False
+    """The source answered in full, and does not have what is checked."""
+    environment: str | None = None
+    """Where it is worst."""
 
 
 def worst(statuses: Iterable[Verdict]) -> Verdict:

@@ -29,12 +29,16 @@ def load_checks(config: Config, catalogue: Catalogue) -> Checks:
         # Refused while the file is read, so that the error has its line.
         def __post_init__(self) -> None:
             super().__post_init__()
-            _check_call(self, config, catalogue)
+            _check_environment(self, config, catalogue)
+            if not _is_elsewhere(self, config):
+                _check_call(self, config, catalogue)
 
     checks: Checks = {}
     files: dict[str, Path] = {}
     for path, default_name in _files(folder) or _files(_BUNDLED):
         for check in _read(path, default_name, Runnable, config):
+            if _is_elsewhere(check, config):
+                continue
             name = check.name
             twice = f"{path}: name: {name} is also declared in {files.get(name)}; rename one"
             checks[name], files[name] = Broken(name, twice) if name in checks else check, path
@@ -87,6 +91,8 @@ def choose(checks: Checks, names: Sequence[str], questions: Sequence[str]) -> Ch
         if not question.strip():
             raise UsageError("--ask: the question is empty.")
         chosen[_as_name(question)] = Check(_as_name(question), question=question)
+    if not (chosen or checks):
+        raise UsageError("Every check is for another environment.")
     return chosen or checks
 
 
@@ -111,6 +117,25 @@ def _names_in(path: Path) -> list[str]:
 
 def _as_name(text: str) -> str:
     return one_line("".join(c if c.isprintable() else " " for c in text), MAX_NAME_CHARS)
+
+
+def _is_elsewhere(check: Check | Broken, config: Config) -> bool:
+    wanted = check.environment if isinstance(check, Check) else None
+    return bool(wanted and config.environment and wanted != config.environment)
+
+
+def _check_environment(check: Check, config: Config, catalogue: Catalogue) -> None:
+    known = (config.whole or config).environments
+    tool = catalogue.tools.get(check.tool or "")
+    if known and tool and tool.environment_key in check.params:
+        raise FieldError(
+            f"params.{tool.environment_key}", "write `environment:` beside `tool:`, not in `params`"
+        )
+    if check.environment is not None and check.environment not in known:
+        advice = suggest(check.environment, known) if known else "The config has no `environments`."
+        raise FieldError("environment", f"there is no environment {check.environment!r}. {advice}")
+    if tool and tool.variants and check.environment and check.environment not in tool.variants:
+        raise FieldError("environment", f"{tool.name} is set up only in {', '.join(tool.variants)}")
 
 
 def _check_call(check: Check, config: Config, catalogue: Catalogue) -> None:

@@ -41,7 +41,11 @@ def as_json(report: Report) -> dict[str, Any]:
     keys = ("name", "status", "summary", "value", "explanation", "run", "seconds", "condition")
     return {
         "status": worst(result.status for result in report.results),
-        "checks": [{key: getattr(result, key) for key in keys} for result in report.results],
+        "checks": [
+            {key: getattr(result, key) for key in keys}
+            | ({"environment": result.environment} if result.environment else {})
+            for result in report.results
+        ],
         "warnings": report.warnings,
         "error": None,
     }

@@ -51,6 +51,7 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, watch: Watch) ->
         result = Judgement(
             check.name, check.no_data or "unknown", f"No data: nothing matches {one_line(query, 200)}"
         )
+        result = replace(result, absent=not (check.no_data or server.partial))
     # A selector's own samples, being fresh, show that the source is live.
     is_sampled = any("__name__" in series.labels for series in found)
     gaps = watch.monitor.blind(watch.deadline) if result.status == "ok" and not is_sampled else []

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
@@ -21,7 +22,7 @@ from opsagent.tools.vital_signs import vital_signs
 
 @dataclass(frozen=True)
 class Request:
-    """The fields of the agent's task that a check sets."""
+    """The fields of the agent's task that a check sets, and the environment to do it in."""
 
     question: str
     kind: Kind
@@ -29,6 +30,11 @@ class Request:
     calls: Sequence[Call] = ()
     evidence: Sequence[Step] = ()
     max_age: float | None = None
+    environment: str | None = None
+
+    @property
+    def task(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "environment"}
 
 
 Agent = Callable[[Request], Run]
@@ -36,7 +42,10 @@ Agent = Callable[[Request], Run]
 
 def judge_question(check: Check, agent: Agent, tools: Mapping[str, Tool], watch: Watch) -> Judgement:
     """The run's verdict is code's: see `evidence.verdicts`. Only what has vanished is still to be weighed."""
-    run = agent(Request(check.question or "", "check", watch.deadline, max_age=check.max_age))
+    where = watch.monitor.config.environment
+    run = agent(
+        Request(check.question or "", "check", watch.deadline, max_age=check.max_age, environment=where)
+    )
     host = next((str(step.params["host"]) for step in run.steps if step.params.get("host")), "")
     result = Judgement(check.name, "unknown", "", run=run.id, steps=run.steps, host=host)
     if run.status != "answered":
@@ -62,7 +71,11 @@ def explain(
     made = [(step.tool, step.params) for step in result.steps]
     wanted = _first_calls(check, result, settings, deadline)
     calls = [call for call in wanted if call.tool in tools and (call.tool, call.params) not in made]
-    run = agent(Request(" ".join(question.split()), "investigate", deadline, calls, result.steps))
+    run = agent(
+        Request(
+            " ".join(question.split()), "investigate", deadline, calls, result.steps, None, result.environment
+        )
+    )
     if run.status != "answered":
         finding = f"No cause was found: {one_line(run.error or run.answer or '', 300)}"
     elif run.unverified:

@@ -77,10 +77,20 @@ def _standing(check: Check | Broken, memory: Memory | None, config: Config) -> S
         return replace(last, state="broken", status="unknown", summary=problem, condition=None)
     if not memory:
         return last
-    pause = check.every or max(memory.pauses, default=_FIRST_PAUSE_SECONDS)
-    # One run may be missed, and the next may take its full time.
-    if (age := time.time() - memory.checked) <= 2 * pause + config.settings.checks.timeout:
+    # The next run may take its full time.
+    if (age := time.time() - memory.checked) <= _patience(check, memory) + config.settings.checks.timeout:
         return last
     summary = f"It has not run for {amounts.span(age)}. It was {memory.status.upper()} then: {memory.summary}"
     lone = None if check.every or memory.pauses else memory.summary
     return replace(last, state="stopped", status="unknown", summary=summary, condition=None, lone_result=lone)
+
+
+def _patience(check: Check, memory: Memory) -> float:
+    """One run may be missed. Without `every`, the schedule is guessed from the pauses between runs."""
+    if check.every:
+        return 2 * check.every
+    pause = max(memory.pauses, default=_FIRST_PAUSE_SECONDS)
+    # Runs by hand leave long pauses too, but only a schedule leaves the same one again and again.
+    if sum(other > 0.98 * pause for other in memory.pauses) < 3:
+        pause = min(pause, 24 * 3600)
+    return pause + min(pause, 6 * 3600)

@@ -119,7 +119,9 @@ class Ledger:
 
 def scope(config: Config) -> str:
     """Two config files may share a state folder and check names, yet watch different things."""
-    return os.path.abspath(config.file or config.folder / "config.yaml").encode(errors="replace").decode()
+    path = os.path.abspath(config.file or config.folder / "config.yaml").encode(errors="replace").decode()
+    # So may two runs of one file with different --env.
+    return f"{path} in {config.environment}" if config.environment else path
 
 
 def _open(config: Config, write: bool, wait: float) -> AbstractContextManager[sqlite3.Connection]:

@@ -18,12 +18,12 @@ _METRICS: dict[str, tuple[str, Callable[[Judgement], float | None]]] = {
 }
 
 
-def write(path: Path, results: Sequence[Judgement]) -> None:
+def write(path: Path, results: Sequence[Judgement], environment: str | None = None) -> None:
     """Replaces the file in one move. Failing that, it raises OSError and leaves no old status to be served."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError("not a regular file; name one that ends in .prom")
-    text = _render(results)
+    text = _render(results, environment)
     try:
         _replace(target, text)
     except OSError:
@@ -50,13 +50,13 @@ def _replace(target: Path, text: str) -> None:
             os.unlink(draft)
 
 
-def _render(results: Sequence[Judgement]) -> str:
-    lines = []
+def _render(results: Sequence[Judgement], environment: str | None) -> str:
+    lines, where = [], f',environment="{environment}"' if environment else ""
     for suffix, (meaning, read) in _METRICS.items():
         metric = f"opsagent_check_{suffix}"
         lines += [f"# HELP {metric} {meaning}", f"# TYPE {metric} gauge"]
         for result in results:
             name = result.name.replace("\\", "\\\\").replace('"', '\\"')
             if (value := read(result)) is not None:
-                lines.append(f'{metric}{{check="{name}"}} {value}')
+                lines.append(f'{metric}{{check="{name}"{where}}} {value}')
     return "\n".join(lines) + "\n"

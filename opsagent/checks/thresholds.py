@@ -42,7 +42,9 @@ def judge_tool(check: Check, config: Config, toolbox: Toolbox, watch: Watch) -> 
     result = Judgement(check.name, "unknown", "", steps=[step], host=str(check.params.get("host") or ""))
     said = one_line(step.lead, 300)
     if not step.succeeded:
-        return replace(result, summary=f"{step.tool} failed ({step.status}): {said}")
+        return replace(
+            result, summary=f"{step.tool} failed ({step.status}): {said}", absent=step.status == "invalid"
+        )
     if step.status == "ok" and step.partial and not step.gaps and result.host not in ("", "all"):
         # One host's figure is itself in doubt, as when it is stale. Of a fleet or of several disks, some are sound.
         return replace(result, summary=f"Some data is missing or stale. {said}")
@@ -53,6 +55,7 @@ def judge_tool(check: Check, config: Config, toolbox: Toolbox, watch: Watch) -> 
     judged: list[Reading] = []
     if step.status == "empty":
         result = replace(result, status=check.no_data or "unknown", summary=f"No data: {said}")
+        result = replace(result, absent=not (check.no_data or step.partial))
     elif check.quantity:
         has_period = period_read(step, tool, config.now()) is not None
         found = readings_of(step, check.quantity, check.subject, with_extremes=has_period)
@@ -143,7 +146,8 @@ def _by_readings(
     quantity = check.quantity or ""
     if not found:
         lacking = _lacking(quantity, check.subject, step)
-        return replace(unknown, summary=f"{step.tool} gave no reading of {lacking}"), []
+        absent = bool(check.subject) and not step.partial
+        return replace(unknown, summary=f"{step.tool} gave no reading of {lacking}", absent=absent), []
     units = list(dict.fromkeys(one.unit or "none" for one in found if not is_no_number(one)))
     if check.unit:
         found = [one for one in found if one.unit == check.unit or is_no_number(one)]

@@ -66,7 +66,7 @@ def check(
         for warning in _export(textfile, [Judgement("opsagent", "unknown", "")]):
             screen.warn(warning)
         raise
-    report.warnings.extend(_export(textfile, report.results))
+    report.warnings.extend(_export(textfile, report.results, opened.environment))
     status = worst(result.status for result in report.results)
     with _if_writable():
         if as_json and not (quiet and status == "ok"):
@@ -125,15 +125,15 @@ def answer(service: "Service", quiet: bool, request: "Request") -> Run:
     if not quiet:
         with _if_writable():
             screen.note(f"Asking {service.backend.name}: {request.question}", dim=True)
-    return service.answer(Task(**vars(request)))
+    return service.within(request.environment).answer(Task(**request.task))
 
 
-def _export(path: Path | None, results: list[Judgement]) -> list[str]:
+def _export(path: Path | None, results: list[Judgement], environment: str | None = None) -> list[str]:
     from opsagent.checks import textfile
 
     try:
         if path:
-            textfile.write(path, results)
+            textfile.write(path, results, environment)
     except OSError as error:
         return [f"--textfile: {path} was not written: {error.strerror or error}"]
     return []

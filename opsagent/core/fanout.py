@@ -9,6 +9,7 @@ from opsagent.core.errors import DeadlineError, OpsagentError
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 5.0
+_SHARE = 1 / 6
 # A little more than a tool gets to hand over what it has.
 _GRACE_SECONDS = 0.55
 
@@ -22,7 +23,7 @@ def side_by_side(
     "not here" starts no clock, since it comes quickly and the answer may be with the slow one.
     """
     running = {name: in_background(job) for name, job in jobs.items()}
-    patience, limit = max(PATIENCE_SECONDS, deadline.seconds / 6), deadline
+    patience, limit = max(PATIENCE_SECONDS, deadline.seconds * _SHARE), deadline
     pending: set[Future[Any]] = set(running.values())
     while pending and not limit.expired:
         done, _ = wait([*pending, deadline.clock.stop], min(limit.remaining, 3600), FIRST_COMPLETED)

@@ -1,5 +1,6 @@
 """Tests the way to the cluster, and the account's rights in it."""
 
+import os
 from typing import Literal
 
 from opsagent.core.deadline import Deadline
@@ -12,6 +13,8 @@ def probe(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"
     """Problems in the cluster are no fault of the set-up, so they leave it ok."""
     settings = service.config.settings.kubernetes
     if not settings.is_configured(service.config.env):
+        if str(settings.kubeconfig) == os.devnull:
+            return "skipped", "it names no cluster, so its tools are off"
         if settings.kubeconfig:
             return (
                 "failed",

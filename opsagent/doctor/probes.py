@@ -1,8 +1,9 @@
 """Tests each configured part the way a run would use it. Nothing is downloaded, and no message is sent."""
 
 import os
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from opsagent.checks.loader import load_checks, problems, skipped_files
 from opsagent.clients import notify
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.clients.runbooks.library import load_library
+from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
@@ -35,9 +37,46 @@ class Diagnosis:
 def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
     """Side by side, so that one part that hangs hides no other."""
     config = service.config
+    if config.environments:
+        return _examine_each(service, deadline)
     # Loaded before the threads that share it, and with each MCP server asked anew.
     service.catalogue = load_tools(config, thorough=True, deadline=deadline)
-    probes: dict[str, Probe] = {
+    return _run(service, _probes(config), deadline)
+
+
+def _examine_each(service: Service, deadline: Deadline) -> list[Diagnosis]:
+    """Each environment's parts go by its name, as `eu: prometheus`. What they all share is tested once."""
+    from opsagent.tools.environments.catalogue import joined, load_each
+
+    config = service.config
+    catalogues = load_each(config, True, deadline)
+    service.catalogue = joined(config, catalogues)
+    common = {part: probe for part, probe in _probes(config).items() if _is_common(part, config)}
+    running = {"": in_background(partial(_run, service, common, deadline))}
+    for name, catalogue in catalogues.items():
+        own = service.within(name)
+        own.catalogue = catalogue
+        probes = {part: probe for part, probe in _probes(own.config).items() if part not in common}
+        running[f"{name}: "] = in_background(partial(_run, own, probes, deadline))
+    return [
+        replace(diagnosis, part=opening + diagnosis.part)
+        for opening, future in running.items()
+        for diagnosis in future.result()
+    ]
+
+
+def _is_common(part: str, config: Config) -> bool:
+    if part in ("config", "tools", "checks", "state", "slack"):
+        return True
+    section = re.split(r"[.\[]", part)[0].replace("runbooks", "runbooks_dirs")
+    return section in ("model", "runbooks_dirs", "notify") and all(
+        getattr(own.settings, section) == getattr(config.settings, section)
+        for own in config.environments.values()
+    )
+
+
+def _probes(config: Config) -> dict[str, Probe]:
+    return {
         "config": _config,
         "tools": _tools,
         "checks": _checks,
@@ -55,6 +94,9 @@ def examine(service: Service, deadline: Deadline) -> list[Diagnosis]:
         **{notify.destination(config, url): partial(_notify, url) for url in config.settings.notify},
         "state": _state,
     }
+
+
+def _run(service: Service, probes: dict[str, Probe], deadline: Deadline) -> list[Diagnosis]:
     running = {
         # The grace lets a probe that met the deadline say so in its own words.
         part: in_background(partial(deadline.run, partial(probe, service, deadline), 1))

@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
+from opsagent.config.loading import Config
+from opsagent.core.errors import UsageError
+
 MAX_BODY_BYTES = 128 << 10
 """Room for the longest question, even with every character escaped."""
 MAX_WEBHOOK_BYTES = 4 << 20
@@ -40,6 +43,14 @@ def whole_number(name: str, text: str, least: int, most: int) -> int:
     if not (text.isdecimal() and len(text) < 10 and least <= int(text) <= most):
         raise HTTPException(400, f"{name} must be a whole number from {least} to {most}.")
     return int(text)
+
+
+def environment_in(body: dict[str, Any], config: Config) -> str | None:
+    """The one that the request names, or that the server is limited to."""
+    try:
+        return config.within(optional(body, "environment", str)).environment
+    except UsageError as error:
+        raise HTTPException(400, str(error)) from None
 
 
 def optional(body: dict[str, Any], key: str, kind: type[T]) -> T | None:

@@ -28,6 +28,18 @@ _MIGRATIONS = [
         "CREATE INDEX seen_by_age ON seen (at)",
     ],
     ["ALTER TABLE work ADD COLUMN truncated INTEGER NOT NULL DEFAULT 0"],
+    ["ALTER TABLE work ADD COLUMN environment TEXT"],
+    [
+        # Slack: the questions that were acknowledged, and the messages to post. `due` is null once one is shown.
+        """CREATE TABLE questions (channel TEXT NOT NULL, ts TEXT NOT NULL, thread TEXT NOT NULL, user TEXT NOT NULL,
+           text TEXT, run TEXT NOT NULL, received REAL NOT NULL, attempts INTEGER NOT NULL DEFAULT 0,
+           PRIMARY KEY (channel, ts))""",
+        "CREATE INDEX questions_by_thread ON questions (channel, thread)",
+        "CREATE INDEX questions_open ON questions (received) WHERE text IS NOT NULL",
+        """CREATE TABLE posts (key TEXT PRIMARY KEY, channel TEXT NOT NULL, thread TEXT, body TEXT NOT NULL, run TEXT,
+           made REAL NOT NULL, due REAL, failures INTEGER NOT NULL DEFAULT 0, tried REAL, ts TEXT)""",
+        "CREATE INDEX posts_due ON posts (due) WHERE due IS NOT NULL",
+    ],
 ]
 
 
@@ -51,6 +63,7 @@ class Work:
     """The finished investigation, where only its notification is left to do."""
     truncated: int
     """How many more alerts fired than their webhook held."""
+    environment: str | None = None
 
 
 class Inbox:
@@ -63,21 +76,21 @@ class Inbox:
         self._lock = threading.Lock()
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def open(self) -> Iterator[sqlite3.Connection]:
         with self._lock, transaction(self.path, _MIGRATIONS) as db:
             yield db
 
-    def add(self, alerts: list[Alert], truncated: int = 0) -> Receipt:
+    def add(self, alerts: list[Alert], truncated: int = 0, environment: str | None = None) -> Receipt:
         """One investigation for each name among the new alerts, worst first, while the budget lasts."""
         receipt, now = Receipt(), time.time()
-        with self._open() as db:
+        with self.open() as db:
             db.execute("DELETE FROM seen WHERE at < ?", (now - REMEMBERED_SECONDS,))
             db.execute("DELETE FROM work WHERE due IS NULL AND received < ?", (now - HOUR,))
             new = {
                 key: alert
                 for alert in alerts
                 if not db.execute(
-                    "UPDATE seen SET at = ? WHERE alert = ?", (now, key := _key(alert))
+                    "UPDATE seen SET at = ? WHERE alert = ?", (now, key := _key(alert, environment))
                 ).rowcount
             }
             receipt.repeated = len(alerts) - len(new)
@@ -94,7 +107,9 @@ class Inbox:
                     if total >= self._budget:
                         _make_room(db, group[0].rank)
                     receipt.accepted += len(group)
-                    db.executemany("INSERT INTO seen VALUES (?, ?)", [(_key(alert), now) for alert in group])
+                    db.executemany(
+                        "INSERT INTO seen VALUES (?, ?)", [(_key(alert, environment), now) for alert in group]
+                    )
                 else:
                     # Not marked as seen, so that Alertmanager's next repeat gets another chance.
                     receipt.skipped += len(group)
@@ -103,62 +118,63 @@ class Inbox:
                     name = None
                 stored = to_json(self._redactor.data(list(map(_as_json, group))))
                 db.execute(
-                    "INSERT INTO work (name, rank, alerts, received, due, truncated) VALUES (?, ?, ?, ?, 0, ?)",
-                    (name, group[0].rank, stored, now, truncated),
+                    "INSERT INTO work (name, rank, alerts, received, due, truncated, environment) "
+                    "VALUES (?, ?, ?, ?, 0, ?, ?)",
+                    (name, group[0].rank, stored, now, truncated, environment),
                 )
         return receipt
 
     def take(self, retry_seconds: float) -> Work | None:
         """The most urgent work that is due. Unless it is settled, it falls due again."""
-        with self._open() as db:
+        with self.open() as db:
             row = db.execute(
-                "SELECT id, name, alerts, attempts, run, truncated FROM work "
+                "SELECT id, name, alerts, attempts, run, truncated, environment FROM work "
                 "WHERE due <= ? ORDER BY rank, id LIMIT 1",
                 (time.time(),),
             ).fetchone()
             if not row:
                 return None
-            number, name, alerts, attempts, run, truncated = row
+            number, name, alerts, attempts, run, truncated, environment = row
             db.execute(
                 "UPDATE work SET attempts = attempts + 1, due = ? WHERE id = ?",
                 (time.time() + retry_seconds, number),
             )
         finished = Run.from_json(json.loads(run)) if run else None
-        return Work(number, name, _alerts(alerts), attempts + 1, finished, truncated)
+        return Work(number, name, _alerts(alerts), attempts + 1, finished, truncated, environment)
 
     def reopen(self) -> None:
         """What an earlier process left unfinished is due at once."""
-        with self._open() as db:
+        with self.open() as db:
             db.execute("UPDATE work SET due = 0 WHERE due IS NOT NULL")
 
     def investigated(self, work: Work, run: Run) -> None:
-        with self._open() as db:
+        with self.open() as db:
             db.execute("UPDATE work SET run = ? WHERE id = ?", (to_json(run.to_json()), work.id))
 
     def postpone(self, work: Work, seconds: float) -> None:
-        with self._open() as db:
+        with self.open() as db:
             db.execute("UPDATE work SET due = ? WHERE id = ?", (time.time() + seconds, work.id))
 
     def settle(self, work: Work, failed: bool = False) -> None:
         """The row stays for the rest of its hour, to count against the budget."""
-        with self._open() as db:
+        with self.open() as db:
             if failed:
-                _forget(db, work.alerts)
+                _forget(db, work.alerts, work.environment)
             db.execute("UPDATE work SET due = NULL, alerts = '[]', run = NULL WHERE id = ?", (work.id,))
 
 
 def _make_room(db: sqlite3.Connection, rank: int) -> None:
     """Drop the least urgent work that has not begun, if it is less urgent than `rank`."""
     waiting = "name IS NOT NULL AND attempts = 0 AND rank > ?"
-    query = f"SELECT id, alerts FROM work WHERE {waiting} ORDER BY rank DESC, id DESC LIMIT 1"
+    query = f"SELECT id, alerts, environment FROM work WHERE {waiting} ORDER BY rank DESC, id DESC LIMIT 1"
     if row := db.execute(query, (rank,)).fetchone():
         db.execute("DELETE FROM work WHERE id = ?", row[:1])
-        _forget(db, _alerts(row[1]))
+        _forget(db, _alerts(row[1]), row[2])
 
 
-def _forget(db: sqlite3.Connection, alerts: list[Alert]) -> None:
+def _forget(db: sqlite3.Connection, alerts: list[Alert], environment: str | None) -> None:
     """Alertmanager's next repeat of them is news again."""
-    db.executemany("DELETE FROM seen WHERE alert = ?", [(_key(alert),) for alert in alerts])
+    db.executemany("DELETE FROM seen WHERE alert = ?", [(_key(alert, environment),) for alert in alerts])
 
 
 def _alerts(stored: str) -> list[Alert]:
@@ -174,7 +190,9 @@ def _as_json(alert: Alert) -> dict[str, Any]:
     }
 
 
-def _key(alert: Alert) -> str:
+def _key(alert: Alert, environment: str | None) -> str:
     """An alert that resolves and fires again has a new start, and is news again."""
-    identity = [alert.labels, alert.started and alert.started.timestamp()]
+    identity: list[object] = [alert.labels, alert.started and alert.started.timestamp()]
+    if environment:
+        identity.append(environment)
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]

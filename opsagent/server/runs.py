@@ -1,6 +1,9 @@
 """The routes that start, watch, stop and look up runs. Those that are not async run on a thread."""
 
+import hashlib
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from starlette.concurrency import run_in_threadpool
@@ -15,13 +18,13 @@ from opsagent.core.errors import UsageError
 from opsagent.core.readings import Json
 from opsagent.core.records import Event, Run
 from opsagent.core.text import one_line
-from opsagent.evidence.claims import sources_of, supporting
 from opsagent.history.fold import fold
 from opsagent.history.index import Search
 from opsagent.history.recorder import Recorder
 from opsagent.server.approvals import Approvals
-from opsagent.server.bodies import optional, read_object, required, whole_number
+from opsagent.server.bodies import environment_in, optional, read_object, required, whole_number
 from opsagent.server.checks import explaining
+from opsagent.server.evidence import rests_on
 from opsagent.server.jobs import Job
 from opsagent.server.runner import Runner, UnderWayError
 from opsagent.server.stream import Streams
@@ -41,7 +44,7 @@ class RunRoutes:
 
     def __post_init__(self) -> None:
         self._streams = Streams(self.runner, self.service.history)
-        self._approvals = Approvals(self.runner, self.service.config.redactor)
+        self.pending = Approvals(self.runner, self.service.config.redactor)
 
     def routes(self) -> list[Route]:
         return [
@@ -79,14 +82,25 @@ class RunRoutes:
                 await run_in_threadpool(explaining, self.service, check)
             except UsageError as error:
                 raise HTTPException(404, str(error)) from None
-        return await self._start(body, explanation(check) if check else investigation(alert))
+        return await self._start(
+            body, explanation(check) if check else investigation(alert, optional(body, "firing", str))
+        )
 
     async def _start(self, body: Json, run: Run) -> Response:
         grants, detach = self._grants(body), bool(optional(body, "detach", bool))
+        run.environment = environment_in(body, self.service.config)
+        service = self.service.within(run.environment)
+        if detach and (key := optional(body, "key", str)):
+            # A request that is sent again, since its reply was lost, finds the run that it started.
+            run.id = hashlib.sha256(json.dumps([key, run.question, run.environment]).encode()).hexdigest()[
+                :12
+            ]
+            with suppress(HTTPException):
+                return JSONResponse({"id": (await run_in_threadpool(self._known, run.id)).id}, 202)
 
         def begin(job: Job) -> Events:
-            task = replace(first_task(self.service, run, job.deadline), grants=grants(job))
-            return self.service.ask(task, job.id, job.recorder)
+            task = replace(first_task(service, run, job.deadline), grants=grants(job))
+            return service.ask(task, job.id, job.recorder)
 
         deadline = Deadline.after(self.service.config.settings.timeout)
         outline = Run.from_json(self.service.config.redactor.data(run.to_json()))
@@ -98,7 +112,7 @@ class RunRoutes:
 
     def _grants(self, body: Json) -> Callable[[Job], Grants]:
         if optional(body, "approvals", bool):
-            return self._approvals.grants
+            return self.pending.grants
         return lambda _: Grants(source=lambda: "the request, which took no approvals")
 
     async def resume(self, request: Request) -> Response:
@@ -110,7 +124,8 @@ class RunRoutes:
             raise HTTPException(409, f"Run {run.id} has its answer.")
 
         def begin(job: Job) -> Events:
-            task = first_task(self.service, run, job.deadline) if run.never_began else Task("")
+            service = self.service.within(run.environment)
+            task = first_task(service, run, job.deadline) if run.never_began else Task("")
             return self.service.resume(job.id, replace(task, deadline=job.deadline, grants=grants(job)))
 
         job = Job(
@@ -137,14 +152,14 @@ class RunRoutes:
         return self._streams.watching(self._known(request.path_params["id"]).id, after)
 
     async def approvals(self, _: Request) -> Response:
-        return JSONResponse(self._approvals.waiting())
+        return JSONResponse(self.pending.waiting())
 
     async def decide(self, request: Request) -> Response:
         approved = required(await read_object(request), "approve", bool)
         # Browsers send an Origin, and the guards have refused any but the page's own.
         source = "page" if "origin" in request.headers else "api"
         address = f" at {request.client.host}" if request.client else ""
-        if not self._approvals.decide(request.path_params["id"], approved, source + address):
+        if not self.pending.decide(request.path_params["id"], approved, source + address):
             raise HTTPException(404, "No call is waiting for this approval any more.")
         return Response(status_code=204)
 
@@ -174,9 +189,7 @@ class RunRoutes:
 
     def evidence(self, request: Request) -> Response:
         run = self._known(request.path_params["id"])
-        answer, keys = run.answer or "", ("start", "end", "step", "reading")
-        figures = [dict(zip(keys, one, strict=True)) for one in sources_of(answer, run.steps)]
-        return JSONResponse({"steps": supporting(answer, run.steps), "figures": figures})
+        return JSONResponse(rests_on(run, self.service.earlier(run.follows)))
 
     def _known(self, run_id: str) -> Run:
         """A run is known from the moment that it is queued."""
@@ -193,4 +206,6 @@ class RunRoutes:
 
 def _summary(run: Run) -> Json:
     about = {"id": run.id, "question": one_line(run.question, 200), "kind": run.kind, "started": run.started}
+    if run.environment:
+        about["environment"] = run.environment
     return {**about, "status": run.status, "in_doubt": run.in_doubt}

@@ -7,12 +7,15 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.readings import Entity
 from opsagent.core.records import Run
 from opsagent.investigate import outline, plan
+from opsagent.server.alerts import picked
 from opsagent.server.checks import explaining
 from opsagent.service import Service
 
 
-def investigation(alert: str | None) -> Run:
-    return replace(outline(alert), report=_about("alert", alert) if alert else None)
+def investigation(alert: str | None, firing: str | None = None) -> Run:
+    """`firing` is the id of one of the alerts that have this name."""
+    report = _about("alert", alert) | ({"firing": firing[:32]} if firing else {}) if alert else None
+    return replace(outline(alert), report=report)
 
 
 def explanation(check: str) -> Run:
@@ -27,7 +30,10 @@ def first_task(service: Service, run: Run, deadline: Deadline | None) -> Task:
     """Raises NothingFiringError for an investigation whose alert has gone."""
     names = {entity["kind"]: entity["name"] for entity in (run.report or {}).get("about", [])}
     if run.kind == "investigate":
-        task = plan(service, names.get("alert"), deadline=deadline)
+        firing = (run.report or {}).get("firing")
+        limit = deadline or Deadline.after(service.config.settings.timeout)
+        alerts = picked(service.config, names["alert"], firing, limit) if firing else None
+        task = plan(service, names.get("alert"), alerts=alerts, deadline=deadline)
     elif "check" in names:
         task = Task(run.question, evidence=[explaining(service, names["check"])])
     else:

@@ -3,8 +3,10 @@
 import fcntl
 import logging
 import threading
-from dataclasses import asdict, replace
+from contextlib import suppress
+from dataclasses import asdict, astuple, replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -13,13 +15,14 @@ from starlette.responses import JSONResponse, Response
 
 from opsagent.analysis.alerts.firing import Alert
 from opsagent.clients import notify
+from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import explain
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
 from opsagent.investigate import plan
 from opsagent.investigate.reporting import next_steps, what_was_found
-from opsagent.server.bodies import MAX_WEBHOOK_BYTES, read_object, required, whole_number
+from opsagent.server.bodies import MAX_WEBHOOK_BYTES, environment_in, read_object, required, whole_number
 from opsagent.server.inbox import Inbox, Receipt, Work
 from opsagent.server.jobs import Job
 from opsagent.server.metrics import Metrics
@@ -49,20 +52,23 @@ class Webhook:
 
     async def receive(self, request: Request) -> Response:
         """A failure to store is a 500, which Alertmanager retries."""
-        receipt = await run_in_threadpool(self._store, await read_object(request, MAX_WEBHOOK_BYTES))
+        body = await read_object(request, MAX_WEBHOOK_BYTES)
+        named = environment_in(dict(request.query_params), self._service.config)
+        receipt = await run_in_threadpool(self._store, body, named)
         return JSONResponse(asdict(receipt), 202)
 
-    def _store(self, body: dict[str, Any]) -> Receipt:
-        firing = []
+    def _store(self, body: dict[str, Any], named: str | None) -> Receipt:
+        firing: dict[str | None, list[Alert]] = {}
         for n, item in enumerate(required(body, "alerts", list)):
             try:
                 alert = Alert.from_json(item)
             except ValueError as error:
                 raise HTTPException(400, f"alerts[{n}]: {error}.") from None
             if item.get("status", body.get("status")) != "resolved" and not alert.heartbeat:
-                firing.append(alert)
-        truncated = body.get("truncatedAlerts") or 0
-        receipt = self._inbox.add(firing, whole_number("truncatedAlerts", str(truncated), 0, 10**8))
+                firing.setdefault(named or _origin(alert, body, self._service.config), []).append(alert)
+        truncated = whole_number("truncatedAlerts", str(body.get("truncatedAlerts") or 0), 0, 10**8)
+        receipts = [self._inbox.add(alerts, truncated, place) for place, alerts in firing.items()]
+        receipt = Receipt(*map(sum, zip(*map(astuple, receipts), strict=True)))
         for outcome, count in asdict(receipt).items():
             self._metrics.alerts.labels(outcome).inc(count)
         self._news.set()
@@ -114,11 +120,13 @@ class Webhook:
 
     def _investigate(self, work: Work) -> None:
         def begin(job: Job) -> Events:
-            task = plan(self._service, alerts=work.alerts, deadline=job.deadline)
+            service = self._service.within(work.environment)
+            task = plan(service, alerts=work.alerts, deadline=job.deadline)
             noted = [replace(step, warnings=[*step.warnings, *_left_out(work)]) for step in task.evidence[:1]]
-            return self._service.ask(replace(task, evidence=[*noted, *task.evidence[1:]]), job.id)
+            return service.ask(replace(task, evidence=[*noted, *task.evidence[1:]]), job.id)
 
-        job = Job(begin, investigation(work.name), Deadline.after(self._service.config.settings.timeout))
+        outline = replace(investigation(work.name), environment=work.environment)
+        job = Job(begin, outline, Deadline.after(self._service.config.settings.timeout))
         run = self._runner.run(job)
         if job.deadline.stopped:
             if not self._runner.closed:  # a person stopped it. After a restart it is done again
@@ -155,6 +163,21 @@ class Webhook:
         return notify.Message("opsagent: too many alerts", text, "warning")
 
 
+def _origin(alert: Alert, body: dict[str, Any], config: Config) -> str | None:
+    """The one environment that its labels name, or whose Prometheus or Alertmanager sent it."""
+    known = config.environments
+    signs = [
+        [name for name in known if alert.labels.get(label) == name]
+        for label in ("environment", "env", "cluster")
+    ]
+    for url, server in ((alert.generator_url, "prometheus"), (body.get("externalURL"), "alertmanager")):
+        with suppress(ValueError):
+            sender = urlsplit(str(url or "")).netloc
+            urls = {name: getattr(own.settings, server).url or "" for name, own in known.items()}
+            signs.append([name for name in known if sender and urlsplit(urls[name]).netloc == sender])
+    return next((names[0] for names in signs if len(names) == 1), None)
+
+
 def _left_out(work: Work) -> list[str]:
     text = (
         f"More alerts fired than were sent: Alertmanager left out {work.truncated:,}, as its max_alerts says."
@@ -174,4 +197,5 @@ def _message(work: Work, run: Run, *notes: str) -> notify.Message:
     )
     level: notify.Level = "critical" if work.alerts[0].rank == 0 else "warning"
     endings = tuple(next_steps(run, chars) for chars in (2400, 1400, 700, 0))
-    return notify.Message(run.question, body, level, endings=endings)
+    title = f"{work.environment}: {run.question}" if work.environment else run.question
+    return notify.Message(title, body, level, endings=endings)

@@ -69,6 +69,9 @@ class Offering:
         self._allowed = allowed
         offered = service.catalogue.offered
         self._own = {tool.name: tool for tool in _OWN}
+        if names := list(service.config.environments):
+            choice = {"environment": Param(description="Omit for all", enum=names, required=False)}
+            self._own = {tool.name: replace(tool, params=tool.params | choice) for tool in _OWN}
         self.tools = {
             name: tool for name, tool in offered.items() if not tool.mutates or name in allowed
         } | self._own
@@ -85,7 +88,9 @@ class Offering:
         try:
             if name in self._own:
                 arguments = validate(self._own[name].params, given, self.service.config.now())
-                reply: Reply = getattr(self, f"_{name}")(deadline, **arguments)
+                service = self.service.within(str(arguments.pop("environment", "")))
+                offering = self if service is self.service else Offering(service, self._see_through)
+                reply: Reply = getattr(offering, f"_{name}")(deadline, **arguments)
             else:
                 reply = self._tool(Call(name, given), deadline)
         except OpsagentError as error:
@@ -133,8 +138,9 @@ class Offering:
         def agent(request: Any) -> Run:
             return self._answered(
                 Run(question=request.question, kind=request.kind),
-                lambda: Task(**vars(request)),
+                lambda: Task(**request.task),
                 request.deadline,
+                request.environment,
             )
 
         given = {key: value for key, value in (("names", names), ("question", question)) if value}
@@ -150,14 +156,17 @@ class Offering:
             recorder.close()
         return Reply(text, data | {"run": run.id}, failed=False)
 
-    def _answered(self, run: Run, task: Callable[[], Task], deadline: Deadline) -> Run:
+    def _answered(
+        self, run: Run, task: Callable[[], Task], deadline: Deadline, environment: str | None = None
+    ) -> Run:
+        service = self.service.within(environment)
         run.question = self.service.config.redactor.text(run.question)
-        job = Job(lambda job: self.service.ask(replace(task(), deadline=deadline), job.id), run, deadline)
+        job = Job(lambda job: service.ask(replace(task(), deadline=deadline), job.id), run, deadline)
         return self._see_through(job)
 
     def _begun(self, call: Call, deadline: Deadline) -> tuple[Run, Recorder]:
         label = call_label(call.tool, self.service.config.redactor.data(call.params))
-        run = Run(question=f"MCP: {label}"[:500])
+        run = Run(question=f"MCP: {label}"[:500], environment=self.service.config.environment)
         recorder = Recorder(self.service.history, run.id, deadline)
         self._record(recorder, Event.start(run))
         return run, recorder
@@ -177,4 +186,6 @@ def _of_run(run: Run, text: str) -> Reply:
     doubt = f"Not found in any tool's result: {', '.join(run.unverified)}" if run.unverified else ""
     lines = filter(None, (text, run.error, doubt, *run.warnings))
     data = {key: whole[key] for key in _RUN_KEYS} | {"run": run.id, "in_doubt": run.in_doubt, "steps": steps}
+    if run.environment:
+        data["environment"] = run.environment
     return Reply("\n\n".join(lines), data, failed=run.status != "answered" or bool(run.unmade))
