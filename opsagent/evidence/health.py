@@ -21,6 +21,7 @@ from opsagent.language.concepts import concepts, is_known, role
 from opsagent.language.cues import whole
 from opsagent.tools.declaration import Health
 from opsagent.tools.readings.findings import health_of
+from opsagent.tools.readings.keys import is_bad_state
 
 Signal = tuple[Described, Ruling]
 
@@ -32,6 +33,7 @@ def signals(origin: Origin, wording: Wording, speaker: Speaker, over_period: boo
     found = [*limited, *_states(known, wording, speaker), *_counted_faults(known, wording, limited, speaker)]
     found = [signal for one, ruling in found for signal in _narrowed(one, ruling, wording, speaker)]
     found = [(one, ruling) for one, ruling in found if _concerns(one, wording)]
+    found += _failed_states(known, wording, speaker)
     failing = [(one, ruling.verdict) for one, ruling in found if ruling.verdict in ("warning", "critical")]
     # A count of problems does not say which they are, and a finding may be of what no limit covers.
     if all(_is_count_of_problems(one) for one, _ in failing):
@@ -144,11 +146,26 @@ def _states(known: list[Described], wording: Wording, speaker: Speaker) -> Itera
         if not verdict and (is_state or is_named or reading.quantity == one.origin.step.tool):
             verdict = of_state(reading.value) or ("unknown" if is_state else None)
         if verdict:
-            text = speaker.say(
-                "state", what=speaker.what(reading), value=spell(reading.value, None).rstrip(".")
-            )
-            condition = Condition(reading, "equal", reading.value if verdict == "ok" else "ok")
-            yield one, Ruling(verdict, text, None if verdict == "unknown" else condition.to_json())
+            yield one, _state_ruling(reading, verdict, speaker)
+
+
+def _failed_states(known: list[Described], wording: Wording, speaker: Speaker) -> Iterator[Signal]:
+    """A state that became a finding of the kind asked about, as `certificate_invalid` is of a certificate."""
+    asked = wording.words - role("vague", "moods")
+    for one in known:
+        reading = one.reading
+        if not (isinstance(reading.value, str) and is_bad_state(reading.quantity, reading.value)):
+            continue
+        own = (finding for finding in one.origin.step.findings if finding.subject == reading.subject)
+        is_that_kind = any(finding.role == "cause" and concepts(finding.cause) & asked for finding in own)
+        if is_that_kind and is_about(one, wording):
+            yield one, _state_ruling(reading, "critical", speaker)
+
+
+def _state_ruling(reading: Reading, verdict: Verdict, speaker: Speaker) -> Ruling:
+    text = speaker.say("state", what=speaker.what(reading), value=spell(reading.value, None).rstrip("."))
+    condition = Condition(reading, "equal", reading.value if verdict == "ok" else "ok")
+    return Ruling(verdict, text, None if verdict == "unknown" else condition.to_json())
 
 
 def _of_flag(value: str, words: frozenset[str]) -> Verdict | None:

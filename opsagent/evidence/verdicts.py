@@ -1,6 +1,7 @@
 """The verdict on a health question, from the readings of a run's steps. No model and no text has a say."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -134,7 +135,9 @@ class _Court:
                 bounds(limit, in_base_unit(one), one.words | wording.words)
             )
 
-        found = best(self.known, wording, comparable)
+        # An expiry date would outrank the time that is left until it, which is what can be compared.
+        known = [one for one in self.known if not _is_date_beside_duration(one)]
+        found = best(known, wording, comparable)
         loose = [pair for pair in best(self.known, wording) if not isinstance(pair[0].reading.value, str)]
         outranked = loose and found and loose[0][1] > found[0][1] and loose[0][0].words & role("delays")
         if loose and (outranked or not found) and (ruling := self._no_unit(loose[0][0], limit)):
@@ -213,6 +216,14 @@ class _Court:
         line = f"health: {{{quantity}: {{critical: {{above: LIMIT}}}}}}"
         seen = self.speaker.seen(self.origins)
         return self.speaker.unknown("no_measure", asked=one_line(part.asked, 200), seen=seen, yaml=line)
+
+
+def _is_date_beside_duration(one: Described) -> bool:
+    reading = one.reading
+    if not (isinstance(reading.value, str) and re.match(r"\d{4}-\d\d-\d\d", reading.value)):
+        return False
+    own = (other for other in one.origin.step.readings if other.subject == reading.subject)
+    return any(other.unit == "seconds" for other in own)
 
 
 def _as_quantity(wording: Wording) -> str:

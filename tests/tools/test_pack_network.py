@@ -5,10 +5,14 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from opsagent.config.loading import load_config
+from opsagent.evidence.verdicts import judge
+from opsagent.tools.loader import load_tools
 from tests.support import needs
 from tests.support.databases import Processes, until
 from tests.support.pack_tools import causes, figures
@@ -169,3 +173,25 @@ def test_a_denied_range_is_not_connected_to(host, configure, call):
 def test_only_a_web_address_without_a_password_is_fetched(call, tmp_path):
     for url in (tmp_path.as_uri(), f"http://me:word@127.0.0.1:{needs.free_port()}", "http://127.0.0.1:port"):
         assert call("net_http", url=url).status == "invalid"
+
+
+@pytest.mark.parametrize(("days", "if_trusted"), [(90, "ok"), (10, "warning")])
+def test_a_certificate_that_fails_its_verification_is_critical(
+    days, if_trusted, certificate, configure, call
+):
+    with serving(pem := certificate(days)) as server:
+        untrusted = call("net_certificate", domain="localhost", port=server.server_port)
+        configure(packs={"network": {"ca_file": str(pem)}})
+        misnamed = call("net_certificate", domain="127.0.0.1", port=server.server_port)
+        trusted = call("net_certificate", domain="localhost", port=server.server_port)
+    tools = load_tools(load_config()).tools
+
+    def verdicts(question):
+        return [
+            judge(question, [step], tools, datetime.now(UTC)).verdict
+            for step in (untrusted, misnamed, trusted)
+        ]
+
+    for question in ("is the certificate valid?", "is the cert OK?", "证书有效吗"):
+        assert verdicts(question) == ["critical", "critical", if_trusted]
+    assert verdicts("does the cert have more than 5 days left?") == ["unknown", "unknown", "ok"]
