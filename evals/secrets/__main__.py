@@ -1,4 +1,4 @@
-"""Scores masking: python -m evals.secrets tuning|unseen|second|third|fourth [--show]"""
+"""Scores masking: python -m evals.secrets SET [--half tuning|unseen] [--show]"""
 
 import argparse
 
@@ -6,15 +6,14 @@ from evals.secrets import cases, leaks, unmarked
 from opsagent.core.masking import Redactor
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", choices=["tuning", "unseen", "second", "third", "fourth"])
+parser.add_argument("set", choices=["first", "second", "third", "fourth", "review"])
+parser.add_argument("--half", choices=["tuning", "unseen"])
 parser.add_argument("--show", action="store_true", help="print each failure")
 options = parser.parse_args()
 
 mask = Redactor().text
-if options.part not in ("tuning", "unseen"):
-    forms, harmless = cases(f"{options.part}-forms"), cases(f"{options.part}-harmless")
-else:
-    forms, harmless = cases("forms", options.part), cases("harmless", options.part)
+prefix = "" if options.set == "first" else f"{options.set}-"
+forms, harmless = cases(f"{prefix}forms", options.half), cases(f"{prefix}harmless", options.half)
 leaked = [case for case in forms if leaks(case, mask(unmarked(case)))]
 changed = [case for case in harmless if mask(case) != case]
 for label, failures, total in (("leak", leaked, len(forms)), ("over-masked", changed, len(harmless))):
