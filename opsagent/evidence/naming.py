@@ -1,18 +1,15 @@
 """Which readings a wording names. A reading must account for the wording's names and its telling words."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from opsagent.core.readings import Reading
-from opsagent.core.records import Step
 from opsagent.evidence.limits import Part, parts_of
 from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tokens_in
-from opsagent.evidence.readings import NOT_MEASURED, Described, described, origins
+from opsagent.evidence.readings import NOT_MEASURED, Described
 from opsagent.language.concepts import is_known, located_concepts, modifiers, role
-from opsagent.tools.declaration import Tool
 
 _NAMES_TOLD = 5
 
@@ -138,10 +135,3 @@ def best(
     fits = [(one, found) for one, found in fits if not unconfirmed(one, wording)] or fits
     top = max((found for _, found in fits), default=None)
     return [(one, found) for one, found in fits if found == top]
-
-
-def named(wording: str, steps: Sequence[Step], tools: Mapping[str, Tool]) -> list[Reading]:
-    """The readings whose subject and quantity the wording names, in the steps' order. Its limits are ignored."""
-    known = described(origins(steps, tools))
-    chosen = {id(one) for _, each in wordings(wording, known) for one, _ in best(known, each)}
-    return [one.reading for one in known if id(one) in chosen]

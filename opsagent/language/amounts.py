@@ -2,6 +2,8 @@
 
 import math
 
+from opsagent.language.units import filled_by, seconds_in
+
 
 def number(value: float) -> str:
     """Whole numbers in full; others to two decimals, or three significant digits where that is more."""
@@ -25,12 +27,8 @@ def size(byte_count: float) -> str:
 
 
 def span(seconds: float) -> str:
-    unit, length = next(
-        (unit, length)
-        for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
-        if abs(seconds) >= length or length == 1
-    )
-    count = f"{seconds / length:.1f}".removesuffix(".0")
+    unit = filled_by(seconds)
+    count = f"{seconds / seconds_in(unit):.1f}".removesuffix(".0")
     return f"{count} {unit}{'' if count == '1' else 's'}"
 
 

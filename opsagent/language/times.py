@@ -7,9 +7,10 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 from opsagent.language import vocabulary
+from opsagent.language.units import UNITS, seconds_in
 from opsagent.language.vocabulary import languages, meanings, words
 
-_SECONDS = {word: float(seconds) for word, seconds in meanings("times.units").items()}
+_SECONDS = {unit: seconds for unit in UNITS if (seconds := seconds_in(unit)) >= 0.001}
 _COUNTS = {
     word: float(count)
     for section in ("times.counts", "numerals.digits", "numerals.places")
@@ -181,7 +182,14 @@ def find_dates(text: str) -> list[re.Match[str]]:
 
 
 def find_durations(text: str) -> list[re.Match[str]]:
-    return _find(text, [rf"{_RECENT}?(?:{_COUNT} ?{_UNIT})+", vocabulary.pattern("times.last_unit")])
+    found = _find(text, [rf"{_RECENT}?(?:{_COUNT} ?{_UNIT})+", vocabulary.pattern("times.last_unit")])
+    return [match for match in found if not _names_a_year(match[0])]
+
+
+def _names_a_year(text: str) -> bool:
+    """Some languages write the year 2024 as they would 2024 years."""
+    term = re.match(r"(?:19|20)\d\d ?(.+)", text)
+    return bool(term and _SECONDS.get(term[1]) == _SECONDS["year"])
 
 
 def _find(text: str, patterns: list[str]) -> list[re.Match[str]]:

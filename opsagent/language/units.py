@@ -1,4 +1,4 @@
-"""The units that figures are written in, and what each may mean."""
+"""The one table of units: those that figures and durations are written in, and what each may mean."""
 
 import re
 from typing import Literal, NamedTuple, cast
@@ -13,19 +13,28 @@ class Meaning(NamedTuple):
     scale: float
 
 
+PREFIXES = {"k": "kilo", "m": "mega", "g": "giga", "t": "tera", "p": "peta", "e": "exa"}
+
+
+def multiple(prefix: str) -> int:
+    """`G` is 10^9, `Gi` is 2^30, and no prefix is 1."""
+    power = ["", *PREFIXES].index(prefix[:1].lower())
+    return int((1024 if prefix.endswith("i") else 1000) ** power)
+
+
 def _table() -> dict[str, list[Meaning]]:
     rows: list[tuple[str, Dimension, float]] = []
-    for key, names in vocabulary.table("figures.units").items():
+    for key, names in vocabulary.table("units").items():
         dimension, scale = key.split()
         rows.append((" ".join(names), cast(Dimension, dimension), float(scale)))
-    for power, prefix in enumerate(("kilo", "mega", "giga", "tera", "peta"), 1):
-        p = prefix[0]
+    for p in "kmgtp":
+        prefix = PREFIXES[p]
         # People write GB for GiB, but not the other way round.
         loose = f"{p} {p}b {prefix}byte {prefix}bytes"
         rows += [
-            (f"{loose} {p}i {p}ib {prefix[:2]}bibyte {prefix[:2]}bibytes", "bytes", 1024**power),
-            (loose, "bytes", 1000**power),
-            (f"{p}bps {p}bit {prefix}bit {prefix}bits", "bytes", 1000**power / 8),
+            (f"{loose} {p}i {p}ib {prefix[:2]}bibyte {prefix[:2]}bibytes", "bytes", multiple(f"{p}i")),
+            (loose, "bytes", multiple(p)),
+            (f"{p}bps {p}bit {prefix}bit {prefix}bits", "bytes", multiple(p) / 8),
         ]
     table: dict[str, list[Meaning]] = {}
     for spelt, kind, size in rows:
@@ -46,6 +55,11 @@ def meanings(unit: str) -> list[Meaning]:
 def seconds_in(unit: str) -> float:
     """0 for anything but a unit of time."""
     return next((scale for dimension, scale in meanings(unit) if dimension == "seconds"), 0)
+
+
+def filled_by(seconds: float) -> str:
+    """The largest everyday unit of time that so many seconds fill."""
+    return next((unit for unit in ("day", "hour", "minute") if abs(seconds) >= seconds_in(unit)), "second")
 
 
 def unit_in_name(name: str) -> str:

@@ -1,6 +1,6 @@
 """The words of human languages, read from data/LANGUAGE.yaml. One more language is one more file.
 
-A section is named by its keys, joined with dots: `times.units`. It holds a list of words, written as
+A section is named by its keys, joined with dots: `times.counts`. It holds a list of words, written as
 one text with commas between them; a table of such lists; or a phrase. Without `language`, a function
 answers for all languages together, since a question may mix them.
 """

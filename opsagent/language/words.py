@@ -1,13 +1,12 @@
 """The words that carry a sentence's meaning, as terms: stems, with synonyms and translations as one."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from opsagent.language import vocabulary
+from opsagent.language.ranking import scores
 
 _GLOSSARY = ("glossary.subjects", "glossary.states", "glossary.topics")
 
@@ -116,11 +115,9 @@ def _term_set(text: str) -> frozenset[str]:
 
 
 def overlap(question: str, texts: Mapping[str, str]) -> dict[str, float]:
-    """For each text, the weight of the words that it shares with the question. Rare words weigh most."""
-    known = {name: _term_set(text) for name, text in texts.items()}
-    spread = Counter(term for words in known.values() for term in words)
-    asked = set(terms(question))
-    return {
-        name: sum(math.log(1 + len(texts) / spread[term]) for term in asked & words)
-        for name, words in known.items()
-    }
+    """For each text, the weight of the words that it shares with the question."""
+    hits = (
+        {name: 1 for name, text in texts.items() if term in _term_set(text)}
+        for term in sorted(_term_set(question))
+    )
+    return dict.fromkeys(texts, 0.0) | scores(hits, len(texts))

@@ -15,7 +15,8 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.limits import Limit
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Step
-from opsagent.evidence.naming import named
+from opsagent.evidence.naming import best, wordings
+from opsagent.evidence.readings import described, origins
 from opsagent.evidence.verdicts import judge
 from opsagent.tools.declaration import Health, Tool
 from opsagent.tools.toolbox import Toolbox
@@ -154,9 +155,14 @@ def test_the_readings_that_a_wording_names():
     readings = [
         Reading(host, quantity, 1, "percent") for host in hosts for quantity in ("cpu_used", "memory_used")
     ]
-    assert named("RAM on db-1 and db-2", [read(*readings)], {}) == [readings[1], readings[3]]
-    assert named("which host uses the most cpu?", [read(*readings)], {}) == readings[::2]
-    assert named("cpu on db-3", [read(*readings)], {}) == []
+    known = described(origins([read(*readings)], {}))
+
+    def named(wording):
+        return [found.reading for _, part in wordings(wording, known) for found, _ in best(known, part)]
+
+    assert named("RAM on db-1 and db-2") == [readings[1], readings[3]]
+    assert named("which host uses the most cpu?") == readings[::2]
+    assert named("cpu on db-3") == []
 
 
 # A quantity, its words, whether more is worse, and the ways to write its unit.

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opsagent.core.text import shorten
-from opsagent.language import amounts, times
+from opsagent.language import amounts, times, units
 
 # A Sunday, on which the clocks went forward at 02:00.
 NOW = datetime(2025, 3, 30, 3, 30, tzinfo=ZoneInfo("Europe/Berlin"))
@@ -127,3 +127,13 @@ def test_amounts():
 @given(st.text(), st.integers(1, 200), st.integers(0, 10**9))
 def test_shortened_text_fits(text, limit, skipped):
     assert len(shorten(text * 20, limit, skipped)) <= limit
+
+
+@pytest.mark.parametrize("unit", ["year", "month", "week"])
+def test_a_unit_has_one_length_everywhere(unit, call):
+    seconds = call("calculator", expression=f"1 {unit} to seconds").values["value"]
+    assert times.parse_duration(f"1 {unit}") == units.seconds_in(unit) == seconds
+
+
+def test_a_years_number_is_no_duration():
+    assert [found[0] for found in times.find_durations("2024年10月1日，过去1年")] == ["过去1年"]

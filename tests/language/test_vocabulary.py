@@ -35,7 +35,7 @@ def test_a_misspelt_section_is_an_error():
 
 def test_a_third_language_is_one_more_file(tmp_path):
     folder = shutil.copytree(vocabulary.FOLDER, tmp_path / "data")
-    (folder / "de.yaml").write_text("times:\n  units: {3600: stunden}\n  days_back: {1: gestern}\n")
+    (folder / "de.yaml").write_text("units: {seconds 3600: stunden}\ntimes:\n  days_back: {1: gestern}\n")
     script = f"""
 import datetime, pathlib
 from opsagent.language import vocabulary

@@ -1,6 +1,5 @@
 """Finds runbooks: exactly by an alert's name or `runbook_url`, and loosely by a symptom."""
 
-import math
 import re
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from opsagent.clients.runbooks.claims import scopes_claimed
 from opsagent.clients.runbooks.library import FOLDER_PAGES, Runbook, alert_named_by, humps
 from opsagent.clients.runbooks.symptoms import Term, spaced, terms
 from opsagent.core.errors import InvalidCallError
+from opsagent.language import ranking
 
 MAX_QUERY_CHARS = 2000
 MAX_MATCHES = 5
@@ -138,14 +138,15 @@ class _Hits:
     in_subject: set[int]
     anywhere: set[int]
 
+    def weights(self) -> dict[int, float]:
+        own = VAGUE_WEIGHT if self.term.vague else 1
+        return {place: own * (SUBJECT_WEIGHT if place in self.in_subject else 1) for place in self.anywhere}
+
 
 def _by_symptom(runbooks: Sequence[Runbook], wanted: list[Term]) -> list[Match]:
     hits = _look_up(runbooks, wanted)
-    scores = {
-        place: _score(place, hits, len(runbooks))
-        for place in range(len(runbooks))
-        if _fits(place, hits, len(runbooks))
-    }
+    scored = ranking.scores((hit.weights() for hit in hits), len(runbooks))
+    scores = {place: scored[place] for place in sorted(scored) if _fits(place, hits, len(runbooks))}
     least = NEAR_BEST * max(scores.values(), default=0)
     # Of two with the same score, the one with the shorter title is about less besides.
     ranked = sorted(scores, key=lambda n: (runbooks[n].bundled, -scores[n], len(runbooks[n].title)))
@@ -186,13 +187,3 @@ def _fits(place: int, hits: list[_Hits], total: int) -> bool:
     if 2 * len(rare) >= len(specific):
         return True
     return sum(place in hit.in_subject for hit in hits) > 1 or 2 * found > len(hits)
-
-
-def _score(place: int, hits: list[_Hits], total: int) -> float:
-    return sum(
-        math.log(1 + total / len(hit.anywhere))
-        * (SUBJECT_WEIGHT if place in hit.in_subject else 1)
-        * (VAGUE_WEIGHT if hit.term.vague else 1)
-        for hit in hits
-        if place in hit.anywhere
-    )

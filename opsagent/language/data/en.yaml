@@ -153,16 +153,33 @@ glossary:
     root: root
     rack: rack
 
+# By dimension and size in its base unit. As in PromQL, a year is 365 days; a month is a twelfth of that.
+units:
+  percent 1: "%, percent, pct"
+  percent 100: ratio
+  bytes 1: b, byte, bytes
+  bytes 0.125: bps, bit, bits
+  seconds 1e-9: ns, nanosecond, nanoseconds
+  seconds 1e-6: µs, μs, microsecond, microseconds
+  seconds 1e-3: ms, msec, millis, millisecond, milliseconds
+  seconds 1: s, sec, secs, second, seconds
+  seconds 60: m, min, mins, minute, minutes
+  seconds 3600: h, hr, hrs, hour, hours
+  seconds 86400: d, day, days
+  seconds 604800: w, wk, week, weeks
+  seconds 2628000: month, months
+  seconds 31536000: y, yr, yrs, year, years
+  metres 1: m, meter, meters, metre, metres
+  metres 1000: km, kilometer, kilometers, kilometre, kilometres
+  metres 1609.344: mile, miles
+  metres 0.3048: foot, feet, ft
+  plain 1e3: k
+  plain 1e6: m
+  plain 1e-3: m, millicore, millicores
+  plain 1e9: b, bn
+  plain 1: x, ×, times
+
 times:
-  # By their length in seconds.
-  units:
-    0.001: ms
-    1: s, sec, secs, second, seconds
-    60: m, min, mins, minute, minutes
-    3600: h, hr, hrs, hour, hours
-    86400: d, day, days
-    604800: w, wk, week, weeks
-    31536000: y, year, years
   # How many of a unit, besides the numerals from one to ten.
   counts: {1: "a, an", 0.5: "half an, half a"}
   # In order. A month may be cut to its first three letters.
@@ -589,32 +606,8 @@ claims:
   not_numbered: utf, sha, md, iso, http, tls, rfc, cve, top, tier, level, layer, step, phase, option, sev, gpt, x, base, ipv, ec, s, k, p, v, mid, sub
   no_names: next, first, second, last, same, main, only, whole, entire, single, primary, secondary, remote, local, web, database, upstream, downstream, backend, frontend, worst, best, new, old, third, one, two, three, right, wrong, real, suspect, culprit, target, source, specific, everything, nothing, something, none, rest, else, things, performance, health, system, network, traffic, situation, picture, hardware, data, overall, itself
 
-# The words inside and around figures. `units` and `periods` are words; the other entries are regular expressions.
+# The words inside and around figures. `periods` are words; the other entries are regular expressions.
 figures:
-  units:
-    percent 1: "%, percent, pct"
-    percent 100: ratio
-    bytes 1: b, byte, bytes
-    bytes 0.125: bps, bit, bits
-    seconds 1e-9: ns, nanosecond, nanoseconds
-    seconds 1e-6: µs, μs, microsecond, microseconds
-    seconds 1e-3: ms, msec, millis, millisecond, milliseconds
-    seconds 1: s, sec, secs, second, seconds
-    seconds 60: m, min, mins, minute, minutes
-    seconds 3600: h, hr, hrs, hour, hours
-    seconds 86400: d, day, days
-    seconds 604800: w, week, weeks
-    seconds 2630016: month, months
-    seconds 31557600: y, yr, yrs, year, years
-    metres 1: m, meter, meters, metre, metres
-    metres 1000: km, kilometer, kilometers, kilometre, kilometres
-    metres 1609.344: mile, miles
-    metres 0.3048: foot, feet, ft
-    plain 1e3: k
-    plain 1e6: m
-    plain 1e-3: m, millicore, millicores
-    plain 1e9: b, bn
-    plain 1: x, ×, times
   counted: '\s(?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b'
   measured: '\s(?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)'
   within_duration: and\s

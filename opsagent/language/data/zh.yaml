@@ -118,13 +118,25 @@ glossary:
     root: 根
     rack: 机架, 机柜
 
+units:
+  percent 1: 个百分点
+  bytes 1: 字节
+  seconds 1e-9: 纳秒
+  seconds 1e-6: 微秒
+  seconds 1e-3: 毫秒
+  seconds 1: 秒, 秒钟
+  seconds 60: 分, 分钟
+  seconds 3600: 小时, 个小时
+  seconds 86400: 天
+  seconds 604800: 周, 星期, 个星期
+  seconds 2628000: 个月
+  seconds 31536000: 年
+  metres 1: 米
+  metres 1000: 公里, 千米
+  metres 1609.344: 英里
+  plain 1: 倍
+
 times:
-  units:
-    1: 秒
-    60: 分, 分钟
-    3600: 小时, 个小时
-    86400: 天
-    604800: 周, 星期, 个星期
   counts: {0.5: 半}
   weekdays: {0: 一, 1: 二, 2: 三, 3: 四, 4: 五, 5: 六, 6: "日, 天"}
   days_back: {0: "今天, 今日", 1: "昨天, 昨日", 2: 前天, 3: 大前天}
@@ -394,25 +406,8 @@ claims:
   implied:
     0.5 50%: 半
 
-# The words inside and around figures. `units` and `periods` are words; the other entries are regular expressions.
+# The words inside and around figures. `periods` are words; the other entries are regular expressions.
 figures:
-  units:
-    percent 1: 个百分点
-    bytes 1: 字节
-    seconds 1e-9: 纳秒
-    seconds 1e-6: 微秒
-    seconds 1e-3: 毫秒
-    seconds 1: 秒, 秒钟
-    seconds 60: 分, 分钟
-    seconds 3600: 小时, 个小时
-    seconds 86400: 天
-    seconds 604800: 周, 星期, 个星期
-    seconds 2630016: 个月
-    seconds 31557600: 年
-    metres 1: 米
-    metres 1000: 公里, 千米
-    metres 1609.344: 英里
-    plain 1: 倍
   periods:
     am: 凌晨, 早上, 上午
     pm: 中午, 下午, 晚上

@@ -4,7 +4,7 @@ import math
 import re
 from functools import lru_cache
 
-from opsagent.language.units import UNITS, meanings
+from opsagent.language.units import UNITS, multiple, seconds_in
 
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,40})(?:\.\d{1,40})?(?:[eE][-+]?\d{1,3})?|[-+]?\.\d{1,40}"
 NO_NUMBER = r"(?i:[-+]?(?:nan|inf(?:inity)?)|n/a)"
@@ -22,9 +22,9 @@ def in_base(value: float, unit: str | None) -> tuple[float, str | None]:
     if name in ("", "count"):
         return value, None
     if bits := re.fullmatch(r"([kKMGT]?)(?:bps|b/s|bits?/s)", typed):
-        return value * 1000 ** " kmgt".index(bits[1].lower() or " ") / 8, "bytes_per_second"
+        return value * multiple(bits[1]) / 8, "bytes_per_second"
     if rate := re.fullmatch(r"(.*?)(?:/|(?:^|[_ ])per[_ ])(\w+)", name):
-        seconds = next((scale for dimension, scale in meanings(rate[2]) if dimension == "seconds"), 0)
+        seconds = seconds_in(rate[2])
         amount, base = in_base(value, typed[: len(rate[1])])
         if seconds and base == "bytes":
             return amount / seconds, "bytes_per_second"

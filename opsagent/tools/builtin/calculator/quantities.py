@@ -7,6 +7,7 @@ from typing import Any
 
 from opsagent.core.errors import InvalidCallError
 from opsagent.language import vocabulary
+from opsagent.language.units import PREFIXES, filled_by, seconds_in
 
 ALIASES = vocabulary.meanings("calculator.units")
 _WORD = r"[^\d\s/^%]+"
@@ -16,14 +17,16 @@ _READING_UNITS = {
     "1/second": "per_second",
     "byte/second": "bytes_per_second",
 }
-_PREFIXES = {"": "", "k": "kilo", "m": "mega", "g": "giga", "t": "tera", "p": "peta"}
 
 
 @cache
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry(on_redefinition="ignore")
+    # Pint's own year is the astronomers', of 365.25 days.
+    registry.define(f"year = {seconds_in('year'):.0f} * second = a = yr")
+    return registry
 
 
 def speaks_of_length(expression: str) -> bool:
@@ -44,7 +47,7 @@ def spelling(units: str, metres: bool, counts: Collection[str]) -> str:
         # As `df -h` and Kubernetes write them, 5G and 5Gi are 5 GiB.
         word = re.sub(r"^([KMGT])i?$", r"\1iB", match[0])
         if data := re.fullmatch(r"(?i)(?:([kmgtp])(i?))?(b|bps|bits?)", word):
-            prefix = _PREFIXES[(data[1] or "").lower()]
+            prefix = PREFIXES.get((data[1] or "").lower(), "")
             # People write Gb for a gigabyte of memory, but a link's Gb/s is in bits.
             link = word in ("Kb", "Mb", "Gb") and units.endswith("/s")
             unit = "bit" if link or data[3] == "bps" or data[3].lower().startswith("bit") else "byte"
@@ -81,9 +84,7 @@ def make(number: float, spelt: str) -> Any:
 
 def duration(seconds: float) -> Any:
     """In the largest unit that it fills."""
-    lengths = (("day", 86400), ("hour", 3600), ("minute", 60))
-    unit = next((unit for unit, length in lengths if abs(seconds) >= length), "second")
-    return _registry().Quantity(seconds, "second").to(unit)
+    return _registry().Quantity(seconds, "second").to(filled_by(seconds))
 
 
 def is_quantity(value: object) -> bool:
