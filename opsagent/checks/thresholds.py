@@ -43,7 +43,9 @@ def judge_tool(check: Check, config: Config, toolbox: Toolbox, watch: Watch) -> 
     said = one_line(step.lead, 300)
     if not step.succeeded:
         return replace(
-            result, summary=f"{step.tool} failed ({step.status}): {said}", absent=step.status == "invalid"
+            result,
+            summary=f"{step.tool} failed ({step.status}): {said}",
+            absent=step.status == "invalid" and not step.partial,
         )
     if step.status == "ok" and step.partial and not step.gaps and result.host not in ("", "all"):
         # One host's figure is itself in doubt, as when it is stale. Of a fleet or of several disks, some are sound.

@@ -36,6 +36,10 @@ class InvalidCallError(ToolError):
     """A call's parameters are wrong. It becomes a step with the status `invalid`."""
 
 
+class AmbiguousError(InvalidCallError):
+    """A name fits several things. Among environments, that is not the same as one that lacks it."""
+
+
 class DeniedError(ToolError):
     """A call is not allowed. It becomes a step with the status `denied`."""
 

@@ -17,7 +17,7 @@ from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.errors import explain
 from opsagent.core.records import Call
 from opsagent.core.text import one_line
-from opsagent.doctor import kubernetes, mcp, model, packs
+from opsagent.doctor import kubernetes, mcp, model, packs, slack
 from opsagent.doctor.catalog import probe_catalog
 from opsagent.service import Service
 from opsagent.tools.loader import load_tools
@@ -92,6 +92,7 @@ def _probes(config: Config) -> dict[str, Probe]:
         "logs.allow": _log_folders,
         **{f"logs.sources.{name}": partial(_log_source, name) for name in config.settings.logs.sources},
         **{notify.destination(config, url): partial(_notify, url) for url in config.settings.notify},
+        **({"slack": slack.probe} if config.settings.slack.bot_token else {}),
         "state": _state,
     }
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import (
+    AmbiguousError,
     DeadlineError,
     DeniedError,
     InvalidCallError,
@@ -41,6 +42,7 @@ MAX_READINGS = 2000
 _MAX_ENTITIES = 500
 _STATUS: dict[type, StepStatus] = {
     InvalidCallError: "invalid",
+    AmbiguousError: "invalid",
     DeniedError: "denied",
     DeadlineError: "timeout",
 }
@@ -153,8 +155,11 @@ class Toolbox:
                 return self._in_environments(tool, given, arguments, deadline, grants)
             return self._dispatch(tool, arguments, deadline, grants)
         except OpsagentError as error:
-            unconfirmed = isinstance(error, UnconfirmedError)
-            return Result(str(error), status=_STATUS.get(type(error), "error"), partial=unconfirmed)
+            is_there = (
+                isinstance(error, AmbiguousError) and bool(self._config.environment) and not tool.mutates
+            )
+            in_part = is_there or isinstance(error, UnconfirmedError)
+            return Result(str(error), status=_STATUS.get(type(error), "error"), partial=in_part)
         except Exception as error:  # noqa: BLE001 - a user's function may raise anything
             return Result(f"{type(error).__name__}: {error}", status="error")
 

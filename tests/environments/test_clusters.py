@@ -23,13 +23,12 @@ def shops(lab):
 
 
 @pytest.fixture
-def clusters(shops, configure, write, down, monkeypatch):
-    monkeypatch.setenv("KUBECACHEDIR", str(shops.folder / "cache"))
+def clusters(shops, cluster, configure, write, down):
     kubeconfig = json.loads(shops.kubeconfig.read_text())
     kubeconfig["clusters"].append({"name": "gone", "cluster": {"server": f"https://{urlsplit(down).netloc}"}})
     kubeconfig["contexts"] = [
-        {"name": f"prod-{name}", "context": {"cluster": cluster, "user": "admin"}}
-        for name, cluster in (("eu", "lab"), ("us", "lab"), ("ap", "gone"))
+        {"name": f"prod-{name}", "context": {"cluster": server, "user": "admin"}}
+        for name, server in (("eu", "lab"), ("us", "lab"), ("ap", "gone"))
     ]
     path = write("kubeconfig", kubeconfig | {"current-context": "prod-ap"})
 
@@ -56,6 +55,12 @@ def test_an_object_of_one_cluster_is_found_though_another_is_down(clusters, call
     clusters("eu", "us", "ap")
     step = call("k8s_describe", kind="deployment", name="billing")
     assert (step.status, [gap.subject.name for gap in step.gaps]) == ("ok", ["ap"])
+
+
+def test_a_name_that_fits_several_in_one_cluster_is_not_missing_from_it(shops, cluster, configure, call):
+    configure(environments={"eu": {"kubernetes": {"namespaces": ["eu-shop"]}}, "wide": {}})
+    step = call("k8s_describe", kind="deployment", name="cart")
+    assert (step.status, step.partial) == ("ok", True) and "wide: There is a cart in each of" in step.lead
 
 
 def test_a_change_is_made_only_where_it_was_approved(clusters, shops, call):

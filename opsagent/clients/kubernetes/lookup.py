@@ -8,7 +8,7 @@ from typing import TypeVar
 from opsagent.clients.kubernetes.kubectl import APIS, Kubectl, KubectlError, plural, resource_name, scope_flag
 from opsagent.clients.kubernetes.resources import Resource, spell_labels
 from opsagent.clients.kubernetes.survey import no_namespace
-from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.core.errors import AmbiguousError, InvalidCallError, suggest
 from opsagent.core.text import first_few
 
 T = TypeVar("T")
@@ -103,7 +103,7 @@ def named(kubectl: Kubectl, kinds: list[str], name: str, namespace: str) -> list
 
 def only(found: list[Resource]) -> Resource:
     if len(spaces := sorted({one.namespace for one in found})) > 1:
-        raise InvalidCallError(
+        raise AmbiguousError(
             f"There is a {found[0].name} in each of {first_few(spaces, 10)}. Give the namespace."
         )
     return found[0]

@@ -6,11 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from opsagent.core.readings import Entity, Json
+from opsagent.language.units import multiple
 
 WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "CronJob", "Job")
-_SUFFIXES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0}
-_SUFFIXES |= {letter: 1000.0**power for power, letter in enumerate("kMGTPE", 1)}
-_SUFFIXES |= {f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)}
+_FRACTIONS = {"n": 1e-9, "u": 1e-6, "m": 1e-3}
 
 
 class Resource:
@@ -164,8 +163,8 @@ def moment(text: str | None) -> datetime | None:
 
 def quantity(text: object) -> float:
     """`500m` or `2Gi` as a number. 0 for what is absent or no quantity."""
-    match = re.fullmatch(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([a-zA-Z]*)", str(text))
-    return float(match[1]) * _SUFFIXES.get(match[2], 0) if match else 0.0
+    match = re.fullmatch(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([numk]?|[MGTPE]|[KMGTPE]i)", str(text))
+    return float(match[1]) * (_FRACTIONS.get(match[2]) or multiple(match[2])) if match else 0.0
 
 
 def has_labels(wanted: Mapping[str, str], labels: Mapping[str, str]) -> bool:

@@ -12,7 +12,7 @@ _PLACE = r"(?:env|environment|cluster|region)\b|环境|集群"
 _WIDER = re.compile(
     r"(?i)\b(?:environments|envs|clusters|regions|(?:each|every|any|which|other|another) (?:env\w*|cluster|region)"
     r"|everywhere|anywhere|elsewhere|others?|rest|except|besides|apart|outside|unlike|than|compar\w+|versus|vs"
-    r"|differ\w*|only|just|too|also|as well|not (?:in|on))\b"
+    r"|differ\w*|only|too|also|as well|not (?:in|on))\b"
     r"|(?:所有|各|每个|哪个|其他|其它|别的)(?:环境|集群)|除了|以外|比|只有"
 )
 
