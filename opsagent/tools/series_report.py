@@ -149,10 +149,14 @@ def range_report(subject: str, query: str, found: Range, end: datetime) -> Resul
     if unusable := len(trends) - len(usable):
         details.append(f"{unusable:,} series have only NaN or infinite values.")
     details.append(f"Read in steps of {span(found.step)}." if found.step else "Every stored sample was read.")
-    charts = [Chart(label(one) or subject, thin(one.points)) for one, _ in usable[:_CHARTS]]
+    lasts = _readings(query, [one for one, _ in usable])
+    charts = [
+        Chart(label(series) or subject, thin(series.points), last.unit)
+        for (series, _), last in zip(usable[:_CHARTS], lasts, strict=False)
+    ]
     stale = all(_ended(one, end) for one, _ in usable)
     readings = []
-    for last, (_, trend) in zip(_readings(query, [one for one, _ in usable]), usable, strict=True):
+    for last, (_, trend) in zip(lasts, usable, strict=True):
         over_range = {"max": trend.maximum, "mean": trend.mean, "min": trend.minimum}
         readings += [
             last,

@@ -162,7 +162,9 @@ def test_an_empty_alertmanager_is_no_quiet_night_if_prometheus_fires_or_is_down(
         with responses.RequestsMock(passthru_prefixes=("http://127.0.0.1",)) as queries_only:
             queries_only.get(f"{servers['prometheus']['url']}/api/v1/alerts", status=404)
             configure(alertmanager={"url": url}, prometheus=servers["prometheus"])
-            assert not call("alerts").partial
+            # This one scrapes nothing, and that alone is held against it.
+            step = call("alerts")
+            assert ([gap.subject.kind for gap in step.gaps], len(step.warnings)) == (["source"], 1)
 
 
 def test_a_rule_that_fails_to_evaluate_cannot_show_that_all_is_well(configure, call):

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from bench import shift, synthetic
-from opsagent.analysis.risks import gauges, growing
+from opsagent.analysis.risks import growing
 from opsagent.analysis.risks.restarting import speeding_up
 from tests.support import services
 from tests.support.needs import free_port
@@ -38,16 +38,20 @@ def url():
     shapes |= {
         f"process_open_fds{api}": lambda h: max(100, 700 - 300 * h),
         f"process_max_fds{api}": lambda h: 1000,
+        f"process_start_time_seconds{api}": lambda h: 1,
+        'probe_success{instance="https://a.example"}': lambda h: 1,
+        'probe_success{instance="https://b.example"}': lambda h: 1,
         f'pg_stat_activity_count{{{db},datname="a"}}': lambda h: round(max(10, 60 - h)),
         f'pg_stat_activity_count{{{db},datname="b"}}': lambda h: 10,
         f"pg_settings_max_connections{{{db}}}": lambda h: 100,
-        'rabbitmq_queue_messages_ready{queue="mail"}': lambda h: max(5, 3000 - 1000 * h),
-        'rabbitmq_queue_messages_ready{queue="batch"}': lambda h: 5000 - 200 * ((h + 1) % 24),
+        'rabbitmq_queue_messages_ready{job="rabbitmq",queue="mail"}': lambda h: max(5, 3000 - 1000 * h),
+        'rabbitmq_queue_messages_ready{job="rabbitmq",queue="batch"}': lambda h: 5000 - 200 * ((h + 1) % 24),
         'probe_ssl_earliest_cert_expiry{instance="https://a.example"}': lambda h: now + 3 * DAY,
         'probe_ssl_earliest_cert_expiry{instance="https://b.example"}': lambda h: now + 20 * DAY,
         'kube_pod_container_status_restarts_total{namespace="shop",pod="cart-1"}': lambda h: sum(
             h < at for at in (16, 8, 4, 2, 1, 0.5, 0.25)
         ),
+        'kube_pod_info{namespace="shop",pod="cart-1"}': lambda h: 1,
         'kube_pod_container_status_restarts_total{namespace="shop",pod="cron-1"}': lambda h: 100 - h // 3,
     }
     history = {name: [(now - age, shape(age / HOUR)) for age in ages] for name, shape in shapes.items()}
@@ -67,8 +71,8 @@ def test_risks_come_soonest_first_and_cycles_clean_ups_and_jumps_are_none(url, c
         ("db-1:/filling", "disk_running_out"),
         ("postgres:db-1", "connections_running_out"),
         ("a.example", "certificate_expiring"),
-        ("mail", "queue_growing"),
-        ("shop:cart-1", "restarts_speeding_up"),
+        ("rabbitmq:mail", "queue_growing"),
+        ("cart:cart-1", "restarts_speeding_up"),
     ]
     left = [one.value / HOUR for one in step.readings if one.quantity == "time_left"]
     assert left == pytest.approx([1, 20, 30, 72], rel=0.08)
@@ -99,7 +103,7 @@ def test_of_many_series_the_server_picks_the_risky_one(url, configure, call, mon
     monkeypatch.setattr(growing, "PICKED_PER_SIGN", 1)
     configure(prometheus={"url": url})
     step = call("risks")
-    assert {("db-1:/filling", "disk_running_out"), ("mail", "queue_growing")} <= set(found(step))
+    assert {("db-1:/filling", "disk_running_out"), ("rabbitmq:mail", "queue_growing")} <= set(found(step))
     assert step.partial and "more may be left out" in step.lead
 
 
@@ -134,20 +138,6 @@ def test_no_data_and_no_server_are_never_all_clear(configure, call):
     assert (step.status, step.values) == ("empty", {}) and step.lead.startswith("Could not check")
     configure(prometheus={"url": f"http://127.0.0.1:{free_port()}"})
     assert call("risks").status == "error"
-
-
-def test_limits_and_queues_are_recognised_by_the_shape_of_their_names():
-    names = (
-        "hikaricp_connections hikaricp_connections_active hikaricp_connections_max pool_in_use pool_limit "
-        "http_seconds http_seconds_count http_seconds_max kafka_consumergroup_lag queue_items_total flag_on "
-        "messaging.queue.message.depth messaging.queue.capacity"
-    )
-    assert [one.metric for one in gauges.gauges(set(names.split()))[0]] == [
-        "pool_in_use",
-        "hikaricp_connections_active",
-        "kafka_consumergroup_lag",
-        "messaging.queue.message.depth",
-    ]
 
 
 def test_seeded_healthy_series_raise_under_one_alarm_in_a_hundred_and_leaks_are_found():

@@ -189,7 +189,7 @@ def test_a_hung_mount_leaves_a_containers_overlay_root(call, monkeypatch, tmp_pa
     released.set()
     assert (step.status, step.partial, asked.status) == ("ok", True, "timeout")
     assert step.lead.startswith(f"The fullest disk on this machine ({NAME}), /, is")
-    assert f"No answer from {tmp_path}" in step.lead
+    assert [gap.subject.name for gap in step.gaps] == [str(tmp_path)] and "may be hung" in step.lead
 
 
 def test_scarce_inodes_reach_the_lead(call, monkeypatch):

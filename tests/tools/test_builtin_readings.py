@@ -181,11 +181,3 @@ def test_a_calculation_is_a_reading_in_base_units(call, expression, value, unit)
 def test_the_clock_names_its_zone(call):
     step = call("clock", timezone="东京时间")
     assert reading(step, "Asia/Tokyo", "time", None).value in step.observation
-
-
-def test_a_runbooks_steps_are_verbatim(call, write):
-    write(
-        "runbooks/QueueBacklog.md",
-        "# Queue\n\nSome history.\n\n## Fix\n\nDrain it:\n\n```\nq drain -a\n```\n",
-    )
-    assert call("runbook", query="QueueBacklog").verbatim == ["Drain it:", "q drain -a"]

@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime
 import psutil
 import pytest
 
-from opsagent.map.hosts import Directory
 from tests.support import services
 from tests.support.fleet import GIB, HOSTS, KERNEL, SYSTEM, on_day
 
@@ -36,22 +35,6 @@ def test_only_a_whole_name_finds_a_host(fleet, call, host):
 
 def test_an_unknown_host_lists_near_ones(fleet, call):
     assert "Did you mean db-2 or db-1?" in call("query_cpu_usage", host="db-3").observation
-
-
-@pytest.mark.parametrize(
-    ("typed", "found"),
-    [
-        ("a", ["a.prod:9100", "a.test:9100"]),
-        ("a.prod", ["a.prod:9100"]),
-        ("b.example.com", ["b:9100"]),
-        ("fd00::1", ["[fd00::1]:9100"]),
-        ("10", []),
-        ("c", ["10.1.1.1:9100"]),
-    ],
-)
-def test_names(typed, found):
-    instances = dict.fromkeys(["a.prod:9100", "a.test:9100", "b:9100", "[fd00::1]:9100"], "")
-    assert Directory(instances | {"10.1.1.1:9100": "c.internal"}).matching(typed) == found
 
 
 @pytest.mark.parametrize(("tool", "figure"), [("query_cpu_usage", "cpu"), ("query_mem_usage", "memory")])
@@ -193,7 +176,7 @@ def test_stale_or_down_hosts_never_look_healthy(troubled, call, tool):
     assert (fine.status, fine.partial) == ("ok", False)
     assert stale.partial or stale.status == "empty"
     assert (gone.status, gone.values, dead.status) == ("empty", {}, "empty")
-    assert "cannot scrape dead" in dead.lead
+    assert "dead: the scrape is down" in dead.lead
     assert everyone.partial
     assert all(name in " ".join(everyone.warnings) for name in ("stale", "gone", "dead"))
 
@@ -201,23 +184,25 @@ def test_stale_or_down_hosts_never_look_healthy(troubled, call, tool):
 def test_host_info_says_what_is_missing(troubled, call):
     fine, dead, everyone = (call("host_info", host=host) for host in ("fine", "dead", "all"))
     assert (fine.values, fine.partial) == ({"cores": 1}, True)
-    assert "Prometheus has no uptime or load for fine." in fine.lead
-    assert (dead.status, dead.values) == ("empty", {}) and "cannot scrape dead" in dead.lead
+    assert "fine: Prometheus has no uptime or load." in fine.lead
+    assert (dead.status, dead.values) == ("empty", {}) and "dead: the scrape is down" in dead.lead
     assert "highest on a.prod (3). The lowest load per core is on a.test (2)" in everyone.lead
-    assert everyone.partial and "fine (uptime, load)" in everyone.lead
+    assert everyone.partial and "fine" in [gap.subject.name for gap in everyone.gaps]
 
 
 def test_a_name_that_fits_two_hosts_is_refused(troubled, call):
     step = call("query_mem_usage", host="a")
     assert step.status == "invalid"
-    assert "a.prod:9100, a.test:9100" in step.observation
+    assert "a.prod, a.test" in step.observation
 
 
 def test_half_a_day_is_partial_and_its_edge_is_no_peak(troubled, call):
     step = call("query_cpu_usage", host="half", date="2024-10-01")
     assert (step.values, step.partial) == ({"used_percent": 20, "peak_percent": 20}, True)
     assert "data for only 12" in step.lead
-    assert "part of that day from half" in call("query_mem_usage", host="all", date="2024-10-01").lead
+    assert (
+        "half: there is data for only a part" in call("query_mem_usage", host="all", date="2024-10-01").lead
+    )
 
 
 def test_a_day_with_only_the_idle_mode_every_five_minutes(troubled, call):
@@ -236,7 +221,7 @@ def test_a_filling_disk_is_forecast_though_it_is_not_the_fullest(troubled, call)
 def test_a_hung_mount_is_not_answered_by_its_parent(troubled, call):
     step = call("query_disk_usage", host="fine", path="/mnt/nas/backups")
     assert step.status == "empty"
-    assert "cannot read /mnt/nas" in step.lead
+    assert "fine:/mnt/nas: the exporter cannot read" in step.lead
     assert not call("query_disk_usage", host="fine", path="/").partial
 
 

@@ -94,7 +94,7 @@ def test_the_fleet_is_ranked_by_its_means_and_a_short_history_is_partial(week, c
     step = call("query_cpu_usage", host="all", window="6h")
     first = step.readings[0]
     assert (first.subject.name, first.statistic, first.value) == ("busy", "mean", pytest.approx(55, abs=1))
-    assert step.partial and "from new" in step.lead
+    assert step.partial and [gap.subject.name for gap in step.gaps] == ["new"]
     assert call("query_mem_usage", host="new", window="6h").partial
     assert call("query_disk_usage", host="all", window="6h").values["peak_percent"] == 40
 

@@ -7,8 +7,10 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from opsagent.analysis.alerts.evaluation import AlertingRules
-from opsagent.analysis.alerts.subjects import HOST_LABELS, address_of, known_names, subjects_of
+from opsagent.analysis.alerts.subjects import HOST_LABELS, address_of, host_of, known_names, subjects_of
 from opsagent.clients.alertmanager import each, request
+from opsagent.clients.machine import is_loopback, is_own_name
+from opsagent.clients.prometheus.addresses import Address
 from opsagent.config.endpoint import Endpoint
 from opsagent.config.loading import Config
 from opsagent.config.settings import Settings
@@ -45,6 +47,8 @@ class Alert:
     """When it resolved. Only an alert that is read from history has this."""
     known: dict[str, str] = field(default_factory=dict)
     """The catalogue's names for its host and service. They are not among its labels, so no silence matches them."""
+    host_names: tuple[str, ...] = ()
+    """All that the map calls its host."""
     silenced_by: tuple[str, ...] = ()
     """The ids of the silences that Alertmanager holds it under."""
 
@@ -102,12 +106,14 @@ class Alert:
         return subjects_of(self.labels | self.known, service_label)
 
     def known_to(self, catalog: "SystemMap") -> Self:
-        return replace(self, known=known_names(self.labels, catalog))
+        host = host_of(self.labels, catalog)
+        names = (host.name, *host.aliases) if host else ()
+        return replace(self, known=known_names(self.labels, catalog), host_names=names)
 
     @property
     def hosts(self) -> list[str]:
-        """Each name that its labels have for the host."""
-        return list(filter(None, map((self.labels | self.known).get, ("instance", *HOST_LABELS))))
+        """Each name that its labels or the map have for the host."""
+        return [*filter(None, map(self.labels.get, ("instance", *HOST_LABELS))), *self.host_names]
 
     @property
     def summary(self) -> str:
@@ -185,6 +191,12 @@ def fetch(settings: Settings, deadline: Deadline) -> Alerts:
         "Alerts cannot be read: neither Alertmanager nor Prometheus is configured. "
         "Set alertmanager.url or prometheus.url in config.yaml."
     )
+
+
+def is_scraped_from_here(settings: Settings) -> bool:
+    """Then a loopback address in a label is this machine's."""
+    scraper = Address.parse(settings.prometheus.url or settings.alertmanager.url or "localhost").name
+    return is_loopback(scraper) or is_own_name(scraper)
 
 
 def with_known_names(alerts: Alerts, config: Config, deadline: Deadline) -> Alerts:

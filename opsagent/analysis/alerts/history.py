@@ -41,6 +41,8 @@ class History:
     """Why alerts may have fired that are not here."""
     step: int = _FINEST_STEP
     """Seconds. Starts are known no better, and a shorter pause is not seen."""
+    is_alive: bool = True
+    """Targets were being scraped as the window ended."""
 
 
 def read_history(prometheus: Prometheus, now: datetime, seconds: float) -> History:
@@ -61,7 +63,8 @@ def read_history(prometheus: Prometheus, now: datetime, seconds: float) -> Histo
         live = {_identity(one.labels) for one in prometheus.query(FIRING, end)}
     firings = [firing for one in found for firing in _firings(one, start, end, step, live)]
     firings.sort(key=lambda firing: (firing.alert.started or start, firing.alert.name))
-    return History(firings, _blindness(prometheus, start, end, bool(found)), step)
+    blind, is_alive = _blindness(prometheus, start, end, bool(found))
+    return History(firings, blind, step, is_alive)
 
 
 def resolved(
@@ -126,7 +129,7 @@ def _time(unix: float) -> datetime:
     return datetime.fromtimestamp(int(unix), UTC)
 
 
-def _blindness(prometheus: Prometheus, start: datetime, end: datetime, any_fired: bool) -> str:
+def _blindness(prometheus: Prometheus, start: datetime, end: datetime, any_fired: bool) -> tuple[str, bool]:
     """A Prometheus that was not running recorded no alerts either."""
     step = max(1, int((end - start).total_seconds()) // _COVERAGE_STEPS)
     seen = prometheus.query_range(
@@ -135,6 +138,10 @@ def _blindness(prometheus: Prometheus, start: datetime, end: datetime, any_fired
     # A frontend that aligns the range may step over all of a short history.
     seen = seen or prometheus.query("count(up)", end)
     if any_fired and not seen:
-        return ""  # a store may hold a ruler's alerts and no scrapes
+        return "", True  # a store may hold a ruler's alerts and no scrapes
     missing = _COVERAGE_STEPS - (len(seen[0].points) if seen else 0)
-    return f"Prometheus has no data for about {span(missing * step)} of that time." if missing else ""
+    is_alive = bool(seen) and seen[0].points[-1][0] >= end.timestamp() - 1
+    return (
+        f"Prometheus has no data for about {span(missing * step)} of that time." if missing else "",
+        is_alive,
+    )

@@ -39,14 +39,15 @@ def observe(
     # The worst of each name, before a second of any.
     typed = [*(group[0] for group in groups), *(one for group in groups for one in group[1:])][:TYPED_ALERTS]
     scope = Entity("host", host) if host else Entity("alert", name) if name else None
+    named = {key: Reading(scope, f"alerts_{key}", count, None, "count", now) for key, count in counts.items()}
     return Result(
         "\n".join([lead, "", *details]).strip(),
-        values={**counts},
+        named=named,
         subject=alerts.source,
         warnings=alerts.warnings,
         partial=bool(alerts.warnings),
         readings=[
-            *(Reading(scope, f"alerts_{key}", count, None, "count", now) for key, count in counts.items()),
+            *named.values(),
             Reading(scope, "alerts_silenced", len(alerts.muted), None, "count", now),
             Reading(scope, "alerts_pending", len(alerts.pending), None, "count", now),
             *(reading for group in groups[:DETAIL_GROUPS] for reading in _readings(group, now)),

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING
 from opsagent.clients.prometheus.addresses import Address
 from opsagent.core.readings import Entity
 from opsagent.core.text import one_line
+from opsagent.map.names import HOST_LABELS as NODE_LABELS
+from opsagent.map.names import SERVICE_LABELS
 
 if TYPE_CHECKING:
+    from opsagent.map.records import Thing
     from opsagent.map.system import SystemMap
 
 NAME_CHARS = 253
@@ -27,8 +30,7 @@ WORKLOADS = {
     "horizontalpodautoscaler": "horizontalpodautoscaler",
 }
 """The kind of Kubernetes object that each label names."""
-HOST_LABELS = ("node", "nodename", "hostname", "host")
-_SERVICE_LABELS = ("service", "service_name", "app", "application", "app_kubernetes_io_name", "job")
+HOST_LABELS = (*NODE_LABELS, "host")
 _QUEUE_LABELS = ("queue", "consumergroup", "topic")
 # These report on things that run elsewhere, so even their address says nothing about the subject.
 _REMOTE_EXPORTER = re.compile(r"kube-state-metrics|pushgateway", re.IGNORECASE)
@@ -48,7 +50,7 @@ def subjects_of(labels: Mapping[str, str], service_label: str | None = None) -> 
     workloads = [Entity(kind, labels[key], space) for key, kind in WORKLOADS.items() if key in labels]
     pods = [Entity("pod", pod, space) for pod in _subject_names(labels, "pod")]
     queues = [Entity("queue", labels[key]) for key in _QUEUE_LABELS if key in labels]
-    names = _subject_names(labels, *filter(None, [service_label]), *_SERVICE_LABELS)
+    names = _subject_names(labels, *filter(None, [service_label]), *SERVICE_LABELS)
     services = [Entity("service", name) for name in names[:1]]
     places = _places(labels)
     mounts = (
@@ -67,19 +69,20 @@ def subjects_of(labels: Mapping[str, str], service_label: str | None = None) -> 
     return [*found, *filter(None, [space])]
 
 
-def known_names(labels: Mapping[str, str], catalog: "SystemMap") -> dict[str, str]:
-    """Labels to add, so that an address is called by its host's name, and a job by its service's."""
-    names, address = {}, labels.get("instance", "")
-    if (
-        address in catalog.host_of
-        and address == address_of(labels)
-        and not _LOOPBACK.fullmatch(Address.parse(address).name)
-    ):
-        names["nodename"] = catalog.host_of[address]
-    service = catalog.service_of(dict(labels))
-    if service and address == (address_of(labels) if address else "") and not _EXPORTER.search(service.name):
-        names["service"] = service.name
+def known_names(labels: Mapping[str, str], system: "SystemMap") -> dict[str, str]:
+    """Labels to add, so that the subjects are the map's things, by its names. The rest of this file needs no map."""
+    names = {}
+    host, thing = host_of(labels, system), system.service_of(labels)
+    if host and not _LOOPBACK.fullmatch(Address.parse(labels.get("instance", "")).name):
+        names["nodename"] = host.name
+    if thing and ("instance" not in labels or labels["instance"] == address_of(labels)):
+        names["service"] = thing.name
     return names
+
+
+def host_of(labels: Mapping[str, str], system: "SystemMap") -> "Thing | None":
+    address = address_of(labels)
+    return system.host(system.host_of.get(address, address)) if address and "://" not in address else None
 
 
 def address_of(labels: Mapping[str, str]) -> str:

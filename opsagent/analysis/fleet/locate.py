@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from opsagent.analysis.alerts.firing import is_scraped_from_here
 from opsagent.clients.machine import is_loopback, is_own_name
 from opsagent.clients.prometheus.client import Prometheus, Series, quote
 from opsagent.config.settings import Settings
@@ -20,8 +21,7 @@ def locate(instance: str, settings: Settings, deadline: Deadline) -> str | None:
     if exporter := _exporter(instance, settings, deadline):
         return None if is_own_name(exporter.labels.get("nodename", "")) else exporter.labels["instance"]
     # A loopback address is the machine that scrapes it.
-    scraper = _host(settings.prometheus.url or settings.alertmanager.url or "localhost")
-    if is_loopback(host) and (is_loopback(scraper) or is_own_name(scraper)):
+    if is_loopback(host) and is_scraped_from_here(settings):
         return None
     return instance if is_loopback(host) else host
 

@@ -1,12 +1,20 @@
 """Scrape targets: which are down, since when, and why."""
 
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from opsagent.clients.prometheus.batch import ask_all
-from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.prometheus.client import Prometheus, Series
+from opsagent.clients.prometheus.liveness import DOWN, GONE, blindness
 from opsagent.clients.prometheus.promql import equals, select
 from opsagent.core.errors import ToolError
+from opsagent.core.readings import Entity, Gap
+from opsagent.map.declaration import Measure
+from opsagent.map.reading import Reader
+from opsagent.map.records import Labels, Thing, unowned
+from opsagent.map.system import SystemMap
 
 LOOKED_BACK_DAYS = 7
 _MOST_DATED = 100
@@ -23,6 +31,8 @@ class Target:
     never_up: bool = False
     """In the days that were looked at."""
     error: str = ""
+    reports_on: Thing | None = None
+    """Where it is an exporter that says whether that is up. Then `is_up` is what it says."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -33,19 +43,71 @@ def _key(labels: dict[str, str]) -> tuple[str, str]:
     return labels.get("job", ""), labels.get("instance", "")
 
 
-def read_targets(prometheus: Prometheus, scope: str, at: float) -> tuple[list[Target], list[Target]]:
-    """Those that there are, and those that have gone within the last hour."""
-    up = select("up", scope)
-    queries = [up, f"timestamp({up})", f"last_over_time({up}[1h]) unless {up}"]
-    answers = ask_all(prometheus, queries, at)
-    states, times, gone = (answers[query] for query in queries)
+def read_targets(reader: Reader, scope: str, now: datetime) -> tuple[list[Target], list[Gap]]:
+    """Those that there are, and a gap for each that has gone within the last hour."""
+    up, at = select("up", scope), now.timestamp()
+    asked = [unowned(query, Measure()) for query in (up, f"timestamp({up})", _left(up))]
+    reported = [
+        signal.by("job", "instance")
+        for thing in reader.system.things
+        for signal in thing.signals("up")
+        if signal.view.convention.is_exporter
+        and (thing.kind == "endpoint" or not signal.view.convention.is_by_label)
+    ]
+    found = reader.at([*asked, *reported], at)
+    states, times, gone = (found[signal] for signal in asked)
     sampled = {_key(series.labels): series.value for series in times}
-    targets = [Target(one.labels, one.value == 1, sampled.get(_key(one.labels), at)) for one in states]
-    if down := [target for target in targets if not target.is_up]:
-        _date(prometheus, scope, down[:_MOST_DATED], at)
-        _explain(prometheus, down)
-    present = {target.key for target in targets}
-    return targets, [Target(one.labels, False, at) for one in gone if _key(one.labels) not in present]
+    targets = {
+        key: Target(series.labels, series.value == 1, sampled.get(key, at))
+        for series in sorted(states, key=lambda series: series.value)
+        if (key := _key(series.labels))
+    }
+    if down := [target for target in targets.values() if not target.is_up]:
+        _date(reader.prometheus, scope, down[:_MOST_DATED], at)
+        _explain(reader.prometheus, down)
+    for signal in reported:
+        for series in found[signal]:
+            if (target := targets.get(_key(series.labels))) and target.is_up:
+                target.reports_on, target.is_up = signal.thing, series.value >= 1
+    gone = [series for series in gone if _key(series.labels) not in targets]
+    gaps = _gone(reader.system, gone, {job for job, _ in targets})
+    return list(targets.values()), gaps if targets else [
+        *filter(None, [blindness(reader.prometheus, now)]),
+        *gaps,
+    ]
+
+
+def unseen(reader: Reader, now: datetime, wanted: Callable[[Labels], bool]) -> list[Gap]:
+    """The targets that are down or gone, or that Prometheus is blind, without listing all that are well."""
+    queries = ["count by (job) (up)", "up == 0 unless on (job, instance) up == 1", _left("up")]
+    jobs, down, gone = ask_all(reader.prometheus, queries, now.timestamp()).values()
+    gaps = [] if jobs else list(filter(None, [blindness(reader.prometheus, now)]))
+    gaps += [Gap(_subject(reader.system, series.labels), DOWN) for series in down if wanted(series.labels)]
+    gone = [series for series in gone if wanted(series.labels)]
+    return gaps + _gone(reader.system, gone, {series.labels.get("job", "") for series in jobs})
+
+
+def _left(up: str) -> str:
+    return f"last_over_time({up}[1h]) unless on (job, instance) {up}"
+
+
+def _gone(system: SystemMap, gone: list[Series], jobs: Collection[str]) -> list[Gap]:
+    """Pods come and go, so one counts only where it was a host's exporter, or its whole job has gone."""
+    gaps = []
+    for labels in (series.labels for series in gone):
+        subject, is_a_pod = _subject(system, labels), bool({"pod", "kubernetes_pod_name"} & labels.keys())
+        if (
+            not is_a_pod
+            or labels.get("job", "") not in jobs
+            or (subject.kind, subject.within) == ("host", None)
+        ):
+            gaps.append(Gap(subject, GONE))
+    return gaps
+
+
+def _subject(system: SystemMap, labels: Labels) -> Entity:
+    thing = system.thing_of(labels)
+    return system.place(thing, labels) if thing else Entity("instance", " ".join(_key(labels)[::-1]).strip())
 
 
 def _date(prometheus: Prometheus, scope: str, down: list[Target], at: float) -> None:
@@ -63,7 +125,7 @@ def _date(prometheus: Prometheus, scope: str, down: list[Target], at: float) -> 
 def _explain(prometheus: Prometheus, down: list[Target]) -> None:
     """Only the server that scrapes knows the errors. Mimir has no such endpoint."""
     with suppress(ToolError):
-        listed = (prometheus.get("targets", {"state": "active"}) or {}).get("activeTargets") or []
+        listed = prometheus.active_targets()
         errors = {_key(one.get("labels") or {}): one.get("lastError", "") for one in listed}
         for target in down:
             target.error = errors.get(target.key, "")

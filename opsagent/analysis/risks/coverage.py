@@ -6,10 +6,11 @@ from typing import Any
 
 from opsagent.analysis.alerts.evaluation import fails
 from opsagent.analysis.alerts.matchers import parse_matchers
-from opsagent.analysis.risks.records import Labels, Risk
+from opsagent.analysis.risks.records import Risk
 from opsagent.clients.prometheus.promql import Outline, Selector
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.text import one_line
+from opsagent.map.records import Labels
 
 # The same resource, as other rules read it.
 _SAME = {
@@ -41,7 +42,8 @@ class Rules:
                 any(_fires_for(one, risk.labels) for one in rule.get("alerts") or []),
                 fails(rule),
             )
-            for metric in (risk.metric, *_SAME.get(risk.metric, ()))
+            for own in risk.metrics
+            for metric in (own, *_SAME.get(own, ()))
             for rule, selectors in self._by_metric.get(metric, [])
             if all(_admits(one, risk.labels) for one in selectors)
         ]

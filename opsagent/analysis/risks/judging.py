@@ -20,6 +20,7 @@ _LEAST_SHARE = 0.25
 _LONGEST_WARM_UP = 2 * DAY
 _STILL_TO_GROW = 2
 """An amount that will level off before it has added this many times its climb so far is not piling up."""
+_NEARLY_FULL, _HIGH, _LEAST_SURGE, _SURGE_SECONDS = 95, 80, 20, 3600
 
 
 def time_left(days: list[Point], hours: list[Point]) -> Forecast:
@@ -27,6 +28,8 @@ def time_left(days: list[Point], hours: list[Point]) -> Forecast:
     slow, fast = run_out(days, FULL), run_out(hours, FULL)
     if fast.outlook == "reached":
         return fast
+    if surge := _surge(days, hours):
+        return surge
     if not (fast.since and fast.rate and _is_new(days, hours, fast.since, fast.rate, FULL * (1 - NEARLY))):
         return slow
     # Hours that only go on with the week's climb hold the time of day too, which the week has taken out.
@@ -35,6 +38,38 @@ def time_left(days: list[Point], hours: list[Point]) -> Forecast:
     ):
         return slow
     return slow if _to_come(days, hours) < FULL - hours[-1][1] else fast
+
+
+def _surge(days: list[Point], hours: list[Point]) -> Forecast | None:
+    """A rise within the hour that is larger than the room it left. It is too young or too sudden for a trend."""
+    if len(hours) < 2 or hours[-1][1] < _HIGH:
+        return None
+    # Two points, so that one spike is none.
+    now, level = hours[-1][0], min(value for _, value in hours[-2:])
+    recent = [point for point in hours if point[0] >= now - _SURGE_SECONDS]
+    low = min(value for _, value in recent)
+    since = max(time for time, value in recent if value <= low + (level - low) / 20) if level > low else now
+    if (
+        level - low < max(_LEAST_SURGE, FULL - level)
+        or level < _high_before([*days, *hours], since) + _LEAST_SURGE / 2
+    ):
+        return None
+    rate = (hours[-1][1] - low) / (now - since)
+    seconds = (FULL - hours[-1][1]) / rate
+    return Forecast("runs_out", seconds, seconds / 2, seconds * 2, rate, since)
+
+
+def is_nearly_full(days: list[Point], hours: list[Point], is_a_disk: bool) -> bool:
+    """A pool or a heap may always run that full, and then it is no news."""
+    if min(value for _, value in hours[-2:]) < _NEARLY_FULL:
+        return False
+    return is_a_disk or 0 < _high_before(days, hours[0][0]) < _HIGH
+
+
+def _high_before(points: list[Point], time: float) -> float:
+    """Not the very highest, which may be one spike. 0 without any."""
+    earlier = sorted(value for at, value in points if at < time)
+    return earlier[~(len(earlier) // 50)] if earlier else 0
 
 
 def growth(days: list[Point], hours: list[Point], least: float) -> Drift | None:
@@ -65,11 +100,9 @@ def _is_new(
     (first, _), (now, level) = hours[0], hours[-1]
     if now - since < _SHORTEST_CLIMB and (since > first or len(days) > 1):
         return False
-    earlier = sorted(value for time, value in days if time < since)
-    if not earlier:
+    if not days or days[0][0] >= since:
         return True
-    # Not the very highest, which may be one spike.
-    high = earlier[~(len(earlier) // 50)]
+    high = _high_before(days, since)
     return level > high + rate * (now - since) / 4 or (near_limit is not None and high >= near_limit)
 
 

@@ -1,17 +1,18 @@
 """A risk, and what every search for one is given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-from opsagent.analysis.alerts.subjects import known_names, subjects_of
+from opsagent.analysis.risks.gauges import Gauge
 from opsagent.analysis.series.forecast import Forecast
-from opsagent.clients.prometheus.addresses import Address
-from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.prometheus.client import Series
+from opsagent.clients.prometheus.promql import equals
 from opsagent.core.readings import Entity, Reading
-from opsagent.map.system import SystemMap
+from opsagent.map.reading import Reader
+from opsagent.map.records import Labels, Signal, Thing
 
-Labels = dict[str, str]
+_QUEUE_LABELS = ("queue", "consumergroup", "topic")
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Risk:
     cause: str
     summary: str
     """One sentence without its full stop, which names the subject."""
-    metric: str
-    """The one that a rule would have to read."""
+    metrics: list[str]
+    """A rule would have to read one of them."""
     labels: Labels
     query: str
     """PromQL that shows it."""
@@ -47,50 +48,47 @@ class Looked:
 
 @dataclass(frozen=True)
 class Search:
-    prometheus: Prometheus
-    catalog: SystemMap
+    reader: Reader
     now: datetime
     within: float
     """Seconds."""
     subject: str = ""
 
-    def subjects(self, labels: Labels) -> list[Entity]:
-        return subjects_of(labels | known_names(labels, self.catalog), self.catalog.service_label)
+    def ask(self, query: str) -> list[Series]:
+        return self.reader.prometheus.query(query, self.now)
 
-    def subject_of(self, labels: Labels, metric: str) -> Entity:
-        """With its host, since a service's instances run out one by one."""
-        subjects = self.subjects(labels) or [Entity("metric", metric)]
-        host = next((one for one in subjects if one.kind == "host"), None)
-        return (
-            Entity("host", host.name, subjects[0], host.aliases)
-            if host and subjects[0].kind == "service"
-            else subjects[0]
-        )
+    def promql(self, signal: Signal, *rows: Labels) -> str:
+        """For these rows. It may let in other pairings of the same values, which are then not looked at."""
+        shared = set.intersection(*map(set, rows)) - {"__name__"} if rows else set()
+        matchers = (equals(key, *sorted({row[key] for row in rows})) for key in sorted(shared))
+        return self.reader.promql(signal.narrowed(*matchers))
 
-    def wants(self, labels: Labels) -> bool:
+    def subject_of(self, gauge: Gauge, labels: Labels) -> Entity:
+        system = self.reader.system
+        if not (signal := gauge.owner(labels)):  # it came after the map was learnt
+            thing = system.thing_of(labels) or Thing("host", labels.get("instance", gauge.resource))
+            signal = Signal(thing, gauge.signal.view, "", gauge.signal.measure, "")
+        member = signal.view.convention.member_label if signal.thing.kind == "service" else ""
+        queues = (key for key in _QUEUE_LABELS if key in labels and key not in signal.labels)
+        return system.subjects(signal.by(*queues, member if member in labels else ""), [labels])[0]
+
+    def wants(self, labels: Labels, gauge: Gauge | None = None) -> bool:
         """Whether a series is about the subject that was asked for."""
         if not self.subject:
             return True
-        typed, subjects = self.subject.casefold(), self.subjects(labels)
-        if any(typed in (one.name.casefold(), one.label.casefold()) for one in subjects):
+        system, typed = self.reader.system, self.subject.casefold()
+        if any(typed == text.casefold() for key, text in labels.items() if key != "__name__"):
             return True
-        addresses = [
-            name for one in subjects if one.kind in ("host", "endpoint") for name in (one.name, *one.aliases)
-        ]
-        if any(Address.parse(typed).means(Address.parse(one)) for one in addresses):
+        signal = gauge and gauge.owner(labels)
+        thing = signal.thing if signal else system.thing_of(labels)
+        if thing in self._things or system.host_of.get(labels.get("instance", "")) in self._hosts:
             return True
-        return any(typed == text.casefold() for key, text in labels.items() if key != "__name__")
+        return bool(gauge and typed == self.subject_of(gauge, labels).label.casefold())
 
+    @cached_property
+    def _things(self) -> list[Thing]:
+        return self.reader.system.named(self.subject)
 
-Look = Callable[[Search], Looked]
-
-
-def named(subject: Entity) -> str:
-    """`/data on db-1`, `payments on app-1` or `pod shop/cart-1`."""
-    if not subject.within:
-        return subject.name
-    if subject.kind == "host":
-        return f"{subject.within.name} on {subject.name}"
-    if subject.kind == "mount":
-        return f"{subject.name} on {subject.within.name}"
-    return f"{subject.kind} {subject.within.name}/{subject.name}"
+    @cached_property
+    def _hosts(self) -> set[str]:
+        return {thing.name for thing in self._things if thing.kind == "host"}

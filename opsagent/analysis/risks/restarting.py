@@ -1,13 +1,16 @@
 """Restarts that are coming faster than they did."""
 
 import math
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
-from opsagent.analysis.risks.records import Looked, Risk, Search, named
+from opsagent.analysis.levels import named
+from opsagent.analysis.risks.gauges import Gauge
+from opsagent.analysis.risks.records import Looked, Risk, Search
 from opsagent.analysis.series.points import DAY, Point
 from opsagent.clients.prometheus.client import Series
-from opsagent.clients.prometheus.promql import select
+from opsagent.clients.prometheus.promql import Outline
 from opsagent.core.readings import Reading
 from opsagent.language.amounts import span
 
@@ -21,22 +24,23 @@ _RECENT_PARTS = (2, 4, 12, 48)
 _MOST_COUNTED = 200
 
 
-def look(metric: str, search: Search) -> Looked:
-    series, ask = select(metric), search.prometheus
-    counted = ask.query(series if search.subject else f"count({series})", search.now)
-    count = (
-        sum(search.wants(one.labels) for one in counted)
-        if search.subject
-        else sum(int(one.value) for one in counted)
-    )
+def look(gauge: Gauge, search: Search) -> Looked:
+    """From the counter or the start time itself, since a count over each step would miss those between steps."""
+    outline = Outline.of(gauge.signal.template.replace("$window", "5m"))
+    own, is_counter = outline.selectors[0].text, "changes" not in outline.functions
+    series = search.promql(replace(gauge.signal, template=f"{'sum' if is_counter else 'max'}({own})"))
+    counted = search.ask(series if search.subject else f"count({series})")
+    count = sum(search.wants(one.labels, gauge) if search.subject else int(one.value) for one in counted)
     if not count:
         return Looked()
     # Whatever is speeding up has restarted lately, and that is cheap to ask.
-    busiest = f"topk({_EXAMINED}, changes({series}[6h] @ {search.now.timestamp():.0f}) > 0)"
-    found = ask.query_range(
-        f"{series} and {busiest}", search.now - timedelta(seconds=_WINDOW), search.now, _STEP
+    lately = replace(gauge.signal, template=f"sum(changes({own}[6h] @ {search.now.timestamp():.0f}))")
+    busiest, start = (
+        f"topk({_EXAMINED}, {search.promql(lately)} > 0)",
+        search.now - timedelta(seconds=_WINDOW),
     )
-    risks = [_risk(metric, one, search) for one in found if search.wants(one.labels)]
+    found = search.reader.prometheus.query_range(f"{series} and {busiest}", start, search.now, _STEP)
+    risks = [_risk(gauge, one, is_counter, search) for one in found if search.wants(one.labels, gauge)]
     return Looked(
         [one for one in risks if one], count, there_may_be_more=len(found) >= _EXAMINED and all(risks)
     )
@@ -67,11 +71,11 @@ def _chance(recent: int, total: int, share: float) -> float:
     return sum(math.comb(total, n) * share**n * (1 - share) ** (total - n) for n in range(recent, total + 1))
 
 
-def _risk(metric: str, series: Series, search: Search) -> Risk | None:
-    if not (found := speeding_up(series.points, "restart" in metric)):
+def _risk(gauge: Gauge, series: Series, is_counter: bool, search: Search) -> Risk | None:
+    if not (found := speeding_up(series.points, is_counter)):
         return None
     recent, seconds, earlier = found
-    subject, since = search.subject_of(series.labels, metric), search.now - timedelta(seconds=seconds)
+    subject, since = search.subject_of(gauge, series.labels), search.now - timedelta(seconds=seconds)
     before = series.points[-1][0] - series.points[0][0] - seconds
     summary = (
         f"{named(subject)} restarts ever more often: {recent} times in the last {span(seconds)}, "
@@ -81,5 +85,6 @@ def _risk(metric: str, series: Series, search: Search) -> Risk | None:
         Reading(subject, "restarts", recent, None, "count"),
         Reading(subject, "restarts", earlier, None, "before"),
     ]
-    risk = (subject, "restarts_speeding_up", summary, metric, series.labels, series.name, readings)
+    query = search.promql(gauge.signal, series.labels)
+    risk = (subject, "restarts_speeding_up", summary, gauge.used_metrics, series.labels, query, readings)
     return Risk(*risk, since=since, growth=recent / (recent + earlier))

@@ -1,21 +1,29 @@
 """Runs every search for a risk, and keeps account of what could not be searched."""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from functools import partial
 
-from opsagent.analysis.risks import expiring, gauges, growing, restarting
+from opsagent.analysis.health.targets import unseen
+from opsagent.analysis.risks import expiring, growing, restarting
 from opsagent.analysis.risks.coverage import Rules
-from opsagent.analysis.risks.records import Look, Looked, Risk, Search, named
+from opsagent.analysis.risks.gauges import Gauge, gauges
+from opsagent.analysis.risks.records import Looked, Risk, Search
 from opsagent.clients.prometheus.client import Prometheus
-from opsagent.core.deadline import in_background
+from opsagent.clients.prometheus.liveness import GONE
 from opsagent.core.errors import OpsagentError
-from opsagent.core.text import first_few, one_line
+from opsagent.core.readings import Gap
+from opsagent.core.text import one_line
+from opsagent.map.records import EARLIER, LATELY
 
 _LANES = 2
 """Searches that run at once. More would crowd out others' queries on a busy server."""
+_LOOKS = {
+    "share": growing.look,
+    "amount": growing.look,
+    "certificate": expiring.look,
+    "restarts": restarting.look,
+}
 
 
 @dataclass
@@ -27,26 +35,19 @@ class Survey:
     too_new: int = 0
     unchecked: list[str] = field(default_factory=list)
     """Sentences. Any of them means that a risk may be missing."""
+    gaps: list[Gap] = field(default_factory=list)
     rules: Rules | None = None
     """None where they could not be read."""
 
 
-def survey(search: Search, connect: Callable[[], Prometheus]) -> Survey:
+def survey(search: Search) -> Survey:
     """Raises where Prometheus can't be reached at all. A search that fails later is listed as unchecked."""
-    found, prometheus = Survey(), search.prometheus
-    names = set(prometheus.index("label/__name__/values", search.now - timedelta(hours=1), search.now))
-    measured, left_out = gauges.gauges(names)
-    if left_out:
-        prometheus.notes.append(
-            f"There are too many such metrics to read these too: {first_few(left_out, 3)}."
-        )
-    down = [*_down(search)]
+    found, every = Survey(gaps=_gaps(search)), gauges(search.reader.system)
     failed: dict[str, list[str]] = {}
-    looks = [*_looks(measured, names)]
-    lanes = [in_background(partial(_run, looks[n::_LANES], search, connect)) for n in range(_LANES)]
-    outcomes = [lane.result() for lane in lanes]
-    for n, (resource, _) in enumerate(looks):
-        if isinstance(looked := outcomes[n % _LANES][n // _LANES], str):
+    lanes = [partial(_run, every[lane::_LANES], search) for lane in range(_LANES)]
+    for gauge, looked in (pair for lane in search.reader.prometheus.side_by_side(lanes) for pair in lane):
+        resource = "queues" if gauge.resource == "queue" else gauge.resource
+        if isinstance(looked, str):
             failed.setdefault(looked, []).append(resource)
             continue
         found.risks += looked.risks
@@ -62,27 +63,21 @@ def survey(search: Search, connect: Callable[[], Prometheus]) -> Survey:
     found.unchecked += [
         f"Could not check {', '.join(dict.fromkeys(some))}: {why}." for why, some in failed.items()
     ]
-    found.unchecked += down
     found.risks = _ranked(found.risks)
     if found.risks:
         found.rules = _rules(search)
     return found
 
 
-def _run(
-    looks: list[tuple[str, Look]], search: Search, connect: Callable[[], Prometheus]
-) -> list[Looked | str]:
-    """What each found, or why it failed. A client serves one thread."""
-    outcomes: list[Looked | str] = []
-    with connect() as prometheus:
-        for _, look in looks:
-            try:
-                outcomes.append(look(replace(search, prometheus=prometheus)))
-            except OpsagentError as error:
-                outcomes.append(one_line(str(error), 200).rstrip("."))
-    search.prometheus.warnings += [
-        one for one in prometheus.warnings if one not in search.prometheus.warnings
-    ]
+def _run(some: list[Gauge], search: Search, prometheus: Prometheus) -> list[tuple[Gauge, Looked | str]]:
+    """What each found, or why it failed."""
+    search = replace(search, reader=replace(search.reader, prometheus=prometheus))
+    outcomes: list[tuple[Gauge, Looked | str]] = []
+    for gauge in some:
+        try:
+            outcomes.append((gauge, _LOOKS[gauge.kind](gauge, search)))
+        except OpsagentError as error:
+            outcomes.append((gauge, one_line(str(error), 200).rstrip(".")))
     return outcomes
 
 
@@ -96,24 +91,22 @@ def _ranked(risks: list[Risk]) -> list[Risk]:
     return list(first.values())
 
 
-def _looks(measured: list[gauges.Gauge], names: set[str]) -> Iterator[tuple[str, Look]]:
-    for metric in gauges.certificates(names):
-        yield "certificates", partial(expiring.look, metric)
-    for gauge in measured:
-        yield gauge.resource.replace("_", " ").replace("queue", "queues"), partial(growing.look, gauge)
-    for metric in gauges.restart_counts(names):
-        yield "restarts", partial(restarting.look, metric)
-
-
-def _down(search: Search) -> Iterator[str]:
-    down = [one.labels for one in search.prometheus.query("up == 0", search.now) if search.wants(one.labels)]
-    if names := sorted({named(search.subject_of(labels, "up")) for labels in down}):
-        yield f"Could not check {first_few(names, 3)}: the scrape is down."
+def _gaps(search: Search) -> list[Gap]:
+    gaps = {gap.subject: gap for gap in unseen(search.reader, search.now, search.wants)}
+    for host in search.reader.system.of_kind("host"):
+        if host.views and host.seen != EARLIER and any(map(search.wants, host.members)):
+            if host.seen == LATELY:
+                gaps.setdefault(host.entity, Gap(host.entity, GONE))
+            elif not {"disk", "memory"} & set(host.quantities):
+                gaps.setdefault(
+                    host.entity, Gap(host.entity, "no known convention has the disks or the memory")
+                )
+    return list(gaps.values())
 
 
 def _rules(search: Search) -> Rules | None:
     try:
-        groups = search.prometheus.get("rules")["groups"]
+        groups = search.reader.prometheus.get("rules")["groups"]
     except OpsagentError:
         return None
     return Rules(groups or [])

@@ -21,7 +21,7 @@ Spell = Callable[[float], str]
 
 TOP_EVENTS = 3
 CHART_POINTS = 120
-_LEVELS = 40
+_LEVELS, _OUTAGES_KEPT = 40, 20
 
 
 @dataclass(frozen=True)
@@ -166,4 +166,9 @@ def thin(points: Sequence[Point]) -> list[Point]:
     kept = {finite[0], finite[-1]}
     for start, end in pairwise(len(finite) * n // stretches for n in range(stretches + 1)):
         kept |= {pick(finite[start:end], key=lambda point: point[1]) for pick in (min, max)}
+    # The samples on both sides of an outage show the usual spacing, by which a chart knows it for a gap.
+    pauses = [later[0] - earlier[0] for earlier, later in pairwise(finite)]
+    longest = sorted(range(len(pauses)), key=lambda n: -pauses[n])[:_OUTAGES_KEPT]
+    for n in (n for n in longest if pauses[n] > 2.5 * middle(pauses[max(n - 3, 0) : n + 4])):
+        kept.update(finite[max(n - 3, 0) : n + 5])
     return sorted(kept)

@@ -4,13 +4,14 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import psutil
 
 from opsagent.clients.machine import cgroup
 from opsagent.core.text import one_line
 
+ARC_STATS = Path("/proc/spl/kstat/zfs/arcstats")
 SAMPLE_SECONDS = 0.5
 
 _INTERPRETER = re.compile(
@@ -135,3 +136,12 @@ def listening_ports() -> dict[int, int | None]:
     """Each TCP port, with its process's pid where we may see that. Raises psutil.AccessDenied."""
     listeners = [one for one in psutil.net_connections("tcp") if one.status == psutil.CONN_LISTEN]
     return dict(sorted({one.laddr.port: one.pid for one in listeners if one.laddr}.items()))
+
+
+def reclaimable_zfs_cache() -> int:
+    """Bytes. ZFS gives its cache back down to a floor, but Linux does not count that as available."""
+    try:
+        sizes = {row[0]: row[-1] for row in map(str.split, ARC_STATS.read_text("ascii").splitlines()) if row}
+        return max(0, int(sizes["size"]) - int(sizes["c_min"]))
+    except (OSError, KeyError, ValueError):
+        return 0

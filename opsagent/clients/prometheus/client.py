@@ -28,11 +28,9 @@ LOOKBACK_SECONDS = 300
 _LONGEST_GET = 1800
 """Characters of parameters. Proxies refuse URLs from about 2,000 on."""
 _TAKE_POST = ("query", "query_range", "series", "labels")
-_HINTS = {
-    401: "Check prometheus.token, or username and password, and any tenant header.",
-    403: "Check prometheus.token, or username and password, and any tenant header.",
-    404: "Check prometheus.url, with any path prefix.",
-}
+_SIGN_IN = "Check how prometheus signs in (token, token_file, token_command, sigv4, or username and password)"
+_HINTS = dict.fromkeys((401, 403), f"{_SIGN_IN}, and any tenant header.")
+_HINTS[404] = "Check prometheus.url, with any path prefix."
 
 
 class QueryError(ToolError):
@@ -257,7 +255,7 @@ def _parse_once(response: Response, **_: object) -> None:
     """The library reads a reply's result, and we read its warnings."""
     body = response.content
     # Not through the response's own method: that cycle would keep a large reply until a collection.
-    response.json = cache(lambda: json.loads(body))  # type: ignore[method-assign]
+    response.json = cache(lambda: json.loads(body))  # type: ignore[assignment]
 
 
 def _in_a_path(label: str) -> str:

@@ -6,6 +6,8 @@ from opsagent.clients.prometheus.client import LOOKBACK_SECONDS, Prometheus
 from opsagent.core.readings import Entity, Gap
 
 PROMETHEUS = Entity("source", "Prometheus")
+DOWN, GONE = "the scrape is down", "gone from Prometheus, which had data until lately"
+"""Why a thing is a gap."""
 
 
 def blindness(prometheus: Prometheus, at: datetime | None = None) -> Gap | None:

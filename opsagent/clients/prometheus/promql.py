@@ -142,6 +142,11 @@ def grouped(query: str, labels: Iterable[str]) -> str:
     return "".join(pieces)
 
 
+def shifted(query: str, offset: str) -> str:
+    """The same query, as it was that long before."""
+    return _TOKEN.sub(lambda token: f"{token[0]} offset {offset}" if token["selector"] else token[0], query)
+
+
 def in_groups(texts: Iterable[str], most_chars: int = 4000) -> Iterator[list[str]]:
     """Few enough at a time for one query: VictoriaMetrics takes 16 KiB."""
     group: list[str] = []

@@ -8,7 +8,8 @@ from opsagent.analysis.alerts.history import Firing, read_history
 from opsagent.analysis.alerts.incidents import Incident, incidents
 from opsagent.analysis.alerts.report import finding, headline
 from opsagent.clients.prometheus.client import Prometheus
-from opsagent.core.errors import suggest
+from opsagent.clients.prometheus.liveness import blindness
+from opsagent.core.errors import ToolError, suggest
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
@@ -16,6 +17,7 @@ from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
 from opsagent.map.surroundings import Surroundings
 from opsagent.tools.context import Context
+from opsagent.tools.gaps import with_gaps
 from opsagent.tools.series_report import with_warnings
 
 _LEAD_INCIDENTS, _DETAIL_INCIDENTS, _DETAIL_ALERTS = 3, 30, 6
@@ -29,9 +31,14 @@ def alert_history(context: Context, since: str = "12h", name: str = "") -> Resul
         fired = [one for one in history.firings if one.alert.is_named(name) or not one.alert.heartbeat]
         kept = [one for one in fired if not name or one.alert.is_named(name)]
         # Quiet means something only of rules that exist and work.
-        rules = AlertingRules([]) if kept else AlertingRules.read(prometheus)
+        rules, lacking = AlertingRules([]), "Prometheus has no alerting rules."
+        try:
+            rules = rules if kept else AlertingRules.read(prometheus)
+        except ToolError as error:  # Amazon's and Azure's stores list none
+            lacking = f"The alerting rules could not be read. {error}"
+        gaps = [] if history.is_alive else list(filter(None, [blindness(prometheus)]))
     known = {*rules.by_name, *(one.alert.entity.name for one in fired)}
-    blind = history.blind if history.firings or rules.rules else "Prometheus has no alerting rules."
+    blind = history.blind if history.firings or rules.rules else lacking
     window = f"in the last {span(seconds).removeprefix('1 ')}"
     if kept:
         result = _report(_grouped(context, kept, history.step), now, now - timedelta(seconds=seconds), window)
@@ -50,7 +57,7 @@ def alert_history(context: Context, since: str = "12h", name: str = "") -> Resul
     prometheus.warnings += filter(None, [blind, *rules.failures(name)])
     if kept and history.step > _NOTABLE_STEP:
         prometheus.notes.append(f"Starts are known to within {span(history.step)}.")
-    return with_warnings(result, prometheus)
+    return with_warnings(with_gaps(result, gaps), prometheus)
 
 
 def _grouped(context: Context, firings: list[Firing], step: int) -> list[Incident]:
@@ -69,16 +76,14 @@ def _grouped(context: Context, firings: list[Firing], step: int) -> list[Inciden
 def _report(found: list[Incident], now: datetime, start: datetime, window: str, name: str = "") -> Result:
     firings = [firing for incident in found for firing in incident.firings]
     still = sum(not one.alert.ended for one in firings)
-    counts = {"fired": len(firings), "incidents": len(found), "still_firing": still}
-    readings = [
-        Reading(None, quantity, count, None, "count")
-        for quantity, count in zip(
-            ("alerts_fired", "incidents", "alerts_still_firing"), counts.values(), strict=True
-        )
-    ]
+    named = {
+        "fired": Reading(None, "alerts_fired", len(firings), None, "count"),
+        "incidents": Reading(None, "incidents", len(found), None, "count"),
+        "still_firing": Reading(None, "alerts_still_firing", still, None, "count"),
+    }
     if not found:
         lead = f"{one_line(name, 100)} did not fire {window}." if name else f"No alerts fired {window}."
-        return Result(lead, {**counts}, readings=readings)
+        return Result(lead, named=named)
     shown = found[:_DETAIL_INCIDENTS]
     # What has resolved is the news: `alerts` tells the rest.
     leading = sorted(found, key=lambda one: not one.ended)[:_LEAD_INCIDENTS]
@@ -93,8 +98,8 @@ def _report(found: list[Incident], now: datetime, start: datetime, window: str, 
     listed = [firing for incident in shown for firing in incident.firings[:_DETAIL_ALERTS]]
     return Result(
         "\n".join([lead, "", *details]),
-        {**counts},
-        readings=readings + [reading for one in listed for reading in _readings(one, now)],
+        named=named,
+        readings=[*named.values(), *(reading for one in listed for reading in _readings(one, now))],
         entities=[one for firing in listed for one in (firing.alert.entity, *firing.alert.subjects())],
         findings=[_finding(one, now, start) for one in shown],
         next_calls=[call for one in leading for call in _next_calls(one)][:5],

@@ -18,10 +18,11 @@ def prometheus_metrics(context: Context, search: str) -> Result:
     # A histogram's own name selects nothing in PromQL, so its parts are listed.
     metrics = {name: metric for name, metric in listed.items() if metric.type != "histogram"}
     ranked = [match.name for match in search_metrics(metrics, search)]
-    subject, values = one_line(search, 80), {"metrics": float(len(ranked))}
+    subject = one_line(search, 80)
+    named = {"metrics": Reading(None, "matching_metrics", len(ranked), statistic="count")}
     if not ranked:
         text = f"None of the {len(metrics):,} metrics in Prometheus matches {subject!r}."
-        return with_warnings(Result(text, values, "empty", subject), prometheus)
+        return with_warnings(Result(text, status="empty", subject=subject, named=named), prometheus)
     count = "1 metric matches" if len(ranked) == 1 else f"{len(ranked):,} metrics match"
     lead = f"{count} {subject!r}{'. The best' if len(ranked) > _LEAD_NAMES else ''}: {', '.join(ranked[:_LEAD_NAMES])}."
     rows = [
@@ -30,9 +31,8 @@ def prometheus_metrics(context: Context, search: str) -> Result:
     ]
     result = Result(
         "\n".join([lead, "", *rows]),
-        values,
+        named=named,
         subject=subject,
-        readings=[Reading(None, "matching_metrics", len(ranked), statistic="count")],
         entities=[Entity("metric", name) for name in ranked[:_ROWS]],
         next_calls=[Call("metric", {"name": name}, f"Read {name}") for name in ranked[:_SUGGESTED]],
     )

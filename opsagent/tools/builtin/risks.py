@@ -1,7 +1,5 @@
 """The `risks` tool."""
 
-from functools import partial
-
 from opsagent.analysis.alerts.leads import distinct
 from opsagent.analysis.risks.records import Risk, Search
 from opsagent.analysis.risks.survey import Survey, survey
@@ -12,39 +10,36 @@ from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import span
 from opsagent.language.times import parse_duration
-from opsagent.map.cache import best_map
+from opsagent.map.cache import load_map
 from opsagent.map.names import means_all
+from opsagent.map.reading import Reader
 from opsagent.tools.context import Context
+from opsagent.tools.gaps import with_gaps
 from opsagent.tools.series_report import with_warnings
 
 _LEAD_RISKS, _DETAIL_RISKS = 3, 20
-_CATALOG_SECONDS = 5
 _URGENT_SECONDS = 86_400
 
 
 def risks(context: Context, within: str = "7d", subject: str = "") -> Result:
     config, subject = context.config, "" if means_all(subject) else subject.strip()
-    connect = partial(Prometheus, config.settings.prometheus, context.deadline)
-    with connect() as prometheus:
-        catalog = best_map(config, context.deadline.within(_CATALOG_SECONDS))
-        search = Search(
-            prometheus, catalog, config.now().replace(microsecond=0), parse_duration(within), subject
-        )
-        found = survey(search, connect)
+    with Prometheus(config.settings.prometheus, context.deadline) as prometheus:
+        reader = Reader(prometheus, load_map(config, prometheus))
+        search = Search(reader, config.now().replace(microsecond=0), parse_duration(within), subject)
+        found = survey(search)
     prometheus.warnings += found.unchecked
-    return with_warnings(
-        _report(found, search) if found.series or found.risks else _blind(found, search), prometheus
-    )
+    result = _report(found, search) if found.series or found.risks else _blind(found, search)
+    return with_warnings(with_gaps(result, found.gaps), prometheus)
 
 
 def _blind(found: Survey, search: Search) -> Result:
     about = f" to {one_line(search.subject, 100)}" if search.subject else ""
     lacking = "disks, memory, queues, certificates or the like"
     text = f"Could not check for risks{about}: Prometheus has no data on {'its ' * bool(about)}{lacking}."
-    if found.unchecked:
+    if found.unchecked or found.gaps:
         # The reasons follow.
         text = f"Could not check for risks{about}."
-    known = [thing.name for thing in search.catalog.things]
+    known = [thing.name for thing in search.reader.system.things]
     if search.subject and not found.too_new and search.subject not in known:
         text += f" {suggest(search.subject, known)}"
     wider = [Call("risks", {}, "the risks of the whole fleet")] if search.subject else []
@@ -72,11 +67,16 @@ def _report(found: Survey, search: Search) -> Result:
         f"Series checked: {checked}." + f" Too new to judge: {found.too_new}." * bool(found.too_new)
     )
     urgent = sum(seconds <= _URGENT_SECONDS for seconds in times)
+    total = Reading(None, "risks", count, None, "count", search.now)
     return Result(
         "\n".join([lead, "", *details]),
-        {"risks": count, "urgent": urgent, **({"soonest_seconds": times[0]} if times else {})},
+        named={
+            "risks": total,
+            "urgent": Reading(None, "urgent_risks", urgent, None, "count", search.now),
+            "soonest_seconds": found.risks[0].readings[0] if times else None,
+        },
         readings=[
-            Reading(None, "risks", count, None, "count", search.now),
+            total,
             *(reading for one in found.risks for reading in one.readings),
             *(
                 Reading(None, f"{name.replace(' ', '_')}_checked", n, None, "count")
@@ -107,8 +107,8 @@ def _finding(risk: Risk, found: Survey) -> Finding:
 def _next_calls(risk: Risk) -> list[Call]:
     names = {one.kind: one.name for one in risk.subject.lineage}
     reason = f"more on {risk.subject.label}"
-    if "namespace" in names:
-        return [Call("k8s_problems", {"namespace": names["namespace"], "name": risk.subject.name}, reason)]
+    if "pod" in names and "namespace" in risk.labels:
+        return [Call("k8s_problems", {"namespace": risk.labels["namespace"], "name": names["pod"]}, reason)]
     if "mount" in names and "host" in names:
         return [Call("query_disk_usage", {"host": names["host"], "path": names["mount"]}, reason)]
     if (name := names.get("service") or names.get("host")) and risk.since:

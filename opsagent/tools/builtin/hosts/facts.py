@@ -13,7 +13,10 @@ from opsagent.language.amounts import percent
 from opsagent.language.vocabulary import words
 from opsagent.tools.declaration import Health
 
+HOST_VALUES = {"uptime_seconds": "uptime", "load1": "load", "load5": "load_5m", "load15": "load_15m"}
+HOST_VALUES |= {"cores": "cores", "load_per_core": "load_per_core"}
 _MAX_NEXT_CALLS = 5
+_STATISTICS = {"peak": "max", "mean": "mean"}
 
 
 def this_host() -> Entity:
@@ -45,6 +48,7 @@ class Facts:
     sampled: dict[Entity, datetime] = field(default_factory=dict)
     """When each host's figures were measured, if that was not just now."""
     readings: list[Reading] = field(default_factory=list)
+    named: dict[str, Reading] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     next_calls: list[Call] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
@@ -66,6 +70,16 @@ class Facts:
             for quantity, value in quantities.items()
             if value is not None
         ]
+
+    def show(self, subject: Entity | None, **quantities: str) -> None:
+        """Puts the subject's first reading of each quantity into `values`. A key's words tell unit and statistic."""
+        own = [reading for reading in self.readings if reading.subject == subject]
+        for key, quantity in quantities.items():
+            unit, statistic = key.rpartition("_")[2], _STATISTICS.get(key.partition("_")[0])
+            for reading in own:
+                fits = unit not in ("percent", "bytes") or reading.unit == unit
+                if reading.quantity == quantity and fits and statistic in (None, reading.statistic):
+                    self.named.setdefault(key, reading)
 
     def add_cpu(self, subject: Entity, share: float) -> None:
         self.add(subject, "percent", cpu_used=share, cpu_idle=100 - share)
@@ -96,6 +110,18 @@ class Facts:
         self.add(mount, "percent", inodes_used=inodes, inodes_free=100 - inodes)
         return self.judge(mount, "inodes", inodes, place, when, "max_inodes_used_percent") or full
 
+    def show_disks(self, host: Entity, disks: Sequence[Disk]) -> None:
+        """Of the fullest, and of the one with the fewest inodes left."""
+        fullest = Entity("mount", max(disks, key=lambda disk: disk.used_percent).mount, host)
+        self.show(fullest, used_percent="disk_used", free_bytes="disk_free", total_bytes="disk_total")
+        self.show(fullest, inodes_used_percent="inodes_used")
+        scarce = max(disks, key=lambda disk: disk.inodes_used_percent or 0)
+        self.show(Entity("mount", scarce.mount, host), max_inodes_used_percent="inodes_used")
+
+    def show_memory(self, host: Entity) -> None:
+        self.show(host, used_percent="memory_used", used_bytes="memory_used")
+        self.show(host, available_bytes="memory_free", total_bytes="memory_total")
+
     def judge(
         self, subject: Entity, what: str, share: float, name: str, when: str = "", value: str = "used_percent"
     ) -> bool:
@@ -116,20 +142,11 @@ class Facts:
         if not any((one.tool, one.params) == (call.tool, call.params) for one in self.next_calls):
             self.next_calls.append(call)
 
-    def result(
-        self,
-        lead: str,
-        details: Sequence[str],
-        values: Mapping[str, float | None],
-        subject: str,
-        gaps: Sequence[str] = (),
-    ) -> Result:
-        """`gaps` say what is missing. They join the lead, which may be all that a model reads."""
-        known = {name: round(value, 2) for name, value in values.items() if value is not None}
-        known |= {name: round(value) for name, value in known.items() if name.endswith("_bytes")}
+    def result(self, lead: str, details: Sequence[str], subject: str, gaps: Sequence[str] = ()) -> Result:
+        """`gaps` say what is missing that is no one thing. They join the lead, which may be all that a model reads."""
         return Result(
             "\n\n".join(filter(None, [" ".join([lead, *gaps]), "\n".join(details)])),
-            known,
+            named=self.named,
             subject=subject,
             warnings=[*gaps, *self.notes],
             partial=bool(gaps),

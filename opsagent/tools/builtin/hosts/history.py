@@ -1,133 +1,78 @@
-"""How a host's CPU, memory or disk has moved: when it changed, what is usual, and when it will run out."""
+"""What the past adds to a report on one host's present: when it changed, what is usual, and when it will run out."""
 
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from opsagent.analysis.series.facts import findings_of, forecast_readings, readings_of
+from opsagent.analysis.fleet.survey import Row, Survey
+from opsagent.analysis.series.facts import forecast_readings
 from opsagent.analysis.series.forecast import in_words, run_out
-from opsagent.analysis.series.trends import Point, describe, describe_change, summarise, thin
-from opsagent.clients.prometheus.ranges import fetch_range
-from opsagent.core.readings import Entity, Finding
+from opsagent.analysis.series.history import History, read_days_before
+from opsagent.analysis.series.trends import describe, describe_change, thin
+from opsagent.core.readings import Finding, Reading
 from opsagent.core.records import Chart
-from opsagent.language.amounts import percent, span
+from opsagent.language.amounts import percent
 from opsagent.tools.builtin.hosts.culprits import SOON_SECONDS
-from opsagent.tools.builtin.hosts.remote import NAMES, Survey
+from opsagent.tools.builtin.hosts.facts import Facts
+from opsagent.tools.builtin.hosts.remote import when
 
-FORECAST_FROM = timedelta(hours=6)
-"""Where no window is asked for."""
+FORECAST_SECONDS = 6 * 3600
+"""What a forecast is made from, where no window is asked for."""
 _WORTH_TELLING_SECONDS = 30 * 86400
-_USUAL_FROM = timedelta(days=7)
-_USUAL_STEP_SECONDS = 900
 _TELLING_POINTS = 10
-_LATE_SHARE = 0.1
-"""A series that starts later than this into the window does not speak for all of it."""
+
+Told = tuple[str, list[str]]
+"""A lead and details."""
 
 
-@dataclass
-class History:
-    """What the past adds to a report on the present."""
-
-    lead: str = ""
-    details: list[str] = field(default_factory=list)
-    values: dict[str, float | None] = field(default_factory=dict)
-
-
-def history(survey: Survey, host: Entity, what: str, used: str, mounts: tuple[str, ...] = ("",)) -> History:
-    """`used` is the query for the percentage in use. The window is told of the first of `mounts`."""
-    view, told = survey.view, History()
-    if what == "cpu" and not survey.window:
-        return told
-    start = view.now - (timedelta(seconds=survey.window) or FORECAST_FROM)
-    fetched = fetch_range(view.prometheus, used, start, view.now).series
-    by_mount = {one.labels.get("mountpoint", ""): one.points for one in fetched}
-    series = {Entity("mount", mount, host) if mount else host: by_mount.get(mount, []) for mount in mounts}
-    if survey.window:
-        subject = next(iter(series))
-        _tell_window(survey, told, subject, what, series[subject], _earlier(survey, used, mounts[0], start))
-    if what != "cpu":
-        _tell_forecast(survey, told, what, series)
-    return told
-
-
-def _earlier(survey: Survey, used: str, mount: str, start: datetime) -> list[Point]:
-    """The days before the window, which show what is usual at this hour."""
-    view = survey.view
-    if start <= view.now - _USUAL_FROM:
-        return []
-    found = view.prometheus.query_range(used, view.now - _USUAL_FROM, start, _USUAL_STEP_SECONDS)
-    return [point for one in found if one.labels.get("mountpoint", "") == mount for point in one.points]
-
-
-def _tell_window(
-    survey: Survey, told: History, subject: Entity, what: str, points: list[Point], earlier: list[Point]
-) -> None:
-    view, facts, quantity = survey.view, survey.facts, f"{what}_used"
-    trend = summarise(points, ceiling=100, earlier=earlier)
-    # The forecast is told apart, of whichever disk fills first.
-    trend = replace(trend, seconds_to_limit=None)
+def with_window(told: Told, survey: Survey, facts: Facts, what: str, row: Row) -> Told:
+    (lead, details), zone, history = told, survey.now.tzinfo or UTC, History()
+    found = read_days_before(survey.reader, survey.signals(what), *survey.period)
+    own = [
+        series for rows in found.values() for series in rows if series.labels.items() <= row.labels.items()
+    ]
+    like = Reading(row.subject, f"{what}_used", 0, "percent")
+    trend = history.add(like, row.points, own[0].points if own else [], zone, _TELLING_POINTS)
     if not trend.count:
-        survey.gaps.append(f"There is no data for the last {span(survey.window)}.")
-        return
-    if (covered := view.now.timestamp() - points[0][0]) < (1 - _LATE_SHARE) * survey.window:
-        survey.gaps.append(f"There is data for only the last {span(round(covered))}.")
-    told.lead = f" {survey.when.capitalize()} it averaged {percent(trend.mean)}, "
-    told.lead += f"and was {percent(trend.maximum)} at the peak."
+        return told
+    lead += f" {when(survey).capitalize()} it averaged {percent(trend.mean)}, "
+    lead += f"and was {percent(trend.maximum)} at the peak."
     if change := next((event for event in trend.events if not event.recurring), None):
-        told.lead += f" {describe_change(change, view.zone, percent)}."
+        lead += f" {describe_change(change, zone, percent)}."
     elif trend.began:
-        since = datetime.fromtimestamp(trend.began, view.zone)
-        climb = f"has been {trend.direction} since {since:%Y-%m-%d %H:%M}"
-        before = min(points, key=lambda point: abs(point[0] - since.timestamp()))[1]
-        told.lead += f" It {climb}, from {percent(before)}."
-        facts.add(subject, "percent", "before", since, **{quantity: before})
-        if trend.last - before >= _TELLING_POINTS:
-            summary = f"The {NAMES[what]} use of {subject.label} {climb}, from {percent(before)}."
-            facts.findings.append(Finding(subject, f"{quantity}_up", summary, "change", since))
-    if usual := trend.usual:
-        told.lead += f" Usual for this hour is {percent(usual.typical)}."
-    told.details.append(f"Use of {subject.label}: {describe(trend, view.zone, percent)}")
-    told.values |= {"mean_percent": trend.mean, "peak_percent": trend.maximum}
-    # The present has its reading already.
-    facts.readings += [
-        one for one in readings_of(trend, subject, quantity, "percent") if one.statistic != "now"
-    ]
-    facts.charts.append(Chart(f"{NAMES[what]} % of {subject.label}", thin(points), "percent"))
-    # A level that moved by a few points is plain in a quiet series, but explains nothing.
-    telling = [
-        event
-        for event in trend.events
-        if not event.recurring and abs(event.value - event.before) >= _TELLING_POINTS
-    ]
-    rises = [event.began for event in telling if event.kind == "shift" and event.value > event.before]
-    if rises:
-        began = datetime.fromtimestamp(max(rises), UTC)
+        before = history.readings[-1]
+        since = datetime.fromtimestamp(trend.began, zone)
+        lead += f" It has been {trend.direction} since {since:%Y-%m-%d %H:%M}, from {percent(float(before.value))}."
+    if trend.usual:
+        lead += f" Usual for this hour is {percent(trend.usual.typical)}."
+    # A limit that is passed now was passed when the level last rose.
+    if rises := [found.at for found in history.findings if found.cause == f"{like.quantity}_up" and found.at]:
         facts.findings = [
-            replace(one, at=began) if (one.subject, one.at) == (subject, None) else one
-            for one in facts.findings
+            replace(found, at=max(rises)) if found.subject == row.subject else found
+            for found in facts.findings
         ]
-    facts.findings += findings_of(replace(trend, events=telling), subject, quantity, view.zone, percent)
+    facts.readings += history.readings[3:]  # the mean and the extremes are there already
+    facts.findings += history.findings
+    facts.charts += history.charts
+    facts.show(row.subject, mean_percent=like.quantity, peak_percent=like.quantity)
+    return lead, [*details, f"Use of {row.subject.label}: {describe(trend, zone, percent)}"]
 
 
-def _tell_forecast(survey: Survey, told: History, what: str, series: dict[Entity, list[Point]]) -> None:
+def with_forecast(told: Told, survey: Survey, facts: Facts, what: str, rows: list[Row]) -> Told:
     """Of whichever runs out first: that is not always the fullest."""
-    forecasts = {subject: run_out(points, 100) for subject, points in series.items()}
-    timed = {subject: one.seconds for subject, one in forecasts.items() if one.seconds}
-    subject = min(timed, key=timed.__getitem__, default=next(iter(series)))
-    forecast, seconds = forecasts[subject], timed.get(subject)
-    if not seconds:
-        told.lead += f" Forecast: {in_words(forecast)}." * bool(survey.window)
-        return
-    if seconds >= _WORTH_TELLING_SECONDS and not survey.window:
-        return
-    name, facts = subject.name if what == "disk" else "the memory", survey.facts
-    told.lead += f" At its recent rate {name} will be full {in_words(forecast)}."
-    told.values["seconds_until_full"] = seconds
-    facts.readings += forecast_readings(forecast, subject)
-    place = f"{name} on {survey.view.host}"
-    if not (survey.window and subject == next(iter(series))):
-        label = f"{what} % of {place if what == 'disk' else survey.view.host}"
-        facts.charts.append(Chart(label, thin(series[subject]), "percent"))
-    if seconds < SOON_SECONDS:
+    lead, details = told
+    forecasts = [(run_out(row.points, 100), row) for row in rows]
+    forecast, row = min(forecasts, key=lambda pair: pair[0].seconds or float("inf"))
+    if not forecast.seconds:
+        return (f"{lead} Forecast: {in_words(forecast)}.", details) if survey.window else told
+    if forecast.seconds >= _WORTH_TELLING_SECONDS and not survey.window:
+        return told
+    name = row.subject.name if what == "disk" else "the memory"
+    facts.readings += forecast_readings(forecast, row.subject)
+    if not (survey.window and row is rows[0]):
+        facts.charts.append(Chart(f"{what} used of {row.subject.label}", thin(row.points), "percent"))
+    if forecast.seconds < SOON_SECONDS:
         began = datetime.fromtimestamp(forecast.since, UTC) if forecast.since else None
-        summary = f"At its recent rate {place} will be full {in_words(forecast)}."
-        facts.findings.append(Finding(subject, f"{what}_filling", summary, at=began))
+        summary = f"At its recent rate {name} on {survey.name} will be full {in_words(forecast)}."
+        facts.findings.append(Finding(row.subject, f"{what}_filling", summary, at=began))
+    facts.show(row.subject, seconds_until_full="time_left")
+    return f"{lead} At its recent rate {name} will be full {in_words(forecast)}.", details

@@ -58,16 +58,17 @@ def largest_files(context: Context, path: str = "") -> Result:
     if not held.complete:
         unseen = "Not every process could be inspected, so writers and deleted files may be missing."
         (details if first.inode in held.pids else gaps).append(unseen)
-    values = {"largest_bytes": largest.size, "files": walked.files, "deleted_open_bytes": deleted_bytes}
     facts, folder = Facts(), Entity("folder", _shown(root), this_host())
     for file in dict.fromkeys([first, largest, *files[:KEPT], *deleted[:1]]):
         _add_file(facts, file, held, disk, rates.get(file))
     facts.add(folder, None, "count", files=walked.files)
     facts.add(folder, "bytes", total_size=walked.total_bytes, deleted_open_size=deleted_bytes)
+    facts.show(Entity("file", _shown(largest.path), this_host()), largest_bytes="size")
+    facts.show(folder, files="files", deleted_open_bytes="deleted_open_size")
     if facts.findings:
         facts.suggest("runbook", "what to do about it", query="disk filling")
     facts.suggest("query_disk_usage", "how much room is left there", path=root)
-    return facts.result(lead, details, values, machine_name(), gaps)
+    return facts.result(lead, details, machine_name(), gaps)
 
 
 def _add_file(facts: Facts, file: File, held: Holders, disk: Disk, rate: float | None) -> None:

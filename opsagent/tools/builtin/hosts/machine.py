@@ -11,7 +11,7 @@ from opsagent.core.readings import Entity, Finding
 from opsagent.core.records import Result
 from opsagent.language.amounts import number, percent, size, span
 from opsagent.tools.builtin.hosts.culprits import dominates
-from opsagent.tools.builtin.hosts.facts import Facts, process_entity, this_container, this_host
+from opsagent.tools.builtin.hosts.facts import HOST_VALUES, Facts, process_entity, this_container, this_host
 from opsagent.tools.builtin.hosts.sentences import cores, first_rows, this_machine
 from opsagent.tools.context import Context
 
@@ -47,12 +47,6 @@ def top_processes(sort_by: str, limit: int) -> Result:
         for name, one in shown.items()
     ]
     note = f"{len(processes):,} processes, without opsagent's own. 100% CPU is one core."
-    top = processes[0]
-    values = {
-        "processes": len(processes),
-        "top_cpu_percent": top.cpu_percent,
-        "top_memory_bytes": top.memory_bytes,
-    }
     facts = Facts()
     for entity, one in named.items():
         figures = [("percent", "cpu_used", one.cpu_percent), ("bytes", "memory_used", one.memory_bytes)]
@@ -61,11 +55,13 @@ def top_processes(sort_by: str, limit: int) -> Result:
         facts.add(entity, "percent", memory_used=100 * one.memory_bytes / total)
         facts.add(entity, None, pid=one.pid)
     facts.add(this_host(), None, "count", processes=len(processes))
+    facts.show(this_host(), processes="processes")
+    facts.show(next(iter(named)), top_cpu_percent="cpu_used", top_memory_bytes="memory_used")
     if cause := (_cpu_hog if by_cpu else _memory_hog)(next(iter(named)), processes):
         facts.findings.append(cause)
         facts.suggest("runbook", "what to do about it", query="high CPU" if by_cpu else "memory pressure")
     facts.suggest("query_cpu_usage" if by_cpu else "query_mem_usage", "how much the machine has to spare")
-    return facts.result(lead, [*rows, note], values, machine_name(), gaps)
+    return facts.result(lead, [*rows, note], machine_name(), gaps)
 
 
 def _cpu_hog(process: Entity, ranked: list[load.Process]) -> Finding | None:
@@ -80,7 +76,7 @@ def _cpu_hog(process: Entity, ranked: list[load.Process]) -> Finding | None:
 
 def _memory_hog(process: Entity, ranked: list[load.Process]) -> Finding | None:
     top, memory = ranked[0], psutil.virtual_memory()
-    pools = [(memory.total - memory.available, memory.total)]
+    pools = [(memory.total - memory.available - load.reclaimable_zfs_cache(), memory.total)]
     if group := cgroup.memory_limit(memory.total):
         pools.append((group.used, group.limit))
     if not any(dominates(top.memory_bytes, used, capacity) for used, capacity in pools):
@@ -94,7 +90,7 @@ def host_info(context: Context, host: str = "") -> Result:
     if not is_this_machine(host):
         from opsagent.tools.builtin.hosts import remote, remote_info
 
-        return remote.observe(remote_info.info, context, host, "")
+        return remote.observe(remote_info.info, context, host)
     uptime, count = round(time.time() - psutil.boot_time()), load.core_count()
     load1, load5, load15 = (round(one, 2) for one in psutil.getloadavg())
     lead = f"{this_machine()} has been up {span(uptime)}, has a load of {number(load1)} on {cores(count)}, "
@@ -103,8 +99,6 @@ def host_info(context: Context, host: str = "") -> Result:
         f"Load average over 1, 5 and 15 minutes: {number(load1)}, {number(load5)}, {number(load15)}.",
         f"Kernel: {platform.system()} {platform.release()} on {platform.machine()}.",
     ]
-    values = {"uptime_seconds": uptime, "load1": load1, "load5": load5, "load15": load15, "cores": count}
-    values["load_per_core"] = load1 / count
     facts, here = Facts(), this_host()
     facts.add(here, "seconds", uptime=uptime)
     facts.add(
@@ -113,18 +107,17 @@ def host_info(context: Context, host: str = "") -> Result:
     facts.add(
         here, None, os=_system(), kernel=f"{platform.system()} {platform.release()}", hostname=here.name
     )
+    facts.show(here, **HOST_VALUES)
     if load1 > count:
         facts.suggest("top_processes", "more work is waiting than there are cores", sort_by="cpu")
     if limit := cgroup.cpu_limit(count):
         facts.add(this_container(), None, "limit", cores=limit.cores)
         lead += f" This container is limited to {cores(limit.cores)}."
-        values["container_limit_cores"] = limit.cores
+        facts.show(this_container(), container_limit_cores="cores")
     try:
         ports = load.listening_ports()
     except psutil.AccessDenied:
-        return facts.result(
-            f"{lead} Only root may list its listening ports.", details, values, machine_name()
-        )
+        return facts.result(f"{lead} Only root may list its listening ports.", details, machine_name())
     listed = ", ".join(map(str, list(ports)[:_LEAD_PORTS]))
     more = f" and {len(ports) - _LEAD_PORTS} more" if len(ports) > _LEAD_PORTS else ""
     lead += (
@@ -137,6 +130,7 @@ def host_info(context: Context, host: str = "") -> Result:
         owners.setdefault(pid, []).append(str(port))
         facts.add(here, None, listening_port=port)
     facts.add(here, None, "count", listening_ports=len(ports))
+    facts.show(here, listening_ports="listening_ports")
     for pid, its_ports in owners.items():
         if pid:
             facts.add(process_entity(pid), None, pid=pid, ports=", ".join(its_ports))
@@ -144,9 +138,7 @@ def host_info(context: Context, host: str = "") -> Result:
         f"{f'{load.process_name(pid)} (pid {pid})' if pid else 'Other users'}: port {', '.join(its_ports)}"
         for pid, its_ports in owners.items()
     ]
-    return facts.result(
-        lead, [*details, *first_rows(rows)], values | {"listening_ports": len(ports)}, machine_name()
-    )
+    return facts.result(lead, [*details, *first_rows(rows)], machine_name())
 
 
 def _system() -> str:

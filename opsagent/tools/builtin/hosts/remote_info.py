@@ -1,153 +1,104 @@
 """Uptime, load, cores and OS from Prometheus: of one host, or of all by load per core."""
 
-from dataclasses import dataclass
-
-from opsagent.analysis.fleet import measures
-from opsagent.analysis.fleet.view import Key, View, key_of, some
+from opsagent.analysis.fleet.survey import Row, Survey
+from opsagent.core.readings import Gap
 from opsagent.core.records import Result
 from opsagent.core.text import one_line
 from opsagent.language.amounts import number, span
-from opsagent.tools.builtin.hosts.remote import Survey, among, nothing, with_readings
+from opsagent.tools.builtin.hosts.facts import HOST_VALUES, Facts
+from opsagent.tools.builtin.hosts.remote import among, nothing, report, with_readings
 from opsagent.tools.builtin.hosts.sentences import cores, first_rows
 
 _NO_PORTS = "Listening ports are not known from Prometheus."
 _LABEL_CHARS = 80
 
 
-@dataclass(frozen=True)
-class Host:
-    name: str
-    instance: str
-    uptime: float | None
-    load1: float | None
-    cores: float | None
-    system: str
-    kernel: str
-
-    @property
-    def load_per_core(self) -> float | None:
-        return self.load1 / self.cores if self.load1 is not None and self.cores else None
-
-    @property
-    def missing(self) -> list[str]:
-        figures = {"uptime": self.uptime, "load": self.load1, "core count": self.cores}
-        return [name for name, value in figures.items() if value is None]
-
-    @property
-    def sentence(self) -> str:
-        facts = [] if self.uptime is None else [f"has been up {span(self.uptime)}"]
-        if self.load1 is not None:
-            facts.append(
-                f"has a load of {number(self.load1)}" + (f" on {cores(self.cores)}" if self.cores else "")
-            )
-        elif self.cores:
-            facts.append(f"has {cores(self.cores)}")
-        if self.system or self.kernel:
-            facts.append(f"runs {' with kernel '.join(filter(None, [self.system, self.kernel]))}")
-        return f"{self.name} {', '.join(facts[:-1])}{', and ' * (len(facts) > 1)}{facts[-1]}."
-
-
-def info(survey: Survey) -> Result:
-    view = survey.view
-    hosts = _read(view)
-    # After the reading, which would otherwise leave out a host that sends no load.
-    survey.check_freshness(measures.LOAD_METRIC)
-    if not hosts:
-        return nothing(view, "uptime, load or OS")
-    return _ranking(survey, hosts) if view.is_fleet else _one(survey, hosts[0])
-
-
-def _read(view: View) -> list[Host]:
-    def labels(metric: str, *names: str) -> dict[Key, str]:
-        return {
-            key_of(series): text
-            for series in view.prometheus.query(measures.newest(metric, view.where))
-            if (text := one_line(" ".join(series.labels.get(name, "") for name in names), _LABEL_CHARS))
-        }
-
-    uptimes, loads, counts = (
-        view.read(measure(view.where)) for measure in (measures.uptime, measures.load, measures.cores)
-    )
-    systems, kernels = labels("node_os_info", "pretty_name"), labels("node_uname_info", "sysname", "release")
-    return [
-        Host(
-            view.name(key[0]),
-            key[0],
-            round(uptimes[key]) if key in uptimes else None,
-            loads.get(key),
-            counts.get(key),
-            systems.get(key, ""),
-            kernels.get(key, ""),
-        )
-        for key in sorted({*uptimes, *loads, *counts, *systems, *kernels})
+def info(survey: Survey, facts: Facts) -> Result:
+    quantities = [
+        "cores",
+        "uptime",
+        "load",
+        "os",
+        "kernel",
+        *(["load 5m", "load 15m"] if survey.only else []),
     ]
+    if not (rows := survey.read({quantity: ["now"] for quantity in quantities}, "CPU")):
+        return nothing(survey, "uptime, load or OS")
+    for row in rows:
+        # Windows keeps no load average.
+        is_windows = (host := survey.hosts.get(row.labels.get("instance", ""))) and host.type == "windows"
+        if missing := [
+            name for name in ("uptime", "load")[: 1 if is_windows else 2] if row.get(name) is None
+        ]:
+            survey.gaps.append(Gap(row.subject, f"Prometheus has no {' or '.join(missing)}"))
+    return _one(survey, facts, rows[0]) if survey.only else _ranking(survey, facts, rows)
 
 
-def _one(survey: Survey, host: Host) -> Result:
-    view = survey.view
-    load5, load15 = (view.read_one(measures.load(view.where, minutes)) for minutes in (5, 15))
+def _one(survey: Survey, facts: Facts, row: Row) -> Result:
+    loads = {minutes: row.get(f"load {minutes}m") for minutes in (5, 15)}
     details = [
-        f"Load average over {n} minutes: {number(one)}."
-        for n, one in ((5, load5), (15, load15))
-        if one is not None
+        f"Load average over {n} minutes: {number(load)}." for n, load in loads.items() if load is not None
     ]
     # No threshold reads these two, so lacking them does not make the figures partial.
-    unnamed = [name for name, text in (("OS", host.system), ("kernel", host.kernel)) if not text]
-    lead = host.sentence + (f" Prometheus does not have its {' or '.join(unnamed)}." if unnamed else "")
-    gaps = [f"Prometheus has no {' or '.join(host.missing)} for {host.name}."] if host.missing else []
-    values = _values(host) | {"load5": load5, "load15": load15}
-    _add(survey, host)
-    survey.facts.add(survey.host(host.instance), None, load_5m=load5, load_15m=load15)
-    return survey.facts.result(f"{lead} {_NO_PORTS}", details, values, view.subject, [*gaps, *view.missing])
+    unnamed = [name for name in ("OS", "kernel") if not _text(row, name.lower())]
+    lead = _sentence(row) + (f" Prometheus does not have its {' or '.join(unnamed)}." if unnamed else "")
+    _add(facts, row)
+    facts.add(row.subject, None, load_per_core=_per_core(row), load_5m=loads[5], load_15m=loads[15])
+    facts.show(row.subject, **HOST_VALUES)
+    return facts.result(f"{lead} {_NO_PORTS}", details, survey.name)
 
 
-def _ranking(survey: Survey, hosts: list[Host]) -> Result:
-    view = survey.view
-    hosts.sort(key=lambda host: (host.load_per_core is None, -(host.load_per_core or 0)))
-    lead, values = [], {}
-    if loads := [
-        f"{one.name} ({number(round(load, 2))})" for one in hosts if (load := one.load_per_core) is not None
-    ]:
+def _ranking(survey: Survey, facts: Facts, rows: list[Row]) -> Result:
+    rows.sort(key=lambda row: (_per_core(row) is None, -(_per_core(row) or 0), row.subject.name))
+    loaded = [row for row in rows if _per_core(row) is not None]
+    booted = sorted((row for row in rows if _uptime(row) is not None), key=lambda row: _uptime(row) or 0)
+    lead = []
+    if loads := [f"{row.subject.name} ({number(round(_per_core(row) or 0, 2))})" for row in loaded]:
         lowest = f" The lowest load per core is on {loads[-1]}." if loads[1:] else ""
         lead.append(f"{among(survey, len(loads))}, load per core is highest on {loads[0]}.{lowest}")
-        values = _values(hosts[0])
-    if uptimes := sorted((host.uptime, host.name) for host in hosts if host.uptime is not None):
-        least, most = (f"{name} ({span(seconds)})" for seconds, name in (uptimes[0], uptimes[-1]))
-        lead.append(f"Uptime is shortest on {least}" + (f" and longest on {most}." if uptimes[1:] else "."))
-    lacking = [f"{host.name} ({', '.join(host.missing)})" for host in hosts if host.missing]
-    gaps = [f"Figures are missing for {some(lacking)}."] if lacking else []
-    rows = [*first_rows([host.sentence for host in hosts]), _NO_PORTS]
-    opening = " ".join(lead) or "The hosts cannot be ranked."
-    by_key = {(host.instance, ""): host for host in hosts}
-    extremes = [name for _, name in uptimes[:1] + uptimes[-1:]] + [
-        one.name for one in hosts[: len(loads)][-1:]
-    ]
-    for key in with_readings(survey, list(by_key), [key for key in by_key if by_key[key].name in extremes]):
-        _add(survey, by_key[key])
-    survey.facts.add(None, None, "count", hosts=len(hosts))
-    survey.suggest_next("", survey.host(hosts[0].instance))
-    return survey.facts.result(
-        opening, rows, values | {"hosts": len(hosts)}, view.subject, [*gaps, *view.missing]
+    if booted:
+        least, most = (f"{row.subject.name} ({span(_uptime(row) or 0)})" for row in (booted[0], booted[-1]))
+        lead.append(f"Uptime is shortest on {least}" + (f" and longest on {most}." if booted[1:] else "."))
+    for row in with_readings(facts, rows, [*booted[:1], *booted[-1:], *loaded[-1:]]):
+        facts.add(row.subject, None, load_per_core=_per_core(row))
+        _add(facts, row)
+    facts.add(None, None, "count", hosts=len(rows))
+    facts.show(None, hosts="hosts")
+    if loaded:
+        facts.show(loaded[0].subject, **HOST_VALUES)
+    details = [*first_rows(list(map(_sentence, rows))), _NO_PORTS]
+    return report(
+        survey, facts, "", rows[0].subject, " ".join(lead) or "The hosts cannot be ranked.", details
     )
 
 
-def _add(survey: Survey, host: Host) -> None:
-    facts, entity = survey.facts, survey.host(host.instance)
-    # The figure that the lead is about comes first.
-    if survey.view.is_fleet:
-        facts.add(entity, None, load_per_core=host.load_per_core)
-    facts.add(entity, "seconds", uptime=host.uptime)
-    facts.add(
-        entity, None, load=host.load1, cores=host.cores, os=host.system or None, kernel=host.kernel or None
-    )
-    if not survey.view.is_fleet:
-        facts.add(entity, None, load_per_core=host.load_per_core)
+def _per_core(row: Row) -> float | None:
+    load, count = row.get("load"), row.get("cores")
+    return load / count if load is not None and count else None
 
 
-def _values(host: Host) -> dict[str, float | None]:
-    return {
-        "uptime_seconds": host.uptime,
-        "load1": host.load1,
-        "cores": host.cores,
-        "load_per_core": host.load_per_core,
-    }
+def _uptime(row: Row) -> int | None:
+    return None if (seconds := row.get("uptime")) is None else max(0, round(seconds))
+
+
+def _text(row: Row, quantity: str) -> str:
+    return one_line(row.labels.get(quantity, ""), _LABEL_CHARS)
+
+
+def _sentence(row: Row) -> str:
+    uptime, load, count = _uptime(row), row.get("load"), row.get("cores")
+    parts = [] if uptime is None else [f"has been up {span(uptime)}"]
+    if load is not None:
+        parts.append(f"has a load of {number(load)}" + (f" on {cores(count)}" if count else ""))
+    elif count:
+        parts.append(f"has {cores(count)}")
+    if system := " with kernel ".join(filter(None, [_text(row, "os"), _text(row, "kernel")])):
+        parts.append(f"runs {system}")
+    *first, last = parts or ["has no figures"]
+    return f"{row.subject.name} {', '.join([*first, f'and {last}']) if first else last}."
+
+
+def _add(facts: Facts, row: Row) -> None:
+    facts.add(row.subject, "seconds", uptime=_uptime(row))
+    facts.add(row.subject, None, load=row.get("load"), cores=row.get("cores"))
+    facts.add(row.subject, None, os=_text(row, "os") or None, kernel=_text(row, "kernel") or None)

@@ -16,6 +16,14 @@ def cores(count: float) -> str:
     return f"{number(count)} core{'' if count == 1 else 's'}"
 
 
+def zfs_cache(reclaimable: float | None) -> str:
+    return (
+        f" That counts as free {size(reclaimable)} of ZFS's cache, which ZFS gives back."
+        if reclaimable
+        else ""
+    )
+
+
 def first_rows(rows: list[str]) -> list[str]:
     return rows if len(rows) <= ROWS else [*rows[:ROWS], f"... and {len(rows) - ROWS:,} more."]
 
@@ -29,8 +37,8 @@ def disk_place(mount: str, host: str, path: str) -> str:
     return f"Disk {mount} on {host}, which holds {path},"
 
 
-def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[str], dict[str, float | None]]:
-    """The lead, details and values."""
+def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[str]]:
+    """The lead and the details."""
     ranked = sorted(disks, key=lambda disk: -disk.used_percent)
     fullest = ranked[0]
     lead = f"{disk_place(fullest.mount, host, path)} is {percent(fullest.used_percent)} full, with {_room(fullest)}."
@@ -47,8 +55,7 @@ def describe_disks(disks: list[Disk], host: str, path: str) -> tuple[str, list[s
         )
         for disk in ranked
     ]
-    values = {name: value for name, value in vars(fullest).items() if name not in ("mount", "used_bytes")}
-    return lead, first_rows(rows), values | {"max_inodes_used_percent": scarce.inodes_used_percent}
+    return lead, first_rows(rows)
 
 
 def _room(disk: Disk) -> str:

@@ -8,15 +8,16 @@ from opsagent.analysis.health.wording import clock, counted, moment
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.clients.prometheus.promql import equals, select
 from opsagent.core.errors import InvalidCallError, suggest
-from opsagent.core.readings import Entity, Finding, Reading
+from opsagent.core.readings import Entity, Finding, Gap, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.map.cache import load_map
 from opsagent.map.names import means_all
-from opsagent.map.reading import STALE_SECONDS
+from opsagent.map.reading import STALE_SECONDS, Reader
 from opsagent.map.system import SystemMap
 from opsagent.tools.context import Context
+from opsagent.tools.gaps import with_gaps
 from opsagent.tools.series_report import with_warnings
 
 _LEAD_TARGETS, _ROWS, _MOST_READINGS = 3, 20, 500
@@ -26,8 +27,18 @@ def targets(context: Context, job: str = "", state: str = "down") -> Result:
     now, name = context.config.now(), "" if means_all(job) else job.strip()
     with Prometheus(context.config.settings.prometheus, context.deadline) as prometheus:
         catalog = load_map(context.config, prometheus, naming=name)
-        found, gone = read_targets(prometheus, _scope(catalog, name), now.timestamp())
-    return with_warnings(_report(_Told(catalog, now), name, state, found, gone), prometheus)
+        found, gaps = read_targets(Reader(prometheus, catalog), _scope(catalog, name), now)
+    told = _Told(catalog, now)
+    gaps += [
+        Gap(told.entity(target), f"the figures are stale, by {span(age // 60 * 60)}")
+        for target in found
+        if (age := now.timestamp() - target.sampled) > STALE_SECONDS
+    ]
+    service = catalog.service(name)
+    if service and service.exported_by and "exporter" not in name:
+        unproven = [target for target in found if target.is_up and not target.reports_on]
+        gaps += [Gap(told.entity(target), "only the exporter is known to be up") for target in unproven]
+    return with_warnings(with_gaps(_report(told, name, state, found), gaps), prometheus)
 
 
 def _scope(catalog: SystemMap, name: str) -> str:
@@ -55,6 +66,8 @@ class _Told:
         return f"{instance} (job {job}{f', on {host}' * (host not in instance)})"
 
     def down(self, target: Target) -> str:
+        if thing := target.reports_on:
+            return f"{thing.name} is down, as its exporter {self.name(target)} reports."
         text = f"{self.name(target)} is down"
         if target.last_up:
             text += f" since {clock(target.last_up, self.now)} ({span(round(self.now.timestamp() - target.last_up))})"
@@ -63,12 +76,13 @@ class _Told:
 
     def finding(self, target: Target) -> Finding:
         job, instance = target.key
+        metric = target.reports_on.signals("up")[0].measure.metrics[0] if target.reports_on else "up"
         return Finding(
             self.entity(target),
-            "target_down",
+            "service_down" if target.reports_on else "target_down",
             self.down(target),
             at=moment(target.last_up, self.now) if target.last_up else None,
-            confirm=select("up", equals("job", job), equals("instance", instance)),
+            confirm=select(metric, equals("job", job), equals("instance", instance)),
         )
 
     def next_calls(self, down: list[Target]) -> list[Call]:
@@ -93,33 +107,30 @@ class _Told:
         return list(calls.values())[:5]
 
 
-def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[Target]) -> Result:
+def _report(told: _Told, name: str, state: str, found: list[Target]) -> Result:
     of = f" of {name}" if name else ""
-    left = first_few([told.name(target) for target in gone], _LEAD_TARGETS)
-    vanished = f"{counted(len(gone), 'target')} stopped being scraped in the last hour: {left}." * bool(gone)
     if not found:
-        text = f"Prometheus has no current data on any target{of}. That does not mean that they are up. {vanished}"
-        return Result(text.strip(), status="empty", subject=name, partial=True)
+        text = f"Prometheus has no current data on any target{of}. That does not mean that they are up."
+        return Result(text, status="empty", subject=name, partial=True)
     down = sorted((one for one in found if not one.is_up), key=lambda one: (-(one.last_up or 0), one.key))
     up = sorted((one for one in found if one.is_up), key=lambda one: one.key)
     if down:
         share = f"{len(down):,} of {counted(len(found), 'target')}{of}"
         lead = [f"{share} {'is' if len(down) == 1 else 'are'} down, and {len(up):,} up."]
         lead += map(told.down, down[:_LEAD_TARGETS])
+        if name and down[0].reports_on:
+            lead[:2] = lead[1], lead[0]
     else:
         lead = [f"All {len(found):,} targets{of} are up." if len(found) > 1 else f"The 1 target{of} is up."]
     oldest = min(target.sampled for target in found)
-    age = told.now.timestamp() - oldest
-    gaps = [f"Some of this is stale: {span(round(age))} old."] * (age > STALE_SECONDS)
-    # Pods come and go, but a whole job that is no longer scraped is a blind spot.
-    if blind := sorted({one.key[0] for one in gone} - {one.key[0] for one in found}):
-        gaps.append(f"No target of {first_few(blind, _LEAD_TARGETS)} is scraped any more.")
     listed = {"down": down, "up": up, "all": [*down, *up]}[state]
     rows = [f"{told.name(one)} is up." if one.is_up else told.down(one) for one in listed[:_ROWS]]
     rows += [f"... and {len(listed) - _ROWS:,} more."] * (len(listed) > _ROWS)
     if state == "down" and len(down) <= _LEAD_TARGETS:
         rows = []
-    rows += ["The server gives no scrape errors."] * bool(down and not any(one.error for one in down))
+    rows += ["The server gives no scrape errors."] * (
+        not any(one.error for one in down) and any(not one.reports_on for one in down)
+    )
     every, answering = Counter(one.key[0] for one in found), Counter(one.key[0] for one in up)
     jobs = sorted(every, key=lambda job: (answering[job] - every[job], job))
     rows.append(
@@ -138,11 +149,9 @@ def _report(told: _Told, name: str, state: str, found: list[Target], gone: list[
     ]
     hosts = [told.catalog.host_of.get(one.key[1]) for one in down[:_ROWS]]
     return Result(
-        "\n".join([" ".join([*lead, *gaps]), "", *rows, vanished]).strip(),
-        {"down": len(down), "up": len(up), "targets": len(found)},
+        "\n".join([" ".join(lead), "", *rows]),
+        named=dict(zip(("down", "up", "targets"), readings, strict=False)),
         subject=name or "all targets",
-        warnings=gaps,
-        partial=bool(gaps),
         readings=readings,
         entities=[
             *map(told.entity, listed[:_ROWS]),
