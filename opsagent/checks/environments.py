@@ -9,10 +9,13 @@ from opsagent.checks.judgement import Judgement, worst_first
 from opsagent.checks.state import Seen
 from opsagent.checks.subjects import Monitor, Watch
 from opsagent.config.loading import Config
+from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.fanout import side_by_side
+from opsagent.core.readings import Gap
 from opsagent.core.text import one_line
 from opsagent.tools.environments.naming import named_in
+from opsagent.tools.environments.placing import place
 from opsagent.tools.environments.reading import covered
 from opsagent.tools.parameters import validate
 from opsagent.tools.toolbox import Toolbox
@@ -91,6 +94,15 @@ def judge_each(
     if elsewhere := [name for name in names if name not in counted]:
         summary += f" Not found in {', '.join(elsewhere)}."
     return replace(ranked[0], summary=summary)
+
+
+def blind_among(config: Config, deadline: Deadline) -> list[Gap]:
+    looks = {name: partial(Monitor(own).blind, deadline) for name, own in config.environments.items()}
+    gaps = []
+    for name, found in side_by_side(looks, deadline).items():
+        own = [Monitor(config).failure(found)] if isinstance(found, OpsagentError) else found
+        gaps += [replace(gap, subject=place(gap.subject, name)) for gap in own]
+    return gaps
 
 
 def _own(subjects: Mapping[str, Seen], name: str) -> dict[str, Seen]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from opsagent.checks.declaration import Broken, Check
 from opsagent.checks.loader import has_own_checks, load_checks
-from opsagent.checks.state import Memory, stored
+from opsagent.checks.state import Memories, Memory, stored
 from opsagent.config.loading import Config
 from opsagent.core.readings import Json
 from opsagent.core.records import Verdict
@@ -59,11 +59,16 @@ class Standing:
 
 def standing_checks(config: Config, catalogue: Catalogue) -> list[Standing]:
     """In the order of their files. Runs nothing and creates nothing. Raises StorageError and UsageError."""
-    memories, bundled = stored(config), not has_own_checks(config)
+    memories, bundled = _memories(config), not has_own_checks(config)
     return [
         replace(_standing(check, memories.get(name), config), bundled=bundled)
         for name, check in load_checks(config, catalogue).items()
     ]
+
+
+def _memories(config: Config) -> Memories:
+    """Where no check was ever run with this --env, those that were run over all environments speak for it."""
+    return stored(config) or (stored(config.whole) if config.whole else {})
 
 
 def _standing(check: Check | Broken, memory: Memory | None, config: Config) -> Standing:

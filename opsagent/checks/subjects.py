@@ -35,7 +35,11 @@ class Monitor:
     _targets: list[dict[str, str]] | None = None
 
     def blind(self, deadline: Deadline) -> list[Gap]:
-        """One gap, where Prometheus is configured and is dead or takes no samples."""
+        """One gap, where Prometheus is configured and is dead or takes no samples. Or one for each environment's."""
+        if self.config.environments:
+            from opsagent.checks.environments import blind_among
+
+            return blind_among(self.config, deadline)
         if not self.config.settings.prometheus.url:
             return []
         from opsagent.clients.prometheus.client import Prometheus
