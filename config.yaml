@@ -3,11 +3,17 @@
 # Durations are seconds, or text such as 90s, 5m and 2h.
 
 model:
-  provider: auto        # embedded, openai, or auto: embedded where there is neither base_url nor key
+  provider: auto        # embedded, openai, anthropic, gemini, openrouter, azure, bedrock, or auto: by the key at hand
   base_url: null        # any OpenAI-compatible server, such as http://localhost:11434/v1; OPENAI_BASE_URL
-  name: null            # the server's model (OPENAI_MODEL), or for embedded a hub name or a .gguf path
-  api_key: null         # OPENAI_API_KEY, which reaches a base_url set here only as ${OPENAI_API_KEY}
-  temperature: 0
+  name: null            # the server's model (OPENAI_MODEL), else one from its list; for embedded a hub name or a .gguf path
+  api_key: null         # the provider's variable, which reaches a base_url set here only as ${OPENAI_API_KEY} or the like
+  token_file: null      # in place of api_key, as in prometheus; so are the next three
+  token_command: null
+  token_max_age: 10m
+  sigv4: null
+  api: auto             # chat, responses, or auto: responses at OpenAI, and where a server asks for it
+  effort: null          # how hard a reasoning model thinks, such as low or high
+  temperature: auto     # a number, null to send none, or auto: none for a hosted provider, else 0
   context_tokens: null  # the prompt is kept inside this
   max_tokens: null      # the longest reply; a reasoning model spends it on thinking too
   timeout: 120          # for one reply from a server, retries included
@@ -16,10 +22,10 @@ model:
   harness: auto         # guided (for small models), free, or auto: guided for the embedded model
   threads: null         # for the embedded model; by default the cores that are free
   keep_loaded: 10m      # how long the embedded model stays in memory after an interactive question; 0 for never
-  tool_calls: text      # text, native, or auto: native where the server supports it
+  tool_calls: null      # text, native, or auto: native where it is taken. By default auto for a hosted provider, else text
   defaults:
     base_url: https://api.openai.com/v1   # where only a key is given
-    openai: gpt-5                         # likewise
+    openai: null                          # likewise; by default one from its list
     embedded: HuggingFaceTB/SmolLM3-3B
     smaller: HuggingFaceTB/SmolLM2-1.7B-Instruct  # for a host with too little memory for that one
     embedder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2  # shortlists tools when guided

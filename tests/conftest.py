@@ -35,12 +35,14 @@ for number in (signal.SIGINT, signal.SIGHUP):
     if signal.getsignal(number) is signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
+_PROVIDERS = ("ANTHROPIC_", "GEMINI_", "GOOGLE_GEMINI_", "OPENROUTER_", "AZURE_OPENAI_", "AWS_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """The test's own config folder. No test sees the user's settings, keys or history; models are shared."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "OPEN_API", "OPSAGENT_", "PROMETHEUS_", "KUBE")):
+        if name.startswith(("OPENAI_", "OPEN_API", "OPSAGENT_", "PROMETHEUS_", "KUBE", *_PROVIDERS)):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

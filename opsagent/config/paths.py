@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -25,3 +26,14 @@ def state_home() -> Path:
 
 def cache_home() -> Path:
     return _xdg("XDG_CACHE_HOME", ".cache")
+
+
+def model_stem(name: str) -> Path:
+    """Where a model from the hub is kept, but for the ending that gives its format."""
+    return cache_home() / "models" / quote(name.replace("/", "--"), safe="")
+
+
+def was_pulled(name: str) -> bool:
+    """In this release's format or an earlier one."""
+    stem = model_stem(name)
+    return any(path.is_dir() for path in stem.parent.glob(f"{stem.name}.v*"))

@@ -21,8 +21,9 @@ def probe(service: Service, deadline: Deadline) -> tuple[Literal["ok", "warning"
     backend, settings = service.backend, service.config.settings.model
     if settings.provider != "embedded":
         # A reasoning model would spend a small limit on thinking, and give no text.
-        backend.model().complete(_asking("Say ok.", max_tokens=None), deadline)
-        return "ok", f"{backend.name} answers"
+        backend.context_tokens(deadline)
+        warnings = backend.model().complete(_asking("Say ok.", max_tokens=None), deadline).warnings
+        return "ok", f"{backend.name} answers. {' '.join(warnings)}".removesuffix(". ")
     model, name, note = backend.model(), backend.selection.name, backend.selection.note
     if not is_pulled(name) and not local_file(name):
         return "warning", f"{name} is not downloaded yet; run `opsagent model pull`. {note}".removesuffix(
@@ -46,11 +47,11 @@ def _asking(question: str, max_tokens: int | None) -> Prompt:
 
 def _server(settings: ModelSettings, deadline: Deadline) -> tuple[str, list[str]]:
     """What it supports, and what to change."""
-    from opsagent.models.openai_compat import OpenAICompatible
+    from opsagent.models.remote import RemoteModel
 
-    model = OpenAICompatible(replace(settings, tool_calls="native"))
+    model = RemoteModel(replace(settings, tool_calls="native"))
     model.complete(_asking("Say ok.", 16), deadline)
-    facts = model.facts[settings.name]
+    facts = model.facts
 
     def attempt(prompt: Prompt) -> Reply | None:
         with suppress(ModelError):
@@ -78,7 +79,8 @@ def _server(settings: ModelSettings, deadline: Deadline) -> tuple[str, list[str]
         advice.append(
             f"Give the server a context of {max(_SMALL_CONTEXT, settings.context_tokens or 0)} or more."
         )
-    known = {"server": facts.software, "context": facts.context_tokens and f"{facts.context_tokens} tokens"}
+    context = facts.context_tokens or model.server.context_tokens(deadline)
+    known = {"server": facts.software, "context": context and f"{context} tokens"}
     supported = "; ".join(f"{name}: {said}" for name, said in (known | found).items() if said)
     if settings.harness == "free" and found["schemas"] == "yes" and _is_small(settings.name or ""):
         supported += ". So small a model does better with model.harness set to guided"

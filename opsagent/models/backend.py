@@ -13,6 +13,7 @@ from opsagent.models.base import Model
 if TYPE_CHECKING:
     from opsagent.models.embedded import Embedder
     from opsagent.models.embedded.default import Selection
+    from opsagent.models.remote import RemoteModel
 
 
 class Backend:
@@ -21,6 +22,7 @@ class Backend:
         self._progress = progress
         self._lock = threading.Lock()
         self._model: Model | None = None
+        self._remote: RemoteModel | None = None
         self.keep_loaded = 0.0
         """Seconds for which the embedded model outlives its last use. Set it before the first."""
 
@@ -36,8 +38,9 @@ class Backend:
         settings = self._settings
         if settings.provider == "embedded":
             return f"{self.selection.name} (embedded)"
-        host = urlsplit(settings.base_url or "").netloc.rpartition("@")[2]
-        return f"{settings.name or 'the default model'} at {host}"
+        host = urlsplit(settings.base_url or "").netloc.rpartition("@")[2] or settings.provider
+        name = self._remote.server.model_name if self._remote else settings.name
+        return f"{name or 'the default model'} at {host}"
 
     def model(self) -> Model:
         """Always the same object, so that the embedded model loads once. Raises UsageError."""
@@ -48,9 +51,10 @@ class Backend:
     def _create(self) -> Model:
         settings = self._settings
         if settings.provider != "embedded":
-            from opsagent.models.openai_compat import OpenAICompatible
+            from opsagent.models.remote import RemoteModel
 
-            return OpenAICompatible(settings)
+            self._remote = RemoteModel(settings)
+            return self._remote
         from opsagent.models import embedded
 
         embedded.require_extra()
@@ -58,7 +62,7 @@ class Backend:
             self.selection.name,
             context_tokens=settings.context_tokens,
             threads=settings.threads,
-            temperature=settings.temperature or 0,
+            temperature=settings.sent_temperature or 0,
             progress=self._progress,
         )
         model.keep_loaded(self.keep_loaded)
@@ -69,8 +73,13 @@ class Backend:
         return self._settings.harness == "guided"
 
     def context_tokens(self, deadline: Deadline) -> int | None:
-        """The size of the model's context, or None where neither the settings nor the server tell it."""
-        return self._settings.context_tokens
+        """The size of the model's context, or None where neither the settings nor the server tell it.
+
+        With no model named, this also chooses one from the server's list, which `name` then gives.
+        """
+        if self._settings.provider != "embedded":
+            self.model()
+        return self._remote.server.context_tokens(deadline) if self._remote else self._settings.context_tokens
 
     def calls_natively(self) -> bool:
         return bool(getattr(self.model(), "calls_natively", False))

@@ -1,5 +1,6 @@
 """What every model backend implements."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
@@ -51,6 +52,11 @@ class Prompt:
     """
     on_restart: Callable[[], None] | None = field(default=None, compare=False)
     """Called when the pieces so far are void, because the reply broke off and is asked for again."""
+
+    @property
+    def cache_key(self) -> str:
+        """The same for prompts that start alike, so that a provider sends them to the same cache."""
+        return f"opsagent-{zlib.crc32(self.messages[0]['content'][:1000].encode(errors='replace')):08x}"
 
     @property
     def size(self) -> int:

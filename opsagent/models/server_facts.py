@@ -5,14 +5,16 @@ model's template has no place for them. Both then answer as if all were well.
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from opsagent.clients import web
-from opsagent.models.chat_failure import read_failure
-from opsagent.models.chat_reply import at, count, prompt_bytes
+from opsagent.models.address import root_path
+from opsagent.models.failure import read_failure
+from opsagent.models.reply import at, count, prompt_bytes
 
 Software = Literal["Ollama", "llama.cpp"]
 
@@ -34,15 +36,22 @@ def software_of(reply: Any) -> Software | None:
     return "llama.cpp" if at(reply, "timings", "prompt_n") is not None else None
 
 
-def read_facts(session: web.Session, base_url: str, reply: Any) -> Facts:
-    """Of the server that gave this reply, and so has its model loaded. No other kind is asked anything."""
-    software = software_of(reply)
+def software_by_owner(owner: str) -> Software | None:
+    """From what the server's list gives as a model's owner."""
+    return "llama.cpp" if owner == "llamacpp" else "Ollama" if owner == "library" else None
+
+
+def read_facts(session: web.Session, base_url: str, software: Software | None, model: str) -> Facts:
+    """No other kind of server is asked anything."""
     with suppress(web.WebError, ValueError, TypeError):
         if software == "Ollama":
-            name = str(at(reply, "model")).lower()
-            for model in at(session.get(_beside(base_url, "api/ps")).json(), "models"):
-                if str(at(model, "name")).lower() in (name, f"{name}:latest"):
-                    return Facts(software, count(model, "context_length"))
+            for loaded in at(session.get(_beside(base_url, "api/ps")).json(), "models"):
+                if str(at(loaded, "name")).lower() in (model.lower(), f"{model.lower()}:latest"):
+                    return Facts(software, count(loaded, "context_length"))
+            # Until it is loaded, only a size that was given to the model itself is known.
+            shown = session.post(_beside(base_url, "api/show"), json={"model": model}).json()
+            size = re.search(r"(?m)^num_ctx\s+(\d{1,9})$", str(at(shown, "parameters")))
+            return Facts(software, int(size[1]) if size else 0)
         if software == "llama.cpp":
             props = session.get(_beside(base_url, "props")).json()
             context = count(props, "default_generation_settings", "n_ctx")
@@ -76,6 +85,4 @@ def _ollama_message(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside(base_url: str, path: str) -> str:
-    parts = urlsplit(base_url)
-    root = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
-    return parts._replace(path=f"{root}/{path}").geturl()
+    return urlsplit(base_url)._replace(path=f"{root_path(base_url).removesuffix('/v1')}/{path}").geturl()

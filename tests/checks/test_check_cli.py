@@ -142,7 +142,7 @@ def test_a_bare_environment_and_no_model(gauge, home, cli, tmp_path):
     done = cli("check", "--config", home / "config.yaml", env=env)
     assert (done.returncode, "磁盘" in done.stdout) == (0, True)
     assert not re.search(
-        r"\| +(apprise|requests|numpy|opsagent\.models\.(embedded|openai_compat))\n", done.stderr
+        r"\| +(apprise|requests|numpy|opsagent\.models\.(embedded|remote))\n", done.stderr
     )
 
 

@@ -47,7 +47,7 @@ def test_nothing_is_loaded_from_the_working_directory(cli, write, home):
     [
         ({}, {}, ("embedded", None, "HuggingFaceTB/SmolLM3-3B", None)),
         ({}, {"OPENAI_API_KEY": ""}, ("embedded", None, "HuggingFaceTB/SmolLM3-3B", None)),
-        ({}, {"OPENAI_API_KEY": "env\n"}, ("openai", OPENAI, "gpt-5", "env")),
+        ({}, {"OPENAI_API_KEY": "env\n"}, ("openai", OPENAI, None, "env")),
         ({}, {"OPEN_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "m", "env")),
         ({}, {"OPENAI_API_KEY": "env", "OPENAI_BASE_URL": LOCAL}, ("openai", LOCAL, None, "env")),
         ({"api_key": "k", "name": "f"}, {"OPENAI_API_KEY": "env", "OPENAI_MODEL": "m"}, ("openai", OPENAI, "f", "k")),

@@ -60,7 +60,7 @@ def test_a_change_that_cannot_be_recorded_does_not_start_and_no_event_is_lost(sc
                 db.rollback()
     (step,) = Run.from_json(seen[-1].data).steps
     assert (restarts(), step.status, "must be recorded first" in step.observation) == (0, "denied", True)
-    assert service.history.events(seen[0].data["id"]) == seen
+    assert service.history.events(seen[0].data["id"]) == [event for event in seen if event.name != "delta"]
 
 
 def test_a_change_whose_result_was_never_stored_is_not_repeated(script, shell_tool, monkeypatch):

@@ -91,6 +91,31 @@ def test_tools_that_the_template_would_drop_in_silence_are_noticed(configure, ll
     assert complete(model, "The capital of France?", choices=("Rome", "Paris")).odds["Paris"] > 0.5
 
 
+def test_a_stream_is_the_whole_reply_and_the_context_is_known_beforehand(configure, llama_url):
+    model = model_for(configure, {"base_url": llama_url, "api_key": "test-key"})
+    assert model.server.context_tokens(Deadline.after(100)) == 2048
+    assert model.server.model_name.endswith(".gguf")
+    pieces = []
+    reply = complete(model, "What is the capital of France?", max_tokens=12, on_text=pieces.append)
+    assert "Paris" in "".join(pieces) == reply.text
+    assert len(pieces) > 2
+    assert (reply.prompt_tokens > 0, model.facts.software) == (True, "llama.cpp")
+    with pytest.raises(ContextOverflowError):
+        complete(model, "one two three " * 1000, on_text=pieces.append)
+
+
+@pytest.mark.parametrize("api", [{"api": "responses"}, {"provider": "anthropic"}], ids=str)
+def test_its_other_two_apis_are_read_whole_and_streamed(configure, llama_url, api):
+    model = model_for(
+        configure, {"base_url": llama_url, "api_key": "test-key", "name": "tiny", "temperature": 0, **api}
+    )
+    pieces = []
+    for on_text in (None, pieces.append):
+        reply = complete(model, "What is the capital of France?", max_tokens=16, on_text=on_text)
+        assert ("Paris" in reply.text, reply.prompt_tokens > 0) == (True, True)
+    assert "".join(pieces) == reply.text
+
+
 def test_a_wrong_key_is_named(configure, llama_url):
     with pytest.raises(ModelError, match=r"HTTP 401.*model\.api_key"):
         complete(model_for(configure, {"base_url": llama_url, "api_key": "wrong"}), "Hello")

@@ -7,7 +7,7 @@ import pytest
 
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ModelError
-from opsagent.models import openai_compat
+from opsagent.models import remote
 from opsagent.models.base import Prompt, few_shot
 from opsagent.models.embedded import EmbeddedModel
 from tests.models.test_model_server import complete
@@ -71,7 +71,7 @@ def test_a_server_without_schemas_or_odds_is_read_leniently(script, said):
 
 @pytest.mark.parametrize("said", ["Either A or B", "None of them"])
 def test_a_reply_that_makes_no_one_choice_is_an_error(script, said, monkeypatch):
-    monkeypatch.setattr(openai_compat, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0.001)
     script(said)
     with pytest.raises(ModelError, match="chose none of A, B, C"):
         complete(choices=LETTERS)

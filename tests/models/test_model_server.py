@@ -10,10 +10,10 @@ from opsagent.agent.tool_list import function
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
-from opsagent.models import openai_compat
+from opsagent.models import remote
+from opsagent.models.apis import chat
 from opsagent.models.base import Prompt, UnreadableCallError
-from opsagent.models.chat_request import chat_url
-from opsagent.models.openai_compat import OpenAICompatible
+from opsagent.models.remote import RemoteModel
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 from tests.support.model_server import ModelServer, Raw, completion, refusal
@@ -34,11 +34,11 @@ KEY = "sk-canary0123456789abcdefghij"
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    monkeypatch.setattr(openai_compat, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0.001)
 
 
 def client():
-    return OpenAICompatible(load_config().settings.model)
+    return RemoteModel(load_config().settings.model)
 
 
 def complete(model=None, seconds=20, **prompt):
@@ -266,7 +266,7 @@ def test_a_slow_server_meets_a_wall_clock_deadline(script, slow):
 
 def test_a_server_that_is_down_is_named(configure):
     configure(model={"base_url": f"http://127.0.0.1:{free_port()}/v1"})
-    with pytest.raises(ModelError, match=r"cannot reach http://127\.0\.0\.1:\d+: Connection refused"):
+    with pytest.raises(ModelError, match=r"at http://127\.0\.0\.1:\d+: cannot reach it: Connection refused"):
         complete()
 
 
@@ -301,8 +301,8 @@ def test_a_silently_cut_prompt_is_warned_about(script, tokens, warned):
         ),
     ],
 )
-def test_urls_as_people_write_them(base, url):
-    assert chat_url(base, "m") == url
+def test_urls_as_people_write_them(configure, base, url):
+    assert chat.url(configure(model={"base_url": base}).settings.model, "m") == url
 
 
 def test_azure_gets_its_own_header_and_the_captured_exchange_has_no_key(configure):
@@ -342,7 +342,8 @@ def test_the_command_waits_out_a_short_rate_limit_and_fails_on_a_long_one(script
 def test_the_command_ends_at_its_deadline_with_what_it_has(script, ask_json):
     script({"tool": "clock"}, Raw(body="x" * 600, drip=1))
     code, run = ask_json("What time is it?", "--timeout", 3, timeout=30)
-    assert (code, run["status"], run["error"]) == (1, "incomplete", "The run timed out after 3 s.")
+    assert (code, run["status"]) == (1, "incomplete")
+    assert run["error"].startswith("The run timed out after 3 s, waiting for scripted at http://127.0.0.1:")
     assert run["steps"][0]["observation"] in run["answer"]
 
 

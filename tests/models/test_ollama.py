@@ -8,6 +8,7 @@ import pytest
 import requests
 
 from opsagent.agent.state import Task
+from opsagent.agent.tool_list import function
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError
@@ -15,8 +16,10 @@ from opsagent.core.records import Step
 from opsagent.doctor.model import support
 from opsagent.models.base import few_shot
 from opsagent.service import Service
+from opsagent.tools.declaration import Tool
 from opsagent.tools.loader import load_tools
 from tests.models.test_model_server import complete
+from tests.models.test_providers import after
 from tests.support.needs import free_port, program
 from tests.support.services import wait_for
 
@@ -93,7 +96,7 @@ def test_under_auto_a_model_without_tools_gets_text_and_a_prompt_that_fits(use):
     refused, *_, last = (event.data["wire"] for event in events if event.name == "trace")
     assert "does not support tools" in str(refused["response"])
     assert "What is wrong?" in last["request"]["messages"][1]["content"]
-    assert any("shortened" in warning for warning in events[-1].data["warnings"])
+    assert last["response"]["usage"]["prompt_tokens"] < 512
 
 
 def test_a_native_call_is_run_and_its_result_sent_back(use):
@@ -102,6 +105,20 @@ def test_a_native_call_is_run_and_its_result_sent_back(use):
     step = events[-1].data["steps"][0]
     assert (step["tool"], step["status"], wire["status"]) == ("clock", "ok", 200)
     assert wire["request"]["messages"][3]["tool_call_id"] == step["native"]["call"]["id"]
+
+
+@pytest.mark.parametrize("api", [{}, {"api": "responses"}, {"provider": "anthropic"}], ids=str)
+def test_a_streamed_call_goes_back_in_each_of_its_apis(use, api):
+    backend = use("tools", tool_calls="native", max_tokens=30, temperature=0, **api).backend
+    assert backend.context_tokens(Deadline.after(100)) == 1024
+    asked = {"tools": [function(Tool("clock", "The time.", {}, python="a:b"))], "on_text": lambda _: None}
+    messages = few_shot("Be brief.", [], "What time is it?")
+    called = complete(backend.model(), 100, messages=messages, **asked)
+    assert '"clock"' in called.native_calls[0][0]
+    messages = [*after(called, messages), {"role": "user", "content": "The capital of France?"}]
+    answered = complete(backend.model(), 100, messages=messages, max_tokens=16, on_text=asked["on_text"])
+    assert answered.prompt_tokens > 0 < called.prompt_tokens
+    assert "attempts" not in answered.wire
 
 
 def test_doctor_says_what_it_supports(use):

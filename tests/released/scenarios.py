@@ -174,7 +174,8 @@ def _stream(response, on_approval=None):
             if name == "approval":
                 events[-1]["decision"] = on_approval(data["id"])
                 data["id"] = _type(data["id"])
-    return _reply(response) | {"events": events}
+    # A client of a release passes over the events that it does not know.
+    return _reply(response) | {"events": [event for event in events if event["event"] != "delta"]}
 
 
 def api(site):

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from opsagent.config import paths
 from opsagent.core.errors import UsageError
@@ -22,7 +22,8 @@ def require_extra() -> None:
         raise UsageError(
             f"The embedded model needs the `local` extra (missing: {', '.join(missing)}). Either install it, "
             "with `pip install '.[local]'` in a checkout or `pip install 'opsagent[local] @ git+URL'` with "
-            "the repository's URL, or use a model server: set model.base_url, or OPENAI_API_KEY."
+            "the repository's URL, or use a model server: set model.base_url, "
+            "or a provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY."
         )
 
 
@@ -37,7 +38,7 @@ def local_file(name: str) -> Path | None:
 
 def model_folder(name: str) -> Path:
     """Where a model from the hub is kept. The folder appears only once it is complete."""
-    return paths.cache_home() / "models" / f"{quote(name.replace('/', '--'), safe='')}.v{_FORMAT}"
+    return Path(f"{paths.model_stem(name)}.v{_FORMAT}")
 
 
 def installed() -> dict[str, int]:

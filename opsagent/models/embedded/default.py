@@ -1,8 +1,9 @@
 """Which embedded model answers where the settings name none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opsagent.config.model import ModelSettings
+from opsagent.config.providers import PROVIDERS
 from opsagent.models.embedded.catalog import is_pulled
 
 # With a full context, the embedder and the rest of the program. A default that is not listed is just used.
@@ -15,7 +16,7 @@ class Selection:
     best: str
     """What `opsagent model pull` fetches. It differs from `name` while only the other default is here."""
     note: str = ""
-    """Why `name` is not the usual default."""
+    """Why `name` is not the usual default, or answers in spite of a provider's key."""
 
 
 def memory_bytes() -> int:
@@ -30,6 +31,18 @@ def memory_bytes() -> int:
 
 
 def select(settings: ModelSettings) -> Selection:
+    selection = _by_memory(settings)
+    if not settings.passed_over:
+        return selection
+    provider = settings.passed_over[0]
+    kept = (
+        f"{PROVIDERS[provider].key_variable} is set, but questions stay on this machine. "
+        f"To use it, set model.provider to {provider}; to end this note, to embedded."
+    )
+    return replace(selection, note=f"{selection.note} {kept}".lstrip())
+
+
+def _by_memory(settings: ModelSettings) -> Selection:
     usual, smaller = settings.name or "", settings.defaults.smaller
     if usual == smaller or usual not in _BYTES_NEEDED:
         return Selection(usual, usual)

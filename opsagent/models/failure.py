@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from opsagent.core.errors import OpsagentError
 from opsagent.core.records import as_text
 
 _OVERFLOW = re.compile(
@@ -22,14 +23,25 @@ _OVERFLOW = re.compile(
 )
 _BILLING = re.compile(
     r"insufficient_quota|billing_not_active|billing_hard_limit|credit.balance|spend_limit|arrearage"
-    r"|insufficient.balance",
+    r"|insufficient.balance|billing_error|specified \w* ?API usage limits",
     re.IGNORECASE,
 )
 _UNPARSED_CALL = re.compile(
     r"(?:error parsing|failed to parse) (?:tool.call|input at pos)|tool_use_failed", re.IGNORECASE
 )
 _SHORTEST_REPLY_TOKENS = 32
-_FILTERED = re.compile(r"content_filter|content_policy|data_?inspection_?failed", re.IGNORECASE)
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "overloaded_error": 529,
+}
+_FILTERED = re.compile(
+    r"content_filter|content_policy|data_?inspection_?failed|invalid_prompt|_policy", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,36 @@ class Failure:
         return "output limit was reached" in self.message
 
     @property
+    def unknown_model(self) -> bool:
+        """It was never there, has been retired, or is not for this key."""
+        gone = r"not.?found|not exist|no longer|deprecated|retired|shut down|decommissioned|end of its life"
+        wrong = r"(?:invalid|unknown|not a valid) model|model identifier is invalid|No endpoints found for"
+        if self.status not in (400, 403, 404, 410) or self.param not in ("", "model"):
+            return False
+        # A 400 may say that a parameter is deprecated for this model.
+        told = self.status != 400 or re.search(r"(?i)model_|^\W*(?:the )?model", self.words)
+        named = re.search("(?i)model|deployment", self.words)
+        return bool(
+            (told and named and re.search(gone, self.words, re.I)) or re.search(wrong, self.words, re.I)
+        )
+
+    @property
+    def wants_model(self) -> bool:
+        return self.status in (400, 422) and bool(
+            re.search(r"(?i)\bmodel\b.{0,40}(?:required|missing)|provide a model", self.words)
+        )
+
+    @property
+    def wants_responses(self) -> bool:
+        return self.status in (400, 404) and bool(re.search(r"(?i)v1/responses|Responses API", self.message))
+
+    @property
+    def refuses_reasoning(self) -> bool:
+        """What we sent back of the model's reasoning no longer fits its signature, or its place in the prompt."""
+        about = r"(?i)signature|thinking`? blocks?|redacted_thinking|encrypted.content|'reasoning'|\brs_\w+"
+        return self.status in (400, 404) and self.param != "include" and bool(re.search(about, self.words))
+
+    @property
     def refuses_tools(self) -> bool:
         refusal = self.status in (400, 404, 422) or re.search("support|jinja", self.message)
         named = re.search(r"(?i)\b(?:tool|function)", f"{self.param} {self.message}")
@@ -72,6 +114,9 @@ class Failure:
 
     def smaller_limit(self, limit: object) -> int | None:
         """A limit on the reply that fits beside the prompt, where it is `limit` that overflows the context."""
+        most = re.search(r"max_tokens: \d+ > (\d{1,9})", self.message)
+        if most and isinstance(limit, int) and 0 < int(most[1]) < limit:
+            return int(most[1])
         context = re.search(r"(?:context|model) length is (\d{1,9})", self.message)
         counted = re.findall(r"(\d{1,9}) (input tokens|in the messages|of \w+ input)", self.message)
         parts = {part: int(tokens) for tokens, part in reversed(counted)}
@@ -94,7 +139,8 @@ class Failure:
             return self.should_retry == "true"
         return self.status in (200, 408, 409, 429) or (self.status >= 500 and self.status != 501)
 
-    def advice(self, has_key: bool, model: str | None) -> str:
+    def advice(self, credential: str | None, key_variable: str, model: str | None) -> str:
+        """`credential` is the setting that signed the request."""
         if self.overflow:
             return "Set model.context_tokens to the server's context size, or give the server a larger one."
         if self.billing:
@@ -105,17 +151,24 @@ class Failure:
             return "Raise model.max_tokens."
         # Gemini answers a bad key with 400.
         unauthorised = self.status in (401, 403) or "API key" in self.message
-        if unauthorised and has_key:
-            return "Check model.api_key, and that it may use this model."
+        if unauthorised and credential:
+            variable = f" or {key_variable}" if credential == "api_key" else ""
+            return f"Check model.{credential}{variable}, and that it may use this model."
         if unauthorised:
-            return "No key was sent: set model.api_key, for instance to ${OPENAI_API_KEY}."
+            return f"No key was sent: set model.api_key, for instance to ${{{key_variable}}}."
         if self.status == 429:
             return "Try again later, or raise the account's rate limit."
         if self.status < 500 and re.search(r"(?i)\b(?:model|deployment)", f"{self.param} {self.words}"):
-            return f"Check model.name, which is {model}." if model else "Set model.name, or OPENAI_MODEL."
+            return f"Check model.name, which is {model}." if model else "Set model.name."
         if self.status in (404, 405):
             return "Check model.base_url, which for most servers ends in /v1."
         return "Try again, or see the server's log." if self.passing else "Run with -v to see the prompt."
+
+
+class RefusedError(OpsagentError):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
 
 
 def error_within(body: Any) -> Any:
@@ -123,7 +176,9 @@ def error_within(body: Any) -> Any:
     first = body[0] if isinstance(body, list) and body else body
     choices = first.get("choices") if isinstance(first, dict) else None
     for part in (first, *(choices[:1] if isinstance(choices, list) else ())):
-        if isinstance(part, dict) and (part.get("error") or part.get("object") == "error"):
+        if isinstance(part, dict) and (
+            part.get("error") or "error" in (part.get("object"), part.get("type"))
+        ):
             return part
     return None
 
@@ -153,9 +208,12 @@ def _failure(status: int, headers: Mapping[str, str], fields: dict[str, Any]) ->
     said = (fields[key] for key in ("message", "error", "detail") if fields.get(key))
     message = next(said, fields if any(fields.values()) else "")
     code = fields.get("code")
+    if status == 200:
+        # An error inside a 200, as in a stream, may carry its true status or a name for it.
+        named = _STATUSES.get(str(code)) or _STATUSES.get(str(fields.get("type")), 200)
+        status = code if isinstance(code, int) and 400 <= code < 600 else named
     return Failure(
-        # An error inside a 200 may carry its true status.
-        status=code if status == 200 and isinstance(code, int) and 400 <= code < 600 else status,
+        status=status,
         message=_in_words(as_text(message)),
         kind=f"{fields.get('type') or ''} {code or ''}"[:200],
         param=str(fields.get("param") or ""),

@@ -1,4 +1,4 @@
-"""Turns the body of a successful Chat Completions response into a Reply."""
+"""Turns a successful response, in the form of Chat Completions, into a Reply."""
 
 import re
 import secrets
@@ -21,14 +21,16 @@ _REASONING_FIELDS = (
     "thinking_blocks",
     "extra_content",
 )
+OWN_FORMS = ("content_blocks", "response_items")
+"""A message as the Messages or the Responses API gave it, to be sent back to that API alone."""
 
 # Servers add finish reasons of their own to OpenAI's, and gateways pass on those of the provider behind them.
 _ENDINGS = {
     "whole": "stop|tool_calls?|tool_use|function_call|eos|eos_token|end_turn|stop_sequence|completed?|",
-    "cut": "length|model_length|max_tokens|model_context_window_exceeded|repetition",
+    "cut": "length|model_length|max_tokens|model_context_window_exceeded|repetition|incomplete",
     "filtered": "content_filter.*|refusal|safety|recitation|prohibited_content|blocklist|sensitive",
-    "unparsed": ".*malformed_function_call.*",
-    "broken": ".*error|abort(?:ed)?|insufficient_system_resource",
+    "unparsed": ".*malformed_function_call.*|schema_enforcement_failed",
+    "broken": ".*error|abort(?:ed)?|insufficient_system_resource|failed|cancelled|in_progress|queued|pause_turn",
 }
 
 
@@ -41,25 +43,25 @@ def read_reply(body: Any, prompt: Prompt) -> Reply:
     message, finish = at(choice, "message"), str(at(choice, "finish_reason"))
     ending = _ending(choice)
     if ending == "filtered":
-        raise ModelError(
-            f"the server's content filter withheld the reply ({one_line(finish, 80)}). Reword the question."
-        )
+        why = one_line(str(at(message, "refusal") or finish), 300).rstrip(".")
+        raise ModelError(f"the server's content filter withheld the reply ({why}).", "Reword the question.")
     if ending == "unparsed":
         raise UnreadableCallError("the server could not parse the model's tool call.")
     if ending == "broken":
         raise NoReplyError(
-            f"the server broke off its reply ({one_line(finish, 80)}). Try again, or see the server's log."
+            f"the server broke off its reply ({one_line(finish, 80)}).", "Try again, or see the server's log."
         )
     if not isinstance(message, dict):
         raise NoReplyError(
-            "the server's reply is not a chat completion. Check model.base_url, which for most servers ends in /v1."
+            "the server's reply is not a chat completion.",
+            "Check model.base_url, which for most servers ends in /v1.",
         )
     native = _native_calls(message)
     if native and ending == "cut":
         # What is left of its arguments may be valid, and mean another call.
-        raise UnreadableCallError("the model's tool call was cut off. Raise model.max_tokens.")
+        raise UnreadableCallError("the model's tool call was cut off.", "Raise model.max_tokens.")
     calls = [call for call, _ in native]
-    text = f"[{', '.join(calls)}]" if calls[1:] else calls[0] if calls else _text(message)
+    text = f"[{', '.join(calls)}]" if calls[1:] else calls[0] if calls else text_of(message)
     if not text.strip():
         raise _why_empty(message, ending)
     prompt_tokens = count(body, "usage", "prompt_tokens")
@@ -81,8 +83,8 @@ def read_reply(body: Any, prompt: Prompt) -> Reply:
     if chosen := read_choice(prompt, reply, at(choice, "logprobs")):
         return chosen
     raise NoReplyError(
-        f"the model chose none of {', '.join(prompt.choices)}: {one_line(text, 100)} "
-        "Set model.harness to free, or use a server that can hold a reply to a schema."
+        f"the model chose none of {', '.join(prompt.choices)}: {one_line(text, 100)}",
+        "Set model.harness to free, or use a server that can hold a reply to a schema.",
     )
 
 
@@ -106,12 +108,16 @@ def at(value: Any, *path: str | int) -> Any:
     return value
 
 
+def listed(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def count(body: Any, *path: str) -> int:
     count = at(body, *path)
     return count if isinstance(count, int) and 0 < count < 1 << 40 else 0
 
 
-def _text(message: dict[str, Any]) -> str:
+def text_of(message: dict[str, Any]) -> str:
     content = message.get("content")
     parts = content if isinstance(content, list) else [{"text": content}]
     texts = [at(part, "text") for part in parts if at(part, "type") in (None, "text", "output_text")]
@@ -119,8 +125,8 @@ def _text(message: dict[str, Any]) -> str:
 
 
 def _native_calls(message: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    given, reason = message.get("tool_calls"), without_reasoning(_text(message))
-    reasoning = {key: message[key] for key in _REASONING_FIELDS if message.get(key) is not None}
+    given, reason = message.get("tool_calls"), without_reasoning(text_of(message))
+    reasoning = {key: message[key] for key in _REASONING_FIELDS + OWN_FORMS if message.get(key) is not None}
     calls, ids = [], set()
     for call in given if given and isinstance(given, list) else [{"function": message.get("function_call")}]:
         if isinstance(name := at(call, "function", "name"), str):
@@ -140,20 +146,20 @@ def ran_out_thinking(body: Any) -> bool:
     message = at(body, "choices", 0, "message")
     if _ending(at(body, "choices", 0)) != "cut" or not isinstance(message, dict):
         return False
-    text = _text(message).strip()
+    text = text_of(message).strip()
     hidden = count(body, "usage", "completion_tokens_details", "reasoning_tokens")
     return not text or without_reasoning(text) != text or any([hidden, *map(message.get, _REASONING_FIELDS)])
 
 
 def _why_empty(message: dict[str, Any], ending: str | None) -> ModelError:
     if refusal := message.get("refusal"):
-        return ModelError(f"the model refused: {one_line(str(refusal), 300)} Reword the question.")
+        return ModelError(f"the model refused: {one_line(str(refusal), 300)}", "Reword the question.")
     if ending == "cut":
         return NoReplyError(
-            "the model's reply is empty: it reached its token limit first, probably while thinking. "
-            "Raise model.max_tokens."
+            "the model's reply is empty: it reached its token limit first, probably while thinking.",
+            "Raise model.max_tokens.",
         )
-    return NoReplyError("the model's reply is empty. Try again, or set another model.name.")
+    return NoReplyError("the model's reply is empty.", "Try again, or set another model.name.")
 
 
 def prompt_bytes(request: dict[str, Any]) -> int:
