@@ -15,7 +15,7 @@ from opsagent.core.masking import Redactor
 from opsagent.core.secrets import page
 
 mask = Redactor().text
-TUNED_ON = ["", "second-", "third-"]
+TUNED_ON = ["", "second-", "third-", "review-"]
 
 
 @pytest.mark.parametrize(
@@ -122,3 +122,10 @@ def test_the_finders_are_not_imported_for_names_and_words():
         "Redactor().data({'prompt_tokens': 'ok'}); sys.exit('opsagent.core.secrets.search' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_the_short_cut_for_long_text_misses_nothing(monkeypatch):
+    texts = [unmarked(case) for case in cases("forms")]
+    expected = list(map(mask, texts))
+    monkeypatch.setattr(page, "_LONG", 0)
+    assert list(map(mask, texts)) == expected

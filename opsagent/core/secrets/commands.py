@@ -93,5 +93,5 @@ def _of_flag(page: Page, usage: dict[str, Any], arguments: list[Span]) -> Iterat
                 continue
             if how != "pairs":
                 yield span
-            elif user := page.match(r"(?!file:|env:|fd:)[^:%,]*[:%,]", *span):
+            elif user := page.match(r"(?!file:|env:|fd:)[^:%,=]*[:%,=]", *span):
                 yield user.end(), span[1]

@@ -125,11 +125,17 @@ def is_placeholder(value: str) -> bool:
     )
 
 
+def _is_complaint(value: str) -> bool:
+    """As a form's errors put it, under the field's name: "must not be blank"."""
+    words = value[:80].split()
+    return len(words) > 2 and words[0] in listed("values", "complaints") and is_prose(words[1])
+
+
 def is_figure(value: str) -> bool:
     """A number with or without a unit, a time, an address or a version."""
     return bool(
         re.fullmatch(
-            r"(?i)[-+v]?\d[\d.,:/TZ+-]*(?:e[+-]\d+|%|[nuµm]?s|[mhdwyx]|[kmgt]i?b?|b|min|sec)?|(?:[\d.]+[dhms]){2,4}|nan|[-+]?inf",
+            r"(?i)[-+v^~]?\d[\d.,:/TZ+-]*(?:e[+-]\d+|%|[nuµm]?s|[mhdwyx]|[kmgt]i?b?|b|min|sec)?|(?:[\d.]+[dhms]){2,4}|nan|[-+]?inf",
             value,
         )
     )
@@ -153,7 +159,8 @@ def looks_chosen(value: str) -> bool:
     if value.isdecimal():
         return len(value) >= 6
     if re.fullmatch(
-        r"[A-Za-z_/'()-]+|(?i:sha|md|utf|base|argon|pbkdf|scram-sha|aes|ssh|tlsv?|[rhe]s|0x)-?\d[\w.]*", value
+        r"[A-Za-z_/'()-]+|(?i:sha|md|utf|base|argon|pbkdf|scram-sha|aes|ssh|tlsv?|http/|[rhe]s|0x)-?\d[\w.]*",
+        value,
     ):
         return looks_generated(value)
     return not is_figure(value) and bool(re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#$%^&*]", value))
@@ -178,7 +185,7 @@ def looks_generated(value: str) -> bool:
 def holds_secret(name: str, value: str) -> bool:
     """Whether a value that is plainly this name's is a secret."""
     kind = kind_of(name)
-    if not kind or is_placeholder(value):
+    if not kind or is_placeholder(value) or _is_complaint(value):
         return False
     if kind == Kind.VAGUE:
         # Alone, `key` is as often a row's or a cache entry's, which may be a hash, or it gives a secret's name.

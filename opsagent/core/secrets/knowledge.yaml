@@ -8,9 +8,9 @@ names:
     contrasena senha wachtwoord *пароль *密码 *密碼 *口令 *パスワード *비밀번호 mnemonic
   # Programs issue these.
   token: >-
-    *token *secret *credential creds authorization cookie salt pepper bearer otp totp jwt *令牌 *密钥 *秘钥 *私钥 *凭证 *验证码
+    *token authtok *secret *credential creds authorization cookie salt pepper bearer otp totp jwt *令牌 *密钥 *秘钥 *私钥 *凭证 *验证码
   # These name many things, so the value must look generated.
-  vague: "*key auth sig signature hmac *sessionid *sessid session sid pat community encrypt seed license dockerconfigjson"
+  vague: "*key auth sig signature hmac *sessionid *sessid session sid pat community encrypt seed license appid dockerconfigjson"
   # Two words, joined, that name a token though neither does alone.
   pairs: >-
     apikey accesskey secretkey privatekey privkey accountkey signingkey signkey encryptionkey encryptkey licensekey masterkey
@@ -23,7 +23,7 @@ names:
     bypass compass surpass overpass askpass sshpass nopasswd htpasswd smbpasswd ldappasswd oldpwd fastcgipass
     uwsgipass grpcpass scgipass memcachedpass firstpass secondpass publickey pubkey hostkey cachekey idempotencykey
     partitionkey primarykey foreignkey objectkey dedupkey groupkey rowkey sortkey shardkey hashkey rangekey socketkey
-    tracekey topologykey labelkey duplicatekey messagekey lockkey kmskey monkey hotkey pullsecret existingsecret
+    tracekey topologykey labelkey duplicatekey messagekey lockkey kmskey recvkey monkey hotkey pullsecret existingsecret
     tlssecret externalsecret sealedsecret pagetoken nexttoken continuationtoken cancellationtoken synctoken resumetoken
     unexpectedtoken firsttoken pertoken prompttoken completiontoken inputtoken outputtoken totaltoken nativepassword
   # Before the telling word, these make the name a switch or a figure.
@@ -47,6 +47,7 @@ values:
   none: >-
     true false null none nil yes no on off undefined unset empty enabled disabled required optional redacted filtered hidden
     masked omitted never n/a - -- ? ~ * %s %v ... string str text varchar int bool boolean bytea
+    ok healthy unhealthy degraded valid invalid expired missing present failed
   # What follows "password" or "token:" in a sentence, as opposed to a dump of settings.
   prose: >-
     a an the this that these it its is are was were be been has have had does did do will would can cannot could must should
@@ -58,6 +59,9 @@ values:
     change reset rotation policy prompt file files field length hash check login user open read dial get post eof success
     accepted rejected changed updated found provided supplied stored saved compat requisite sufficient include substack
     pair list write different mandatory ready stale unavailable available necessary sent known lost broken down up healthy
+    unbound variable
+  # How a message about a field begins.
+  complaints: is was has must should can cannot can't may does doesn't
   refusals: 错误 失败 过期 不 无效
   # Headings that stand beside a secret's in a table.
   columns: user username login name host email account role id uid database db url service group 用户名 用户 账号
@@ -66,7 +70,7 @@ values:
 
 # Arguments that hold a secret and do not say so. One that does, such as --password, needs no entry.
 #   flags: -p VALUE or -pVALUE      joined: only -pVALUE   apart: only -p VALUE
-#   pairs: -u USER:VALUE, also with % , or /
+#   pairs: -u USER:VALUE, also with % , or =
 #   after: the Nth argument after a word, not counting flags   login: USER/VALUE as any argument    when: only after this word
 programs:
   mysql mysqldump mysqlimport mysqlcheck mysqlbinlog mysqlshow mysqlpump mysqlslap mysqlsh mariadb mariadb-dump mariadb-check mariadb-backup mariabackup xtrabackup:
@@ -80,6 +84,7 @@ programs:
   ldappasswd slappasswd: {flags: -w -s -a}
   redis-cli valkey-cli keydb-cli redis-benchmark: {flags: -a, after: {auth: 1, AUTH: 1}}
   sqlcmd bcp osql isql tsql ipmitool mosquitto_sub mosquitto_pub zip unzip: {flags: -P}
+  kubectl: {pairs: --from-literal, when: secret}
   kadmin: {apart: -w}
   gh: {apart: --body -b, when: secret}
   nodetool plink pscp: {apart: -pw}
@@ -114,8 +119,8 @@ prefixes: >-
 # hints, in any case, and hides its group. Every repetition is bounded or cannot start twice in one run of text.
 shapes:
   # Keys, tokens and hashes
-  - hints: [private]
-    pattern: '-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----((?s:.*?))(?:-----END [A-Z\d ]{1,40}-----|\Z)'
+  - hints: ["-begin "]
+    pattern: '(?i)-----BEGIN (?![\w ]{0,30}PUBLIC)[\w ]{0,30}KEY[\w ]{0,9}-----((?s:.*?))(?:-----END [\w ]{1,40}-----|\Z)'
   - hints: ["private-lines"]
     pattern: 'Private-Lines: \d+\r?\n((?:[A-Za-z\d+/=]++(?:\r?\n|\Z))++)'
   - hints: [eyj]
@@ -124,6 +129,9 @@ shapes:
     pattern: '\b((?:AKIA|ASIA)[A-Z0-9]{16})\b'
   - hints: ["$1$", "$5$", "$6$", "$y$", "$2a$", "$2b$", "$2y$", "$apr1$", "$argon2", "$scrypt", "$pbkdf2", "sha-256$", "sha256$", "sha}"]
     pattern: '((?:\$(?:[156y]|2[aby]|apr1|argon2\w{1,2}|scrypt|pbkdf2[\w-]{0,8})\$|SCRAM-SHA-256\$\d+:|pbkdf2_sha256\$|\{S?SHA\})[\w$./+=,-]{16,})'
+  # To Vault and Consul this is the secret itself, and a UUID. Elsewhere it only names one.
+  - hints: [secretid, secret_id, secret-id]
+    pattern: '(?i)secret[_-]?id["'':=\s]{1,40}([\da-f]{8}-[\da-f-]{27})'
   - hints: [md5]
     pattern: '\b(md5[\da-f]{32})\b'
   # Addresses
@@ -167,10 +175,12 @@ shapes:
     pattern: '(?i)\bidentified (?:(?:with|via) \w{1,40} )?(?:by|as|using) (?:password |values )?(?!(?:password|random|the|an?|its|their)\b)(''(?:[^''\n]|'''')++''|"[^"\n]++"(?: replace "[^"\n]++")?|[^\s;]++(?=;| (?:account|default|password|profile|replace|using)\b)|(?=\w{0,30}\d)[^\s;]++)'
   # Files and commands in which the place says what it is
   - hints: [":5432:", ":6432:", ":*:"]
-    pattern: '(?m)^[\w.*-]{1,200}:(?:[56]432|\*):[\w*-]{1,100}:[\w.*-]{1,100}:(\S.*)'
+    pattern: '(?m)^[\w.*-]{1,200}:(?:[56]432|\*):(?!\d+:)[\w*-]{1,100}:[\w.*-]{1,100}:(\S.*)'
   # Any program that is given a user, then a -p that is no port or path.
-  - hints: [" -p", " /p", " /rp ", ",p="]
-    pattern: '(?: -[uUl]| --user(?:name)?| /r?u|\bu(?==))[ =:][A-Za-z][^\n|;&]{0,120}?(?: (?:-[pP]|-pw|/r?p)[ :]|,p=)(?![\d:./-]+(?:/\w+)?(?:\s|$)|[-/.~$])(?=["'']?[^\s"'']{0,60}[\d!@#%^&*])("[^"\n]*"|''[^''\n]*''|\S+)'
+  - hints: [" -p", " /p", " /rp ", ",p=", "&p="]
+    pattern: '(?: -[uUl]| --user(?:name)?| /r?u|\bu(?==))[ =:][A-Za-z][^\n|;&]{0,120}?(?: (?:-[pP]|-pw|/r?p)[ :]|[,&]p=)(?![\d:./-]+(?:/\w+)?(?:\s|$)|[-/.~$])(?=["'']?[^\s"'']{0,60}[\d!@#%^&*])("[^"\n]*"|''[^''\n]*''|\S+)'
+  - hints: [securestring]
+    pattern: '"Type": ?"SecureString",\s{0,80}"Value": ?"((?:[^"\\]|\\.)++)"'
   - hints: [chpasswd]
     pattern: '\becho ["'']?[\w.-]{1,100}:([^\n|]{1,200}?)["'']? ?\| ?(?:sudo )?chpasswd'
   - hints: [sudo, stdin, kinit]
@@ -179,8 +189,9 @@ shapes:
     pattern: '(?i)\bnet use [^\n]{1,200}/user:\S{1,100} ([^\s/*]\S*)'
   - hints: ["auth(", "auth=(", "login(", "credentials("]
     pattern: '(?i)(?:auth=?|login|credentials)\( ?["''][^"''\n]{1,100}["''], ?["'']([^"''\n]{1,200})["'']'
-  - hints: [dbi]
-    pattern: '(?i)["'']dbi:[^"''\n]{1,200}["''], ?["''][^"''\n]{1,100}["''], ?["'']([^"''\n]{1,200})["'']'
+  # A driver's arguments: where, who, and the password.
+  - hints: ["dbi:", "jdbc:", "odbc:", "sql:", "sqlsrv:", "oci:"]
+    pattern: '(?i)["''](?:dbi|jdbc|odbc|mysql|pgsql|sqlsrv|oci):[^"''\n]{1,200}["''], ?["''][^"''\n]{1,100}["''], ?["'']([^"''\n]{1,200})["'']'
   - hints: ["crypt("]
     pattern: '(?i)crypt\([\w.]{1,60}, ?''([^''\n]{1,200})'''
   - hints: ["community "]

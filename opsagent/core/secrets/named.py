@@ -23,7 +23,7 @@ _AFTER_A_VALUE = r"""[,;&]\s*[\w"']+[=:"]|["'`,;.)}\]]{1,9}$|["',;}\]]{2}|,"|\\[
 # Our own mask, a size as kubectl describes it, a plugin's perfdata, and code that looks the secret up.
 _NO_SECRET = (
     r"\*{3}(?![\w*])|\d+ bytes|(?:U|-?[\d.]{1,20}[A-Za-z%]{0,2});[\d.:~@-]{0,40};"
-    r"""|(?:os\.environ|os\.getenv|process\.env|System\.getenv|var(?=\.[a-z_]+(?!\S)))\b"""
+    r"|(?:os\.environ|process\.env|var(?=\.[a-z_]+(?!\S)))\b|(?:\w{1,30}\.){0,4}(?i:get|read|load|fetch)\w{0,30}\("
 )
 # A record, with the name in one field and the value in another.
 _NAMES_IT = r"""(?i)(?:(?:name|key)["']?\s*(?:[:=]|=>)|\w["']?[:=](?= ?["'])|^variable)\s*["']?[\w/:.-]*$"""
@@ -56,11 +56,12 @@ def find(page: Page) -> Iterator[Span]:
 
 
 def _is_object(page: Page, name: Name, start: int, end: int) -> bool:
-    """Beside a namespace, `secret` is what Kubernetes calls an object, and the value is that object's name."""
+    """With a namespace, `secret` is what Kubernetes calls an object, and the value is that object's name."""
     if name.text.lower() != "secret" or not page.match(r"[a-z]+(?:[/.-][a-z]+\d?)+$", start, end):
         return False
     line_start, line_end = page.line(start)
-    return "namespace" in page.lower[max(line_start, start - 200) : min(line_end, end + 200)]
+    around = page.lower[max(line_start, start - 200) : min(line_end, end + 200)]
+    return "/" in page.text[start:end] or "namespace" in around
 
 
 def _names(page: Page) -> Iterator[Name]:
@@ -106,7 +107,7 @@ def _values(page: Page, name: Name) -> Iterable[Span]:
         return _assigned(page, name, name.start, assigns.end())
     if name.text[0] == "-":
         return _flag(page, name)
-    if name.kind > Kind.VAGUE and (found := [*_record(page, name), *_pair(page, name)]):
+    if found := [*_record(page, name), *(_pair(page, name) if name.kind > Kind.VAGUE else [])]:
         return found
     return tables.find(page, name.text, name.start, name.end) or prose.find(
         page, name.text, name.start, name.end

@@ -12,6 +12,17 @@ compiled = cache(re.compile)
 
 # An apostrophe opens nothing.
 _STRING = r""""(?:[^"\\]|\\.?)*+(?:"|$)|(?<![^\W_bu])(?<!\w\w)'[^']*+'(?!\w)|`[^`]*+`"""
+_LONG = 5000
+_LETTERS_ONLY = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
+
+
+def _runs_of_letters(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_LETTERS_ONLY).split()
+
+
+@cache
+def _longest_run(word: str) -> bytes:
+    return max(_runs_of_letters(word), key=len, default=b"")
 
 
 class Page:
@@ -22,9 +33,19 @@ class Page:
         self.read_to: dict[str, int] = {}
         self._strings: dict[int, list[Span]] = {}
 
+    @cached_property
+    def _distinct_words(self) -> bytes:
+        return b" ".join(set(_runs_of_letters(self.lower)))
+
+    def has(self, word: str) -> bool:
+        """Whether the lower-case word occurs. A log repeats few words, so hundreds are ruled out in those alone."""
+        if len(self.lower) > _LONG and _longest_run(word) not in self._distinct_words:
+            return False
+        return word in self.lower
+
     def find(self, words: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Each place of each lower-case word. This is several times faster than a pattern of alternatives."""
-        for word in filter(self.lower.__contains__, words):
+        for word in filter(self.has, words):
             position = -1
             while (position := self.lower.find(word, position + 1)) >= 0:
                 yield position, word

@@ -14,7 +14,7 @@ _REACH = 160
 _SETS_A_VARIABLE = r"(?:\bENV|\bARG|(?i:\bsetenv|\bsetx|\bset(?: -\w+)?|_header|_param)|\blogin \S+) +$"
 # What leads from the name to the value within one clause, in English and in Chinese.
 _LEADS = (
-    r"(?i)(?:[^\s\0]{0,40}+ ){0,8}?(?:(?:is|was|to|now|be|(?<=ed )from)(?: now)?:? +|[^\s:]{0,60}: +|= *)"
+    r"(?i)(?:[^\s\0]{0,40}+(?<!,) ){0,8}?(?:(?:is|was|to|now|be|(?<=ed )from)(?: now)?:? +|[^\s:]{0,60}: +|= *)"
     r"|[^\s，。]{0,8}?[是为為成は][:：]? *"
 )
 _WORD = r"""(?:(?!["'`<>])[!-~])++"""
@@ -50,7 +50,12 @@ def _directive(page: Page, name: str, before: str, gap: re.Match[str]) -> Span |
         return values.quoted(page, start) or (start, line_end)
     word = page.match(r"\S{1,300}", start)
     value = word[0].rstrip(";") if word else ""
-    if not word or knowledge.is_prose(value) or knowledge.is_place(value):
+    if (
+        not word
+        or knowledge.is_prose(value)
+        or knowledge.is_place(value)
+        or re.fullmatch(r"-+[a-z-]+|[})\]]\W*", value)
+    ):
         return None
     if not knowledge.holds_secret(name, value.strip("\"'")):
         return None
@@ -155,7 +160,7 @@ def nearby(page: Page, name: str, end: int) -> list[Span]:
         )
         is_quoted = page.text[start - 1] in "\"'" and "(" in between and _is_password(name)
         is_thing = re.fullmatch(_THING, value) and not re.fullmatch(r"(?=.*[A-Z])[A-Za-z\d+/]{20,}=*", value)
-        if (is_thing and not (is_next or is_quoted)) or re.match(r"\w*[(\[]", value):
+        if (is_thing and not (is_next or is_quoted)) or re.match(r"\w*[(\[]|[a-z_]+=\w", value):
             continue
         # Nor is it the rest of a path, an address or a call that the name is part of.
         if start > end and not page.match(r"[/(:@=]\S|\.\w", end) and _looks_like(name, value):

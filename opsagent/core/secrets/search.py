@@ -13,14 +13,14 @@ _DEEPEST = 5
 def find(text: str, depth: int = 0) -> Iterator[Span]:
     """Spans may overlap, and come in no order."""
     page = Page(text)
-    if any(map(page.lower.__contains__, knowledge.stems())):
+    if any(map(page.has, knowledge.stems())):
         from opsagent.core.secrets import named
 
         yield from named.find(page)
     yield from commands.find(page)
     yield from _prefixed(page)
     for hints, pattern in _shapes():
-        if any(map(page.lower.__contains__, hints)):
+        if any(map(page.has, hints)):
             for match in compiled(pattern).finditer(text):
                 start, end = match.span(1)
                 if end - start > 1 and text[start] == text[end - 1] and text[start] in "\"'":
@@ -61,7 +61,7 @@ def _prefixed(page: Page) -> Iterator[Span]:
 
 
 def _in_base64(text: str, depth: int) -> Iterator[Span]:
-    for run in compiled(r"(?<![A-Za-z\d+/])[A-Za-z\d+/]{20,}+={0,2}").finditer(text):
+    for run in compiled(r"[A-Za-z0-9+/](?<![A-Za-z0-9+/]{2})[A-Za-z0-9+/]{19,}+={0,2}").finditer(text):
         try:
             inner = binascii.a2b_base64(run[0] + "==").decode()
         except ValueError:
