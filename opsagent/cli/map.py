@@ -26,13 +26,21 @@ def show_map(
 
     loaded = options.open_config(context, config)
     deadline = Deadline.after(timeout or loaded.settings.timeout)
-    found = loaded.redactor.data(picture(surroundings(loaded, deadline, name), name))
+    if loaded.environments:
+        from opsagent.tools.environments.overview import by_environment, whole_map
+
+        found = loaded.redactor.data(whole_map(loaded, deadline, name))
+        parts = {f"== {place} ==\n": part for place, part in by_environment(found).items()}
+    else:
+        found = loaded.redactor.data(picture(surroundings(loaded, deadline, name), name))
+        parts = {"": found}
     if as_json:
         screen.result_json(found)
     else:
-        screen.result(_text(found, in_detail=bool(name)))
+        screen.result("\n\n".join(title + _text(part, in_detail=bool(name)) for title, part in parts.items()))
     for warning in found["warnings"]:
         screen.warn(warning)
+    raise typer.Exit(1 if found.get("unread") else 0)
 
 
 def _text(found: Json, in_detail: bool) -> str:

@@ -195,8 +195,11 @@ def test_alerts_say_where_they_fire(call):
     assert {finding.subject.lineage[0].name for finding in step.findings} == {"us"}
 
 
-def test_the_map_knows_which_is_which(regions, down):
-    found = whole_map(regions(ap=down), Deadline.after(60))
+def test_the_map_knows_which_is_which(regions, down, cli):
+    regions(ap=down)
+    done = cli("map", "--json")
+    found = json.loads(done.stdout)
+    assert done.returncode == 1
     hosts = {(thing["environment"], thing["name"]) for thing in found["things"] if thing["kind"] == "host"}
     assert hosts == {("eu", "web-1"), ("eu", "web-2"), ("us", "web-1"), ("us", "db-9")}
     assert found["unread"] == ["ap"] and found["gaps"][-1]["name"] == "ap"
