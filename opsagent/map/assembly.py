@@ -115,8 +115,12 @@ class Assembly:
                 thing = self._known.get("service", own or identity.type or name, scope)
                 thing.exported_by = name
                 self._known.alias(thing, [name] if own else [])
+            elif not name and (host := self.host_of.get(sighting.target.instance)) and _is_a_level(sighting):
+                self._place(self._known.get("host", host, {}), sighting, ["instance"])
+                continue
             else:
                 thing = self._owner(sighting, name, scope)
+                self._known.alias(thing, [thing.name.rpartition("/")[2]])
             self._give_type(thing, identity)
             self._place(thing, sighting, [*filter(None, [self._naming.label(labels)]), *scope_keys.values()])
 
@@ -261,6 +265,12 @@ class Assembly:
                 )
             elif view := next((view for view in thing.views if not view.convention.is_by_label), None):
                 thing.selector = ",".join(filter(None, view.matchers()[:-1]))
+
+
+def _is_a_level(sighting: Sighting) -> bool:
+    """Such as a queue's depth, which with no service's name on it is its host's. Requests are a service's."""
+    quantities = sighting.convention.quantities
+    return bool(quantities) and not (sighting.convention.thing.type or {"up", "requests"} & quantities.keys())
 
 
 def _runs_as(thing: Thing, workload: str) -> bool:

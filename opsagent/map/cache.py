@@ -31,6 +31,14 @@ def load_map(
     config: Config, prometheus: "Prometheus", at: datetime | None = None, naming: str = ""
 ) -> SystemMap:
     """The map that fits a time. `naming` is a thing, a job or a metric that the caller needs from it."""
+    system = _kept_or_learnt(config, prometheus, at, naming)
+    # What a broken convention would have shown is unseen, so no result is whole.
+    for problem in system.problems:
+        prometheus.warn(f"A convention was not read: {problem}")
+    return system
+
+
+def _kept_or_learnt(config: Config, prometheus: "Prometheus", at: datetime | None, naming: str) -> SystemMap:
     now = config.now()
     is_past = at and now - at > timedelta(hours=1)
     if not is_past and (kept := _read(config, config.settings.prometheus.catalog.max_age)):
@@ -65,8 +73,11 @@ def _path(config: Config) -> Path:
     """Another server, tenant, correction or convention has another file."""
     files = []
     for folder in (BUNDLED, user_folder(config)):
-        with suppress(OSError):
-            files += sorted((entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(folder))
+        for path in sorted(folder.glob("*")):
+            changed = 0
+            with suppress(OSError):  # a link may lead nowhere
+                changed = path.stat().st_ctime_ns
+            files.append((path.name, changed))
     identity = f"{__version__} {config.settings.prometheus!r} {files}"
     return (
         config.state_dir

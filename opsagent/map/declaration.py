@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from opsagent.config.fields import Regex, Seconds
 from opsagent.config.loading import Config
 from opsagent.config.prometheus import parse_matchers, parse_metric_name
 from opsagent.core.errors import FieldError, UsageError, suggest
+from opsagent.map.names import family
 
 BUNDLED = Path(__file__).with_name("conventions")
 VOCABULARY = Path(__file__).with_name("quantities.yaml")
@@ -75,6 +76,7 @@ class Measure:
     def verify(self) -> None:
         _verify_promql("promql", self.promql)
         _verify_promql("limit", self.limit)
+        _verify_promql("where", self.where and select("up", "$it", self.where))
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ class Calls:
             raise FieldError("callee", "is missing; list the labels that name what is called")
         if self.callee_pattern:
             _verify_pattern("callee_pattern", self.callee_pattern)
+        _verify_promql("where", select("up", "$it", self.where))
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,12 @@ class Convention:
     counters: list[Regex] = field(default_factory=list)
     """Metrics that count up, though neither their names nor a store's metadata say so."""
 
-    @property
+    @cached_property
+    def families(self) -> set[str]:
+        """The metrics that its quantities are read from."""
+        return {family(name) for measure in self.quantities.values() for name in measure.metrics}
+
+    @cached_property
     def anchors(self) -> dict[str, str]:
         """By metric, its selector with `$it`."""
         written = (
@@ -178,12 +186,19 @@ class Convention:
     def verify(self) -> None:
         if not self.anchors:
             raise FieldError("when", "must name a metric")
+        for anchor in self.anchors.values():
+            _verify_promql("when", anchor)
+        _verify_promql("where", select("up", "$it", self.where))
         for name, measure in self.quantities.items():
             key = f"quantities.{name}"
             if bool(measure.promql) == bool(measure.timer):
                 raise FieldError(key, "needs either promql or timer")
             if measure.per and measure.per not in self.parts:
                 raise FieldError(f"{key}.per", f"is not in `parts`. {suggest(measure.per, self.parts)}")
+
+
+def is_a_number(limit: str) -> bool:
+    return bool(re.fullmatch(r"[\d.e+]+", limit))
 
 
 def _verify_pattern(key: str, pattern: str) -> None:
@@ -200,6 +215,8 @@ def _verify_promql(key: str, template: str) -> None:
         promql_parser.parse(query := fill(template, 'picked="it"', "5m"))
     except ValueError as error:
         raise FieldError(key, f"is not PromQL: {error}") from None
+    if not (Outline.of(query).selectors or (key == "limit" and is_a_number(template))):
+        raise FieldError(key, "reads no metric")
     for selector in Outline.of(query).selectors:
         if "picked" not in selector.fixed:
             raise FieldError(
@@ -217,16 +234,22 @@ def user_folder(config: Config) -> Path:
     return config.folder / "conventions.d"
 
 
-def load_conventions(config: Config, thorough: bool = False) -> tuple[list[Convention], list[str]]:
-    """The user's first, and a problem for each broken file. One with the name of a bundled file replaces it."""
-    conventions: list[Convention] = []
-    problems, replaced = yamlfile.skipped_in(user_folder(config), Convention), set()
+def users_conventions(config: Config) -> tuple[dict[Path, list[Convention]], list[str]]:
+    """By file, and a problem for each file that is broken."""
+    found, problems = {}, yamlfile.skipped_in(user_folder(config), Convention)
     for path in yamlfile.files_in(user_folder(config)):
-        replaced.add(path.stem)
         try:
-            conventions += yamlfile.load_all(path, Convention, config.env)
+            found[path] = yamlfile.load_all(path, Convention, config.env)
         except UsageError as error:
             problems.append(str(error))
+    return found, problems
+
+
+def load_conventions(config: Config, thorough: bool = False) -> tuple[list[Convention], list[str]]:
+    """The user's first, and a problem for each broken file. One with the name of a bundled file replaces it."""
+    users, problems = users_conventions(config)
+    conventions = [convention for some in users.values() for convention in some]
+    replaced = {path.stem for path in users}
     for path in yamlfile.files_in(BUNDLED):
         if path.stem not in replaced:
             conventions += yamlfile.load_all(path, Convention, {}, trusted=not thorough)

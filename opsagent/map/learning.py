@@ -1,7 +1,7 @@
 """Learns the map from Prometheus, in a few requests whose replies the server has aggregated."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -14,13 +14,13 @@ from opsagent.clients.prometheus.promql import Outline, by, fill, select
 from opsagent.config.loading import Config
 from opsagent.map import guessing, names
 from opsagent.map.assembly import Assembly
-from opsagent.map.declaration import Calls, Convention, Measure, load_conventions, vocabulary
+from opsagent.map.declaration import Calls, Convention, Measure, load_conventions
 from opsagent.map.metrics import REACH, read_metrics
 from opsagent.map.reading import Reader
-from opsagent.map.records import EARLIER, LATELY, NOW, TIMERS, Link, Metric, Signal, Thing, View
+from opsagent.map.records import EARLIER, LATELY, NOW, Link, Signal, Thing, View
+from opsagent.map.settling import settled
 from opsagent.map.sightings import Sighting
 from opsagent.map.system import SystemMap, fits
-from opsagent.map.timers import in_reported_unit, natively, timer_template
 
 _MOST_PARTS, _MOST_LINKS = 200, 20_000
 _PRESENT = 10
@@ -34,14 +34,12 @@ def learn(prometheus: Prometheus, config: Config, at: datetime) -> SystemMap:
     labels = set(prometheus.index("labels", at - REACH, at))
     guesses = guessing.Guesses(metrics, declared, settings)
     conventions = [
-        found for convention in (*declared, *guesses.gauges) if (found := settled(convention, metrics))
+        found for convention in (*declared, *guesses.by_name) if (found := settled(convention, metrics))
     ]
     sightings = _survey(prometheus, at, [*conventions, *guesses.open], labels, settings.service_label)
     # To Prometheus, localhost is the machine that it runs on.
     here = machine_name() if is_this_machine(urlsplit(prometheus.url).hostname or "") else ""
-    assembly = Assembly(
-        [one for one in sightings if guesses.accepts(one)], declared, settings.service_label, here
-    )
+    assembly = Assembly(list(filter(guesses.accepts, sightings)), declared, settings.service_label, here)
     system = SystemMap(
         at.timestamp(),
         metrics,
@@ -52,7 +50,7 @@ def learn(prometheus: Prometheus, config: Config, at: datetime) -> SystemMap:
         problems=problems,
     )
     reader = Reader(prometheus, system)
-    guesses.settle(reader, assembly.examples, labels, partial(settled, metrics=metrics))
+    guesses.settle(reader, assembly.examples, labels)
     for thing in system.things:
         thing.views.sort(key=_preference)
     _name_parts(reader)
@@ -60,51 +58,6 @@ def learn(prometheus: Prometheus, config: Config, at: datetime) -> SystemMap:
     system = replace(system)
     system.calls = _links(prometheus, system, labels)
     return system
-
-
-def settled(convention: Convention, metrics: dict[str, Metric]) -> Convention | None:
-    """As it applies to this store: with the quantities that it has, their defaults, and the reported units."""
-
-    def stored(anchor: str) -> str | None:
-        name, brace, matchers = anchor.partition("{")
-        native = name.removesuffix("_count")
-        if native in metrics and metrics[native].type == "native":
-            name = native
-        return name + brace + matchers if name in metrics else None
-
-    written = [convention.when] if isinstance(convention.when, str) else convention.when
-    if not (anchors := list(filter(None, map(stored, written)))):
-        return None
-    quantities = {}
-    for name, given in convention.quantities.items():
-        measure = given.over(vocabulary().get(name, Measure()))
-        if measure.timer in metrics and metrics[measure.timer].type in TIMERS:
-            promql, unit = (
-                timer_template(measure.timer, metrics),
-                in_reported_unit("", metrics[measure.timer].unit)[1],
-            )
-        else:
-            promql, unit = in_reported_unit(natively(measure.promql, metrics), measure.unit)
-        limit = (
-            f"0 * ({promql}) + {measure.limit}" if re.fullmatch(r"[\d.e+]+", measure.limit) else measure.limit
-        )
-        limit = in_reported_unit(limit, measure.unit)[0]
-        if metrics.keys() & Outline.of(fill(promql, "", "5m")).metrics:
-            quantities[name] = replace(measure, promql=promql, unit=unit, limit=limit)
-    return replace(convention, when=anchors, quantities=quantities | dict(_derived(quantities)))
-
-
-def _derived(quantities: dict[str, Measure]) -> Iterator[tuple[str, Measure]]:
-    if {"requests", "failures"} <= quantities.keys() and "error ratio" not in quantities:
-        every, failed = quantities["requests"], quantities["failures"]
-        # A counter of failures often does not exist until the first one.
-        promql = f"100 * (({failed.promql}) or 0 * ({every.promql})) / ({every.promql})"
-        yield "error ratio", replace(vocabulary()["error ratio"], promql=promql, where=every.where)
-    if (started := quantities.get("started")) and "uptime" not in quantities:
-        yield (
-            "uptime",
-            replace(vocabulary()["uptime"], promql=f"time() - ({started.promql})", where=started.where),
-        )
 
 
 def _preference(view: View) -> tuple[bool, int]:
@@ -249,7 +202,7 @@ def _ends(system: SystemMap, calls: Calls, labels: dict[str, str]) -> tuple[Thin
             name = labels.get(label, "")
             if pattern and (match := re.fullmatch(pattern, name)):
                 name = match["name"] or ""
-            fitting = [thing for thing in system.called(name) if fits(thing.scope, scope)]
+            fitting = system.called(name, scope)
             # With no namespace given, a name means the thing in the caller's own.
             if len(fitting) > 1:
                 fitting = [thing for thing in fitting if fits(thing.scope, names.scope_of(labels))]

@@ -125,6 +125,12 @@ def serving_rank(metric: str) -> int:
     )
 
 
+def family(metric: str) -> str:
+    """A histogram's or a summary's name, from that of one of its parts."""
+    stem, _, part = metric.rpartition("_")
+    return stem if part in ("bucket", "sum", "count") else metric
+
+
 def is_timer(metric: str) -> bool:
     return bool(_TIMED.intersection(words_of(metric)))
 

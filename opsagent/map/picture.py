@@ -1,5 +1,7 @@
 """The whole map, or one thing with its neighbours, as `opsagent map` and /api/map give it."""
 
+from dataclasses import replace
+
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
@@ -18,8 +20,13 @@ def surroundings(config: Config, deadline: Deadline, name: str = "") -> Surround
 
 
 def picture(known: Surroundings, name: str = "") -> Json:
-    system = known.system
-    things = [*known.services, *(thing for thing in system.things if thing.kind != "service")]
+    # A workload that nothing measures is known by its links alone.
+    ends = {end for link in known.calls for end in (link.source, link.target)}
+    unmeasured = [
+        Thing("service", end) for end in sorted(ends - {thing.name for thing in known.system.things})
+    ]
+    system = replace(known.system, things=[*known.system.things, *unmeasured])
+    things = [*known.services, *unmeasured, *(thing for thing in system.things if thing.kind != "service")]
     links = [*known.calls, *(link for thing in things for link in _placing(thing))]
     chosen = list(dict.fromkeys(thing.whole for thing in system.find(name))) if name else things
     if name:
@@ -44,7 +51,7 @@ def picture(known: Surroundings, name: str = "") -> Json:
         "gaps": [
             {"name": gap.subject.name, "why": gap.why} for gap in system.gaps() if gap.subject in entities
         ],
-        "warnings": system.problems,
+        "warnings": [*system.problems, *known.warnings],
     }
 
 

@@ -71,3 +71,4 @@ deadlocks: {floor: 3}
 evictions: {unit: per_second, floor: 5, words: [evicted keys, eviction rate]}
 database size: {unit: bytes, worse: neither, words: [size, db size]}
 servers down: {floor: 1, bad_above: 0, words: [backends down, unhealthy upstreams, unhealthy servers]}
+broken replication: {floor: 1, bad_above: 0, words: [replication errors]}

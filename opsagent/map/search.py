@@ -1,10 +1,10 @@
 """Finds metrics by the words of their names and help texts."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from opsagent.language import ranking
 from opsagent.language.vocabulary import table, words
 from opsagent.map.meaning import measure_of_name
 from opsagent.map.names import words_of
@@ -64,19 +64,15 @@ def search_metrics(metrics: Mapping[str, Metric], search: str) -> list[Match]:
     terms = terms_of(search)
     if not terms:
         return [Match(name, 0, frozenset(), False) for name in metrics] if search.isascii() else []
-    fits: dict[str, dict[str, float]] = {}
-    for term, spellings in terms.items():
-        found = {name: fit for name, metric in metrics.items() if (fit := _fit(name, metric.help, spellings))}
-        for name, fit in found.items():
-            # A rare word tells more than one such as "total".
-            fits.setdefault(name, {})[term] = fit * (1 + math.log(len(metrics) / len(found)))
+    hits = {
+        term: {name: fit for name, metric in metrics.items() if (fit := _fit(name, metric.help, spellings))}
+        for term, spellings in terms.items()
+    }
     said = {spelling for spellings in terms.values() for spelling in spellings}
-    matches = [
-        Match(
-            name, sum(its.values()), frozenset(its), said.issuperset(_stems(measure_of_name(name).quantity))
-        )
-        for name, its in fits.items()
-    ]
+    matches = []
+    for name, score in ranking.scores(hits.values(), len(metrics)).items():
+        is_whole = said.issuperset(_stems(measure_of_name(name).quantity))
+        matches.append(Match(name, score, frozenset(term for term in hits if name in hits[term]), is_whole))
     # Every Go exporter has dozens of metrics on its own runtime, which are seldom what is meant.
     return sorted(
         matches,

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
+from opsagent.core.errors import OpsagentError
 from opsagent.core.readings import Entity
 from opsagent.map.cache import best_map
 from opsagent.map.names import folded, words_of
@@ -35,6 +36,8 @@ class Surroundings:
         self._corrections = config.settings.prometheus.catalog.services
         self.measured = system or best_map(config, deadline.within(_LEARNING_SECONDS))
         """The things that Prometheus or the config tells of."""
+        self.warnings: list[str] = []
+        """For each source that failed so far."""
 
     @cached_property
     def system(self) -> SystemMap:
@@ -102,7 +105,7 @@ class Surroundings:
 
     @cached_property
     def calls(self) -> list[Link]:
-        """From the config, the metrics and this machine's sockets."""
+        """From the config, the metrics, Kubernetes and this machine's sockets."""
         from opsagent.map.sockets import calls_on_this_machine
 
         configured = [
@@ -113,9 +116,21 @@ class Surroundings:
             for callee in self.system.named(needed, "service")
         ]
         distinct: dict[tuple[str, str], Link] = {}
-        for link in (*configured, *self.measured.calls, *calls_on_this_machine(self.measured)):
+        learnt = [*self.measured.calls, *self._calls_in_the_cluster(), *calls_on_this_machine(self.measured)]
+        for link in (*configured, *learnt):
             distinct.setdefault((link.source, link.target), link)
         return list(distinct.values())
+
+    def _calls_in_the_cluster(self) -> list[Link]:
+        if not self._config.settings.kubernetes.is_configured(self._config.env):
+            return []
+        from opsagent.map.cluster import calls_in_the_cluster
+
+        try:
+            return calls_in_the_cluster(self._config, self._deadline.within(_LEARNING_SECONDS), self.measured)
+        except OpsagentError as error:
+            self.warnings.append(f"What calls what was not read from Kubernetes: {error}")
+            return []
 
     def depends_on(self, name: str) -> list[str]:
         return [link.target for link in self.calls if link.source == name]

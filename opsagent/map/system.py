@@ -54,7 +54,7 @@ class SystemMap:
     def jobs(self) -> list[str]:
         return sorted({member["job"] for thing in self.things for member in thing.members if "job" in member})
 
-    def named(self, name: str, *kinds: str) -> list[Thing]:
+    def named(self, name: str, *kinds: str, scope: Labels | None = None) -> list[Thing]:
         """Whole things by a name or an alias. Case and punctuation may differ, but a part of a name is another's.
 
         There are several where one name is in two namespaces, or is a type such as postgres.
@@ -77,6 +77,7 @@ class SystemMap:
             is_its_name = folded(thing.name) == folded(name)
             return thing.kind == "exporter", not is_its_name, _KINDS.index(thing.kind), thing.name != name
 
+        fitting = [thing for thing in fitting if fits(thing.scope, scope or {})]
         best = min(map(rank, fitting), default=None)
         return [thing for thing in fitting if rank(thing) == best]
 
@@ -102,12 +103,12 @@ class SystemMap:
             return self.parts_named(name) or self.named(name)
         return self.named(name) or self.parts_named(name)
 
-    def called(self, address: str) -> list[Thing]:
+    def called(self, address: str, scope: Labels | None = None) -> list[Thing]:
         """The services that a caller may mean by a name, a URL or an address."""
-        if found := self.named(address, "service"):
+        if found := self.named(address, "service", scope=scope):
             return found
         typed = Address.parse(address)
-        services = self.of_kind("service") if typed.name else []
+        services = [it for it in self.of_kind("service") if typed.name and fits(it.scope, scope or {})]
         at_address = [
             service
             for service in services
@@ -115,7 +116,7 @@ class SystemMap:
         ]
         # In Kubernetes a name is service.namespace.svc, and the rest is a domain.
         name, _, domain = typed.name.partition(".")
-        namesakes = self.named(name, "service") if typed.short == name else []
+        namesakes = self.named(name, "service", scope=scope) if typed.short == name else []
         in_namespace = [
             thing for thing in namesakes if thing.scope.get("namespace") == domain.partition(".")[0]
         ]

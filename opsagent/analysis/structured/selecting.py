@@ -8,7 +8,7 @@ from functools import cache
 
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.clients.prometheus.promql import Outline, equals, fill, label_name, quote, select
-from opsagent.core.errors import InvalidCallError, suggest
+from opsagent.core.errors import InvalidCallError, ToolError, suggest
 from opsagent.map import names
 from opsagent.map.records import Metric, Signal, Thing
 from opsagent.map.search import search_metrics, terms_of
@@ -122,11 +122,11 @@ class Selector:
     def _metrics_of(self, thing: Thing) -> set[str]:
         """Not its exporter's own, such as the memory of that process."""
         found = {name for signal in thing.signals() for name in signal.measure.metrics}
-        if thing.selector:
-            found |= {
-                name.removesuffix("_bucket")
-                for name in self._index("label/__name__/values", f"{{{thing.selector}}}")
-            }
+        try:
+            stored = self._index("label/__name__/values", f"{{{thing.selector}}}") if thing.selector else []
+        except ToolError:  # a managed store may want a metric's name in every selector
+            stored = list(self._system.metrics)
+        found |= {name.removesuffix("_bucket") for name in stored}
         is_exported = thing.exported_by or thing.kind == "host"
         return {
             name
@@ -140,7 +140,7 @@ class Selector:
             views = [
                 view
                 for view in thing.views
-                if any(_family(name) == _family(selection.name) for name in view.convention.anchors)
+                if any(names.family(name) == names.family(selection.name) for name in view.convention.anchors)
                 or (view.convention.is_by_label and selection.name.startswith(tuple(view.convention.owns)))
             ]
             if views and thing.kind != "host":
@@ -162,7 +162,9 @@ class Selector:
             else self._system.things
         )
         knows = cache(
-            lambda promql: _family(selection.name) in map(_family, Outline.of(fill(promql, "", "5m")).metrics)
+            lambda promql: (
+                names.family(selection.name) in map(names.family, Outline.of(fill(promql, "", "5m")).metrics)
+            )
         )
         return [signal for thing in things for signal in thing.signals() if knows(signal.template)]
 
@@ -256,11 +258,7 @@ class Selector:
 
 def _without_parts(metrics: dict[str, Metric]) -> dict[str, Metric]:
     """A histogram once, and not its buckets, sum and count as well."""
-    stems = {name: _family(name) for name in metrics}
+    stems = {name: names.family(name) for name in metrics}
     return {
         name: metric for name, metric in metrics.items() if stems[name] == name or stems[name] not in metrics
     }
-
-
-def _family(name: str) -> str:
-    return re.sub("_(bucket|sum|count)$", "", name)

@@ -29,7 +29,7 @@ quantities:
       or Inf * group by (container) (container_memory_working_set_bytes{$it}))
     unit: bytes
     floor: 20e6
-  fullest container's memory:
+  container memory:
     # Each container is killed at its own limit, however much room the others have.
     promql: >-
       max(max by (container) (container_memory_working_set_bytes{$it})

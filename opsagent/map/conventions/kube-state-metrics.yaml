@@ -1,5 +1,5 @@
 # kube-state-metrics. A label that clashes with its scrape target's begins with `exported_`.
-when: 'kube_pod_info{created_by_kind!="Job"}'
+when: [kube_pod_info, kube_pod_container_status_restarts_total]
 thing:
   kind: pod
   type: kube-state-metrics
@@ -27,7 +27,7 @@ quantities:
     floor: 1
     bad_above: 0
     words: [crash loops, crashloopbackoff]
-  containers that cannot start:
+  unstartable containers:
     promql: >-
       sum(kube_pod_container_status_waiting_reason{$it,reason=~".*ImagePull.*|InvalidImageName|.*Container.*Error"})
       or 0 * group(kube_pod_info{$it})
@@ -88,3 +88,22 @@ quantities:
       clamp_max(max(kube_daemonset_status_number_ready{$it}), 1)
       and max(kube_daemonset_status_desired_number_scheduled{$it}) > 0
   replicas: {promql: "max(kube_daemonset_status_number_ready{$it})"}
+---
+# The kubelet's figures for a volume, which belong to the workload that its claim is named after.
+when: kubelet_volume_stats_capacity_bytes
+thing:
+  name: [persistentvolumeclaim]
+  patterns: ['[^-]+-(?P<name>.+)-\d+', '(?P<name>.+)-(?:pvc|claim|data|storage|volume)']
+  namespace: [namespace]
+  exporter: true
+priority: -1
+owns: [kubelet_]
+parts: {volume: persistentvolumeclaim}
+quantities:
+  disk:
+    promql: max(1 - kubelet_volume_stats_available_bytes{$it} / (kubelet_volume_stats_capacity_bytes{$it} > 0))
+    unit: ratio
+    per: volume
+    floor: 5
+    bad_above: 90
+  disk free: {promql: "min(kubelet_volume_stats_available_bytes{$it})", per: volume}

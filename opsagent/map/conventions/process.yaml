@@ -31,6 +31,10 @@ quantities:
     floor: 5e6
   started: {promql: "max(namedprocess_namegroup_oldest_start_time_seconds{$it} > 0)"}
   restarts:
-    promql: sum(changes(namedprocess_namegroup_oldest_start_time_seconds{$it}[$window]))
+    # With no process, the time falls to the year 1. VictoriaMetrics counts a series' first sample as a change.
+    promql: >-
+      sum((changes(namedprocess_namegroup_oldest_start_time_seconds{$it}[$window])
+      - resets(namedprocess_namegroup_oldest_start_time_seconds{$it}[$window]))
+      * (stddev_over_time(namedprocess_namegroup_oldest_start_time_seconds{$it}[$window]) > bool 0.001))
     window: 24h
     worse: neither

@@ -28,7 +28,7 @@ quantities:
     limit: *maxmemory
     unit: bytes
     floor: 1e6
-  writes refused for memory:
+  out-of-memory errors:
     # The counter does not exist before the first.
     promql: >-
       round(sum(increase(redis_errors_total{$it,err="OOM"}[$window]))) or 0 * sum(redis_memory_used_bytes{$it})
@@ -66,7 +66,7 @@ quantities:
     promql: 2 - min(redis_rdb_last_bgsave_status{$it}) - min(redis_aof_last_write_status{$it})
     floor: 1
     bad_above: 0
-  broken replication: {promql: "1 - min(redis_master_link_up{$it})", floor: 1, bad_above: 0}
+  broken replication: {promql: "1 - min(redis_master_link_up{$it})"}
   lag: {promql: "max(redis_connected_slave_lag_seconds{$it})", unit: seconds}
   # Of the keys that the exporter is told to check.
   queue depth: {promql: "max(redis_key_size{$it})", per: queue}

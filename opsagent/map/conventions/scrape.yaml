@@ -17,4 +17,10 @@ quantities:
   memory: {promql: "sum(process_resident_memory_bytes{$it})", unit: bytes, floor: 20e6}
   file descriptors: {promql: "max(process_open_fds{$it})", limit: "max(process_max_fds{$it})"}
   started: {promql: "max(process_start_time_seconds{$it})"}
-  restarts: {promql: "sum(changes(process_start_time_seconds{$it}[$window]))", window: 24h, worse: neither}
+  restarts:
+    # VictoriaMetrics counts a series' first sample as a change.
+    promql: >-
+      sum(changes(process_start_time_seconds{$it}[$window])
+      * (stddev_over_time(process_start_time_seconds{$it}[$window]) > bool 0.001))
+    window: 24h
+    worse: neither
