@@ -188,7 +188,7 @@ def test_metric_and_targets_work_without_metadata(store, call):
     step = call("metric", name="envoy_cluster_upstream_rq", by="status", window="10m")
     assert (step.readings[0].value, step.readings[0].unit) == (pytest.approx(99, rel=0.08), "per_second")
     step = call("targets")
-    assert (step.values["up"], "stopped being scraped" in step.observation) == (3, True)
+    assert (step.values["up"], step.values["down"]) == (2, 1)
 
 
 def test_a_correction_is_followed_and_a_wrong_one_is_told(store_url, configure, call):
