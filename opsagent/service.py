@@ -157,19 +157,24 @@ class Service:
         from opsagent.agent.budget import Budget
         from opsagent.agent.loop import Loop
         from opsagent.agent.state import State
+        from opsagent.agent.unled import ReportHarness
 
         settings = self.config.settings
-        model = self.backend.model()
-        if task.deadline is None:
+        # A small model has nothing to add to find_cause, so it is neither fetched nor loaded.
+        is_unled = run.kind == "investigate" and self.backend.is_guided
+        model = None if is_unled else self.backend.model()
+        if model and task.deadline is None:
             # A first download may take longer than any run should. A limit given for this run covers it too.
             self.backend.pull()
         deadline = task.deadline or Deadline.after(settings.timeout)
-        budget = Budget.of(self.backend.context_tokens(deadline), settings.model.max_tokens)
+        budget = Budget.of(
+            self.backend.context_tokens(deadline) if model else None, settings.model.max_tokens
+        )
         # A model that is led sees one step at a time, whatever its context.
         limits = Budget() if self.backend.is_guided else budget
         page_chars = limits.page_chars if limits.is_ample and not settings.tools.observation_chars else None
         toolbox = self.toolbox.paged(page_chars, limits.pages) if page_chars else self.toolbox
-        run.model = self.backend.name
+        run.model = self.backend.name if model else ""
         run.warnings += self.catalogue.problems
         turn = max((step.turn for step in run.steps), default=0)
         state = State(
@@ -184,8 +189,12 @@ class Service:
         )
         grants = replace(task.grants, withheld=self._withheld(run, task), alerts=task.alerts)
         offered = {name: tool for name, tool in self.catalogue.offered.items() if name not in grants.withheld}
-        harness = guidance.harness(
-            self.config, self.backend, replace(self.catalogue, offered=offered), deadline, page_chars
+        harness = (
+            ReportHarness()
+            if is_unled
+            else guidance.harness(
+                self.config, self.backend, replace(self.catalogue, offered=offered), deadline, page_chars
+            )
         )
         recorder = recorder or Recorder(self.history, run.id, deadline, claim)
         actor = Actor(toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
@@ -269,7 +278,7 @@ def _events(loop: "Loop", task: "Task", history: History) -> Iterator[Event]:
         run.steps.append(step)
         yield Event("observation", {"index": len(run.steps) - 1, **step.to_json()})
     yield from loop.events(task.calls)
-    if run.kind == "investigate" or run.report:
+    if run.kind == "investigate" or any(step.report for step in run.steps):
         from opsagent.history.reports import add_report
 
         add_report(run, history)

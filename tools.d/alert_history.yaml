@@ -15,9 +15,7 @@ examples:
   - {ask: "Have we seen KafkaConsumerLag before?", params: {name: KafkaConsumerLag, since: 30d}}
   - {ask: "昨晚触发过哪些告警？"}
   - {ask: "过去 6 小时的告警历史", params: {since: 6h}}
-  - {ask: "Give me a handover brief of the shift"}
   - {ask: "I am starting on call, catch me up. What did I miss?"}
-  - {ask: "给我一份值班交接简报"}
 health:
   fired: {warning: {above: 0}}
 python: opsagent.tools.builtin.alert_history:alert_history

@@ -28,9 +28,7 @@ examples:
   - ask: 有没有正在触发的严重报警
     params: {}
   - {ask: "Is anything alerting, broken or on fire? Any warnings or incidents?"}
-  - {ask: "Give me a handover brief of the shift"}
   - {ask: "I am starting on call, catch me up. What did I miss?"}
-  - {ask: "给我一份值班交接简报"}
 health:
   firing: {warning: {above: 0}}
   critical: {critical: {above: 0}}

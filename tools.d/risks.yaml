@@ -14,9 +14,7 @@ examples:
   - {ask: "Anything I should worry about before the weekend?"}
   - {ask: "接下来有什么风险？什么快要耗尽了？"}
   - {ask: "30 天内有证书要过期吗？", params: {within: 30d}}
-  - {ask: "Give me a handover brief of the shift"}
   - {ask: "I am starting on call, catch me up. What did I miss?"}
-  - {ask: "给我一份值班交接简报"}
 health:
   risks: {warning: {above: 0}}
   urgent: {critical: {above: 0}}

@@ -31,7 +31,8 @@ _SHORTENED = "The prompt did not fit the model's context, so its oldest parts we
 class Loop:
     state: State
     harness: Harness
-    model: Model
+    model: Model | None
+    """None for a harness that decides by itself."""
     actor: Actor
     deadline: Deadline
     system: str
@@ -109,6 +110,7 @@ class Loop:
         prompt = self.harness.prompt(state)
         if not isinstance(prompt, Prompt):
             return prompt
+        assert self.model
         try:
             if self.draft:
                 reply = yield from self.draft.follow(state.turn, self.model, prompt, self.deadline)

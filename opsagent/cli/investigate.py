@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from opsagent.cli import model, options
+from opsagent.cli import options
 from opsagent.cli.draw import Display
 from opsagent.core.records import Event
 
@@ -30,15 +31,14 @@ def investigate(
     """Report on a firing alert: the evidence, the likely cause and the runbook's next steps.
 
     Exits 0 when answered or nothing is firing, 1 when incomplete, failed or the named alert is not firing,
-    2 for bad usage, and 3 for an answer in doubt.
+    2 for bad usage, and 3 when no cause was found or the answer is in doubt.
     """
     from opsagent.investigate import NothingFiringError, outline, plan, report
 
     name = (name or "").strip() or None
-    display = Display(as_json, quiet, verbose, report)
+    display = Display(as_json, quiet, verbose, partial(report, verbose=verbose))
     with display.failing_as(outline(name)):
         service = options.open_service(context, config)
-        model.prepare(service, quiet)
         grants = options.grants(service, allow)
         events: Iterable[Event]
         try:

@@ -125,7 +125,7 @@ def run(
     allow: options.Allow = None,
     config: options.ConfigFile = None,
 ) -> None:
-    """Make one call, with no model. Exits 0 if it is ok or empty, else 1."""
+    """Make one call, with no model. Exits 0 if it is ok or empty, 3 if it found no cause for a symptom, else 1."""
     params: dict[str, Any] = {}
     for pair in pairs or []:
         key, equals, value = pair.partition("=")
@@ -147,4 +147,7 @@ def run(
         screen.note(f"{step.status}: {step.observation}", "red")
     for warning in step.warnings:
         screen.warn(warning)
-    raise typer.Exit(0 if step.succeeded else 1)
+    is_unexplained = (
+        step.report and (step.report["symptom"] or step.status != "ok") and not step.report["cause"]
+    )
+    raise typer.Exit(1 if not step.succeeded else 3 if is_unexplained else 0)

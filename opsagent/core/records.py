@@ -303,7 +303,12 @@ class Run:
     @property
     def in_doubt(self) -> bool:
         all_failed = bool(self.steps) and not any(step.succeeded for step in self.steps)
-        return bool(self.unverified or self.unmade) or all_failed
+        # A model that went on from there may have found its answer elsewhere.
+        rests_on_a_search = self.kind == "investigate" or bool(self.steps and self.steps[-1].report)
+        has_no_cause = (
+            rests_on_a_search and "confidence" in (self.report or {}) and not (self.report or {})["cause"]
+        )
+        return bool(self.unverified or self.unmade) or all_failed or has_no_cause
 
     @property
     def exit_code(self) -> int:

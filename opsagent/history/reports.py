@@ -7,24 +7,24 @@ from opsagent.core.database import StorageError
 from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Run
 from opsagent.core.text import one_line
-from opsagent.evidence.causes import conclude
 from opsagent.history.store import History
 
 _EARLIER = 3
+_LISTS = ("chain", "candidates", "evidence", "besides", "timeline", "ruled_out", "unchecked")
+_UNSEARCHED: Json = {"symptom": None, "cause": None, "confidence": "low", "action": None} | {
+    key: [] for key in _LISTS
+}
 
 
 def add_report(run: Run, history: History) -> None:
-    """For an investigation, and for a question that was followed to a cause."""
-    conclusion = conclude(run.question, run.steps)
-    alerts = [one for step in run.steps[:1] for one in step.entities if one.kind == "alert"][:1]
-    about = [*alerts, *([conclusion.symptom.subject] if conclusion.symptom else [])]
-    confirming = [one.confirm for one in (conclusion.cause, *conclusion.evidence) if one and one.confirm]
-    run.report = (run.report or conclusion.to_json()) | {
-        "about": [one.to_json() for one in about],
-        "next_steps": [
-            *({"text": "Confirm the finding", "command": text} for text in dict.fromkeys(confirming[:1])),
-            *entries(quotes_in(run.steps)),
-        ],
+    """From the run's last search for a cause, or the last that found one."""
+    reports = [step.report for step in reversed(run.steps) if step.report]
+    found = next((report for report in reports if report["cause"]), reports[0] if reports else _UNSEARCHED)
+    alerts = [entity for step in run.steps[:1] for entity in step.entities if entity.kind == "alert"][:1]
+    about = [*alerts, *([Entity.from_json(found["symptom"]["entity"])] if found["symptom"] else [])]
+    run.report = found | {
+        "about": [entity.to_json() for entity in about],
+        "next_steps": [*filter(None, [found["action"]]), *entries(quotes_in(run.steps))],
         "earlier": _earlier(run, about, history),
     }
 

@@ -18,14 +18,15 @@ error ratio:
   unit: percent
   whole: true
   floor: 0.3
-  words: [errors, error rate, error percentage, failure rate, failure ratio, 5xx, 5xx rate, 错误率, 失败率]
+  words: [errors, failing, erroring, 报错, error rate, error percentage, failure rate, failure ratio, 5xx, 5xx rate, 错误率, 失败率]
 latency:
   unit: seconds
   whole: true
   floor: 0.005
-  words: [response time, request duration, request latency, duration, 延迟, 耗时, 响应时间]
+  words: [slow, 慢, response time, request duration, request latency, duration, 延迟, 耗时, 响应时间]
 # The same calls, as those who make them see them. The network lies between.
 latency for callers: {unit: seconds, whole: true, floor: 0.005, words: [client latency]}
+network delay: {unit: seconds, whole: true, floor: 0.05}
 # Of the calls that a thing makes.
 outbound latency: {unit: seconds, whole: true, floor: 0.005, words: [upstream latency, dependency latency]}
 outbound error ratio: {unit: percent, whole: true, floor: 0.3, words: [upstream errors, dependency errors]}

@@ -75,7 +75,7 @@ class Reader:
         """Without `window`, a rate is as sharp as the step and the samples allow."""
 
         def sharpest(signal: Signal) -> float:
-            return window or max(step, 30, math.ceil(2.1 * signal.view.interval))
+            return window or max(step, 2 * 15 * math.ceil(signal.view.interval / 15))
 
         return self._read(
             signals, sharpest, lambda queries: ask_all_over(self.prometheus, queries, start, end, step)

@@ -9,14 +9,15 @@ from typing import Literal
 from opsagent.checks.standing import standing_checks
 from opsagent.checks.subjects import Monitor
 from opsagent.core.deadline import Deadline, in_background
-from opsagent.core.errors import OpsagentError, UsageError
-from opsagent.core.readings import Gap, Json
-from opsagent.core.records import Call, Verdict
+from opsagent.core.errors import InvalidCallError, OpsagentError, UsageError
+from opsagent.core.readings import Entity, Finding, Gap, Json, Reading
+from opsagent.core.records import Call, Result, Verdict
 from opsagent.core.text import one_line
 from opsagent.evidence.clearance import Claim, blind_source, clear
 from opsagent.language.amounts import span
 from opsagent.language.times import format_duration, parse_time
 from opsagent.service import Service
+from opsagent.tools.context import Context
 
 ITEMS = 6
 """Of each section, so that the whole fits a screen."""
@@ -55,6 +56,7 @@ class Section:
     """What could not be read, and why."""
     muted: int = 0
     """Alerts that are firing too, but are silenced or inhibited."""
+    findings: list[Finding] = field(default_factory=list)
 
     def to_json(self) -> Json:
         return {
@@ -142,7 +144,9 @@ class _Source:
     trouble: bool = True
 
 
-def gather(service: Service, since: str = "12h", deadline: Deadline | None = None) -> Brief:
+def gather(
+    service: Service, since: str = "12h", deadline: Deadline | None = None, most: int = ITEMS
+) -> Brief:
     """The sources are read side by side. One that fails is a part of the brief, and no error."""
     now = service.config.now().replace(microsecond=0)
     start = _start(since, now)
@@ -158,9 +162,10 @@ def gather(service: Service, since: str = "12h", deadline: Deadline | None = Non
     limit = deadline or Deadline.after(service.config.settings.timeout)
     # Alertmanager knows only what Prometheus tells it, so its quiet is no better than Prometheus' sight.
     blind = in_background(partial(Monitor(service.config).blind, limit))
-    checks = _checks(service)
+    checks = _checks(service, most)
     sections = [
-        one.result() for one in [in_background(partial(_read, service, one, blind, limit)) for one in sources]
+        one.result()
+        for one in [in_background(partial(_read, service, one, blind, limit, most)) for one in sources]
     ]
     return Brief(now, start, [*sections[:-1], checks, sections[-1]])
 
@@ -175,7 +180,9 @@ def _start(since: str, now: datetime) -> datetime:
     return start
 
 
-def _read(service: Service, source: _Source, blind: Future[list[Gap]], deadline: Deadline) -> Section:
+def _read(
+    service: Service, source: _Source, blind: Future[list[Gap]], deadline: Deadline, most: int
+) -> Section:
     section = partial(Section, source.name, source.title)
     if not any(getattr(service.config.settings, server).url for server in source.needs):
         reason = f"{' or '.join(f'{server}.url' for server in source.needs)} is not set."
@@ -201,10 +208,10 @@ def _read(service: Service, source: _Source, blind: Future[list[Gap]], deadline:
     if blind_source([step], gaps) and not count:
         return section("unread", "Could not check.", missing=one_line(ruled.objections[0], _ITEM_CHARS))
     muted = sum(int(one.value) for one in step.readings if one.quantity == "alerts_silenced")
-    return section(_STATES[ruled.verdict], step.lead, items[:ITEMS], count, missing, muted)
+    return section(_STATES[ruled.verdict], step.lead, items[:most], count, missing, muted, findings[:most])
 
 
-def _checks(service: Service) -> Section:
+def _checks(service: Service, most: int) -> Section:
     section = partial(Section, "checks", "Failing checks")
     try:
         standing = standing_checks(service.config, service.catalogue)
@@ -225,7 +232,33 @@ def _checks(service: Service) -> Section:
             one.name,
             one.since,
         )
-        for one in failing[:ITEMS]
+        for one in failing[:most]
     ]
     lead = f"{len(failing) or 'None'} of {len(failing) + passing}."
     return section("attention" if failing else "ok", lead, items, len(failing))
+
+
+def as_tool(context: Context, since: str = "12h") -> Result:
+    try:
+        brief = gather(
+            Service(context.config), since, context.deadline.within(0.9 * context.deadline.remaining)
+        )
+    except UsageError as error:
+        raise InvalidCallError(str(error)) from None
+    read = [section for section in brief.sections if section.status not in _UNREAD]
+    return Result(
+        f"{brief.body}\n\n{brief.title}.",
+        status="ok" if read else "empty",
+        readings=[Reading(None, section.name, section.count, statistic="count") for section in read],
+        findings=[
+            finding
+            for section in brief.sections
+            if section.status == "attention"
+            for finding in section.findings
+        ],
+        gaps=[
+            Gap(Entity("section", section.title), section.missing.rstrip("."))
+            for section in brief.sections
+            if section.status in ("unread", "partial")
+        ],
+    )

@@ -4,10 +4,8 @@ from urllib.parse import quote
 import pytest
 
 from opsagent.analysis.alerts.firing import Alert, Alerts
-from opsagent.analysis.alerts.leads import next_calls
 from opsagent.analysis.alerts.report import observe
 from opsagent.analysis.alerts.rules import threshold
-from opsagent.core.records import call_label
 
 NOW = datetime(2024, 10, 1, 3, 0, tzinfo=UTC)
 STATE_METRICS = "job=kube-state-metrics service=kube-state-metrics instance=10.42.0.7:8443"
@@ -40,23 +38,6 @@ def alert(labels, name="A", **more):
 )
 def test_the_subject_is_not_the_exporter(labels, subjects):
     assert ", ".join(f"{one.kind} {one.label}" for one in alert(labels).subjects()) == subjects
-
-
-def test_next_calls_follow_the_labels():
-    def calls(labels):
-        return [call_label(one.tool, one.params) for one in next_calls(alert(labels))]
-
-    assert calls("service=checkout") == [
-        "service_health(service=checkout)",
-        "what_changed(subject=checkout)",
-        "runbook(query=A)",
-    ]
-    assert calls("instance=db-1:9100 mountpoint=/data")[0] == "query_disk_usage(host=db-1, path=/data)"
-    assert calls(f"{STATE_METRICS} deployment=cart namespace=shop") == [
-        "k8s_problems(namespace=shop, name=cart)",
-        "runbook(query=A)",
-    ]
-    assert "10.42" not in str(calls(f"node=w3 {STATE_METRICS}"))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 import socket
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -11,9 +12,11 @@ from opsagent.analysis.alerts.firing import Alert
 from opsagent.analysis.fleet.locate import locate
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
-from opsagent.core.records import Run
+from opsagent.core.records import Run, Step
 from opsagent.investigate import plan, report
 from opsagent.service import Service
+from opsagent.tools.builtin.cause import find_cause
+from opsagent.tools.context import Context
 from tests.support import services
 from tests.support.model_server import refusal
 from tests.support.needs import free_port
@@ -78,44 +81,50 @@ def planned(*labels, **annotations):
     return plan(Service(load_config()), alerts=alerts)
 
 
-def test_the_report_keeps_observed_inferred_and_next_steps_apart(paged, script, cli):
+def test_a_large_model_starts_from_the_search_and_what_it_adds_is_kept_apart(paged, script, cli):
     model = script(CAUSE)
     result = cli("investigate", "QueueBacklog")
-    assert result.returncode == 0, result.stderr
-    _, firing, observed, inferred, steps = result.stdout.split("== ")
-    assert "QueueBacklog (critical) on db-1:9100" in firing and "besides: ScrapeBroken" in firing
-    assert "(db-1:9100) went from 10 to 500" in observed and "Level shift from 10 to 500" in observed
-    assert "1 of 2 scrape targets is down: web-1:9100 (job node)." in observed
-    assert inferred.startswith("Inferred") and CAUSE in inferred and CAUSE not in observed
+    assert result.returncode == 3, result.stderr
+    found, inferred, steps = result.stdout.split("== ")
+    assert found.startswith("No cause was found. QueueBacklog (critical) is firing")
+    assert "Also firing, with no known link: ScrapeBroken" in found
+    assert inferred.startswith("Inferred") and CAUSE in inferred and CAUSE not in found
     assert RUNBOOK in steps
-    prompt = model.requests[0]["messages"][-1]["content"]
-    assert "queue_depth > queue_limit" in prompt and COMMAND in prompt and "9000" not in prompt
+    prompt = json.dumps(model.requests[0]["messages"])
+    assert "No cause was found" in prompt and json.dumps(COMMAND)[1:-1] in prompt and "9000" not in prompt
     assert "▁" in result.stderr
+    assert "== Firing ==" in cli("investigate", "QueueBacklog", "-v").stdout
+
+
+def test_with_the_embedded_model_none_is_fetched_or_loaded(paged, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    run = json.loads(cli("investigate", "--json").stdout)
+    assert (run["status"], run["model"], run["unverified"]) == ("answered", "", [])
+    assert run["answer"].startswith("No cause was found.") and not list(tmp_path.glob("empty/*/models"))
 
 
 def test_without_a_name_the_worst_comes_first_and_the_heartbeat_is_passed_over(paged, script, cli):
     script(CAUSE)
     run = Run.from_json(json.loads(cli("investigate", "--json").stdout))
     assert (run.kind, run.status, run.answer) == ("investigate", "answered", CAUSE)
-    assert [step.params["query"] for step in run.steps if step.tool == "runbook"] == [
-        "QueueBacklog",
-        "ScrapeBroken",
-    ]
-    assert "There is no runbook for ScrapeBroken." in report(run)
+    assert [step.params for step in run.steps[1:]] == [{"query": "QueueBacklog"}, {"subject": "QueueBacklog"}]
+    assert "Watchdog" not in report(run)
     assert report(Service(load_config()).history.get(run.id)) == report(run)
 
 
 def test_the_rule_is_found_without_a_link_to_it(paged, configure):
     configure(alertmanager={"url": None})
-    step = plan(Service(load_config()), "queuebacklog").evidence[1]
-    assert (step.params["query"], step.values["min"], step.values["max"]) == ("queue_depth", 10, 500)
+    service = Service(load_config())
+    [chart] = service.answer(plan(service, "queuebacklog")).steps[-1].charts
+    assert (chart.points[0][1], chart.points[-1][1]) == (10, 500)
 
 
 def test_the_evidence_is_reported_though_the_model_is_down(paged, script, cli):
     script(refusal(401, "no such key"))
     result = cli("investigate", "QueueBacklog", "-q")
     assert result.returncode == 1
-    assert "No cause was found." in result.stdout and "went from 10 to 500" in result.stdout
+    assert result.stdout.startswith("No cause was found.") and "The model added nothing." in result.stdout
     assert COMMAND in result.stdout
 
 
@@ -154,8 +163,9 @@ def test_a_prometheus_that_hangs_costs_its_evidence_and_not_the_report(configure
     script(CAUSE)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         configure(prometheus={"url": f"http://127.0.0.1:{silent.getsockname()[1]}"}, tools={"timeout": 0.5})
-        run = Service(load_config()).answer(planned({"alertname": "HighCPU", "instance": "db-1:9100"}))
-    assert "Not collected, the rule of HighCPU: timed out" in report(run)
+        task = planned({"alertname": "HighCPU", "instance": "db-1:9100"})
+        run = Service(load_config()).answer(replace(task, deadline=Deadline.after(2)))
+    assert "Not checked:\n- Prometheus: its things were not read." in report(run)
     assert "top -b" in report(run)
 
 
@@ -167,40 +177,32 @@ def test_this_machines_processes_and_logs_are_read_for_its_own_alerts(configure,
     run = Service(load_config()).answer(
         planned({"alertname": "A", "instance": "localhost:9100", "mountpoint": str(tmp_path)})
     )
-    tools = [step.tool for step in run.steps if step.status == "ok"]
-    assert tools == [
-        "alerts",
-        "query_cpu_usage",
-        "query_mem_usage",
-        "query_disk_usage",
-        "largest_files",
-        *["top_processes"] * 2,
-        "search_logs",
-    ]
-    assert "worker pool exhausted" in report(run)
-    assert f"file under {tmp_path} is" in report(run)
+    assert "worker pool exhausted" in report(run, verbose=True)
 
 
 @pytest.mark.parametrize(
-    ("labels", "searched"),
+    ("labels", "called"),
     [
         ({"alertname": "NodeFilesystemSpaceFillingUp", "mountpoint": "/data"}, [{"path": "/data"}]),
-        ({"alertname": "LowDiskSpace"}, [{}]),
-        ({"alertname": "NodeFilesystemFilesFillingUp", "mountpoint": "/data"}, []),
-        ({"alertname": "DiskReadLatency"}, []),
+        ({"alertname": "LowDiskSpace"}, [{"path": "/"}]),
+        ({"alertname": "NodeInodesFillingUp", "mountpoint": "/data"}, []),
         ({"alertname": "HighMemoryUsage"}, []),
-        ({"alertname": "DiskFull", "mountpoint": "/data", "instance": "db-1:9100"}, []),
+        ({"alertname": "DiskFull", "mountpoint": "/data", "instance": "db-1:9100"}, None),
+        ({"alertname": "A", "instance": "localhost"}, None),
     ],
 )
-def test_files_are_searched_only_for_a_lack_of_space_here(paged, labels, searched):
-    calls = planned({"instance": "10.0.0.7:9100", **labels}).calls
-    assert [call.params for call in calls if call.tool == "largest_files"] == searched
+def test_files_and_processes_are_looked_at_only_for_this_machine(paged, labels, called):
+    calls = []
 
+    def call(call, deadline):
+        calls.append(call)
+        return Step("", call.tool, call.params, "ok", "Nothing.")
 
-def test_another_host_is_never_filled_in_from_this_machine(paged):
-    calls = planned({"alertname": "A", "instance": "db-1:8080"}).calls
-    assert [call.params for call in calls] == [{"host": "db-1"}] * 3
-    assert planned({"alertname": "A", "instance": "localhost"}).calls == []
+    config, alerts = load_config(), [Alert({"instance": "10.0.0.7:9100", **labels})]
+    tools = Service(config).catalogue.tools
+    find_cause(Context(config, Deadline.after(30), None, tools=tools, call=call, alerts=alerts))
+    searched = [call.params for call in calls if call.tool == "largest_files"]
+    assert (searched if any(call.tool == "top_processes" for call in calls) else None) == called
 
 
 @pytest.mark.parametrize(
@@ -226,8 +228,10 @@ def test_loopback_is_not_this_machine_to_a_remote_scraper(configure):
 
 def test_a_storm_is_bounded(paged):
     task = planned(*({"alertname": f"A{n % 50}", "instance": f"web-{n}"} for n in range(5000)))
-    assert (len(task.evidence), len(task.calls)) == (8, 6)
-    assert "worst 3 of 50" in task.evidence[0].warnings[0]
+    run = Service(load_config()).answer(task)
+    assert (
+        len(run.steps) == 3 and len(run.report["other_alerts"]) <= 20 and len(report(run).splitlines()) < 40
+    )
 
 
 def test_label_text_stays_text(paged, script):
@@ -236,7 +240,7 @@ def test_label_text_stays_text(paged, script):
     task = planned({"alertname": odd, "instance": odd}, summary=f"password=hunter2hunter2 {odd}")
     assert (task.question, task.grants.readable) == ("Why is this alert firing?", ())
     text = report(Service(load_config()).answer(task))
-    assert sum(line.startswith("==") for line in text.splitlines()) == 4
+    assert sum(line.startswith("==") for line in text.splitlines()) == 2
     assert "hunter2" not in text
 
 

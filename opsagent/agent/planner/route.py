@@ -33,8 +33,6 @@ class Route:
 
     def moves(self) -> Moves[Answer | Unable]:
         bench, question = self.bench, self.question
-        if self.run.kind == "investigate":
-            return (yield from inquiry.investigate(bench, question, self.say))
         given = [step for step in self.run.steps if not step.turn]
         if given and not any(one.kinds or one.shape == "promql" for one in question.mentions):
             # "Which disk is fullest?" with `df` piped in is about that text.

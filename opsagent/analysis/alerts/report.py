@@ -3,11 +3,10 @@
 from datetime import datetime
 
 from opsagent.analysis.alerts.firing import Alert, Alerts, grouped
-from opsagent.analysis.alerts.leads import next_calls_of_all
 from opsagent.analysis.alerts.rules import linked_expression, threshold
 from opsagent.clients.prometheus.addresses import Address
 from opsagent.core.readings import Entity, Finding, Reading
-from opsagent.core.records import Result
+from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import number, span
 
@@ -54,7 +53,7 @@ def observe(
         ],
         entities=[one for alert in typed for one in (alert.entity, *alert.subjects(service_label))],
         findings=[finding(alert, now, service_label) for alert in typed if not alert.heartbeat],
-        next_calls=next_calls_of_all(typed[:LEAD_GROUPS], service_label)[:NEXT_CALLS],
+        next_calls=[call for group in groups[:LEAD_GROUPS] for call in _next_calls(group[0])][:NEXT_CALLS],
     )
 
 
@@ -101,6 +100,15 @@ def _firing(groups: list[list[Alert]], source: str, name: str, host: str) -> str
         return f"{subject} firing{place} in {source}."
     count = sum(map(len, groups))
     return f"{count} {'alert is' if count == 1 else 'alerts are'} firing{place}: {headlines(groups)}."
+
+
+def _next_calls(alert: Alert) -> list[Call]:
+    name = one_line(alert.name, 100)
+    cause = Call("find_cause", {"subject": name}, f"why {name} is firing")
+    runbook = Call(
+        "runbook", {"query": one_line(alert.labels.get("rulename") or name, 100)}, f"the runbook of {name}"
+    )
+    return [] if alert.heartbeat else [cause, runbook]
 
 
 def headlines(groups: list[list[Alert]]) -> str:

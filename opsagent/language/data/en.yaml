@@ -380,14 +380,9 @@ answers:
   bare_reading: "The {quantity} is {value}."
   left_out: "I could not find anything about {}."
   cause: "The likeliest cause: {}"
-  suspect: "No tool shows a direct cause. The likeliest is other trouble in the same place: {}"
   refused: "Nothing was changed. {}"
   no_cause: "I could not find a cause in the evidence, only the symptom: {}"
   no_trouble: "No tool shows anything wrong, so I could not find a cause."
-  evidence: "Evidence:"
-  line: "{}"
-  ruled_out: "Nothing wrong in:"
-  unchecked: "Could not be checked:"
   write: ""
 
 # What is measured, in the words of questions, answers and readings. A key is the concept that its words name.

@@ -226,14 +226,9 @@ answers:
   bare_reading: "{quantity}：`{value}`。"
   left_out: "没有查到关于“{}”的数据。"
   cause: "最可能的原因：“{}”"
-  suspect: "没有工具给出直接原因，最可疑的是同一处的其他异常：“{}”"
   refused: "没有做任何改动：“{}”"
   no_cause: "证据中找不到原因，只看到现象：“{}”"
   no_trouble: "工具没有发现异常，因此找不到原因。"
-  evidence: "证据："
-  line: "“{}”"
-  ruled_out: "未见异常："
-  unchecked: "无法检查："
   write: " Answer in Chinese."
   # The words of quantities and statistics.
   quantities: {

@@ -23,6 +23,13 @@ quantities:
       rate(istio_requests_total{$it,response_code=~"5..|0"}[$window])
       or rate(istio_requests_total{$it,grpc_response_status=~"2|4|12|13|14|15"}[$window]))))
   latency: {timer: istio_request_duration_milliseconds, where: 'reporter!="source"'}
+  network delay:
+    promql: >-
+      clamp_min(sum(rate(istio_request_duration_milliseconds_sum{$it,reporter="source"}[$window]))
+      / sum(rate(istio_request_duration_milliseconds_count{$it,reporter="source"}[$window]))
+      - sum(rate(istio_request_duration_milliseconds_sum{$it,reporter!="source"}[$window]))
+      / sum(rate(istio_request_duration_milliseconds_count{$it,reporter!="source"}[$window])), 0)
+    unit: milliseconds
   latency for callers: {timer: istio_request_duration_milliseconds, where: 'reporter="source"'}
 ---
 when: istio_request_duration_milliseconds_count

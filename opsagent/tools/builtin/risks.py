@@ -1,6 +1,5 @@
 """The `risks` tool."""
 
-from opsagent.analysis.alerts.leads import distinct
 from opsagent.analysis.risks.records import Risk, Search
 from opsagent.analysis.risks.survey import Survey, survey
 from opsagent.clients.prometheus.client import Prometheus
@@ -84,7 +83,9 @@ def _report(found: Survey, search: Search) -> Result:
             ),
         ],
         findings=findings,
-        next_calls=distinct(call for one in shown for call in _next_calls(one))[:5],
+        next_calls=list(
+            {f"{call.tool}{call.params}": call for risk in shown for call in _next_calls(risk)}.values()
+        )[:5],
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from opsagent.analysis.causes.importance import by_importance
 from opsagent.analysis.health.events import Change, Scope, find_alerts, find_events
 from opsagent.analysis.health.movers import find_other_moves, find_signal_moves
 from opsagent.analysis.health.wording import counted, moment, parse_moment
@@ -15,12 +16,13 @@ from opsagent.language.times import parse_duration
 from opsagent.map.cache import load_map
 from opsagent.map.names import means_all
 from opsagent.map.reading import Reader
-from opsagent.map.records import Thing
+from opsagent.map.records import Link, Thing
+from opsagent.map.surroundings import Surroundings
 from opsagent.map.system import SystemMap
 from opsagent.tools.context import Context
 from opsagent.tools.series_report import with_warnings
 
-_LEAD_CHANGES, _ROWS = 3, 18
+_LEAD_CHANGES, _ROWS, _MOST_FINDINGS = 3, 18, 200
 _WIDEST_SECONDS = 86400
 
 
@@ -38,7 +40,7 @@ def what_changed(context: Context, around: str = "", window: str = "1h", subject
         scope = Scope(
             system, centre.timestamp() - seconds, end, now, _with_neighbours(system, things) or None
         )
-        changes, gaps = _gather(prometheus, scope)
+        changes, gaps = _gather(prometheus, scope, Surroundings(context.config, deadline, system).calls)
         about = f" for {things[0].name}" if name else ""
         when = f"from {scope.clock(scope.start)} to {scope.clock(scope.end)}"
         if changes:
@@ -57,9 +59,10 @@ def what_changed(context: Context, around: str = "", window: str = "1h", subject
             }
             result = Result(
                 f"No change was found{about} {when}, in versions, restarts, targets, alerts or series.",
-                {"changes": 0},
-                "empty",
-                readings=[Reading(things[0].entity if things else None, "changes", 0, statistic="count")],
+                status="empty",
+                named={
+                    "changes": Reading(things[0].entity if things else None, "changes", 0, statistic="count")
+                },
                 next_calls=[Call("what_changed", wider, "Look further back")] * (seconds < _WIDEST_SECONDS),
             )
     prometheus.warnings += gaps
@@ -86,7 +89,7 @@ def _has_data(prometheus: Prometheus, scope: Scope) -> bool:
     )
 
 
-def _gather(prometheus: Prometheus, scope: Scope) -> tuple[list[Change], list[str]]:
+def _gather(prometheus: Prometheus, scope: Scope, calls: list[Link]) -> tuple[list[Change], list[str]]:
     """Ranked, with a sentence for each kind that could not be read. A large store may refuse just one."""
     looks: dict[str, Callable[[Prometheus], list[Change]]] = {
         "Versions, restarts and outages": lambda client: find_events(Reader(client, scope.system), scope),
@@ -107,11 +110,7 @@ def _gather(prometheus: Prometheus, scope: Scope) -> tuple[list[Change], list[st
     gaps = [
         f"{kind} were not read: {one_line(str(error), 150).rstrip('.')}." for kind, error in failures.items()
     ]
-    # A series' onset is known only to a step or two, so an event that close to it is taken to have come first.
-    return sorted(
-        dict.fromkeys(changes),
-        key=lambda one: (-one.weight, one.at + max(120, scope.seconds / 60) * isinstance(one.after, float)),
-    ), gaps
+    return by_importance(list(dict.fromkeys(changes)), scope, calls), gaps
 
 
 def _attempt(look: Callable[[Prometheus], list[Change]], client: Prometheus) -> list[Change] | OpsagentError:
@@ -129,13 +128,13 @@ def _report(scope: Scope, changes: list[Change], opening: str) -> Result:
                 at = moment(change.at, scope.now)
                 readings.append(Reading(change.subject, change.quantity, value, change.unit, statistic, at))
     rows = [change.summary for change in shown[_LEAD_CHANGES:]]
-    rows += [f"... and {len(changes) - _ROWS:,} smaller or later ones."] * (len(changes) > _ROWS)
+    rows += [f"... and {len(changes) - _ROWS:,} less important ones."] * (len(changes) > _ROWS)
     return Result(
         "\n".join(
             [" ".join([opening, *(change.summary for change in shown[:_LEAD_CHANGES])]), "", *rows]
         ).strip(),
-        {"changes": len(changes)},
-        readings=[*readings, Reading(None, "changes", len(changes), statistic="count")],
+        readings=readings,
+        named={"changes": Reading(None, "changes", len(changes), statistic="count")},
         findings=[
             Finding(
                 one.subject,
@@ -144,7 +143,7 @@ def _report(scope: Scope, changes: list[Change], opening: str) -> Result:
                 "symptom" if one.is_symptom else "change",
                 moment(one.at, scope.now),
             )
-            for one in shown
+            for one in changes[:_MOST_FINDINGS]
         ],
         next_calls=_next_calls(scope, shown),
     )

@@ -1,0 +1,197 @@
+"""What the trouble is: a thing, a quantity and an onset, from an alert or from what someone says."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from opsagent.analysis.alerts import report as alert_text
+from opsagent.analysis.alerts.firing import Alert
+from opsagent.analysis.alerts.rules import expression_of, watched
+from opsagent.analysis.causes.departures import departure
+from opsagent.analysis.causes.ranking import Graph
+from opsagent.analysis.causes.records import SERVING, Clue, Symptom
+from opsagent.analysis.series.trends import thin
+from opsagent.clients.machine import is_loopback, is_own_name, machine_name
+from opsagent.clients.prometheus.batch import ask_all_over
+from opsagent.clients.prometheus.client import Prometheus, Series
+from opsagent.clients.prometheus.promql import Outline
+from opsagent.core.readings import Finding
+from opsagent.core.records import Chart
+from opsagent.core.text import one_line
+from opsagent.map.declaration import vocabulary
+from opsagent.map.names import words_of
+from opsagent.map.records import Thing
+from opsagent.map.system import SystemMap
+
+WAIT_SECONDS = 360
+"""How long before its alert a fault is first looked for. A rule has a window, and then waits."""
+_LATE_SECONDS, _POINTS = 90, 180
+_PLAIN = 4.0
+"""The weight of a clue that is trouble beyond doubt, where no alert says so."""
+_RULE_LABELS = ("__name__", "alertname", "severity")
+
+
+@dataclass
+class Complaint:
+    """What is known of the trouble before any signal is read."""
+
+    thing: Thing | None
+    alert: Alert | None
+    words: str = ""
+    rule: str = ""
+    began: float | None = None
+    """When the rule's own series left its level."""
+    charts: list[Chart] = field(default_factory=list)
+
+    @property
+    def fired(self) -> float | None:
+        return self.alert.started.timestamp() if self.alert and self.alert.started else None
+
+    @property
+    def earliest(self) -> float | None:
+        return self.began - _LATE_SECONDS if self.began else self.fired and self.fired - WAIT_SECONDS
+
+
+def this_machine(system: SystemMap) -> Thing:
+    return next((host for host in system.of_kind("host") if is_here(host)), None) or Thing(
+        "host", machine_name()
+    )
+
+
+def is_here(thing: Thing) -> bool:
+    return thing.kind == "host" and any(map(is_own_name, (thing.name, *thing.aliases)))
+
+
+def thing_of(alert: Alert, system: SystemMap, rule: str = "", is_local: bool = False) -> Thing:
+    """`is_local` says that loopback in its labels means this machine."""
+    if thing := system.thing_of(alert.labels) or (system.thing_of(Outline.of(rule).fixed) if rule else None):
+        return thing
+    subject = next(iter(alert.subjects(system.service_label)), alert.entity)
+    subject = subject.within if subject.kind == "mount" and subject.within else subject
+    address = re.sub(r"^\[(.*)\]:\d+$|^([^:]*):\d+$", r"\1\2", subject.name)
+    if subject.kind == "host" and (is_own_name(address) or (is_local and is_loopback(address))):
+        return this_machine(system)
+    scope = (
+        {"namespace": subject.within.name} if subject.within and subject.within.kind == "namespace" else {}
+    )
+    return next(iter(system.named(subject.name)), None) or Thing(subject.kind, subject.name, scope=scope)
+
+
+def read_rule(complaint: Complaint, prometheus: Prometheus, end: float) -> None:
+    """The rule is read without its threshold, for the onset and a chart. It is the symptom, and no clue."""
+    alert = complaint.alert
+    if not alert or not (expression := expression_of(alert, prometheus)):
+        return
+    complaint.rule = query = watched(expression)
+    fired = min(complaint.fired or end, end)
+    start = fired - max(1800, 2 * (end - fired))
+    found = ask_all_over(prometheus, [query], start, end, math.ceil((end - start) / _POINTS))[query]
+    for series in [series for series in found if _is_its(series, alert)][:1]:
+        points = [point for point in series.points if math.isfinite(point[1])]
+        complaint.charts = (
+            [Chart(f"The value behind {one_line(alert.name, 100)}", thin(points))] if points else []
+        )
+        moves = (
+            departure(points, 0, falling=falling, not_before=not_before)
+            for not_before in (fired - WAIT_SECONDS, -math.inf)
+            for falling in (False, True)
+        )
+        if (moved := next(filter(None, moves), None)) and moved.began <= fired and not moved.is_gradual:
+            complaint.began = moved.began
+
+
+def _is_its(series: Series, alert: Alert) -> bool:
+    """Without its threshold a rule matches the healthy things too. An alert has its series' labels, and more."""
+    return all(
+        key in _RULE_LABELS or alert.labels.get(key, text) == text for key, text in series.labels.items()
+    )
+
+
+def quantities_of(complaint: Complaint, thing: Thing) -> frozenset[str]:
+    """By the metrics of the alert's rule, or else by the words of its name or of the complaint."""
+
+    def families(metrics: list[str]) -> set[str]:
+        return {re.sub("_(bucket|sum|count)$", "", name) for name in metrics}
+
+    outline = Outline.of(complaint.rule)
+    ruled = {
+        signal.quantity
+        for signal in thing.signals()
+        if families(signal.measure.metrics) & families(outline.metrics)
+    }
+    # A timer's count may also count requests, and requests are also what an error ratio is made of.
+    is_timing = any(not name.endswith(("_count", "_total")) for name in outline.metrics)
+    if "latency" in ruled and is_timing:
+        return frozenset({"latency"})
+    if "error ratio" in ruled and ("/" in outline.operators or "~" in complaint.rule):
+        return frozenset({"error ratio"})
+    if ruled:
+        return frozenset(ruled - {"error ratio", "latency"} or ruled)
+    said = (
+        f" {' '.join(words_of(f'{complaint.words} {complaint.alert.name if complaint.alert else str()}'))} "
+    )
+    return frozenset(
+        name
+        for name, measure in vocabulary().items()
+        if any(
+            f" {word} " in said or (not word.isascii() and word in said) for word in (name, *measure.words)
+        )
+    )
+
+
+def symptom_of(
+    complaint: Complaint, clues: list[Clue], graph: Graph, end: float, now: datetime
+) -> Symptom | None:
+    """None where nothing was named, and nothing shows trouble."""
+    thing = complaint.thing or _worst(clues, graph)
+    if not thing:
+        return None
+    quantities = quantities_of(complaint, thing)
+    shown = sorted(
+        (
+            clue
+            for clue in clues
+            if clue.thing is thing and _is_trouble(clue, quantities, bool(complaint.alert))
+        ),
+        key=lambda clue: (clue.quantity not in quantities, clue.kind not in SERVING, -clue.weight),
+    )
+    own = next((clue for clue in shown if clue.quantity in quantities or clue.kind in SERVING), None)
+    if own and own.kind in SERVING and not complaint.rule:
+        quantities = frozenset({own.quantity})
+    if alert := complaint.alert:
+        fired = min(complaint.fired or end, end)
+        measured = own.began if own and own.began and fired - 1800 < own.began <= fired else None
+        onset = complaint.began or measured or fired - WAIT_SECONDS / 3
+        return Symptom(thing, alert_text.finding(alert, now), quantities, onset, fired + _LATE_SECONDS)
+    if not (first := own or next(iter(shown), None)):
+        return Symptom(
+            thing,
+            Finding(thing.entity, "none", f"{thing.name} shows no trouble."),
+            quantities,
+            end,
+            end,
+            False,
+        )
+    # Without an alert to date it by, a cause may be seen a little after its effect.
+    latest = first.began + WAIT_SECONDS if first.began and own else end
+    return Symptom(thing, first.finding, quantities, first.began or end, latest)
+
+
+def _is_trouble(clue: Clue, quantities: frozenset[str], is_alerting: bool) -> bool:
+    if clue.quantity in quantities:
+        return is_alerting or clue.kind in ("standing", "notice") or clue.weight >= 0.75 * _PLAIN
+    return (
+        clue.kind in ("outage", "tool", "limit", "log", "network", "part", *SERVING) and clue.weight >= _PLAIN
+    )
+
+
+def _worst(clues: list[Clue], graph: Graph) -> Thing | None:
+    """Of the things in trouble, the one nearest to the users: the cause is then looked for below it."""
+    weights: dict[Thing, float] = {}
+    for clue in clues:
+        if _is_trouble(clue, frozenset(), False):
+            weights[clue.thing] = max(clue.weight, weights.get(clue.thing, 0))
+    worst = max(weights, key=weights.__getitem__, default=None)
+    above = [thing for thing in weights if worst in graph.below(thing)]
+    return max(above, key=lambda thing: len(graph.below(thing)), default=worst)
