@@ -117,9 +117,7 @@ def _at_a_limit(timeline: Timeline, moved: Departure | None, now: datetime) -> C
     else:
         # It may have crept up for days. But a CPU that was as busy while all was well explains nothing.
         is_spent = max(level.share or 0, level.value if signal.measure.unit == "percent" else 0) >= 99
-        kind = (
-            "limit" if is_spent and (reached or signal.quantity not in ("cpu", "throttling")) else "standing"
-        )
+        kind = "limit" if is_spent and signal.quantity not in ("cpu", "throttling") else "standing"
     finding = Finding(
         timeline.subject,
         levels.cause_word(signal.quantity, signal.measure),
