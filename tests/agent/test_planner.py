@@ -200,8 +200,8 @@ def test_a_value_that_an_example_spells_out_is_no_default(guided, write):
     assert not run.steps and run.exit_code == 1 and "data, web" in run.answer
 
 
-def test_the_tools_of_a_handover_do_not_narrow_one_another(fleet):
-    assert sorted(calls(ask("handover brief please"))) == ["alert_history()", "alerts()", "risks()"]
+def test_a_handover_is_the_brief(fleet):
+    assert calls(ask("handover brief please")) == ["brief()"]
 
 
 def test_users_tools_with_no_examples_chain(guided, tool):

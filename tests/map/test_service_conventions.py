@@ -171,7 +171,10 @@ def test_many_services_are_read_together(store, call):
 def test_what_changed_finds_each_kind_and_no_noise(store, call):
     step = call("what_changed")
     assert not step.partial
-    assert causes(step)[0] == ("thumbs:t", "restarted")
+    # The outage and the deploy that brought errors come before the restart that did no harm.
+    order = [cause for _, cause in causes(step)]
+    assert order[0] in ("service_down", "version_changed")
+    assert max(order.index("service_down"), order.index("version_changed")) < order.index("restarted")
     assert {cause for _, cause in causes(step)} >= {
         "version_changed",
         "service_down",
