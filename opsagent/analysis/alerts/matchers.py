@@ -4,15 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from opsagent.clients.prometheus.promql import quote
+from opsagent.clients.prometheus.promql import STRING, quote
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Json
 from opsagent.core.text import one_line
 
-_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
 _PLAIN_NAME = r"""[^\s{}!=~,，\\"'`]++"""
 _MATCHER = re.compile(
-    rf"""\s*+({_QUOTED}|{_PLAIN_NAME})\s*+(=~|!~|!=|=)\s*+({_QUOTED}|[^,，"'`=]*+)\s*+(?:[,，]\s*+|\Z)""",
+    rf"""\s*+({STRING}|{_PLAIN_NAME})\s*+(=~|!~|!=|=)\s*+({STRING}|[^,，"'`=]*+)\s*+(?:[,，]\s*+|\Z)""",
     re.DOTALL,
 )
 # Go's. Any other backslash stands for itself, as in Alertmanager's classic syntax.

@@ -20,6 +20,8 @@ PICKED_PER_SIGN = 40
 EXAMINED = 4 * PICKED_PER_SIGN
 """Of one gauge. Of more series than these, the server picks the likeliest."""
 _MOST_SELECTIONS = 12
+_ROOMY = 60
+"""Percent. Below it, only a loss of room makes one of many series worth reading."""
 
 
 def look(gauge: Gauge, search: Search) -> Looked:
@@ -59,6 +61,8 @@ def _candidates(gauge: Gauge, search: Search) -> tuple[list[Labels], int]:
         return [series.labels for series in fullest], len(fullest)
     # One that is full can lose no more, and one without history has lost none.
     fullest = sorted(fullest, key=lambda series: -series.value)[:PICKED_PER_SIGN]
+    if gauge.kind == "share":
+        fullest[1:] = [series for series in fullest[1:] if series.value >= _ROOMY]
     return list(
         {_key(series.labels): series.labels for series in [*search.ask(_likeliest(room)), *fullest]}.values()
     ), count

@@ -9,6 +9,7 @@ from opsagent.analysis.levels import named
 from opsagent.analysis.risks.gauges import Gauge
 from opsagent.analysis.risks.records import Looked, Risk, Search
 from opsagent.analysis.series.points import DAY, Point
+from opsagent.clients.prometheus.batch import ask_all
 from opsagent.clients.prometheus.client import Series
 from opsagent.clients.prometheus.promql import Outline
 from opsagent.core.readings import Reading
@@ -28,21 +29,19 @@ def look(gauge: Gauge, search: Search) -> Looked:
     """From the counter or the start time itself, since a count over each step would miss those between steps."""
     outline = Outline.of(gauge.signal.template.replace("$window", "5m"))
     own, is_counter = outline.selectors[0].text, "changes" not in outline.functions
-    series = search.promql(replace(gauge.signal, template=f"{'sum' if is_counter else 'max'}({own})"))
-    counted = search.ask(series if search.subject else f"count({series})")
-    count = sum(search.wants(one.labels, gauge) if search.subject else int(one.value) for one in counted)
-    if not count:
-        return Looked()
+    signal = replace(gauge.signal, template=f"{'sum' if is_counter else 'max'}({own})")
     # Whatever is speeding up has restarted lately, and that is cheap to ask.
-    lately = replace(gauge.signal, template=f"sum(changes({own}[6h] @ {search.now.timestamp():.0f}))")
-    busiest, start = (
-        f"topk({_EXAMINED}, {search.promql(lately)} > 0)",
-        search.now - timedelta(seconds=_WINDOW),
-    )
-    found = search.reader.prometheus.query_range(f"{series} and {busiest}", start, search.now, _STEP)
-    risks = [_risk(gauge, one, is_counter, search) for one in found if search.wants(one.labels, gauge)]
+    every, lately = search.promql(signal), search.promql(replace(signal, template=f"sum(changes({own}[6h]))"))
+    queries = [every if search.subject else f"count({every})", f"topk({_EXAMINED}, {lately} > 0)"]
+    counted, busiest = ask_all(search.reader.prometheus, queries, search.now.timestamp()).values()
+    count = sum(search.wants(one.labels, gauge) if search.subject else int(one.value) for one in counted)
+    if not (chosen := [one.labels for one in busiest if search.wants(one.labels, gauge)]):
+        return Looked(series=count)
+    query, start = search.promql(signal, *chosen), search.now - timedelta(seconds=_WINDOW)
+    found = search.reader.prometheus.query_range(query, start, search.now, _STEP)
+    risks = [_risk(gauge, one, is_counter, search) for one in found if one.labels in chosen]
     return Looked(
-        [one for one in risks if one], count, there_may_be_more=len(found) >= _EXAMINED and all(risks)
+        [one for one in risks if one], count, there_may_be_more=len(risks) >= _EXAMINED and all(risks)
     )
 
 

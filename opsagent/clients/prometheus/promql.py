@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
-_BRACES = rf"""\{{(?:{_STRING}|[^"'`{{}}])*+\}}"""
+STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
+_BRACES = rf"""\{{(?:{STRING}|[^"'`{{}}])*+\}}"""
 _TOKEN = re.compile(
-    rf"""(?P<skipped>\#.*|{_STRING}|\[[^\]]*+\]|\d[\w.]*+(?:(?<=[eE])[-+]\d+)?
-      |(?i:by|without|on|ignoring|group_left|group_right)\s*+\((?:{_STRING}|[^)])*+\))
+    rf"""(?P<skipped>\#.*|{STRING}|\[[^\]]*+\]|\d[\w.]*+(?:(?<=[eE])[-+]\d+)?
+      |(?i:by|without|on|ignoring|group_left|group_right)\s*+\((?:{STRING}|[^)])*+\))
     |(?P<function>(?!(?i:and|or|unless|bool)\b)[A-Za-z_]\w*+)(?=\s*+\(|\s++(?i:by|without)\s*+\()
     |(?P<operator>[-+*/%^@]|(?i:bool|atan2|offset)(?![\w:]))
     |(?P<keyword>(?i:and|or|unless|group_left|group_right|inf|nan)(?![\w:]))
@@ -17,10 +17,10 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _GROUPING = (
-    rf"(?s){_STRING}|{_BRACES}|(?P<clause>(?i:by|on))\s*\((?P<labels>[^)]*)\)"
+    rf"(?s){STRING}|{_BRACES}|(?P<clause>(?i:by|on))\s*\((?P<labels>[^)]*)\)"
     r"|(?P<aggregation>(?i:sum|min|max|avg|count|group|stddev|stdvar|topk|bottomk|quantile))\s*\(|[\w:]+|."
 )
-_MATCHER = re.compile(rf"({_STRING}|\w++)\s*+(?:(=~|!~|!=|=)\s*+({_STRING}))?")
+_MATCHER = re.compile(rf"({STRING}|\w++)\s*+(?:(=~|!~|!=|=)\s*+({STRING}))?")
 
 
 def quote(text: str) -> str:
@@ -109,6 +109,12 @@ def _unquote(text: str) -> str:
     if text[0] in "\"'":
         return re.sub(r"""\\(["'\\])""", r"\1", text[1:-1])
     return text.strip("`")
+
+
+def is_a_selector(query: str) -> bool:
+    """One with a metric's name, and nothing else."""
+    token = _TOKEN.fullmatch(query.strip())
+    return bool(token and token["name"] and not token["window"])
 
 
 def fill(template: str, matchers: str, window: str) -> str:

@@ -1,7 +1,6 @@
 """Fetches a window of time at a resolution that suits it, and in bounded memory however many series match."""
 
 import math
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,6 +8,7 @@ from itertools import groupby
 from statistics import median_high
 
 from opsagent.clients.prometheus.client import LOOKBACK_SECONDS, Prometheus, QueryError, Series
+from opsagent.clients.prometheus.promql import is_a_selector
 
 MAX_SERIES = 200
 """Of more than these, the server picks the ones worth a look."""
@@ -19,7 +19,6 @@ _SCAN_POINTS = 4_000_000
 _PROBE_STEPS = 30
 _FEWEST_RUNS = 8
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
-_SELECTOR = re.compile(r"""\s*+[A-Za-z_:][\w:]*+\s*+(\{(?:"(?:[^"\\]|\\.)*+"|[^"{}#])*+\})?\s*+""")
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Range:
 
 def fetch_range(prometheus: Prometheus, query: str, start: datetime, end: datetime) -> Range:
     seconds = max(1, math.ceil(end.timestamp() - start.timestamp()))
-    selector = bool(_SELECTOR.fullmatch(query))
+    selector = is_a_selector(query)
     count = 1
     # A scalar cannot be counted, and a query's mistakes are better reported without our additions.
     with suppress(QueryError):

@@ -23,17 +23,19 @@ quantities:
   load 5m: {promql: "max(node_load5{$it})", worse: neither}
   load 15m: {promql: "max(node_load15{$it})", worse: neither}
   # ZFS gives its cache back down to a floor, but Linux does not count that as available.
+  # The label lets `or` keep both terms of the sum, where there is a second.
   memory:
     promql: >-
-      100 - 100 * min((node_memory_MemAvailable_bytes{$it} + clamp_min(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it}, 0)
-      or node_memory_MemAvailable_bytes{$it}) / node_memory_MemTotal_bytes{$it})
+      100 - 100 * sum(min(node_memory_MemAvailable_bytes{$it})
+      or label_replace(max(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it} > 0), "cache", "zfs", "", ""))
+      / max(node_memory_MemTotal_bytes{$it})
     unit: percent
     floor: 10
     bad_above: 90
   memory free:
     promql: >-
-      min(node_memory_MemAvailable_bytes{$it} + clamp_min(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it}, 0)
-      or node_memory_MemAvailable_bytes{$it})
+      sum(min(node_memory_MemAvailable_bytes{$it})
+      or label_replace(max(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it} > 0), "cache", "zfs", "", ""))
   zfs cache: {promql: "max(node_zfs_arc_size{$it} - node_zfs_arc_c_min{$it} > 0)", unit: bytes, worse: neither, words: [arc]}
   memory total: {promql: "max(node_memory_MemTotal_bytes{$it})"}
   oom kills: {promql: "sum(increase(node_vmstat_oom_kill{$it}[$window]))"}
@@ -65,6 +67,7 @@ quantities:
     promql: 100 * (1 - max(node_filesystem_files_free{$it}) / max(node_filesystem_files{$it} > 0))
     where: *can_fill
     per: mount
+  inodes free: {promql: "min(node_filesystem_files_free{$it})", where: *can_fill, per: mount, worse: neither}
   file descriptors: {promql: "max(node_filefd_allocated{$it})", limit: "max(node_filefd_maximum{$it})", floor: 5000}
   tracked connections:
     promql: max(node_nf_conntrack_entries{$it})
