@@ -107,7 +107,7 @@ class ControlPlane:
         ]
         self.start(name, *shared, *_FLAGS[name])
 
-    def start_api(self):
+    def start_api(self, *flags):
         folder, etcd, peer = self.folder, *(f"http://127.0.0.1:{free_port()}" for _ in range(2))
         (folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
         key = folder / "accounts.key"
@@ -133,6 +133,7 @@ class ControlPlane:
             "--kubelet-preferred-address-types=InternalIP",
             # So that a webhook with no endpoint fails at once, and no cluster address is ever dialled.
             "--enable-aggregator-routing=true",
+            *flags,
         )
 
         def ready():
@@ -150,13 +151,13 @@ class ControlPlane:
 
 
 @contextmanager
-def control_plane(parts=tuple(_FLAGS)):
+def control_plane(parts=tuple(_FLAGS), api_flags=()):
     with ExitStack() as stack:
         plane = ControlPlane(
             Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opsagent-cluster-")))
         )
         stack.callback(plane.close)
-        plane.start_api()
+        plane.start_api(*api_flags)
         for name in parts:
             plane.start_part(name)
         yield plane

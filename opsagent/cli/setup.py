@@ -1,16 +1,22 @@
 """opsagent init and doctor: getting a machine ready."""
 
 import os
+import re
+import sys
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from opsagent.cli import options, screen
 from opsagent.config import paths
-from opsagent.config.loading import SYSTEM_CONFIG, load_config, named_file
+from opsagent.config.loading import SYSTEM_CONFIG, Config, load_config, named_file
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import UsageError
+from opsagent.core.errors import OpsagentError, UsageError
+from opsagent.core.records import to_json
 
+_CLUSTER_SECONDS = 10
 _HEADER = """\
 # Your settings for opsagent. The defaults are below, commented out. To change one, remove the "# "
 # before it and before its section, such as `prometheus:`. `opsagent doctor` tests the result.
@@ -19,7 +25,13 @@ _HEADER = """\
 """
 
 
-def init(context: typer.Context, config: options.ConfigFile = None) -> None:
+def init(
+    context: typer.Context,
+    find: Annotated[
+        bool, typer.Option(help="Offer the monitoring servers on this machine and in the current cluster.")
+    ] = True,
+    config: options.ConfigFile = None,
+) -> None:
     """Write a starter config, with folders for your tools, checks and runbooks. Never overwrites."""
     named = named_file(options.config_flag(context, config))
     path = named or paths.config_home() / "config.yaml"
@@ -37,9 +49,39 @@ def init(context: typer.Context, config: options.ConfigFile = None) -> None:
         screen.warn(f"this file is now read instead of {SYSTEM_CONFIG}")
     from opsagent.doctor.packs import fitting
 
-    if packs := fitting(load_config(path)):
+    loaded = load_config(path)
+    if find:
+        _offer(loaded, path)
+    if packs := fitting(loaded):
         screen.note(f"These packs of tools fit this host. To switch them on, set packs: [{', '.join(packs)}]")
     screen.note("Edit it, then try: opsagent doctor")
+
+
+def _offer(config: Config, path: Path) -> None:
+    """At a terminal, a yes writes the setting. Elsewhere it is only shown."""
+    from opsagent.doctor import discovery
+
+    offers = discovery.on_this_machine(discovery.command_lines())
+    try:
+        offers += discovery.in_the_cluster(config, Deadline.after(_CLUSTER_SECONDS))
+    except OpsagentError as error:
+        screen.warn(f"could not look for Prometheus in the current cluster: {error}")
+    chosen = set()
+    for offer in offers:
+        if not (sys.stdin and sys.stdin.isatty()):
+            keys = ", ".join(f"{key}: {to_json(value)}" for key, value in offer.keys.items())
+            screen.note(f"Found {offer.what}. To use it, set {offer.section}: {{{keys}}}")
+        elif offer.section not in chosen and screen.confirm(f"Use {offer.what}, at {offer.keys['url']}?"):
+            chosen.add(offer.section)
+            path.write_text(
+                _with(path.read_text(encoding="utf-8"), offer.section, offer.keys), encoding="utf-8"
+            )
+
+
+def _with(starter: str, section: str, keys: dict[str, str]) -> str:
+    """The keys take the place of the section's `url`, which is its first."""
+    lines = "".join(f"  {key}: {to_json(value)}\n" for key, value in keys.items())
+    return re.sub(rf"(?m)^# ({section}:.*\n)# +url:.*\n", lambda match: match[1] + lines, starter)
 
 
 def _starter() -> str:
