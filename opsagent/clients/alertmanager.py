@@ -10,8 +10,8 @@ from opsagent.core.errors import ToolError
 
 T = TypeVar("T")
 _HINTS = {
-    401: "Check alertmanager.token, or username and password.",
-    403: "Check alertmanager.token, or username and password.",
+    401: "Check alertmanager.token, or however else it signs in.",
+    403: "Check alertmanager.token, or however else it signs in.",
     404: "Check alertmanager.url, with any path prefix.",
 }
 

@@ -3,14 +3,17 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
-from opsagent.config.endpoint import Url
+from opsagent.config.endpoint import Expiring, Url
 from opsagent.config.fields import Seconds
 from opsagent.core.errors import FieldError
 
 
 @dataclass(frozen=True)
-class McpServer:
+class McpServer(Expiring):
+    AWS_SERVICE: ClassVar[str] = "bedrock-agentcore"
+
     command: list[str] | None = None
     env: dict[str, str] = field(default_factory=dict)
     url: Url | None = None
@@ -27,7 +30,9 @@ class McpServer:
         if self.command and re.match(r"[\w.-]+ ", self.command[0]):
             items = ", ".join(self.command[0].split())
             raise FieldError("command", f"give each argument its own item, such as [{items}]")
-        for key, beside in (("env", "command"), ("headers", "url"), ("ca_file", "url")):
+        self.check_sign_in()
+        of_a_url = ("headers", "ca_file", "token_file", "token_command", "sigv4")
+        for key, beside in ({"env": "command"} | dict.fromkeys(of_a_url, "url")).items():
             if getattr(self, key) and not getattr(self, beside):
                 raise FieldError(key, f"applies only to a server with a `{beside}`; remove it")
 

@@ -20,7 +20,9 @@ class Request:
 
 
 def _server(replies):
-    server = ModelServer(*(reply if isinstance(reply, Raw) else Raw(body=reply) for reply in replies))
+    server = ModelServer(
+        *(reply if isinstance(reply, Raw) or callable(reply) else Raw(body=reply) for reply in replies)
+    )
     server.url = server.url.removesuffix("/v1")
 
     class Handler(server.RequestHandlerClass):
@@ -41,6 +43,6 @@ def _server(replies):
 
 @pytest.fixture
 def web_api():
-    """web_api(body or Raw, ...) starts a server. It has `url`, and `requests` holds each Request."""
+    """web_api(body, Raw or function, ...) starts a server. It has `url`, and `requests` holds each Request."""
     with ExitStack() as servers:
         yield lambda *replies: servers.enter_context(_server(replies))
