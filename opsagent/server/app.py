@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -22,12 +22,16 @@ from opsagent.core.errors import OpsagentError, UsageError, explain
 from opsagent.server.access import kept_token, new_token
 from opsagent.server.api import StatusRoutes
 from opsagent.server.guards import Guards
+from opsagent.server.inbox import Inbox
 from opsagent.server.mcp.route import McpRoute
 from opsagent.server.metrics import Metrics
 from opsagent.server.runner import BusyError, Runner, UnderWayError
 from opsagent.server.runs import RunRoutes
 from opsagent.server.webhook import Webhook
 from opsagent.service import Service
+
+if TYPE_CHECKING:
+    from opsagent.server.slack.bot import Bot
 
 STATIC = Path(__file__).parent / "static"
 # Docker kills a container 10 s after asking it to stop.
@@ -50,6 +54,7 @@ class Server(uvicorn.Server):
         """Where the config has none."""
         self._metrics = Metrics(service.catalogue.tools)
         self._runner = Runner(service, self._metrics)
+        self._runs = RunRoutes(service, self._runner)
         self._webhook = Webhook(service, self._runner, self._metrics)
         own = [host] if is_loopback(host) else [host, socket.gethostname()]
         # The guards come first, since they must see the real peer and not the one that a header names.
@@ -69,11 +74,19 @@ class Server(uvicorn.Server):
         )
         self._socket = _listen(host, port)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        self._slack = self._join_slack(host) if service.config.settings.slack.bot_token else None
+
+    def _join_slack(self, host: str) -> "Bot":
+        from opsagent.server.slack.bot import Bot
+
+        everywhere = host in ("", "0.0.0.0", "::")
+        page = f"http://{socket.gethostname()}:{self._socket.getsockname()[1]}" if everywhere else self.url
+        return Bot(self._service, self._runner, self._runs.pending, Inbox(self._service.config), page)
 
     def _app(self) -> Starlette:
         metrics = self._metrics.registry
         api = [
-            *RunRoutes(self._service, self._runner).routes(),
+            *self._runs.routes(),
             *StatusRoutes(self._service, self._runner).routes(),
         ]
         routes = [
@@ -100,10 +113,14 @@ class Server(uvicorn.Server):
 
     def serve_until_stopped(self) -> None:
         self._webhook.start()
+        if self._slack:
+            self._slack.start()
         self.run([self._socket])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._webhook.close()
+        if self._slack:
+            self._slack.close()
         await asyncio.gather(
             asyncio.to_thread(self._runner.close, _PARTING_SECONDS), super().shutdown(sockets)
         )

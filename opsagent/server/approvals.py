@@ -1,6 +1,7 @@
 """The calls that are waiting for a person's yes."""
 
 import secrets
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -20,11 +21,21 @@ WAIT = timedelta(minutes=30)
 _POLL_SECONDS = 0.1
 
 
+@dataclass(frozen=True)
+class Decision:
+    approved: bool
+    source: str
+    """Where it came from. Empty where nobody answered."""
+
+
+Show = Callable[[Json, Decision | None], None]
+"""Is told of a request when it begins to wait, and again with what became of it. It must not raise."""
+
+
 @dataclass
 class _Waiting:
     request: Json
-    answer: Future[tuple[bool, str]] = field(default_factory=Future)
-    """Whether it is approved, and where that came from."""
+    answer: Future[Decision] = field(default_factory=Future)
 
 
 class Approvals:
@@ -40,22 +51,23 @@ class Approvals:
     def decide(self, approval_id: str, approved: bool, source: str) -> bool:
         """Whether a call was waiting for this answer. An id stands for one call, and is good once."""
         if waiting := self._waiting.pop(approval_id, None):
-            waiting.answer.set_result((approved, source))
+            waiting.answer.set_result(Decision(approved, source))
         return waiting is not None
 
-    def grants(self, job: Job) -> Grants:
+    def grants(self, job: Job, show: Show = lambda request, decision: None) -> Grants:
         """Never with paths to read: only someone at this machine's command line can grant those."""
         source = ""
 
         def approve(call: Call) -> bool:
             nonlocal source
             source = "nobody"
-            approved, source = self._ask(job, call)
-            return approved
+            decision = self._ask(job, call, show)
+            source = decision.source
+            return decision.approved
 
         return Grants(approve, source=lambda: source)
 
-    def _ask(self, job: Job, call: Call) -> tuple[bool, str]:
+    def _ask(self, job: Job, call: Call, show: Show) -> Decision:
         approval_id, action = secrets.token_hex(16), job.events[-1].data
         waiting = _Waiting(
             {
@@ -74,6 +86,7 @@ class Approvals:
         self._runner.step_aside(job)
         self._waiting[approval_id], job.approval = waiting, waiting.request
         job.wake()
+        show(waiting.request, None)
         # The run's own clock is paused meanwhile, so only a stop ends this wait early.
         expiry = Deadline.after(WAIT.total_seconds())
         while not (job.deadline.stopped or expiry.expired or wait([waiting.answer], _POLL_SECONDS).done):
@@ -81,6 +94,8 @@ class Approvals:
         unanswered = self._waiting.pop(approval_id, None)
         job.approval = None
         job.wake()
+        decision = Decision(False, "") if unanswered else waiting.answer.result()
+        show(waiting.request, decision)
         if unanswered:
             why = (
                 "the run was stopped first"
@@ -88,4 +103,4 @@ class Approvals:
                 else f"nobody answered in {span(expiry.seconds)}"
             )
             raise DeniedError(f"{call.tool} changes things and was not approved, so it did not run: {why}.")
-        return waiting.answer.result()
+        return decision
