@@ -5,7 +5,17 @@ import pytest
 
 from bench import shift, synthetic
 from opsagent.analysis.risks import growing
+from opsagent.analysis.risks.gauges import gauges
+from opsagent.analysis.risks.records import Search
 from opsagent.analysis.risks.restarting import speeding_up
+from opsagent.analysis.risks.survey import survey
+from opsagent.clients.prometheus.client import Prometheus
+from opsagent.core.deadline import Deadline
+from opsagent.map.declaration import load_conventions
+from opsagent.map.learning import settled
+from opsagent.map.reading import Reader
+from opsagent.map.records import Metric, Thing, View
+from opsagent.map.system import SystemMap
 from tests.support import services
 from tests.support.needs import free_port
 
@@ -138,6 +148,50 @@ def test_no_data_and_no_server_are_never_all_clear(configure, call):
     assert (step.status, step.values) == ("empty", {}) and step.lead.startswith("Could not check")
     configure(prometheus={"url": f"http://127.0.0.1:{free_port()}"})
     assert call("risks").status == "error"
+
+
+def test_every_bundled_quantity_that_can_be_a_risk_is_read_by_a_valid_query(url, configure):
+    config = configure(prometheus={"url": url})
+    declared = load_conventions(config)[0]
+    metrics = {name: Metric("gauge") for found in declared for name in found.anchors}
+    metrics |= {
+        name: Metric("gauge")
+        for found in declared
+        for it in found.quantities.values()
+        if it.promql
+        for name in it.metrics
+    }
+    views = [View(settled(found, metrics), ["pod"], [["a"]]) for found in declared]
+    system = SystemMap(things=[Thing("service", "a", views=views)], replica_labels=["prometheus_replica"])
+    with Prometheus(config.settings.prometheus, Deadline.after(60)) as prometheus:
+        search = Search(Reader(prometheus, system), config.now(), DAY)
+        assert [text for text in survey(search).unchecked if "error" in text] == []
+        for gauge in gauges(system):
+            search.ask(growing._likeliest(f"({search.promql(gauge.free or gauge.signal)})"))
+    assert {gauge.resource for gauge in gauges(system)} >= {
+        "disk",
+        "heap",
+        "connections",
+        "queue",
+        "restarts",
+        "certificates",
+    }
+
+
+@pytest.mark.parametrize(
+    ("used", "is_a_risk"),
+    [
+        (lambda minutes: max(40, 90 - 2.5 * minutes), True),
+        (lambda minutes: min(90, max(40, 130 - 2.5 * minutes)), True),
+        (lambda minutes: 93 if minutes < 10 else 40, True),
+        (lambda minutes: 85 if minutes < 10 else 55, False),
+        (lambda minutes: 99 if minutes < 1 else 40, False),
+        (lambda minutes: max(40, 90 - 2.5 * (minutes % 1440 % 240)), False),
+    ],
+    ids=["surge", "surge that paused", "leap", "copied file", "spike", "habit"],
+)
+def test_a_rise_within_the_hour_is_a_risk_where_it_is_new_and_left_little_room(used, is_a_risk):
+    assert bool(shift.runs_out([(t, used((synthetic.START - t) / 60)) for t in shift.TIMES])) == is_a_risk
 
 
 def test_seeded_healthy_series_raise_under_one_alarm_in_a_hundred_and_leaks_are_found():

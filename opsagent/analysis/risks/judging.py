@@ -20,7 +20,9 @@ _LEAST_SHARE = 0.25
 _LONGEST_WARM_UP = 2 * DAY
 _STILL_TO_GROW = 2
 """An amount that will level off before it has added this many times its climb so far is not piling up."""
-_NEARLY_FULL, _HIGH, _LEAST_SURGE, _SURGE_SECONDS = 95, 80, 20, 3600
+_HIGH, _TIGHT, _NEARLY_FULL, _LEAST_SURGE = 80, 90, 95, 20
+"""Percent."""
+_SURGE_SECONDS = 3600
 
 
 def time_left(days: list[Point], hours: list[Point]) -> Forecast:
@@ -52,6 +54,12 @@ def _surge(days: list[Point], hours: list[Point]) -> Forecast | None:
     if (
         level - low < max(_LEAST_SURGE, FULL - level)
         or level < _high_before([*days, *hours], since) + _LEAST_SURGE / 2
+    ):
+        return None
+    # One step, as when a file is copied, says nothing of a next one unless it left very little room.
+    if (
+        sum(low + _LEAST_SURGE / 4 < value < level - _LEAST_SURGE / 4 for _, value in recent) < 2
+        and level <= _TIGHT
     ):
         return None
     rate = (hours[-1][1] - low) / (now - since)

@@ -8,7 +8,7 @@ from opsagent.analysis.fleet.survey import Row, Survey
 from opsagent.clients.machine import is_this_machine, machine_name
 from opsagent.clients.prometheus.addresses import Address
 from opsagent.clients.prometheus.client import Prometheus
-from opsagent.core.errors import InvalidCallError, ToolError, suggest
+from opsagent.core.errors import AmbiguousError, InvalidCallError, ToolError, suggest
 from opsagent.core.readings import Entity
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
@@ -83,7 +83,7 @@ def _the_host(system: SystemMap, name: str, url: str) -> Thing | None:
     best = max(((bool(host.views), host.seen) for host in found), default=None)
     found = [host for host in found if (bool(host.views), host.seen) == best]
     if len(found) > 1:
-        raise InvalidCallError(
+        raise AmbiguousError(
             f"{name!r} could be {first_few([host.name for host in found], 4)}. Give one of these."
         )
     return next(iter(found), None)
