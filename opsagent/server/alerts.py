@@ -30,13 +30,18 @@ def firing_id(labels: Mapping[str, str]) -> str:
 
 
 def picked(config: Config, name: str, wanted: str, deadline: Deadline) -> list[Alert]:
-    """The one firing, or resolved alert, that a row of the page stands for. Raises UsageError where it is gone."""
+    """The firing that a row of the page stands for, and those of other names, which may share its cause.
+
+    One that has resolved comes alone. Raises UsageError where it is gone.
+    """
 
     def among(alerts: list[Alert]) -> list[Alert]:
         return [alert for alert in alerts if firing_id(config.redactor.data(alert.labels)) == wanted][:1]
 
-    found = among(fetch(config.settings, deadline).with_muted().firing)
-    if found := found or among(history.resolved(config.settings, deadline, config.now(), name)):
+    now = fetch(config.settings, deadline)
+    if found := among(now.with_muted().firing):
+        return [*found, *(alert for alert in now.firing if not alert.is_named(name))]
+    if found := among(history.resolved(config.settings, deadline, config.now(), name)):
         return found
     raise UsageError(f"That firing of {name} has ended, and the last day's history does not hold it.")
 
@@ -50,11 +55,13 @@ class Firings:
     service: Service
     runner: Runner
 
-    def groups(self, groups: list[list[Alert]]) -> list[Json]:
-        return [
-            self._group(group, self.investigations(group[0].entity) if n < LINKED_NAMES else [])
-            for n, group in enumerate(groups)
-        ]
+    def groups(self, groups: list[list[Alert]], environment: str | None) -> list[Json]:
+        listed = []
+        for n, group in enumerate(groups):
+            runs = self.investigations(group[0].entity) if n < LINKED_NAMES else []
+            runs = [run for run in runs if not environment or _environment(run) in (None, environment)]
+            listed.append(self._group(group, runs) | ({"environment": environment} if environment else {}))
+        return listed
 
     def _group(self, group: list[Alert], runs: list[Run]) -> Json:
         firings = [self._firing(alert, group, runs) for alert in group[:_LISTED_FIRINGS]]
@@ -119,6 +126,8 @@ class Firings:
             since = datetime.fromisoformat(later.started) - began
             if since <= timedelta():
                 break
+            if _environment(later) != _environment(failed):
+                continue
             if _firings(failed) and _firings(later):
                 if _firings(failed)[0] in _firings(later):
                     return later
@@ -131,6 +140,11 @@ class Firings:
         about += [entity for step in run.steps[:1] for entity in step.entities]
         names = [entity.name for entity in about if entity.kind == "alert"]
         return self.investigations(Entity("alert", names[0])) if names else []
+
+
+def _environment(run: Run) -> str | None:
+    """One that never began has it only in its outline."""
+    return run.environment or (run.report or {}).get("environment")
 
 
 def _firings(run: Run) -> list[Json]:

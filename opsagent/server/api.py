@@ -1,7 +1,7 @@
 """The routes that say how things stand. They run on a thread, since they read files or the network."""
 
-from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,116 +10,143 @@ from starlette.routing import Route
 
 from opsagent import __version__
 from opsagent.analysis.alerts import history
-from opsagent.analysis.alerts.firing import Alert, fetch, grouped
+from opsagent.analysis.alerts.firing import Alert, Alerts, fetch, grouped
 from opsagent.clients.runbooks.library import load_library
-from opsagent.core.database import StorageError
+from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import InvalidCallError, OpsagentError, UsageError
-from opsagent.core.readings import Entity, Json
-from opsagent.map.picture import picture, surroundings
+from opsagent.core.readings import Entity
 from opsagent.server import runbooks
+from opsagent.server.alerts import LINKED_NAMES, Firings, firing_id, link
+from opsagent.server.bodies import environment_in
 from opsagent.server.checks import standings
+from opsagent.server.live import LiveRoutes
 from opsagent.server.runner import Runner
 from opsagent.service import Service
-from opsagent.shift.brief import gather
+from opsagent.shift.brief import ITEMS, gather
+from opsagent.tools.environments.overview import in_each, whole_map
 
 _READING_SECONDS = 10
-# Looking up an investigation takes a query, and in a storm nobody reads to the end of the list.
-_LINKED_ALERTS = 100
+_SURVEY_SECONDS = 30
+_WHOLE_BRIEF = 500
+"""Items of each section."""
 
 
 @dataclass
 class StatusRoutes:
     service: Service
-    runner: Runner | None = None
+    runner: Runner
+
+    def __post_init__(self) -> None:
+        self._firings = Firings(self.service, self.runner)
 
     def routes(self) -> list[Route]:
         return [
+            *LiveRoutes(self.service, self.runner, self._what_fires).routes(),
+            Route("/runs/{id}/retry", self.retry),
             Route("/tools", self.tools),
             Route("/alerts", self.alerts),
             Route("/alerts/resolved", self.resolved),
             Route("/brief", self.brief),
             Route("/map", self.map),
+            Route("/map/health", self.health),
             Route("/checks", self.checks),
             Route("/runbook", self.runbook),
             Route("/info", self.info),
         ]
 
+    def _config(self, request: Request) -> Config:
+        return self.service.config.within(environment_in(dict(request.query_params), self.service.config))
+
     def tools(self, _: Request) -> Response:
         return self._masked([tool.summary() for _, tool in sorted(self.service.catalogue.tools.items())])
 
-    def alerts(self, _: Request) -> Response:
-        settings = self.service.config.settings
-        if not (settings.alertmanager.url or settings.prometheus.url):
-            return JSONResponse({"source": None, "firing": [], "muted": 0, "warnings": []})
+    def alerts(self, request: Request) -> Response:
         try:
-            found = fetch(settings, Deadline.after(_READING_SECONDS))
+            answers, failures = _alerts_in(self._config(request))
         except OpsagentError as error:
             raise HTTPException(502, f"The alerts could not be read: {error}") from None
-        firing = self._groups(grouped(found.firing))
+        firing, warnings = [], failures
+        for environment, found in answers.items():
+            firing += self._firings.groups(grouped(found.firing), environment)
+            warnings += [f"{environment}: {text}" if environment else text for text in found.warnings]
         return self._masked(
-            {"source": found.source, "firing": firing, "muted": len(found.muted), "warnings": found.warnings}
+            {
+                "source": " and ".join(dict.fromkeys(found.source for found in answers.values())) or None,
+                "firing": sorted(firing, key=lambda group: group["rank"]),
+                "muted": sum(len(found.muted) for found in answers.values()),
+                "warnings": warnings,
+            }
         )
+
+    def _what_fires(self) -> object:
+        answers, failures = _alerts_in(self.service.config)
+        return len(failures), [
+            (sorted(f"{firing_id(alert.labels)} {alert.started}" for alert in found.firing), len(found.muted))
+            for found in answers.values()
+        ]
+
+    def resolved(self, request: Request) -> Response:
+        deadline = Deadline.after(_READING_SECONDS)
+        try:
+            answers, _ = in_each(
+                self._config(request),
+                lambda own: history.resolved(own.settings, deadline, own.now()),
+                deadline,
+            )
+        except OpsagentError as error:
+            raise HTTPException(502, f"The resolved alerts could not be read: {error}") from None
+        groups = []
+        for environment, ended in answers.items():
+            by_name: dict[str, list[Alert]] = {}
+            for alert in ended:
+                if not alert.heartbeat:
+                    by_name.setdefault(alert.name, []).append(alert)
+            groups += self._firings.groups(list(by_name.values())[:LINKED_NAMES], environment)
+        return self._masked(groups)
 
     def map(self, request: Request) -> Response:
         name = request.query_params.get("name", "")
         try:
-            known = surroundings(self.service.config, Deadline.after(_READING_SECONDS), name)
-            return self._masked(picture(known, name))
+            return self._masked(whole_map(self._config(request), Deadline.after(_READING_SECONDS), name))
         except InvalidCallError as error:
             raise HTTPException(404, str(error)) from None
         except OpsagentError as error:
             raise HTTPException(502, f"The map could not be learnt: {error}") from None
 
-    def resolved(self, _: Request) -> Response:
-        config = self.service.config
-        try:
-            ended = history.resolved(config.settings, Deadline.after(_READING_SECONDS), config.now())
-        except OpsagentError as error:
-            raise HTTPException(502, f"The resolved alerts could not be read: {error}") from None
-        by_name: dict[str, list[Alert]] = {}
-        for alert in ended:
-            if not alert.heartbeat:
-                by_name.setdefault(alert.name, []).append(alert)
-        return self._masked(self._groups(list(by_name.values())[:_LINKED_ALERTS]))
+    def health(self, request: Request) -> Response:
+        from opsagent.server.health import survey
 
-    def _groups(self, groups: list[list[Alert]]) -> list[Json]:
-        return [
-            {
-                "name": group[0].name,
-                "severity": group[0].severity,
-                "rank": group[0].rank,
-                "summary": group[0].summary,
-                "started": group[0].started and group[0].started.isoformat(),
-                "ended": group[0].ended and group[0].ended.isoformat(),
-                "count": len(group),
-                "instances": list(dict.fromkeys(alert.instance for alert in group if alert.instance)),
-                "heartbeat": group[0].heartbeat,
-                "investigation": self._investigation(group[0].entity) if n < _LINKED_ALERTS else None,
-            }
-            for n, group in enumerate(groups)
-        ]
+        try:
+            return self._masked(survey(self._config(request), Deadline.after(_SURVEY_SECONDS)))
+        except OpsagentError as error:
+            raise HTTPException(502, f"No health could be read: {error}") from None
+
+    def retry(self, request: Request) -> Response:
+        try:
+            later = self._firings.retry(self.service.history.get(request.path_params["id"]))
+        except UsageError as error:
+            raise HTTPException(404, str(error)) from None
+        return JSONResponse(later and link(later))
 
     def brief(self, request: Request) -> Response:
+        query = request.query_params
+        most = _WHOLE_BRIEF if query.get("all") == "true" else ITEMS
         try:
-            return self._masked(
-                gather(self.service, request.query_params.get("since", "12h")[:100]).to_json()
-            )
+            service = self.service.within(query.get("environment"))
+            return self._masked(gather(service, query.get("since", "12h")[:100], most=most).to_json())
         except UsageError as error:
             raise HTTPException(400, str(error)) from None
 
     def checks(self, _: Request) -> Response:
         found = standings(self.service)
         for check in found["checks"]:
-            check["investigation"] = self._investigation(Entity("check", check["name"]))
+            # One from before the check last changed its mind explains another failure.
+            newest = self._firings.investigations(Entity("check", check["name"]), 1)
+            since = datetime.fromisoformat(check["since"]) if check["since"] else None
+            current = [run for run in newest if not since or datetime.fromisoformat(run.started) >= since]
+            check["investigation"] = link(current[0]) if current else None
         return self._masked(found)
-
-    def _investigation(self, about: Entity) -> Json | None:
-        """The newest. A history that cannot be read is no reason to hide what is wrong now."""
-        with suppress(StorageError):
-            for run in self.service.history.investigations([about], 1):
-                return {"id": run.id, "status": run.status, "started": run.started}
-        return None
 
     def runbook(self, request: Request) -> Response:
         config, query = self.service.config, request.query_params
@@ -137,6 +164,8 @@ class StatusRoutes:
                 "version": __version__,
                 "model": service.backend.name,
                 "problems": service.catalogue.problems,
+                "environments": list(service.config.environments),
+                "environment": service.config.environment,
                 "timezone": getattr(now.tzinfo, "key", None),
                 "utc_offset": f"{now:%z}",
             }
@@ -144,3 +173,8 @@ class StatusRoutes:
 
     def _masked(self, data: object) -> Response:
         return JSONResponse(self.service.config.redactor.data(data))
+
+
+def _alerts_in(config: Config) -> tuple[dict[str | None, Alerts], list[str]]:
+    deadline = Deadline.after(_READING_SECONDS)
+    return in_each(config, lambda own: fetch(own.settings, deadline), deadline)

@@ -1,13 +1,16 @@
 """In a real browser: alerts, checks and what an investigation found."""
 
 import re
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 import requests
 from playwright.sync_api import expect
 
+from opsagent.config.loading import load_config
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Chart, Step
 from opsagent.server import webhook
@@ -93,7 +96,7 @@ def test_an_incident_reads_from_its_cause_to_its_runbook_also_at_320_px(page, ho
     runbook.get_by_role("link", name="roll back").click()
     expect(page.get_by_role("heading", name="Undo")).to_be_focused()
     assert server.get("/api/runbook", params={"path": __file__}).status_code == 404
-    for section in ("Ask", "Alerts", "Checks", "Brief", "Tools", "Runs"):
+    for section in ("Ask", "Alerts", "Checks", "System", "Brief", "Tools", "Runs"):
         go(page, section)
         expect(page.locator("main .runbook, main .skeleton")).to_have_count(0)
         assert clipped(page) == []
@@ -152,7 +155,9 @@ def test_a_webhooks_failed_investigation_is_retried_and_can_be_started_again(pag
     wait_for(lambda: server.get("/api/runs?status=answered").json(), "the second try")
     (failed,) = server.get("/api/runs?status=error").json()
     page.goto(f"{server.url}/#/runs/{failed['id']}")
-    expect(button(page, "Investigate again")).to_be_visible()
+    expect(page.locator(".answer")).to_contain_text(CAUSE)
+    assert failed["id"] not in page.url
+    page.get_by_role("link", name="An earlier try").click()
     button(page, "Try again").click()
     expect(page.locator(".answer")).to_contain_text(CAUSE)
     with page.expect_request("**/api/investigate") as again:
@@ -169,27 +174,38 @@ def test_only_a_check_that_passed_lately_is_green(page, script, host, write, cli
     script(CAUSE)
     shell_tool("queue", "echo 120")
     declare("fine"), declare("failing", 100), declare("lapsed", every="1m"), declare("spoilt")
+    declare("abandoned", 100, every="1m")
+    declare("manual")
     deleted = declare("deleted")
     cli("check")
     cli("check", "--ask", "Is the one-off queue under 5?")
     deleted.unlink()
+    # It was run by hand nine, five and two days ago.
+    with closing(sqlite3.connect(load_config().state_dir / "checks.db")) as db, db:
+        db.execute(
+            "UPDATE checks SET memory = json_set(memory, '$.checked', ?, '$.pauses', json(?)) WHERE name = 'manual'",
+            (time.time() - 2 * 86400, str([4 * 86400, 3 * 86400])),
+        )
     declare("fresh")
     write("checks.d/spoilt.yaml", "tool: [")
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + 900)
     page.goto(f"{host().url}/#/checks")
-    expect(page.locator(".rows li")).to_have_count(5)
+    expect(page.locator(".rows li")).to_have_count(7)
     states = {
         "fine": "ok",
         "failing": "critical",
         "lapsed": "stopped running",
+        "manual": "stopped running",
         "spoilt": "broken",
         "fresh": "not run yet",
     }
     for name, state in states.items():
         expect(row(page, name).locator(".pill")).to_have_text(state)
     expect(page.locator("main .pill.good")).to_have_count(1)
-    expect(page.locator("nav [href$=checks] .count.bad")).to_have_text("4")
+    expect(page.locator("nav [href$=checks] .count.bad")).to_have_text("6")
+    expect(row(page, "abandoned").locator(".pill.bad")).to_have_text("stopped running")
+    expect(button(page, "Investigate abandoned")).to_be_visible()
 
     button(page, "Investigate failing").click()
     expect(page.locator(".answer")).to_contain_text(CAUSE)

@@ -101,7 +101,7 @@ def test_a_failure_while_the_answer_is_checked_again_is_shown_and_the_draft_labe
     server = host()
     page.goto(server.url)
     ask(page, "How full?")
-    expect(page.locator(".answer")).to_contain_text(re.compile("Failed.*did not accept.*bad key"))
+    expect(page.locator(".answer")).to_contain_text(re.compile("Failed.*The model failed.*scripted.*bad key"))
     expect(page.locator(".answer .draft")).to_contain_text(re.compile("Draft, not accepted.*97.5%"))
     assert server.get("/api/runs").json()[0]["status"] == "error"
 
@@ -109,8 +109,8 @@ def test_a_failure_while_the_answer_is_checked_again_is_shown_and_the_draft_labe
 @pytest.mark.parametrize(
     ("reply", "said"),
     [
-        (Raw(hang_up=True), "could not be reached"),
-        (Raw(502, "<html><h1>Bad Gateway</h1></html>"), "A web page"),
+        (Raw(hang_up=True), "cannot reach it"),
+        (Raw(502, "<html><h1>Bad Gateway</h1></html>"), "a web page"),
     ],
 )
 def test_a_model_that_is_down_gets_plain_words_and_another_try(page, script, host, reply, said):

@@ -52,7 +52,7 @@ def test_steps_appear_live_and_the_link_shows_the_same_thread(page, script, host
 
     ask(page, "Sure?")
     expect(page.locator(".prose")).to_have_text(["It is 42.", "Yes, 42."])
-    expect(page.locator(".evidence button")).to_have_count(1)
+    expect(page.locator(".evidence button")).to_have_count(2)
     live = page.locator(".thread").text_content()
     page.get_by_text("Copy link").last.click()
     link = page.evaluate("navigator.clipboard.readText()")
@@ -83,7 +83,7 @@ def test_text_stays_text_and_doubt_is_shown_also_on_a_phone(page, script, host, 
     expect(page.locator("mark")).to_have_text("97.5%")
     for part in ("h1", ".step .thought", ".lead", ".series", ".prose"):
         expect(page.locator(part).first).to_contain_text(MARKUP)
-    expect(page.locator(".step.turn .draft")).to_contain_text(re.compile("Draft, not accepted.*97.5%"))
+    expect(page.locator(".step.turn .draft")).to_contain_text(re.compile("Draft, withdrawn.*97.5%"))
     assert page.locator(".chart .line").count() == 2, "the gap is not drawn over"
     page.locator(".plot").press("ArrowLeft")
     expect(page.locator(".readout b")).to_have_text("5")
@@ -148,6 +148,7 @@ def test_without_the_token_there_is_only_the_sign_in(page, configure, host):
     expect(page.locator("main")).to_contain_text("There is no run")
     expect(page.locator("body")).to_contain_text("An old question")
     page.evaluate("sessionStorage.setItem('opsagent.token', 'changed since')")
+    page.get_by_role("link", name="Alerts").click()
     expect(page.get_by_role("dialog")).to_be_visible()
     expect(wrong).to_be_hidden()
     assert "An old question" not in page.content()

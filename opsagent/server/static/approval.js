@@ -16,8 +16,7 @@ export function call({ tool, params }) {
 
 /** Shows the arguments as they will run, defaults included. Its buttons work once it has been on screen. */
 export function approvalBox(approval) {
-  const decide = (approve) => async (event) => {
-    if (event.detail > 1) return;
+  const decide = (approve) => async () => {
     box.disabled = true;
     try {
       await post(`approvals/${approval.id}`, { approve });
@@ -27,8 +26,7 @@ export function approvalBox(approval) {
     }
     feeds.approvals.refresh();
   };
-  const button = (selector, text, approve) =>
-    h(selector, { disabled: "", click: decide(approve), keydown: (event) => event.repeat && event.preventDefault() }, text);
+  const button = (selector, text, approve) => h(selector, { disabled: "", click: decide(approve) }, text);
   const buttons = [button("button.primary", "Approve", true), button("button", "Deny", false)];
   const [shown, problem] = [call(approval), h("div.stack")];
   const box = h("fieldset.approval", { tabindex: -1, "aria-label": "Approval" },

@@ -3,31 +3,46 @@
 import { h, svg } from "./dom.js";
 import { amount, when } from "./format.js";
 
+const NEIGHBOURS = 3;
+
 const extent = (values) => [Math.min(...values), Math.max(...values)];
 
 export const charts = (all) => {
-  const drawn = all.filter(({ points }) => points.length > 1).map(chart);
+  const drawn = all.filter(({ points }) => points.length > 1).map((series) => chart(series));
   return drawn.length > 0 && h("div.charts", drawn);
 };
 
+/**
+ * Whether data is missing in the nth pause. It is judged by the pauses around it, since samples may be denser in one
+ * part than in another. Thinned or irregular samples leave long pauses by chance, so there it takes a longer one.
+ */
+function isGap(pauses, n) {
+  const around = [...pauses.slice(Math.max(n - NEIGHBOURS, 0), n), ...pauses.slice(n + 1, n + 1 + NEIGHBOURS)].sort((a, b) => b - a);
+  // The longest may be another gap.
+  const usual = around[around.length > 2 ? 1 : 0];
+  return pauses[n] > usual * (around.at(-1) > 0.9 * usual ? 2.5 : 6);
+}
+
 /** The points in stretches, split where data is missing: a line across a gap would invent it. */
 function stretches(points) {
-  const steps = points.slice(1).map(([at], n) => at - points[n][0]).sort((a, b) => a - b);
-  const longest = 4 * steps[Math.floor((steps.length - 1) * 0.75)];
+  const pauses = points.slice(1).map(([at], n) => at - points[n][0]);
   const found = [];
   points.forEach((point, n) => {
-    if (n === 0 || point[0] - points[n - 1][0] > longest) found.push([]);
+    if (n === 0 || isGap(pauses, n - 1)) found.push([]);
     found.at(-1).push(point);
   });
   return found;
 }
 
-function chart({ label, points, unit }) {
-  const number = (value) => amount(value, unit);
+/** `onset` is a Unix time to mark. */
+export function chart({ label, points, unit }, onset) {
   const [first, last] = extent(points.map(([at]) => at));
   const [low, high] = extent(points.map(([, value]) => value));
   // Rounding noise in a steady series must not be blown up into a saw.
   const flat = high - low <= 1e-4 * Math.abs(high);
+  // As many digits as it takes to tell the two ends of the scale apart.
+  const more = flat ? 0 : [0, 1, 2, 3].find((digits) => amount(low, unit, digits) !== amount(high, unit, digits));
+  const number = (value) => amount(value, unit, more);
   const x = (at) => (100 * (at - first)) / (last - first || 1);
   const y = (value) => (flat ? 50 : 90 - (80 * (value - low)) / (high - low));
   const lines = stretches(points).flatMap((stretch) => {
@@ -38,6 +53,7 @@ function chart({ label, points, unit }) {
     ];
   });
   const grid = svg("path.grid", { d: flat ? "" : "M0,10H100M0,90H100" });
+  const began = onset >= first && onset <= last && svg("path.onset", { d: `M${x(onset)},0V100` }, svg("title", `Began ${when(onset * 1000)}`));
   const [marker, readout] = [h("i.marker"), h("span.readout")];
   let current;
 
@@ -61,7 +77,7 @@ function chart({ label, points, unit }) {
       pointermove: hover, pointerleave: toPeak,
       keydown: ({ key }) => point(current + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0)),
     },
-    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, grid, lines), marker);
+    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, grid, lines, began), marker);
   toPeak();
   return h("figure.chart",
     h("figcaption", h("span.series", { title: label }, label), readout),

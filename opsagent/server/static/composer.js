@@ -29,7 +29,8 @@ export function keep(question = "", inPlaceOf = "") {
 export function composeFor(shown) {
   thread = shown;
   const stoppable = Boolean(thread?.stoppable);
-  if (!stoppable && document.activeElement === stop) box.focus();
+  // Not to a half-typed question, which a second Enter meant for Stop would send.
+  if (!stoppable && document.activeElement === stop) (box.value ? byId("view") : box).focus();
   [send.hidden, stop.hidden, send.disabled] = [stoppable, !stoppable, Boolean(thread?.busy)];
   box.placeholder = thread?.id ? "Ask a follow-up" : "Ask a question";
 }
@@ -50,7 +51,7 @@ box.addEventListener("keydown", (event) => {
   // In an input method, as for Chinese, Enter picks a word.
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
-  form.requestSubmit();
+  if (!event.repeat) form.requestSubmit();
 });
 stop.addEventListener("click", () => thread.stop());
 byId("skip").addEventListener("click", () => box.focus());

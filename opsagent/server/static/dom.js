@@ -24,4 +24,12 @@ export function svg(selector, ...rest) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
 }
 
+/** Replaces the children, and gives the keyboard's focus to the control that stands for the one that had it. */
+export function redraw(element, ...children) {
+  const nameOf = (control) => control.className + (control.getAttribute("href") ?? control.ariaLabel ?? (control.title || control.textContent));
+  const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
+  element.replaceChildren(...children);
+  if (focused) [...element.querySelectorAll("a, button")].find((control) => nameOf(control) === focused)?.focus({ preventScroll: true });
+}
+
 export const byId = (id) => document.getElementById(id);

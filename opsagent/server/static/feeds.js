@@ -1,44 +1,62 @@
-// The lists that several views show. Each is fetched once for all of them, and kept fresh.
+// The lists that the views show. Each is fetched again when the server says that what it rests on has changed.
 
 import { Unreachable, get } from "./api.js";
-import { h } from "./dom.js";
+import { h, redraw } from "./dom.js";
+import { inEnvironment } from "./environment.js";
+import { onNews } from "./live.js";
 import { failure, skeleton } from "./widgets.js";
 
-const REFRESH_MS = 15_000;
-const APPROVALS_MS = 2000;
+/** Those that something on the page is watching. */
+const watched = new Set();
 
-class Feed {
-  #path;
+export class Feed {
+  #read;
+  #topics;
   #state = {};
   #seen;
-  #asked = 0;
-  #answered = 0;
+  #reading = null;
+  #stale = false;
   #watchers = new Map();
 
-  constructor(path) {
-    this.#path = path;
+  /** `source` is a path, or a function that gives the data. */
+  constructor(source, ...topics) {
+    this.#read = typeof source === "string" ? () => get(source) : source;
+    this.#topics = topics;
   }
 
-  refresh = async () => {
-    const turn = ++this.#asked;
-    const state = await get(this.#path).then((data) => ({ data }), (error) => ({ error }));
-    if (turn < this.#answered) return;
-    // A list that cannot be read must not look quiet. While the server is away it is kept, marked as old.
-    if (state.error instanceof Unreachable) state.old = this.#state.data ?? this.#state.old;
-    [this.#state, this.#answered] = [state, turn];
-    // Drawing again takes the keyboard's focus away, so wait for news, or for "5m ago" to change.
-    const seen = JSON.stringify([this.#state.data ?? this.#state.error.message, Math.floor(Date.now() / 60_000)]);
-    if (seen === this.#seen) return;
-    this.#seen = seen;
-    for (const [element, draw] of this.#watchers) {
-      if (element.isConnected) draw(this.#state);
-      else this.#watchers.delete(element);
-    }
+  /** One request at a time, so that a slow source cannot use up the browser's connections. */
+  refresh = () => {
+    this.#stale = true;
+    return (this.#reading ??= this.#catchUp().finally(() => (this.#reading = null)));
   };
+
+  async #catchUp() {
+    while (this.#stale) {
+      this.#stale = false;
+      const state = await this.#read().then((data) => ({ data }), (error) => ({ error }));
+      // A list that cannot be read must not look quiet. While the server is away it is kept, marked as old.
+      if (state.error instanceof Unreachable) state.old = this.#state.data ?? this.#state.old;
+      this.#state = state;
+      // "5m ago" changes with the minute.
+      const seen = JSON.stringify([state.data ?? state.error.message, Math.floor(Date.now() / 60_000)]);
+      if (seen === this.#seen) continue;
+      this.#seen = seen;
+      for (const [element, draw] of this.#watchers) if (element.isConnected) draw(state);
+    }
+  }
+
+  /** A hidden tab reads nothing but approvals, which its title tells of. */
+  hear(changed) {
+    for (const element of this.#watchers.keys()) if (!element.isConnected) this.#watchers.delete(element);
+    if (!this.#watchers.size) return watched.delete(this);
+    if (document.hidden && this !== feeds.approvals) return;
+    if (changed((versions) => this.#topics.map((topic) => versions[topic]))) this.refresh();
+  }
 
   /** Calls `draw({data, error})` now and on each change, for as long as the element is on the page. */
   watch(element, draw) {
     this.#watchers.set(element, draw);
+    watched.add(this);
     draw(this.#state);
     return element;
   }
@@ -48,32 +66,24 @@ class Feed {
     const element = h("div.feed");
     this.refresh();
     return this.watch(element, ({ data, error, old }) =>
-      element.replaceChildren(data ? render(data) : error ? failure(error, this.refresh) : skeleton(), old ? h("div.old", render(old)) : ""));
+      redraw(element, data ? render(data) : error ? failure(error, this.refresh) : skeleton(), old ? h("div.old", render(old)) : ""));
   }
 }
+
+/** Of the environment that is picked. */
+export const feedOf = (path, ...topics) => new Feed(() => get(inEnvironment(path)), ...topics);
 
 export const feeds = {
   info: new Feed("info"),
   tools: new Feed("tools"),
-  alerts: new Feed("alerts"),
-  checks: new Feed("checks"),
-  runs: new Feed("runs?limit=40&checks=false&summary=true"),
-  approvals: new Feed("approvals"),
+  alerts: feedOf("alerts", "alerts", "runs", "minute"),
+  checks: new Feed("checks", "checks", "runs", "minute"),
+  runs: new Feed("runs?limit=40&checks=false&summary=true", "runs", "minute"),
+  approvals: new Feed("approvals", "approvals"),
 };
 
-/** A list that costs the sources too much to be kept fresh, so it is read when its screen opens. */
-export const readOnce = (path, render) => new Feed(path).view(render);
-
 export function keepFresh() {
-  const refreshAll = () => document.hidden || Object.values(feeds).forEach((feed) => feed.refresh());
-  document.addEventListener("visibilitychange", refreshAll);
-  setInterval(refreshAll, REFRESH_MS);
-  // Also in a hidden tab, whose title then tells of it.
-  setInterval(feeds.approvals.refresh, APPROVALS_MS);
-  // That list is the first to notice that the server is back.
-  let away = true;
-  feeds.approvals.watch(document.body, ({ error }) => {
-    if (away && !error) for (const feed of Object.values(feeds)) feed.refresh();
-    away = Boolean(error);
-  });
+  const hear = (changed) => watched.forEach((feed) => feed.hear(changed));
+  onNews(hear);
+  document.addEventListener("visibilitychange", () => hear(() => true));
 }

@@ -37,32 +37,36 @@ const number = (value, digits = 4) =>
     ? { maximumSignificantDigits: digits, maximumFractionDigits: 0, roundingPriority: "morePrecision" }
     : { maximumSignificantDigits: digits, notation: "compact", compactDisplay: "long" });
 
-export function size(bytes, base = 1000) {
+export function size(bytes, base = 1000, more = 0) {
   const power = Math.max(0, Math.min(5, Math.floor(Math.log(Math.abs(bytes)) / Math.log(base))));
   const scaled = bytes / base ** power;
-  return `${number(scaled, base === 1000 && Math.abs(scaled) < 10 ? 2 : 3)} ${SIZES[base][power]}`;
+  return `${number(scaled, more + (base === 1000 && Math.abs(scaled) < 10 ? 2 : 3))} ${SIZES[base][power]}`;
 }
 
-function span(seconds) {
-  if (seconds && Math.abs(seconds) < 1) return `${number(seconds * 1000, 3)} ms`;
+function span(seconds, more) {
+  if (seconds && Math.abs(seconds) < 1) return `${number(seconds * 1000, 3 + more)} ms`;
   const [unit, length] = SPANS.find(([, length]) => Math.abs(seconds) >= 2 * length) ?? [];
-  return unit ? `${number(seconds / length, 3)} ${unit}s` : `${number(seconds, 3)} s`;
+  return unit ? `${number(seconds / length, 3 + more)} ${unit}s` : `${number(seconds, 3 + more)} s`;
 }
 
 const UNITS = {
-  percent: (value) => `${number(value)}%`,
-  bytes: (value) => size(value),
-  bytes_per_second: (value) => `${size(value)}/s`,
-  per_second: (value) => `${number(value)}/s`,
+  percent: (value, more) => `${number(value, 4 + more)}%`,
+  bytes: (value, more) => size(value, 1000, more),
+  bytes_per_second: (value, more) => `${size(value, 1000, more)}/s`,
+  per_second: (value, more) => `${number(value, 4 + more)}/s`,
   seconds: span,
 };
 
 export const words = (name) => name.replaceAll("_", " ");
 
-/** A reading's or a chart's value, with its unit. */
-export function amount(value, unit) {
+/** A reading's or a chart's value, with its unit, and with `more` digits than usual. */
+export function amount(value, unit, more = 0) {
   if (typeof value !== "number") return value ?? "no value";
-  return Object.hasOwn(UNITS, unit) ? UNITS[unit](value) : `${number(value)} ${words(unit ?? "")}`.trim();
+  return Object.hasOwn(UNITS, unit) ? UNITS[unit](value, more) : `${number(value, 4 + more)} ${words(unit ?? "")}`.trim();
+}
+
+export function tokens({ prompt_tokens: read, cached_tokens: cached, completion_tokens: written }) {
+  return read > 0 && `${plural(read, "token")} in${cached ? ` (${cached.toLocaleString("en")} cached)` : ""}, ${written.toLocaleString("en")} out`;
 }
 
 export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);

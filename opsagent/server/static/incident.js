@@ -35,10 +35,26 @@ const earlier = (runs) =>
       h("li", h("a", { href: `#/runs/${id}` }, when(started)), `: ${cause?.summary ?? (cause || "no cause was found")}`,
         actions?.length > 0 && h("p.muted", `Approved then: ${actions.map(asText).join(", ")}`)))));
 
-export const incident = (report) => [
+/** What the picture and the action above have shown is not shown again. */
+function besidesTheChain({ chain = [], action, evidence = [], timeline: dated, next_steps: steps = [], ...rest }) {
+  const shown = new Set(chain.map(({ summary }) => summary));
+  return {
+    ...rest,
+    evidence: evidence.filter(({ summary }) => !shown.has(summary)),
+    timeline: dated?.some(({ summary }) => !shown.has(summary)) ? dated : [],
+    next_steps: steps.filter((step) => !(action && !step.kind && (step.command ?? null) === (action.command ?? null))),
+  };
+}
+
+export const incident = (report) => parts(besidesTheChain(report));
+
+const parts = (report) => [
+  part("One incident", report.alerts?.length > 1 ? report.alerts : [], bullets),
   part("Evidence", report.evidence, findings),
   part("Timeline", report.timeline, timeline),
   part("Next steps", report.next_steps, nextSteps),
+  part(report.cause ? "Runners-up" : "The best candidates", report.candidates, findings),
+  part("Also firing, with no known link", report.other_alerts, bullets),
   h("div.pair", part("Ruled out", report.ruled_out, bullets), part("Not checked", report.unchecked, bullets)),
   part("Has this happened before?", report.earlier, earlier),
 ];

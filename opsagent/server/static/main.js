@@ -1,14 +1,18 @@
 // Starts the page, and shows what the address names: #/runs/ID, or one of the pages.
 
 import { approvalBanner } from "./approval.js";
+import "./clicks.js";
 import { composeFor, onQuestion } from "./composer.js";
 import { byId } from "./dom.js";
+import { environment } from "./environment.js";
 import { feeds, keepFresh } from "./feeds.js";
+import { goLive } from "./live.js";
 import { pages } from "./pages.js";
+import { restoreScroll } from "./place.js";
 import { drawSide, markCurrent } from "./side.js";
 import { Thread } from "./thread.js";
 
-const PAGES = pages((about, name) => open().start("investigate", about, `Investigate ${name}`));
+const PAGES = pages((about, name) => open().start("investigate", { ...about, environment: about.environment ?? environment() }, `Investigate ${name}`));
 const [view, banner] = [byId("view"), byId("approvals")];
 let shown = null;
 
@@ -16,7 +20,7 @@ function show(element, thread = null) {
   shown?.leave();
   shown = thread;
   view.replaceChildren(element);
-  view.scrollTop = 0;
+  restoreScroll();
   update();
 }
 
@@ -33,7 +37,7 @@ function newThread() {
   thread.addEventListener("change", () => {
     feeds.runs.refresh();
     if (thread !== shown) return;
-    if (thread.id) history.replaceState(null, "", `#/runs/${thread.id}`);
+    if (thread.id && location.hash.split("?")[0] !== `#/runs/${thread.id}`) history.replaceState(null, "", `#/runs/${thread.id}`);
     update();
   });
   show(thread.element, thread);
@@ -50,7 +54,7 @@ function route() {
   if (!view.isConnected) return;
   const [path, query] = location.hash.split("?");
   const [, section = "", ...rest] = path.split("/");
-  if (section === "runs" && rest[0]) newThread().load(rest[0]);
+  if (section === "runs" && rest[0]) newThread().load(rest[0], query === "as-it-was");
   else show(PAGES[Object.hasOwn(PAGES, section) ? section : ""](rest, new URLSearchParams(query)));
 }
 
@@ -58,7 +62,7 @@ function route() {
 await feeds.info.refresh();
 drawSide();
 approvalBanner(banner, update);
-onQuestion((question) => (shown ?? open()).start("run", { question }, question));
+onQuestion((question) => (shown ?? open()).start("run", { question, environment: environment() }, question));
 addEventListener("hashchange", () => {
   route();
   view.focus();
@@ -67,4 +71,5 @@ banner.addEventListener("click", () => view.querySelector(".approval")?.focus())
 document.body.classList.remove("starting");
 route();
 keepFresh();
+goLive();
 if (!shown && matchMedia("(hover: hover)").matches) byId("question").focus();

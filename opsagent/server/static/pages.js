@@ -2,10 +2,11 @@
 
 import { brief } from "./brief.js";
 import { h } from "./dom.js";
-import { feeds, readOnce } from "./feeds.js";
+import { feedOf, feeds } from "./feeds.js";
 import { alertList, checkList, example, resolvedList, toolList } from "./lists.js";
 import { runbook } from "./runbook.js";
 import { runSearch } from "./search.js";
+import { system } from "./system.js";
 import { notice } from "./widgets.js";
 
 const ROWS_AT_HOME = 3;
@@ -34,9 +35,10 @@ export const pages = (investigate) => ({
   alerts: () =>
     page("Alerts", "What is firing now, worst first.",
       feeds.alerts.view((data) => alertList(data, investigate)),
-      readOnce("alerts/resolved", (data) => resolvedList(data, investigate))),
+      feedOf("alerts/resolved", "alerts", "runs", "minute").view((data) => resolvedList(data, investigate))),
   brief: (_, query) => page("Brief", "The shift so far, for a handover. No model is asked.", ...brief(query.get("since") ?? "12h")),
   checks: () => page("Checks", "What each check found when it last ran.", feeds.checks.view((data) => checkList(data, investigate))),
+  system: () => h("div.wide", page("System", "What runs, what it depends on, and how it is doing now.", system())),
   tools: () => page("Tools", "All that the model can call. Optional parameters end in a question mark.", problems(), feeds.tools.view(toolList)),
   runs: (_, query) => page("Past runs", "From this page, the API and the command line.", runSearch(query)),
   runbooks: (parts) => {

@@ -1,11 +1,18 @@
 // Draws one run from its events, the same way whether they are live or stored.
 
 import { answerCard } from "./answer.js";
+import { chainPicture } from "./chain.js";
 import { h } from "./dom.js";
+import { environmentBadge } from "./environment.js";
 import { when } from "./format.js";
 import { incident } from "./incident.js";
+import { prose } from "./prose.js";
 import { StepCard, identity, turnCard } from "./step.js";
 import { copy, failure, icon, notice } from "./widgets.js";
+
+/** By the id of its run, so that a follow-up can show a step of the run before. */
+const views = new Map();
+const KEPT_VIEWS = 12;
 
 export class RunView {
   /** The run, once it has ended. */
@@ -14,6 +21,7 @@ export class RunView {
   #about = h("div.about");
   #steps = h("ol.steps");
   #progress = h("p.progress", { role: "status" }, "Waiting for its turn");
+  #draft = h("div.card.writing", { hidden: "" });
   #connection = h("div.stack", { role: "status" });
   #outcome = h("div.outcome", { "aria-live": "polite" });
   #cards = new Map();
@@ -24,16 +32,17 @@ export class RunView {
   /** `actions(run)` gives the buttons for a run that has ended. */
   constructor(question = "", actions = () => null) {
     [this.#title, this.#actions] = [h("h1", question), actions];
-    this.element = h("article.run", h("header", this.#title, this.#about), this.#steps, this.#progress, this.#connection, this.#outcome);
+    this.element = h("article.run", h("header", this.#title, this.#about), this.#steps, this.#draft, this.#progress, this.#connection, this.#outcome);
   }
 
   draw({ event, data, stored = true }) {
     if (event === "start") this.#start(data);
     else if (event === "trace") this.#trace(data);
     else if (event === "thought") this.#thought(data);
+    else if (event === "draft") this.#write(data);
     else if (event === "action") this.#action(data);
-    else if (event === "approval") this.#cards.get(data.index).askApproval(data);
-    else if (event === "decided") this.#cards.get(data.index).decided();
+    else if (event === "approval") this.#cards.get(data.index)?.askApproval(data);
+    else if (event === "decided") this.#cards.get(data.index)?.decided();
     else if (event === "observation") this.#observation(data);
     else if (event === "final") this.#final(data, !stored);
     else if (event === "lost") this.#connection.replaceChildren(notice("warn", "The connection to the server is lost. Reconnecting…"));
@@ -50,10 +59,19 @@ export class RunView {
     this.#outcome.replaceChildren(failure(error, retry));
   }
 
+  /** The answer as it is being written. Its figures are checked only once it is whole. */
+  #write(text) {
+    this.#draft.hidden = !text;
+    this.#draft.replaceChildren(...(text ? [h("h2.label", "Draft, not checked yet"), prose(text)] : []));
+  }
+
   #start(run) {
+    if (views.size > KEPT_VIEWS) views.delete(views.keys().next().value);
+    views.delete(run.id);
+    views.set(run.id, this);
     [this.#system, this.run] = [run.system, null];
     this.#title.textContent = run.question;
-    this.#about.replaceChildren(h("span", [when(run.started), run.model].filter(Boolean).join(" · ")), shareLink(run.id));
+    this.#about.replaceChildren(h("span", [when(run.started), run.model].filter(Boolean).join(" · "), " ", environmentBadge(run.environment)), shareLink(run.id));
     // A run that was resumed starts again, with the steps that it kept. They may have moved up.
     this.#closeTurn();
     for (const [index, card] of this.#cards) {
@@ -111,16 +129,21 @@ export class RunView {
     this.#end();
     this.run = run;
     const { trace, thought } = this.#turn.used ? {} : this.#turn;
-    const showStep = (index, reading) => this.#cards.get(index).show(reading);
+    function showStep(index, reading, id = run.id) {
+      if (views.get(id)?.element.isConnected) views.get(id).#cards.get(index)?.show(reading);
+      else location.hash = `#/runs/${id}`;
+    }
     const parts = [answerCard(run, { trace, thought, killed, showStep, actions: this.#actions(run) })];
     if (leadsWithConclusion(run)) {
-      parts.push(...incident(run.report ?? {}), run.steps.length > 0 && h("h2.label", "How it was found"));
+      parts.push(chainPicture(run.report ?? {}), ...incident(run.report ?? {}), run.steps.length > 0 && h("h2.label", "How it was found"));
       this.#steps.before(this.#outcome);
+      this.element.classList.toggle("pictured", run.report?.chain?.length > 0);
     }
     this.#outcome.replaceChildren(...parts.filter(Boolean));
   }
 
   #end() {
+    this.#write("");
     this.say("");
     this.#connection.replaceChildren();
     for (const card of this.#cards.values()) card.abandon();

@@ -1,6 +1,7 @@
-// The side bar: sections with their counts, past runs, the model's name the theme switch and sign-out.
+// The side bar: sections with their counts, past runs, the model's name, the theme switch and sign-out.
 
 import { byId, h } from "./dom.js";
+import { environmentPicker } from "./environment.js";
 import { feeds } from "./feeds.js";
 import { useZone } from "./format.js";
 import { alertTone, checkTone, runList } from "./lists.js";
@@ -26,13 +27,16 @@ export function markCurrent() {
 }
 
 export function drawSide() {
+  const picker = byId("environment");
+  feeds.info.watch(picker, ({ data }) => data && !picker.firstChild && picker.append(environmentPicker(data)));
   const link = (section, symbol, text, badge) => h("a", { href: `#/${section}` }, icon(symbol), text, badge);
-  const firing = (alerts) => alerts.firing.filter(({ heartbeat }) => !heartbeat).map(alertTone);
+  const firing = (alerts) => alerts.firing.flatMap(({ heartbeat, firings }) => (heartbeat ? [] : firings.map(alertTone)));
   const failing = ({ checks }) => checks.filter((check) => check.needs_attention).map(checkTone);
   byId("nav").append(
     link("", "plus", "Ask"),
     link("alerts", "bell", "Alerts", count(feeds.alerts, firing)),
     link("checks", "check", "Checks", count(feeds.checks, failing)),
+    link("system", "system", "System"),
     link("brief", "brief", "Brief"),
     link("tools", "tools", "Tools"),
     link("runs", "clock", "Runs"));

@@ -103,5 +103,5 @@ export const turnCard = ({ trace, thought, rejected }) =>
   h("li.step.turn", h("span.number"),
     h("div.card",
       h("p.thought", thought ?? `The model's turn ${trace.turn}, which made no call`),
-      rejected && h("div.body", draft(prose(rejected))),
+      rejected && h("div.body", draft(prose(rejected), "Draft, withdrawn")),
       traceFold(trace)));

@@ -1,11 +1,12 @@
 // A question and its follow-ups. The runs are the server's: this only starts, watches, stops and resumes them.
 
-import { get, post, watch } from "./api.js";
+import { get, post, startRun } from "./api.js";
 import { keep } from "./composer.js";
 import { h } from "./dom.js";
 import { feeds } from "./feeds.js";
+import { onNews, watch } from "./live.js";
 import { RunView, leadsWithConclusion } from "./run.js";
-import { failure, skeleton } from "./widgets.js";
+import { failure, notice, skeleton } from "./widgets.js";
 
 const EARLIER_RUNS = 5;
 
@@ -18,18 +19,14 @@ export class Thread extends EventTarget {
   stoppable = false;
   #view;
   #left = new AbortController();
+  #stopListening = onNews((changed) => changed((versions) => versions.runs) && this.#lookAgain());
+  /** The reader has asked for a failed run itself, and not for its retry. */
+  #stays = false;
 
-  constructor() {
-    super();
-    // Someone else may resume the run that is shown.
-    const rejoin = (isUnderWay) => isUnderWay && !this.busy && this.#rejoin(this.id);
-    feeds.runs.watch(this.element, ({ data }) => rejoin(data?.some(({ id, status }) => id === this.id && status === "running")));
-    feeds.approvals.watch(this.element, ({ data }) => rejoin(data?.some(({ run }) => run === this.id)));
-  }
-
-  /** The run goes on. A browser has only a few connections to a server, so this one is given back. */
+  /** The run goes on. */
   leave() {
     this.#left.abort();
+    this.#stopListening();
   }
 
   async stop() {
@@ -52,7 +49,7 @@ export class Thread extends EventTarget {
       this.start(path, body, title);
     };
     try {
-      const { id } = await (await post(path, { follows: this.id, ...body, approvals: true, detach: true })).json();
+      const id = await startRun(path, { follows: this.id, ...body });
       const run = await this.#follow(id, title);
       if (run?.status === "error") keep(body.question);
     } catch (error) {
@@ -62,7 +59,8 @@ export class Thread extends EventTarget {
     }
   }
 
-  async load(id) {
+  async load(id, stays = false) {
+    this.#stays = stays;
     this.element.replaceChildren(skeleton());
     this.#set({ busy: true });
     try {
@@ -71,16 +69,32 @@ export class Thread extends EventTarget {
       this.#view = new RunView(run.question);
       this.element.replaceChildren(...earlier, this.#view.element);
       await this.#follow(run.id, run.question, run.status === "running");
+      await this.#toRetry();
     } catch (error) {
-      this.element.replaceChildren(failure(error, () => this.load(id)));
+      this.element.replaceChildren(failure(error, () => this.load(id, stays)));
       this.#set({ busy: false });
     }
   }
 
-  /** A feed may be older than the run's end, so the run itself is asked. */
-  async #rejoin(id) {
-    const run = await get(`runs/${id}`).catch(() => null);
-    if (run?.status === "running" && id === this.id && !this.busy) this.#follow(id);
+  /** Someone else may have resumed the run, here or in a terminal, and it may even have ended again. */
+  async #lookAgain() {
+    const shown = this.#view?.run;
+    if (!shown || shown.status === "answered" || this.busy) return;
+    const run = await get(`runs/${shown.id}`).catch(() => shown);
+    if (shown !== this.#view.run || this.busy || this.#left.signal.aborted) return;
+    if (ending(run) !== ending(shown)) await this.#follow(run.id, run.question, run.status === "running");
+    await this.#toRetry();
+  }
+
+  /** The link in a notification is to the first try, so that leads on to the newest. */
+  async #toRetry() {
+    const failed = this.#view.run;
+    if (this.#stays || failed?.kind !== "investigate" || failed.status !== "error") return;
+    const later = await get(`runs/${failed.id}/retry`).catch(() => null);
+    if (!later || failed !== this.#view.run || this.busy || this.#left.signal.aborted) return;
+    const first = h("a", { href: `#/runs/${failed.id}?as-it-was` }, "An earlier try");
+    this.element.prepend(notice("info", first, " failed, so it was investigated again."));
+    await this.#follow(later.id, failed.question, later.status === "running");
   }
 
   async #earlier(id, count) {
@@ -100,7 +114,8 @@ export class Thread extends EventTarget {
     this.#set({ id, busy: true, stoppable: live });
     try {
       for await (const event of watch(id, this.#left.signal)) this.#draw(view, event, live);
-      if (view.run && (!live || leadsWithConclusion(view.run))) view.element.scrollIntoView();
+      const isPlaced = !live && history.state?.scroll;
+      if (view.run && !isPlaced && (!live || leadsWithConclusion(view.run))) view.element.scrollIntoView();
     } catch (error) {
       view.fail(error, () => this.#follow(id, title));
     }
@@ -117,16 +132,18 @@ export class Thread extends EventTarget {
         await post(`runs/${run.id}/resume`, { approvals: true });
       } catch (error) {
         problem.replaceChildren(failure(error));
-        return this.#set({ busy: false });
+        this.#set({ busy: false });
+        return this.#lookAgain(); // only the reply may have been lost
       }
       keep("", run.question);
       this.#follow(run.id);
     };
-    const afresh = () => {
+    const afresh = async () => {
+      const firing = run.kind === "investigate" ? await firingOf(run) : undefined;
       if (this.busy) return;
-      if (run.kind === "investigate") return this.start("investigate", { alert: alertOf(run) }, run.question);
+      if (run.kind === "investigate") return this.start("investigate", { alert: alertOf(run), firing, environment: run.environment }, run.question);
       keep("", run.question);
-      this.start("run", { question: run.question, follows: run.follows }, run.question);
+      this.start("run", { question: run.question, follows: run.follows, environment: run.environment }, run.question);
     };
     const resumable = run.error && (run.model || run.status === "incomplete") && run.kind !== "check";
     const buttons = [
@@ -151,6 +168,14 @@ export class Thread extends EventTarget {
     Object.assign(this, fields);
     this.dispatchEvent(new Event("change"));
   }
+}
+
+const ending = ({ status, error, steps, usage }) => JSON.stringify([status, error, steps.length, usage.seconds]);
+
+/** The id of the alert that the run is about, if that still fires. */
+async function firingOf({ id, report }) {
+  const { firing = [] } = await get("alerts").catch(() => ({}));
+  return report?.firing ?? firing.flatMap(({ firings }) => firings).find(({ investigation }) => investigation?.id === id)?.id;
 }
 
 const alertOf = ({ report, steps: [first] }) =>

@@ -37,6 +37,7 @@ export function signIn() {
     document.body.replaceChildren(dialog);
     document.title = "Sign in · opsagent";
     dialog.show();
+    dispatchEvent(new Event("signedout"));
   }
   return new Promise(() => {});
 }
