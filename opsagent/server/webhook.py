@@ -188,14 +188,12 @@ def _left_out(work: Work) -> list[str]:
 def _message(work: Work, run: Run, *notes: str) -> notify.Message:
     # The cause leads, since chat services cut a long message.
     found = what_was_found(run) if run.report else ""
-    lead, _, rest = found.partition("\n")
-    lines = [lead or f"No cause was found. {run.error or run.answer}"]
-    if run.model and run.status == "answered":
-        lines.append(
-            f"The model infers{' (in doubt)' if run.unverified else ''}: {one_line(run.answer or '', 400)}"
-        )
-    lines += [*notes, *_left_out(work), f"In full: opsagent runs show {run.id}"]
-    body = "\n".join([*lines, rest]).strip()
+    if run.model and run.status == "answered" and not (run.report or {}).get("cause"):
+        lead = f"The model infers{' (in doubt)' if run.unverified else ''}: {one_line(run.answer or '', 400)}"
+    else:
+        lead, _, found = (found or f"No cause was found. {run.error or run.answer}").partition("\n")
+    lines = [lead, *notes, *_left_out(work), f"In full: opsagent runs show {run.id}"]
+    body = "\n".join([*lines, "", found.strip()]).strip()
     level: notify.Level = "critical" if work.alerts[0].rank == 0 else "warning"
     endings = tuple(next_steps(run, chars) for chars in (2400, 1400, 700, 0))
     title = f"{work.environment}: {run.question}" if work.environment else run.question

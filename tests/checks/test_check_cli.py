@@ -141,9 +141,7 @@ def test_a_bare_environment_and_no_model(gauge, home, cli, tmp_path):
     env = {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "PYTHONPROFILEIMPORTTIME": "1"}
     done = cli("check", "--config", home / "config.yaml", env=env)
     assert (done.returncode, "磁盘" in done.stdout) == (0, True)
-    assert not re.search(
-        r"\| +(apprise|requests|numpy|opsagent\.models\.(embedded|remote))\n", done.stderr
-    )
+    assert not re.search(r"\| +(apprise|requests|numpy|opsagent\.models\.(embedded|remote))\n", done.stderr)
 
 
 def test_a_question_never_prompts_or_reads_standard_input(gauge, script, receiver, start):

@@ -119,6 +119,12 @@ def _restates(clue: Clue, symptom: Symptom) -> bool:
 
 def _fit(clue: Clue, symptom: Symptom | None) -> float:
     """Slowness is seldom explained by errors elsewhere, nor a full disk by either."""
+    # What a service logs when its host runs short is an effect.
+    is_short = (
+        symptom and symptom.thing.kind == "host" and symptom.quantities & {"disk", "inodes", "memory", "cpu"}
+    )
+    if is_short and clue.kind == "log":
+        return 0.4
     if not symptom or not symptom.quantities or clue.kind not in (*SERVING, "part", "network", "outbound"):
         return 1
     wanted = "error ratio" if "error" in clue.quantity else "latency"
@@ -147,6 +153,8 @@ def suspects(clues: list[Clue], graph: Graph, symptom: Symptom | None) -> list[S
     found = []
     for thing, own in by_thing.items():
         below = max((signs.get(callee, 0) for callee in graph.below(thing)), default=0)
+        if not (symptom and symptom.thing.kind == "host"):
+            below = max([below, *(signs.get(host, 0) for host in graph.hosts.get(thing, []))])
         is_explained = below >= max(_TROUBLED, 0.7 * min(signs[thing], _STRONG))
         is_ailing = (
             signs[thing] >= _TROUBLED
@@ -207,9 +215,9 @@ def _standing(clue: Clue, own: list[Clue], is_explained: bool, is_ailing: bool, 
         return 0.35 if clue.kind == "restart" else 0.5
     # What took a thing down says more than that it is down.
     if clue.kind == "outage" and any(
-        other.kind in ("deploy", "limit") and other.weight >= _STRONG for other in own
+        other.kind in ("deploy", "limit", "tool", "log") and other.weight >= _STRONG for other in own
     ):
-        return 0.7
+        return 0.6
     if clue.kind == "outbound" or (clue.kind == "part" and is_explained):
         return 0.3
     if clue.kind == "part":

@@ -15,7 +15,7 @@ targets:
       istio_request_duration_milliseconds_sum{reporter="destination",source_workload="web",source_workload_namespace="shop",destination_canonical_service="cart",destination_service_namespace="shop"} 0 +300
 things:
   pay: {requests: 20, failures: 8, error ratio: 40}
-  cart: {requests: 20, error ratio: 25, latency: 0.02, latency for callers: 0.3}
+  cart: {requests: 20, error ratio: 25, latency: 0.02, latency for callers: 0.3, network delay: 0.28}
   web: {outbound latency: 0.3}
   envoy-stats: {up: 1}
 links: [web -> pay, web -> cart]

@@ -29,6 +29,8 @@ from opsagent.tools.vital_signs import vital_signs
 
 _MOST_LOGS, _MOST_FROM_STORES, _MOST_CALLS, _AIMED_AT = 60, 5, 24, 3
 _LOGS_BEFORE_SECONDS, _OVER_SECONDS = 1800, 240
+_ASKED_APART = ("k8s_problems", "top_processes", "largest_files")
+"""They tell of a cluster or of this machine, whichever thing names them."""
 _KINDS_PER_THING, _SAID_CHARS = 4, 1000
 
 
@@ -158,10 +160,9 @@ class Looks:
         for thing in things:
             if is_here(thing):
                 yield from ((call, thing) for call in vital_signs("", mount, bool(mount)))
-            elif thing.kind != "host":
-                yield from (
-                    (Call(name, {}, reason), thing) for name in thing.look_with if name != "k8s_problems"
-                )
+            for name in thing.look_with:
+                if name not in _ASKED_APART:
+                    yield Call(name, {}, reason), thing
         types = {thing.type for thing in self.known.system.things}
         for tool in tools.values():
             if tool.is_built_in or tool.runner == "prompt":

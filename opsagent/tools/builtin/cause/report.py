@@ -113,16 +113,12 @@ def _stated(cause: Suspect, chain: list[Finding]) -> Finding:
     first, *others = cause.clues
     borne_out = [clue for clue in others[:_SUPPORTING] if clue.weight > first.weight / 3]
     summary = first.finding.summary
-    # That a thing is down, or was deployed, is half of the story.
-    if first.kind in ("outage", "deploy", "restart"):
-        why = (
-            clue.finding.summary
-            for clue in borne_out
-            if clue.kind in ("log", "outage")
-            and clue.kind != first.kind
-            and clue.finding.cause != "unreachable"
-        )
-        summary = " ".join([summary, *islice(why, 1)])
+    # That a thing is down, or was deployed, is half of the story, and so is why.
+    wanted = ("log", "outage") if first.kind in ("outage", "deploy", "restart") else ("outage",)
+    rest = (clue.finding for clue in borne_out if clue.kind in wanted and clue.kind != first.kind)
+    summary = " ".join(
+        [summary, *islice((finding.summary for finding in rest if finding.cause != "unreachable"), 1)]
+    )
     logged = [finding.summary for finding in chain[1:] if finding.cause == "log_errors"][:1]
     evidence = (*first.finding.evidence, *(clue.finding.summary for clue in borne_out), *logged)
     role: Literal["change", "cause"] = "change" if first.kind in ("deploy", "restart") else "cause"
