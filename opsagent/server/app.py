@@ -81,7 +81,9 @@ class Server(uvicorn.Server):
 
         everywhere = host in ("", "0.0.0.0", "::")
         page = f"http://{socket.gethostname()}:{self._socket.getsockname()[1]}" if everywhere else self.url
-        return Bot(self._service, self._runner, self._runs.pending, Inbox(self._service.config), page)
+        bot = Bot(self._service, self._runner, self._runs.pending, Inbox(self._service.config), page)
+        self._webhook.also_report = bot.report
+        return bot
 
     def _app(self) -> Starlette:
         metrics = self._metrics.registry

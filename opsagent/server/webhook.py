@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, astuple, replace
 from typing import Any
@@ -49,6 +50,8 @@ class Webhook:
         self._inbox = Inbox(service.config)
         self._news = threading.Event()
         self._closed = False
+        self.also_report: Callable[[Work, Run | str], None] = lambda work, outcome: None
+        """Besides the notifications. It may be called more than once for the same work."""
 
     async def receive(self, request: Request) -> Response:
         """A failure to store is a 500, which Alertmanager retries."""
@@ -111,7 +114,8 @@ class Webhook:
             log.error("Gave up reporting on %s after %d attempts.", work.alerts[0].name, MAX_ATTEMPTS)
             self._inbox.settle(work)
         elif not work.name:
-            if self._send(self._storm_notice(work)):
+            self.also_report(work, (notice := self._storm_notice(work)).body)
+            if self._send(notice):
                 self._inbox.settle(work)
         elif work.run:
             self._deliver(work, work.run)
@@ -134,12 +138,14 @@ class Webhook:
         elif run.status == "error" and work.attempts < MAX_ATTEMPTS:
             self._inbox.postpone(work, _BACK_OFF_SECONDS[work.attempts - 1])
             if work.attempts == 1:  # what the tools found is worth having now
+                self.also_report(work, run)
                 self._send(_message(work, run, "It will be tried again."))
         else:
             self._inbox.investigated(work, run)
             self._deliver(work, run)
 
     def _deliver(self, work: Work, run: Run) -> None:
+        self.also_report(work, run)
         if self._send(_message(work, run)):
             self._inbox.settle(work, failed=run.status == "error")
 

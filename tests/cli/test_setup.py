@@ -63,8 +63,9 @@ def test_doctor_passes_what_works_and_sends_no_message(script, configure, doctor
     assert (code, hook.paths) == (0, [])
     assert "node_exporter" in found.pop("prometheus")[1]
     assert found.pop("kubernetes")[0] == "skipped"
+    assert "has taken no sample" in found.pop("alertmanager")[1]
     assert {part: said for part, said in found.items() if said[0] != "ok"} == {}
-    assert {"tools", "checks", "model", "alertmanager", "runbooks", "notify[0] (json)", "state"} <= set(found)
+    assert {"tools", "checks", "model", "runbooks", "notify[0] (json)", "state"} <= set(found)
 
 
 def test_doctor_names_every_part_that_fails(script, configure, write, doctor):
@@ -102,7 +103,8 @@ def test_doctor_names_every_part_that_fails(script, configure, write, doctor):
 def test_doctor_does_not_wait_for_a_model_that_hangs(script, doctor):
     script(Raw(delay=600))
     code, found = doctor("--timeout", 1)
-    assert (code, found["model"], found["config"][0]) == (1, ("failed", "timed out after 1 s"), "ok")
+    assert (code, found["model"][0], found["config"][0]) == (1, "failed", "ok")
+    assert found["model"][1].startswith("timed out after 1 s")
 
 
 def test_doctor_exits_2_for_a_config_that_cannot_be_read(write, doctor):

@@ -3,6 +3,8 @@
 import json
 import re
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -11,9 +13,13 @@ from hypothesis import strategies as st
 from opsagent.clients import slack as client
 from opsagent.core.errors import UsageError
 from opsagent.core.records import Run
+from opsagent.doctor.slack import probe
 from opsagent.server import webhook
 from opsagent.server.slack import bot, messages, outbox
+from opsagent.server.slack.outbox import PACE_SECONDS
+from opsagent.service import Service
 from tests.support.model_server import refusal
+from tests.support.needs import ROOT
 from tests.support.services import wait_for
 from tests.support.slack import (
     APP_TOKEN,
@@ -186,6 +192,18 @@ def test_only_an_approver_decides_a_change(slack, script, host, shell_tool, choi
     assert f"{said} by <@{APPROVER}>" in shown(asked) and not buttons(asked)
 
 
+def test_a_change_and_its_answer_show_the_environment(slack, script, host, configure, web_api):
+    configure(
+        environments={name: {"notify": [web_api({}).url.replace("http", "json")]} for name in ("eu", "us")}
+    )
+    script({"tool": "notify", "params": {"message": "hello"}}, "Left alone.")
+    host()
+    slack.mention("tell the team in eu hello")
+    assert re.search(r"\beu\b", shown(slack.message(0)))
+    slack.click(slack.message(0), buttons(slack.message(0))["Deny"], APPROVER)
+    assert "Environment: eu" in shown(slack.message(1))
+
+
 def test_with_no_approvers_nothing_is_changed(slack, script, host, shell_tool):
     restarts = shell_tool("restart", "true", mutates=True)
     script({"tool": "restart"}, "I restarted it.")
@@ -262,8 +280,8 @@ def test_any_answer_fits_slack_and_keeps_its_doubts(piece, times):
 
 def test_messages_keep_to_one_a_second_and_wait_when_told_to(slack, script, host, monkeypatch):
     script("Hello.")
-    slack.pace, slack.faults = 0.3, [429]
-    monkeypatch.setattr(outbox, "PACE_SECONDS", 0.3)
+    slack.pace, slack.faults = 1, [429]
+    monkeypatch.setattr(outbox, "PACE_SECONDS", PACE_SECONDS)
     host()
     threads = {slack.mention("hello") for _ in range(2)}
     slack.message(1)
@@ -279,6 +297,31 @@ def test_questions_wait_while_the_server_is_full(slack, script, host, gate, conf
     gate.open()
     slack.message(2)
     assert {sent["thread_ts"] for sent in slack.messages} == threads
+
+
+def test_a_released_inbox_keeps_its_rows_and_takes_questions(slack, script, host, tmp_path):
+    file = tmp_path / "state/opsagent/inbox.db"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript((ROOT / "tests/released/fixtures/4fda133/state/inbox.sql").read_text())
+
+    def seen():
+        with closing(sqlite3.connect(file)) as db:
+            return db.execute("SELECT * FROM seen").fetchall()
+
+    before = seen()
+    script("Hello.")
+    host()
+    thread = slack.mention("hello")
+    wait_for(lambda: any(sent.get("thread_ts") == thread for sent in slack.messages), "the answer")
+    assert seen() == before != []
+
+
+def test_doctor_tests_both_tokens_and_posts_nothing(slack):
+    assert "signed in to Example as opsagent" in probe(Service(slack.settings()), None)[1]
+    with pytest.raises(client.SlackError, match=r"Check slack\.bot_token"):
+        probe(Service(slack.settings(bot_token="xoxb-another")), None)
+    assert not slack.messages
 
 
 def test_a_wrong_token_is_named_and_the_page_goes_on(slack, script, host, caplog):

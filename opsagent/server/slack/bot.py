@@ -59,7 +59,11 @@ class Bot:
 
     def report(self, work: Work, outcome: Run | str) -> None:
         """An alert's investigation, or a notice. A later try at the same work edits the message."""
-        identity = [work.id, *((sorted(alert.labels.items()), str(alert.started)) for alert in work.alerts)]
+        identity = [
+            work.id,
+            work.environment,
+            *((sorted(alert.labels.items()), str(alert.started)) for alert in work.alerts),
+        ]
         key = f"alert-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}"
         if isinstance(outcome, str):
             self._store.put(key, self._settings.channels[0], None, messages.notice(outcome))

@@ -49,7 +49,7 @@ def answer(run: Run, link: str, text: str = "") -> Json:
     if run.unverified:
         doubts.append(f"Unverified, as no tool showed it: {', '.join(run.unverified)}")
     elif run.in_doubt:
-        doubts.append("In doubt: a call that this rests on did not succeed.")
+        doubts.append("In doubt: the run shows why.")
     if run.status != "answered" and run.answer:
         doubts.append(f"This is incomplete. {run.error or ''}")
     doubts += run.warnings
