@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -36,14 +37,24 @@ def prepare(service: "Service", quiet: bool) -> None:
 @app.command()
 def pull(context: typer.Context, config: options.ConfigFile = None) -> None:
     """Fetch the embedded model now, so that no question waits for it or needs the network."""
+    from opsagent.models.backend import Backend
+
     service = options.open_service(context, config)
-    service.backend.pull(best=True)
-    if service.config.settings.model.provider == "embedded":
-        screen.result(f"{service.backend.name} is ready.")
-        if note := service.backend.selection.note:
+    backend, settings = service.backend, service.config.settings.model
+    if settings.by_key_alone:
+        # Asking for the embedded model says more than a key that is in the environment.
+        name, passed_over = settings.defaults.embedded, (settings.provider,)
+        settings = replace(
+            settings, provider="embedded", harness="guided", name=name, passed_over=passed_over
+        )
+        backend = Backend(settings, screen.note)
+    backend.pull(best=True)
+    if settings.provider == "embedded":
+        screen.result(f"{backend.name} is ready.")
+        if note := backend.selection.note:
             screen.note(note)
     else:
-        screen.result(f"No model was fetched, since questions go to {service.backend.name}.")
+        screen.result(f"No model was fetched, since questions go to {backend.name}.")
         screen.note("For the embedded model, set model.provider to embedded.")
 
 

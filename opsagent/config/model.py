@@ -50,6 +50,8 @@ class ModelSettings(Expiring):
     defaults: ModelDefaults
     passed_over: tuple[str, ...] = field(default=(), metadata={"key": False})
     """The providers whose keys are in the environment, where the embedded model was kept in spite of them."""
+    by_key_alone: bool = field(default=False, metadata={"key": False})
+    """The provider was chosen only for want of an embedded model, which would take its place."""
 
     def __post_init__(self) -> None:
         self.check_sign_in("api_key")
@@ -94,7 +96,7 @@ def resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> Mo
         # Nothing says whose token it is, and it must not go to a provider that did not issue it.
         raise UsageError(f"model.{model.expiring_key} needs model.provider or model.base_url beside it")
     if with_keys and not _uses_embedded(model, with_keys[0], folder):
-        return _hosted(model, with_keys[0], env)
+        return replace(_hosted(model, with_keys[0], env), by_key_alone=not model.name)
     return replace(_embedded(model, folder), passed_over=tuple(with_keys))
 
 

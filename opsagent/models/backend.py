@@ -40,6 +40,10 @@ class Backend:
             return f"{self.selection.name} (embedded)"
         host = urlsplit(settings.base_url or "").netloc.rpartition("@")[2] or settings.provider
         name = self._remote.server.model_name if self._remote else settings.name
+        if not name:
+            from opsagent.models.listing import recall
+
+            name = choice.offer.name if (choice := recall(settings)) else None
         return f"{name or 'the default model'} at {host}"
 
     def model(self) -> Model:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import ModelError
+from opsagent.core.errors import DeadlineError, ModelError
 from opsagent.core.records import to_json
 
 
@@ -92,6 +92,11 @@ def few_shot(system: str, examples: Iterable[tuple[str, str]], request: str) -> 
     for asked, reply in examples:
         messages += [Message(role="user", content=asked), Message(role="assistant", content=reply)]
     return [*messages, Message(role="user", content=request)]
+
+
+def deadline_error(deadline: Deadline, model: str) -> DeadlineError:
+    """For a run whose time ran out, or that was stopped, while this model had the prompt."""
+    return deadline.error() if deadline.stopped else DeadlineError(f"{deadline.error()}, waiting for {model}")
 
 
 class Model(Protocol):

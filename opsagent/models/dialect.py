@@ -120,6 +120,9 @@ def adapt(dialect: Dialect, body: dict[str, Any], failure: Failure) -> Dialect:
 
 def _named_parameter(api: ApiName, body: dict[str, Any], failure: Failure) -> str | None:
     optional = body.keys() - _NEVER_DROPPED - ({"max_tokens"} if api == "anthropic" else set())
+    if failure.status not in (400, 422):
+        # A stream that fails on its way was not refused.
+        optional -= {"stream"}
     for word in re.findall(r"\w+", f"{failure.param} {failure.message}"):
         if word in optional or word.lower() in optional:
             return str(word if word in optional else word.lower())

@@ -98,7 +98,8 @@ def _line(name: str) -> int:
 
 def is_large(name: str | None) -> bool:
     """Whether it is of a line that only providers run, whichever gateway it is reached through."""
-    return _line(name or "") < len(_LINES)
+    # Local servers lend GPT-3's and GPT-4's names to small models, for the sake of old clients.
+    return _line(name or "") < len(_LINES) and not re.match(r"gpt-[34]", name or "")
 
 
 def choose(offers: list[Offer], hosted: bool, before: str | None) -> str | None:

@@ -15,7 +15,7 @@ from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.core.masking import MASK
 from opsagent.core.text import one_line
 from opsagent.models import address, apis, listing
-from opsagent.models.base import NoNativeCallsError, Prompt, Reply, UnreadableCallError
+from opsagent.models.base import NoNativeCallsError, Prompt, Reply, UnreadableCallError, deadline_error
 from opsagent.models.dialect import ApiName, Dialect, adapt, adapt_tools, prepared, without_native_turns
 from opsagent.models.failure import Failure, RefusedError, error_within, read_failure
 from opsagent.models.reply import NoReplyError, at, ran_out_thinking, read_reply
@@ -73,10 +73,8 @@ class RemoteModel:
         try:
             reply = self._persist(request)
         except DeadlineError:
-            if deadline.stopped:
-                raise
             if deadline.expired:
-                raise DeadlineError(f"{deadline.error()}, waiting for {self._who(request)}") from None
+                raise deadline_error(deadline, self._who(request)) from None
             reason = f"{self._who(request)} gave no reply in {limit.seconds:g} s."
             error = ModelError(reason, "Check the server, or raise model.timeout.")
         except ModelError as failed:

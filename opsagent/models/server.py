@@ -21,8 +21,6 @@ from opsagent.models.server_facts import read_facts, software_by_owner
 MAX_RESPONSE_BYTES = 8 << 20
 # OpenAI's, Gemini's, Azure's and Bedrock's lists give no size. Their current models all have this much.
 HOSTED_CONTEXT_TOKENS = 128_000
-_ASIDE_SECONDS = 3
-"""For what a run can do without."""
 _MAX_DEPTH = 32
 
 
@@ -79,7 +77,7 @@ class Server:
         if told := settings.context_tokens:
             return told
         if software := software_by_owner(offer.owner):
-            with suppress(OpsagentError), self.session(deadline.within(_ASIDE_SECONDS)) as session:
+            with suppress(OpsagentError), self.session(_briefly(deadline)) as session:
                 return read_facts(session, self.base_url, software, offer.name).context_tokens or None
             return None
         is_large = settings.is_hosted or listing.is_large(self.model_name)
@@ -90,9 +88,7 @@ class Server:
         offers: list[Offer] = []
         with suppress(OpsagentError):
             if self._lists:
-                offers = [
-                    offer for offer in self._offers(deadline.within(_ASIDE_SECONDS)) if offer.name != gone
-                ]
+                offers = [offer for offer in self._offers(_briefly(deadline)) if offer.name != gone]
         if self._settings.name or gone != self.model_name:
             return False, offers
         if not listing.choose(offers, self._settings.is_hosted, None):
@@ -102,7 +98,7 @@ class Server:
 
     def _choose_if_quick(self, deadline: Deadline) -> None:
         with suppress(OpsagentError):
-            self._choose(deadline.within(_ASIDE_SECONDS))
+            self._choose(_briefly(deadline))
 
     def _choose(self, deadline: Deadline) -> None:
         before = listing.recall(self._settings) or self._choice
@@ -152,6 +148,11 @@ class Server:
         if response.status_code != 200:
             raise RefusedError(read_failure(response.status_code, response.headers, body))
         return listing.read_offers(body)
+
+
+def _briefly(deadline: Deadline) -> Deadline:
+    """For what a run can do without."""
+    return deadline.within(min(3, deadline.remaining / 3))
 
 
 def json_or_text(response: requests.Response) -> Any:

@@ -73,7 +73,9 @@ def complete(model, question, **prompt):
 
 
 def test_text_usage_schemas_and_overflow(model):
-    first, again = (complete(model, "What is the capital of France?", max_tokens=12) for _ in range(2))
+    first, again = (
+        complete(model, "What is the capital of France?", max_tokens=12, on_text=str) for _ in range(2)
+    )
     assert "Paris" in first.text
     assert first.prompt_tokens >= again.cached_tokens > 0
     assert complete(model, "Tell me a story.", max_tokens=3).cut_off

@@ -1,13 +1,15 @@
 """Which provider and which of its models a question goes to."""
 
 import pytest
+from typer.testing import CliRunner
 
+from opsagent.cli import model as model_commands
 from opsagent.config import paths
 from opsagent.config.loading import load_config
 from opsagent.config.providers import PROVIDERS
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ModelError, UsageError
-from opsagent.models import listing, remote
+from opsagent.models import embedded, listing, remote
 from opsagent.models.backend import Backend
 from tests.models.test_model_server import client, complete
 from tests.support.hosted import KEY, Anthropic, Azure, Gemini, OpenAI, OpenRouter
@@ -68,6 +70,17 @@ def test_whoever_has_the_embedded_model_keeps_it_and_is_told_of_the_key(monkeypa
     assert f"{variable} is set, but questions stay on this machine" in backend().selection.note
 
 
+def test_pulling_the_embedded_model_is_a_choice_of_it(hosted, monkeypatch):
+    hosted(Anthropic)
+    pulled = []
+    monkeypatch.setattr(embedded, "require_extra", lambda: None)
+    monkeypatch.setattr(embedded, "pull", lambda name, *_: pulled.append(name))
+    monkeypatch.setattr(embedded.Embedder, "pull", lambda *_: None)
+    done = CliRunner().invoke(model_commands.app, ["pull"])
+    assert (done.exit_code, pulled[0].startswith("HuggingFaceTB/")) == (0, True)
+    assert "questions stay on this machine" in done.output
+
+
 def test_naming_the_provider_settles_it(hosted, configure):
     paths.model_stem(f"{EMBEDDED}.v2").mkdir(parents=True)
     hosted(Anthropic, "Hi", provider="anthropic")
@@ -125,9 +138,7 @@ def test_a_model_that_is_gone_or_going_is_not_chosen():
 def test_the_choice_is_said_once_remembered_and_kept_while_it_lasts(hosted, monkeypatch):
     server = hosted(OpenAI, "Hi")
     assert "questions go to gpt-6.2-sol" in complete().warnings[0]
-    chosen = backend()
-    chosen.context_tokens(Deadline.after(20))
-    assert chosen.name.startswith("gpt-6.2-sol at 127.0.0.1:")
+    assert backend().name.startswith("gpt-6.2-sol at 127.0.0.1:")
     assert (complete().warnings, len(server.listings)) == ([], 1)
 
     monkeypatch.setattr(listing, "REMEMBERED_SECONDS", 0)

@@ -45,7 +45,10 @@ def test_bytes_may_be_split_anywhere_and_lines_end_either_way(script):
             events(chunk(content="It is 9"), '{"choices": [', chunk("stop", content="%"), "[DONE]"),
             "not be read",
         ),
-        (events(chunk(content="It is 9"), {"error": {"message": "It went away"}}, "[DONE]"), "It went away"),
+        (
+            events(chunk(content="It is 9"), {"error": {"message": "The stream died"}}, "[DONE]"),
+            "The stream died",
+        ),
         (events(chunk(content="It is 9"), chunk("error"), "[DONE]"), "broke off"),
     ],
 )

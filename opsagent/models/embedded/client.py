@@ -13,12 +13,12 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from opsagent.core.deadline import Deadline
-from opsagent.core.errors import ContextOverflowError, ModelError, UsageError
-from opsagent.models.base import Prompt, Reply
+from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError, UsageError
+from opsagent.models.base import Prompt, Reply, deadline_error
 from opsagent.models.embedded.catalog import is_pulled, local_file, model_folder, require_extra
 from opsagent.models.embedded.warm import UnavailableError, WarmModel
 
@@ -138,6 +138,13 @@ class EmbeddedModel:
 
     def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
         deadline.check()
+        try:
+            # It is in another process, and its reply comes whole.
+            return self._complete(replace(prompt, on_text=None, on_restart=None), deadline)
+        except DeadlineError:
+            raise deadline_error(deadline, f"{self._name} (embedded)") from None
+
+    def _complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
         while not self._turn.acquire(timeout=min(deadline.remaining, _SECONDS_TO_NOTICE_A_STOP)):
             deadline.check()
         try:
