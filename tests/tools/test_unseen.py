@@ -190,6 +190,7 @@ def test_an_exporter_that_answers_is_not_its_service(fleet, call):
     assert step.lead.startswith("redis is down") and step.values["down"] == 1
     assert [finding.cause for finding in step.findings] == ["service_down"]
     assert call("targets").values["down"] == 2  # and the probe
+    assert gaps(call("risks", subject="redis")) == {"redis:cache": "down, as its exporter reports"}
 
 
 def test_zfs_gives_its_cache_back(fleet, call, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from opsagent.core.errors import ToolError
 from opsagent.core.readings import Entity, Gap
 from opsagent.map.declaration import Measure
 from opsagent.map.reading import Reader
-from opsagent.map.records import Labels, Thing, unowned
+from opsagent.map.records import Labels, Signal, Thing, unowned
 from opsagent.map.system import SystemMap
 
 LOOKED_BACK_DAYS = 7
@@ -47,13 +47,7 @@ def read_targets(reader: Reader, scope: str, now: datetime) -> tuple[list[Target
     """Those that there are, and a gap for each that has gone within the last hour."""
     up, at = select("up", scope), now.timestamp()
     asked = [unowned(query, Measure()) for query in (up, f"timestamp({up})", _left(up))]
-    reported = [
-        signal.by("job", "instance")
-        for thing in reader.system.things
-        for signal in thing.signals("up")
-        if signal.view.convention.is_exporter
-        and (thing.kind == "endpoint" or not signal.view.convention.is_by_label)
-    ]
+    reported = _reported(reader.system)
     found = reader.at([*asked, *reported], at)
     states, times, gone = (found[signal] for signal in asked)
     sampled = {_key(series.labels): series.value for series in times}
@@ -80,11 +74,29 @@ def read_targets(reader: Reader, scope: str, now: datetime) -> tuple[list[Target
 def unseen(reader: Reader, now: datetime, wanted: Callable[[Labels], bool]) -> list[Gap]:
     """The targets that are down or gone, or that Prometheus is blind, without listing all that are well."""
     queries = ["count by (job) (up)", "up == 0 unless on (job, instance) up == 1", _left("up")]
-    jobs, down, gone = ask_all(reader.prometheus, queries, now.timestamp()).values()
+    asked = [unowned(query, Measure()) for query in queries]
+    services = [signal.only("< 1") for signal in _reported(reader.system) if signal.thing.kind == "service"]
+    found = reader.at([*asked, *services], now.timestamp())
+    jobs, down, gone = (found[signal] for signal in asked)
     gaps = [] if jobs else list(filter(None, [blindness(reader.prometheus, now)]))
     gaps += [Gap(_subject(reader.system, series.labels), DOWN) for series in down if wanted(series.labels)]
+    for signal, series in ((signal, series) for signal in services for series in found[signal]):
+        if wanted(series.labels):
+            gaps.append(
+                Gap(reader.system.place(signal.thing, series.labels), "down, as its exporter reports")
+            )
     gone = [series for series in gone if wanted(series.labels)]
     return gaps + _gone(reader.system, gone, {series.labels.get("job", "") for series in jobs})
+
+
+def _reported(system: SystemMap) -> list[Signal]:
+    """What each exporter or probe says of the one thing that it watches."""
+    return [
+        signal.by("job", "instance")
+        for thing in system.things
+        for signal in thing.signals("up")
+        if signal.view.is_of_its_exporter or thing.kind == "endpoint"
+    ]
 
 
 def _left(up: str) -> str:

@@ -225,7 +225,7 @@ class _Usage:
             if ranked[1:]:
                 lead += f" The lowest {name} use is on {best.host.name} ({percent(self.share(best))})."
         if what == "memory":
-            for end, row in (("least", least), ("most", most)):
+            for end, row in (("least", least), ("most", most))[: len(ranked)]:
                 lead += f" The {end} free memory is on {row.host.name} ({size(self.free(row))})."
         if (peak := highest.get(what, "max")) is not None:
             lead += f" The highest peak was {percent(peak)}, on {highest.subject.label}."

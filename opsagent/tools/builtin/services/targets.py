@@ -67,7 +67,8 @@ class _Told:
 
     def down(self, target: Target) -> str:
         if thing := target.reports_on:
-            return f"{thing.name} is down, as its exporter {self.name(target)} reports."
+            by = "its probe" if thing.kind == "endpoint" else f"its exporter {self.name(target)}"
+            return f"{thing.name} is down, as {by} reports."
         text = f"{self.name(target)} is down"
         if target.last_up:
             text += f" since {clock(target.last_up, self.now)} ({span(round(self.now.timestamp() - target.last_up))})"
