@@ -80,11 +80,12 @@ def unseen(reader: Reader, now: datetime, wanted: Callable[[Labels], bool]) -> l
     jobs, down, gone = (found[signal] for signal in asked)
     gaps = [] if jobs else list(filter(None, [blindness(reader.prometheus, now)]))
     gaps += [Gap(_subject(reader.system, series.labels), DOWN) for series in down if wanted(series.labels)]
-    for signal, series in ((signal, series) for signal in services for series in found[signal]):
-        if wanted(series.labels):
-            gaps.append(
-                Gap(reader.system.place(signal.thing, series.labels), "down, as its exporter reports")
-            )
+    gaps += [
+        Gap(reader.system.place(signal.thing, series.labels), "down, as its exporter reports")
+        for signal in services
+        for series in found[signal]
+        if wanted(series.labels)
+    ]
     gone = [series for series in gone if wanted(series.labels)]
     return gaps + _gone(reader.system, gone, {series.labels.get("job", "") for series in jobs})
 
