@@ -1,10 +1,11 @@
 """The service tools against a real Prometheus with 200 services: 100,000 active series, and ten times fewer.
 
-Usage: python -m bench.services [RUNS]
+Usage: python -m bench.services [RUNS] [PYTHON]
 
 Each time is the median of a tool's own seconds in a whole `opsagent tools run` command, with the server's work and
 the tool's imports. Peak memory is the command's, by GNU time, and requests are counted by the server. One service
-has a bad deploy, which must be in each lead. The catalogue is timed in this process.
+has a bad deploy, which must be in each lead. PYTHON is that of another version's environment, whose runs then
+alternate with these, for a ratio. The map's targets are 5 s and 150 MiB to build, and 0.1 s to read from its cache.
 """
 
 import json
@@ -18,9 +19,6 @@ from statistics import median
 
 import requests
 
-from opsagent.config.loading import load_config
-from opsagent.core.deadline import Deadline
-from opsagent.map.cache import best_map
 from tests.support import needs, services
 
 SERVICES, MINUTES, FAULT_MINUTES, BROKEN = 200, 70, 20, "svc-137"
@@ -34,6 +32,16 @@ CALLS = {
     "what_changed, all": ["what_changed", "around={end}"],
     "metric, top 3": ["metric", "name=http_requests_total", "op=ratio", "by=job", "top=3", "at={end}"],
 }
+LEARN = """
+import sys, time
+from pathlib import Path
+from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
+config, started = load_config(Path(sys.argv[1])), time.perf_counter()
+from opsagent.map.cache import best_map
+services = best_map(config, Deadline.after(120)).of_kind("service")
+print(time.perf_counter() - started, len(services))
+"""
 
 
 def history(end, instances, routes, per_instance):
@@ -80,44 +88,66 @@ def served(url):
     return [sum(map(float, re.findall(pattern, text, re.M))) for pattern in patterns]
 
 
-def measure(url, config, call):
-    """Seconds, peak MiB, requests, the server's CPU, and whether the fault was found."""
-    argv = [needs.program("time"), "-f", "%M", sys.executable, "-m", "opsagent", "--config", config]
+def run(url, python, *arguments):
+    """Its output; and its peak MiB, its CPU, its requests and the server's CPU."""
     before = served(url)
-    done = subprocess.run(
-        [*argv, "tools", "run", *call, "--json"], capture_output=True, text=True, check=True
-    )
-    step, mib = json.loads(done.stdout), int(done.stderr.split()[-1]) / 1024
+    argv = [needs.program("time"), "-f", "%M %U %S", python, *arguments]
+    # Not in this folder, where another version's Python would import this one's code.
+    done = subprocess.run(argv, capture_output=True, text=True, check=True, cwd=tempfile.gettempdir())
+    kib, user, system = map(float, done.stderr.split()[-3:])
+    asked, servers = (after - earlier for after, earlier in zip(served(url), before, strict=True))
+    return done.stdout, (kib / 1024, user + system, asked, servers)
+
+
+def measure(url, python, config, call):
+    """Seconds, the costs, and whether the fault was found."""
+    output, costs = run(url, python, "-m", "opsagent", "--config", config, "tools", "run", *call, "--json")
+    step = json.loads(output)
     found = BROKEN in step["observation"].partition("\n\n")[0] and (step["findings"] or call[0] == "metric")
-    costs = (after - earlier for after, earlier in zip(served(url), before, strict=True))
-    return step["seconds"], mib, *costs, bool(found)
+    return step["seconds"], *costs, bool(found)
 
 
-def main(runs=3):
-    seconds_at = {}
+def row(name, seconds, mib, cpu, asked, servers):
+    costs = f"{mib:4.0f} MiB {cpu:5.2f} s of CPU {asked:3.0f} requests {servers:5.2f} s of server CPU"
+    return f"  {name:21}{seconds:6.2f} s {costs}"
+
+
+def compare(url, end, runs, pythons, folder):
+    configs = [Path(folder, f"{place}.yaml") for place in range(len(pythons))]
+    for config in configs:
+        settings = {
+            "prometheus": {"url": url},
+            "state_dir": str(config.with_suffix("")),
+            "logs": {"allow": []},
+        }
+        config.write_text(json.dumps(settings))
+    for name in ("map, built", "map, from its cache"):
+        output, costs = run(url, sys.executable, "-c", LEARN, configs[0])
+        seconds, count = output.split()
+        print(f"{row(name, float(seconds), *costs)}  {count} services")
+    for python, config in zip(pythons[1:], configs[1:], strict=True):
+        run(url, python, "-m", "opsagent", "--config", config, "tools", "run", "service_map")
+    for name, call in CALLS.items():
+        call = [word.format(end=end) for word in call]
+        rounds = [
+            [measure(url, *pair, call) for pair in zip(pythons, configs, strict=True)] for _ in range(runs)
+        ]
+        ours = None
+        for taken in zip(*rounds, strict=True):
+            *figures, found = zip(*taken, strict=True)
+            seconds, *costs = map(median, figures)
+            ratio = f"  this takes {ours / seconds:.2f}x its time" if ours else ""
+            print(f"{row('  the other' if ours else name, seconds, *costs)}  found: {all(found)}{ratio}")
+            ours = seconds
+
+
+def main(runs=3, *other):
     for size, shape in SIZES.items():
+        print(f"{size:,} series")
         end = int(time.time())
         with services.prometheus(history(end, *shape)) as url, tempfile.TemporaryDirectory() as folder:
-            config = Path(folder, "config.yaml")
-            config.write_text(
-                json.dumps({"prometheus": {"url": url}, "state_dir": folder, "logs": {"allow": []}})
-            )
-            settings = load_config(config)
-            for state in ("cold", "warm"):
-                started = time.perf_counter()
-                count = len(best_map(settings, Deadline.after(60)).of_kind("service"))
-                print(
-                    f"{size:7,} series  catalogue, {state:10}{time.perf_counter() - started:6.2f} s  {count} services"
-                )
-            for name, call in CALLS.items():
-                taken = [measure(url, config, [one.format(end=end) for one in call]) for _ in range(runs)]
-                *figures, found = zip(*taken, strict=True)
-                seconds, mib, asked, cpu = map(median, figures)
-                growth = f"  {seconds / seconds_at[name]:.1f}x the time" if name in seconds_at else ""
-                seconds_at[name] = seconds
-                cost = f"{seconds:6.2f} s {mib:4.0f} MiB {asked:3.0f} requests {cpu:5.2f} s of server CPU"
-                print(f"{size:7,} series  {name:21}{cost}  found: {all(found)}{growth}")
+            compare(url, end, int(runs), [sys.executable, *other[:1]], folder)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

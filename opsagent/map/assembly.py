@@ -142,12 +142,12 @@ class Assembly:
         # `up` lacks the labels that a program puts on its own metrics, so a target goes where its counters went.
         if is_own and len(owners) == 1 and target.instance:
             return owners[0]
-        if is_own and not owners and (unheard := self._unheard_exporter(name, scope)):
+        if is_own and not owners and (unheard := self._unheard_exporter(name, scope, sighting.seen)):
             return unheard
         prefix = next(iter(sighting.convention.anchors)).partition("_")[0]
         return self._known.get("service", name or prefix, scope)
 
-    def _unheard_exporter(self, name: str, scope: Labels) -> Thing | None:
+    def _unheard_exporter(self, name: str, scope: Labels, seen: int) -> Thing | None:
         """By its name alone, since it gave nothing all day. What it should report on is then a gap."""
         stripped = re.sub(_EXPORTER_WORDS, "", name)
         fitting = (it for it in self._exported if folded(stripped) in map(folded, [it.type, *it.aliases]))
@@ -155,7 +155,7 @@ class Assembly:
         is_of_one_service = meant and meant.kind == "service" and not meant.name
         if meant and is_of_one_service and stripped != name:
             service = self._known.get("service", stripped, scope)
-            service.exported_by, service.seen = name, NOW
+            service.exported_by, service.seen = name, max(seen, service.seen)
             self._give_type(service, meant)
         if "exporter" in name.lower() or (meant and not is_of_one_service):
             return self._known.get("exporter", name, scope)

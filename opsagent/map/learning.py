@@ -110,6 +110,8 @@ def _glances(series: str, kept: list[str], labels: Collection[str]) -> str:
         return f"0 * count_over_time({series}{when}) + {value}"
 
     earlier = [mark(f"[5m] offset {offset}", EARLIER) for offset in ("6h", "23h")]
+    if series == "up":  # one series for each target, so a closer look is cheap
+        earlier.append(mark("[1d:15m]", EARLIER))
     marks = [f"count_over_time({series}[5m]) + {_PRESENT}", mark("[1h]", LATELY), *earlier]
     return f"topk{by(label for label in kept if label in labels)}(1, {' or '.join(marks)})"
 

@@ -26,7 +26,7 @@ PEER_LABELS = (
 """On the metrics of a program's own calls, they name what it called."""
 # What a Deployment adds to a pod's name, what a DaemonSet or a Job does, and a StatefulSet's ordinal.
 _POD_ENDING = (
-    r"-(?=[a-z]*\d|[^aeiou-]+-)[a-z0-9]{4,10}-[a-z0-9]{1,5}$"
+    r"-([0-9b-df-hj-np-tv-xz]{6,10}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{4,10})-(?!\d{1,3}$)[a-z0-9]{1,5}$"
     r"|-(?=[a-z]*\d|[^aeiou]+$)[a-z0-9]{5}$|-(\d+|[a-z])$"
 )
 _PADDING = {"service", "svc", "server", "srv", "app", "daemon", "py", "js", "jar", "exe"}

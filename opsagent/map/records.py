@@ -55,6 +55,15 @@ class View:
     def is_of_its_exporter(self) -> bool:
         return self.convention.is_exporter and not self.convention.is_by_label
 
+    def of_part(self, kind: str) -> "View":
+        """With the quantities that such a part has. A route has its thing's traffic."""
+        own = {
+            name: measure
+            for name, measure in self.convention.quantities.items()
+            if measure.per == kind or (kind == "route" and measure.whole and not measure.per)
+        }
+        return replace(self, convention=replace(self.convention, quantities=own), parts={})
+
     def row_of(self, labels: Mapping[str, str]) -> tuple[str, ...]:
         pod = self.pod_label
         return tuple(
@@ -156,17 +165,14 @@ class Thing:
             part = self.part(label, member[label], equals(label, member[label]))
             part.members = [member]
             yield part
+        named: dict[tuple[str, str], dict[str, None]] = {}
         for view in self.views:
-            convention = view.convention
             for kind, names in view.parts.items():
-                own = {
-                    name: measure
-                    for name, measure in convention.quantities.items()
-                    if measure.per == kind or (kind == "route" and measure.whole)
-                }
-                views = [replace(view, convention=replace(convention, quantities=own), parts={})]
-                for name in names:
-                    yield self.part(kind, name, equals(convention.parts[kind], name), views)
+                named.setdefault((kind, view.convention.parts[kind]), {}).update(dict.fromkeys(names))
+        for (kind, label), distinct in named.items():
+            views = [view.of_part(kind) for view in self.views if view.convention.parts.get(kind) == label]
+            for name in distinct:
+                yield self.part(kind, name, equals(label, name), views)
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,7 +47,7 @@ def calls_on_this_machine(system: SystemMap) -> list[Link]:
         if socket.pid and socket.raddr and socket.laddr and socket.laddr[1] not in listening
     }
     for pid, address, port in calls:
-        if caller := service_of(pid):
+        if (caller := service_of(pid)) and not caller.name.startswith(_SCRAPERS):
             here = service_of(listening.get(port)) if address in own_addresses else None
             callees = [here] if here else system.called(f"[{address}]:{port}")
             if len(callees) == 1 and callees[0] is not caller:

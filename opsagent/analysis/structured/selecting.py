@@ -8,7 +8,7 @@ from functools import cache
 
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.clients.prometheus.promql import Outline, equals, fill, label_name, quote, select
-from opsagent.core.errors import InvalidCallError, ToolError, suggest
+from opsagent.core.errors import AmbiguousError, InvalidCallError, ToolError, suggest
 from opsagent.map import names
 from opsagent.map.records import Metric, Signal, Thing
 from opsagent.map.search import search_metrics, terms_of
@@ -20,7 +20,7 @@ _CLAUSE = re.compile(
 _MOST_LABELS = 12
 
 
-class AmbiguousError(InvalidCallError):
+class SeveralMetricsError(AmbiguousError):
     def __init__(self, name: str, candidates: list[str]) -> None:
         super().__init__(f"{name!r} could be any of {len(candidates):,} metrics.")
         self.candidates = candidates
@@ -72,7 +72,7 @@ class Selector:
         if re.fullmatch(r"\w+[_:.][\w:.]+", name, re.ASCII):
             holding = [one for one in metrics if name.lower() in one.lower()]
             if len(holding) > 1:
-                raise AmbiguousError(name, holding)
+                raise SeveralMetricsError(name, holding)
             raise InvalidCallError(f"Prometheus has no metric {name!r}. {suggest(name, holding or metrics)}")
         return self._by_words(name, subject)
 
@@ -98,7 +98,7 @@ class Selector:
         best = [one for one in matches if len(one.terms) == most]
         best = [one for one in best if one.is_whole] or best
         if len(best) > 1:
-            raise AmbiguousError(name, [one.name for one in best])
+            raise SeveralMetricsError(name, [one.name for one in best])
         selection = self.narrowed(Selection(best[0].name, metrics[best[0].name]), subject, *things.values())
         for token in tokens:
             if token not in named and not (

@@ -7,6 +7,7 @@ from opsagent.analysis.health.checkup import date_symptoms, examine
 from opsagent.analysis.health.signals import latency_of
 from opsagent.analysis.health.wording import clock, counted, moment, parse_moment
 from opsagent.clients.prometheus.client import Prometheus
+from opsagent.clients.prometheus.liveness import blindness
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Result
 from opsagent.core.text import first_few
@@ -76,13 +77,12 @@ class _Visit:
         if not findings:
             lead.append(self._all_clear(report))
         readings = report.readings(in_detail=True)
-        values = {
-            one.quantity + f"_{one.statistic}" * (one.quantity == "latency"): one.value
-            for one in reversed(readings)
-            if one.subject == service.entity
-            and one.statistic not in ("before", "limit")
-            and not isinstance(one.value, str)
+        named = {
+            f"latency_{reading.statistic}" if reading.quantity == "latency" else reading.quantity: reading
+            for reading in reversed(readings)
+            if reading.subject == service.entity and reading.statistic not in ("before", "limit")
         }
+        named["problems"] = Reading(service.entity, "problems", len(findings), statistic="count")
         signals = [
             service.signal("requests"),
             service.signal("error ratio"),
@@ -100,9 +100,9 @@ class _Visit:
             "\n".join(
                 [" ".join(filter(None, [*lead, report.versions(), *gap_sentences(gaps)])), "", *details]
             ).strip(),
-            {} if unseen else values | {"problems": len(findings)},
-            "empty" if unseen else "ok",
-            service.name,
+            status="empty" if unseen else "ok",
+            subject=service.name,
+            named={} if unseen else named,
             warnings=gap_sentences(gaps),
             gaps=gaps,
             readings=readings,
@@ -201,6 +201,8 @@ class _Visit:
             service for service in self._system.of_kind("service") if service.views or service.exported_by
         ]
         reports = self._reports(some or [service for service in services if service.seen >= LATELY])
+        if not reports and (blind := blindness(self._reader.prometheus, moment(self._at, self._now))):
+            return Result(gap_sentences([blind])[0], status="empty", gaps=[blind])
         if not reports:
             text = "Prometheus has no series that name a service. Set prometheus.catalog.service_label if it should."
             return Result(text, status="empty", next_calls=[Call("targets", {}, "What is scraped")])
@@ -232,20 +234,18 @@ class _Visit:
             f"{one.name}: {one.figures() or self._standing(one)}. {one.versions()}".strip()
             for one in reports[:_ROWS]
         ]
-        rows += [f"... and {len(reports) - _ROWS:,} more, worst first."] * (len(reports) > _ROWS)
+        if len(reports) > _ROWS:
+            rows.append(f"... and {len(reports) - _ROWS:,} more, worst first.")
         entities: list[Entity] = [one.checkup.service.entity for one in reports]
         readings = [reading for one in reports for reading in one.readings(in_detail=False)]
         counts = {"services": len(reports), "problems": len(troubled)}
         return Result(
             "\n".join([" ".join([*lead, *gap_sentences(gaps)]), "", *rows]),
-            dict(counts),
+            named={name: Reading(None, name, count, statistic="count") for name, count in counts.items()},
             subject="all services",
             warnings=gap_sentences(gaps),
             gaps=gaps,
-            readings=[
-                *readings,
-                *(Reading(None, name, count, statistic="count") for name, count in counts.items()),
-            ],
+            readings=readings,
             entities=entities,
             findings=findings[:50],
             next_calls=[

@@ -32,8 +32,7 @@ def service_map(context: Context, subject: str = "") -> Result:
     )
     return Result(
         "\n".join([lead, "", *(sentence(known, service) for service in found[:_ROWS])]),
-        {"services": len(found)},
-        readings=[Reading(host.entity if host else None, "services", len(found), statistic="count")],
+        named={"services": Reading(host.entity if host else None, "services", len(found), statistic="count")},
         entities=[service.entity for service in found],
     )
 
@@ -67,9 +66,8 @@ def _one(known: Surroundings, service: Thing) -> Result:
     name, needed = service.name, known.depends_on(service.name)
     return Result(
         "\n".join([sentence(known, service), "", *details(known, service)]),
-        {"instances": len(service.instances)},
         subject=name,
-        readings=[Reading(service.entity, "instances", len(service.instances), statistic="count")],
+        named={"instances": Reading(service.entity, "instances", len(service.instances), statistic="count")},
         entities=[
             *(host.entity for host in known.system.hosts_of(service)),
             *(Entity("service", other) for other in [*needed, *known.used_by(name)]),

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from opsagent.analysis.health.wording import parse_moment
 from opsagent.analysis.levels import badness, readings
+from opsagent.analysis.structured.answers import beyond_the_buckets, read_levels
 from opsagent.analysis.structured.history import read_history
-from opsagent.analysis.structured.plans import Plan, Request, beyond_the_buckets, plan, read_levels
-from opsagent.analysis.structured.selecting import AmbiguousError
+from opsagent.analysis.structured.plans import Plan, Request, plan
+from opsagent.analysis.structured.selecting import SeveralMetricsError
 from opsagent.clients.prometheus.client import Prometheus
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.readings import Entity, Gap
@@ -61,7 +62,7 @@ def metric(
         reader = Reader(prometheus, system)
         try:
             planned = plan(reader, Request(name, subject, where, op, share, of, by, top, seconds, when))
-        except AmbiguousError as error:
+        except SeveralMetricsError as error:
             given = {
                 "subject": subject,
                 "where": where,
@@ -166,7 +167,7 @@ def _nothing(reader: Reader, planned: Plan, gaps: list[Gap], window: float) -> R
     return Result(text, {"series": 0}, "empty", about or signal.quantity, next_calls=wider, gaps=gaps)
 
 
-def _candidates(error: AmbiguousError, system: SystemMap, given: dict[str, str]) -> Result:
+def _candidates(error: SeveralMetricsError, system: SystemMap, given: dict[str, str]) -> Result:
     metrics = {name: system.metrics[name] for name in error.candidates[:_CANDIDATES]}
     rows = [f"{name} ({about.type}) {one_line(about.help, 80)}".strip() for name, about in metrics.items()]
     return Result(

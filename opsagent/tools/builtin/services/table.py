@@ -93,11 +93,17 @@ class Table:
         more = f"; and {count - _LEAD_ROWS:,} more" if count > _LEAD_ROWS else ""
         return f"The {wording.title(first)}{when}{order}: {listed}{more}."
 
+    def _named(self, finite: list[Level], before: list[Reading]) -> dict[str, Reading | None]:
+        ordered = [wording.readings(level)[0] for level in sorted(finite, key=lambda level: level.value)]
+        ends = {"min": ordered[0], "max": ordered[-1]} if ordered else {}
+        if len(self.levels) == 1:
+            ends = {key: some[0] for key, some in (("value", ordered), ("before", before)) if some}
+        named: dict[str, Reading | None] = {key: _of_nothing(reading) for key, reading in ends.items()}
+        return {"series": Reading(None, "series", len(self.levels), statistic="count"), **named}
+
     def result(self, notes: list[str], gaps: list[Gap], queries: list[str]) -> Result:
         levels, total = self.levels, self._total()
-        finite = [
-            level.value for level in levels if math.isfinite(level.value) and not level.signal.measure.label
-        ]
+        finite = [level for level in levels if math.isfinite(level.value) and not level.signal.measure.label]
         is_text = bool(levels[0].signal.measure.label)
         age = self.at.timestamp() - min(level.sampled for level in levels)
         notes = list(notes)
@@ -109,11 +115,6 @@ class Table:
         rows = [self._row(level) for level in levels[:_ROWS]] if len(levels) > _LEAD_ROWS else []
         if len(levels) > _ROWS:
             rows.append(f"... and {counted(len(levels) - _ROWS, 'other')}.")
-        values: dict[str, float] = {"series": len(levels)}
-        if finite:
-            values |= {"value": finite[0]} if len(levels) == 1 else {"min": min(finite), "max": max(finite)}
-        if len(levels) == 1 and self.earlier:
-            values["before"] = self.earlier[id(levels[0])].value
         told = [wording.readings(level) for level in (*filter(None, [total]), *levels)]
         before = [
             replace(wording.readings(then)[0], statistic="before")
@@ -131,9 +132,9 @@ class Table:
         things = {level.signal.thing for level in levels}
         return Result(
             "\n".join([" ".join(filter(None, lead)), "", *details]),
-            values,
-            "ok" if finite or is_text else "empty",
-            things.pop().entity.label if len(things) == 1 else "",
+            status="ok" if finite or is_text else "empty",
+            subject=things.pop().entity.label if len(things) == 1 else "",
+            named=self._named(finite, before),
             warnings=notes,
             charts=self.history.charts,
             readings=[_of_nothing(reading) for reading in readings],
@@ -151,5 +152,8 @@ def none_beyond(levels: list[Level], bounds: str, gaps: list[Gap]) -> Result:
     first = levels[0]
     worst = f"{named(first.subject) or wording.title(first)}: {figure(first)}"
     lead = f"None of {len(levels):,} is {bounds}. The worst is {worst}."
-    readings = [Reading(None, "matching", 0, statistic="count"), _of_nothing(wording.readings(first)[0])]
-    return Result(" ".join([lead, *gap_sentences(gaps)]), {"series": 0}, readings=readings, gaps=gaps)
+    matching = Reading(None, "matching", 0, statistic="count")
+    readings = [matching, _of_nothing(wording.readings(first)[0])]
+    return Result(
+        " ".join([lead, *gap_sentences(gaps)]), named={"series": matching}, readings=readings, gaps=gaps
+    )
