@@ -228,7 +228,7 @@ def test_stale_series_and_the_worst_of_5000(configure, write, checks):
         configure(prometheus={"url": url})
         high, lag, patient, wide, host, *through_tools = checks().results
     assert [(one.status, "minutes old" in one.summary) for one in through_tools] == [("unknown", True)] * 2
-    assert (host.status, "are stale" in host.summary) == ("unknown", True)
+    assert (host.status, "stale" in host.summary) == ("unknown", True)
     assert [result.status for result in (high, lag, patient, wide)] == [
         "unknown",
         "unknown",

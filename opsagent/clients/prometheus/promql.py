@@ -21,6 +21,12 @@ _GROUPING = (
     r"|(?P<aggregation>(?i:sum|min|max|avg|count|group|stddev|stdvar|topk|bottomk|quantile))\s*\(|[\w:]+|."
 )
 _MATCHER = re.compile(rf"({STRING}|\w++)\s*+(?:(=~|!~|!=|=)\s*+({STRING}))?")
+_MATCHING = r"(?:\s*(?:on|ignoring|group_left|group_right)\b(?:\s*\(\0*\))?)*"
+_OR = rf"(?<![\w:])or(?![\w:]){_MATCHING}"
+_AND = rf"(?<![\w:])(?:and|unless)(?![\w:]){_MATCHING}"
+COMPARISON = rf"(?:[<>]=?|[=!]=)(?:\s*bool\b)?{_MATCHING}"
+_CONSTANT = re.compile(r"(?:[\s\d.()*/+^%-]|(?<=\d)(?:e|ms|[smhdwy]))*", re.IGNORECASE)
+_MOST_CUT_CHARS = 10_000
 
 
 def quote(text: str) -> str:
@@ -117,6 +123,11 @@ def is_a_selector(query: str) -> bool:
     return bool(token and token["name"] and not token["window"])
 
 
+def bare(query: str) -> str:
+    """Without its matchers and comments, so that a word or a sign in it is the query's own."""
+    return re.sub(rf"{_BRACES}|{STRING}|#.*", "", query)
+
+
 def fill(template: str, matchers: str, window: str) -> str:
     """Puts matchers for `$it`, and a range for `$window`."""
     template = template.replace("$window", window)
@@ -165,3 +176,46 @@ def in_groups(texts: Iterable[str], most_chars: int = 4000) -> Iterator[list[str
         chars += len(text) + 1
     if group:
         yield group
+
+
+def watched(expression: str) -> str:
+    """`used / size` for `used / size > 0.9 and writable`. The whole has no value until the alert begins.
+
+    The text is cut and never rewritten, so that any server's dialect survives.
+    """
+    expression = re.sub(rf"({STRING})|#.*", lambda match: match[1] or "", expression).strip()
+    if len(expression) > _MOST_CUT_CHARS:
+        return expression
+    try:
+        return _watched(expression)
+    except RecursionError:
+        return expression
+
+
+def _watched(expression: str) -> str:
+    outline = _blanked(expression)
+    if re.fullmatch(r"\(\0+\)", outline):
+        return _watched(expression[1:-1].strip())
+    if (arms := _split(expression, outline, _OR))[1:]:
+        # Where the arms watch different things, any one of them may not be the one that fired.
+        quantities = set(map(_watched, arms))
+        return quantities.pop() if len(quantities) == 1 else expression
+    for operator in (_AND, COMPARISON):
+        if (operands := _split(expression, outline, operator))[1:]:
+            return _watched(next((one for one in operands if not _CONSTANT.fullmatch(one)), operands[0]))
+    return expression
+
+
+def _blanked(expression: str) -> str:
+    """The same length, with all that is inside brackets or quotes blanked."""
+    depth, outline = 0, []
+    for char in re.sub(STRING, lambda match: "\0" * len(match[0]), expression):
+        depth -= char in ")]}"
+        outline.append("\0" if depth else char)
+        depth += char in "([{"
+    return "".join(outline)
+
+
+def _split(expression: str, outline: str, operator: str) -> list[str]:
+    edges = [0, *(at for match in re.finditer(operator, outline, re.I) for at in match.span()), len(outline)]
+    return [expression[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]

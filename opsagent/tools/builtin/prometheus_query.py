@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from opsagent.clients.prometheus.client import Prometheus, QueryError, Series
-from opsagent.clients.prometheus.promql import Outline
+from opsagent.clients.prometheus.promql import Outline, bare, watched
 from opsagent.clients.prometheus.ranges import Range, fetch_range
 from opsagent.clients.prometheus.sampled import sample_times
 from opsagent.core.errors import InvalidCallError
@@ -18,7 +18,6 @@ from opsagent.tools.series_report import instant_report, range_report, with_warn
 
 _NAME_CHARS = 120
 _WORTH_TELLING_SECONDS = 180
-_FILTER = re.compile(r"(?s)(?!.*\b(?:and|or|unless)\b)(.+?)(?:[=!<>]=|[<>])\s*+-?[\d.e]++\s*+")
 
 
 def prometheus_query(context: Context, query: str, time: str = "", start: str = "", end: str = "") -> Result:
@@ -54,9 +53,10 @@ def _at_moment(prometheus: Prometheus, query: str, at: datetime | None, now: dat
     if found:
         return _dated(prometheus, subject, query, found)
     # `up == 0` is empty when all is well, and also when nothing is monitored. Tell which.
-    if unfiltered := _FILTER.fullmatch(query):
+    is_one_comparison = not re.search(r"\b(and|or|unless)\b", bare(query))
+    if is_one_comparison and (unfiltered := watched(query)) != query.strip():
         with suppress(QueryError):
-            for count in prometheus.query(f"count({unfiltered[1]}\n)", at):
+            for count in prometheus.query(f"count({unfiltered}\n)", at):
                 text = f"No series meets {name} {when}, of the {count.value:,.0f} compared."
                 return Result(text, {"series": 0}, "empty", subject)
     return _no_data(f"{name} {when}, looking back 5 minutes", subject)
