@@ -13,7 +13,7 @@ model:
   sigv4: null
   api: auto             # chat, responses, or auto: responses at OpenAI, and where a server asks for it
   effort: null          # how hard a reasoning model thinks, such as low or high
-  temperature: auto     # a number, null to send none, or auto: none for a hosted provider, else 0
+  temperature: auto     # a number, null to send none, or auto: none for a hosted model, else 0
   context_tokens: null  # the prompt is kept inside this
   max_tokens: null      # the longest reply; a reasoning model spends it on thinking too
   timeout: 120          # for one reply from a server, retries included
@@ -22,7 +22,7 @@ model:
   harness: auto         # guided (for small models), free, or auto: guided for the embedded model
   threads: null         # for the embedded model; by default the cores that are free
   keep_loaded: 10m      # how long the embedded model stays in memory after an interactive question; 0 for never
-  tool_calls: null      # text, native, or auto: native where it is taken. By default auto for a hosted provider, else text
+  tool_calls: null      # text, native, or auto: native where it is taken. By default auto for a hosted model, else text
   defaults:
     base_url: https://api.openai.com/v1   # where only a key is given
     openai: null                          # likewise; by default one from its list

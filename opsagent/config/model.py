@@ -63,13 +63,6 @@ class ModelSettings(Expiring):
             return urlsplit(self.base_url or "").netloc == urlsplit(self.defaults.base_url).netloc
         return self.provider in PROVIDERS
 
-    @property
-    def sent_temperature(self) -> float | None:
-        # Most hosted models now refuse one, and Gemini's may loop at 0.
-        if self.temperature == "auto":
-            return None if self.is_hosted else 0
-        return self.temperature
-
 
 def resolve_model(model: ModelSettings, env: dict[str, str], folder: Path) -> ModelSettings:
     if model.provider == "embedded":
@@ -147,8 +140,4 @@ def _hosted(model: ModelSettings, provider: Any, env: dict[str, str]) -> ModelSe
 
 
 def _on_server(model: ModelSettings) -> ModelSettings:
-    return replace(
-        model,
-        harness="free" if model.harness == "auto" else model.harness,
-        tool_calls=model.tool_calls or ("auto" if model.is_hosted else "text"),
-    )
+    return replace(model, harness="free" if model.harness == "auto" else model.harness)

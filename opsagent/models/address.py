@@ -32,6 +32,7 @@ def is_azure(settings: ModelSettings) -> bool:
 def headers(settings: ModelSettings) -> dict[str, str]:
     sent = {"anthropic-version": "2023-06-01"} if settings.provider == "anthropic" else {}
     if settings.api_key and settings.provider == "anthropic":
+        # Anthropic also takes it as a bearer token, but not every gateway to it does.
         sent["x-api-key"] = settings.api_key
     elif settings.api_key and is_azure(settings):
         sent["api-key"] = settings.api_key

@@ -66,7 +66,7 @@ class Backend:
             self.selection.name,
             context_tokens=settings.context_tokens,
             threads=settings.threads,
-            temperature=settings.sent_temperature or 0,
+            temperature=0 if settings.temperature == "auto" else settings.temperature or 0,
             progress=self._progress,
         )
         model.keep_loaded(self.keep_loaded)

@@ -65,7 +65,12 @@ class RemoteModel:
         """By the model that a prompt names: the form of request that last worked."""
         self.facts = Facts()
         """As of the last reply."""
-        self.calls_natively = settings.tool_calls in ("native", "auto")
+        self._refused_tools = False
+
+    @property
+    def calls_natively(self) -> bool:
+        mode = self._settings.tool_calls or ("auto" if self.server.is_large else "text")
+        return mode != "text" and not self._refused_tools
 
     def complete(self, prompt: Prompt, deadline: Deadline) -> Reply:
         limit = deadline.within(self._settings.timeout)
@@ -179,6 +184,10 @@ class RemoteModel:
 
     def _body(self, body: dict[str, Any], prompt: Prompt, request: _Request) -> dict[str, Any]:
         dialect = request.dialect
+        body["temperature"] = self._settings.temperature
+        if body["temperature"] == "auto":
+            # Most hosted models refuse one, and Gemini's may loop at 0.
+            body["temperature"] = None if self.server.is_large else 0
         body |= {key: value for key, value in self._settings.extra.items() if key not in _NOT_FROM_EXTRA}
         if prompt.on_text:
             body["stream"] = True
@@ -229,9 +238,9 @@ class RemoteModel:
 
     def _no_tools(self, why: str) -> ModelError:
         reason = f"it takes no native tool calls: {one_line(why, 300).rstrip('.')}."
-        if self._settings.tool_calls != "auto":
+        if self._settings.tool_calls == "native":
             return ModelError(reason, "Set model.tool_calls to text or auto.")
-        self.calls_natively = False
+        self._refused_tools = True
         return NoNativeCallsError(reason)
 
     def _explain(self, request: _Request, failure: Failure) -> ModelError:

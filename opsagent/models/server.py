@@ -45,19 +45,18 @@ class Server:
         """What the user should hear once."""
 
     def session(self, deadline: Deadline) -> web.Session:
-        settings = self._settings
-        return web.Session(
-            deadline,
-            Endpoint(headers=address.headers(settings)),
-            MAX_RESPONSE_BYTES,
-            expiring=settings,
-            token_header="x-api-key" if settings.provider == "anthropic" else "Authorization",
-        )
+        endpoint = Endpoint(headers=address.headers(self._settings))
+        return web.Session(deadline, endpoint, MAX_RESPONSE_BYTES, expiring=self._settings)
 
     @property
     def model_name(self) -> str | None:
         """As far as it is known without asking."""
         return self._settings.name or (self._choice and self._choice.offer.name) or None
+
+    @property
+    def is_large(self) -> bool:
+        """The model is a provider's, reached directly or through a gateway."""
+        return self._settings.is_hosted or listing.is_large(self.model_name)
 
     def settle_name(self, deadline: Deadline) -> str | None:
         """None leaves it to the server. Raises as a request does, where a provider's list is needed and fails."""
@@ -80,8 +79,7 @@ class Server:
             with suppress(OpsagentError), self.session(_briefly(deadline)) as session:
                 return read_facts(session, self.base_url, software, offer.name).context_tokens or None
             return None
-        is_large = settings.is_hosted or listing.is_large(self.model_name)
-        return offer.context_tokens or (HOSTED_CONTEXT_TOKENS if is_large else None)
+        return offer.context_tokens or (HOSTED_CONTEXT_TOKENS if self.is_large else None)
 
     def replace_model(self, gone: str | None, deadline: Deadline) -> tuple[bool, list[Offer]]:
         """Whether another model now takes the place of one that the server does not know, and what it lists."""

@@ -153,11 +153,11 @@ def test_anthropic_gets_an_effort_and_the_largest_limit_that_it_takes(hosted):
 
 def test_a_gateway_that_asks_for_the_responses_api_gets_it_unless_the_api_is_set(hosted, configure):
     server = hosted(OpenAI, "Hi")
-    gateway = {"base_url": server.url, "api_key": KEY, "name": "gpt-5.5", "temperature": None}
+    gateway = {"base_url": server.url, "api_key": KEY, "name": "gpt-5.5"}
     configure(model=gateway)
     model = client()
     assert [complete(model, tools=TOOLS).text, complete(model, tools=TOOLS).text] == ["Hi", "Hi"]
-    assert len(server.refused) == 1
+    assert (len(server.refused), model.calls_natively) == (1, True)
     configure(model=gateway | {"api": "chat"})
     with pytest.raises(ModelError, match="/v1/responses"):
         complete(tools=TOOLS)
@@ -274,13 +274,14 @@ def test_a_stream_that_breaks_off_is_withdrawn_and_asked_for_again(hosted, kind,
     assert "".join(heard) == "The disk is 9|Fine"
 
 
-@pytest.mark.parametrize(("kind", "header"), [(Anthropic, "x-api-key"), (Bedrock, "Authorization")])
-def test_a_token_from_a_file_signs_the_listing_and_the_request(hosted, write, monkeypatch, kind, header):
+@pytest.mark.parametrize("kind", [Anthropic, Bedrock])
+def test_a_token_from_a_file_signs_the_listing_and_the_request(hosted, write, monkeypatch, kind):
     write("token", f"{KEY}\n")
     server = hosted(kind, "Hi", provider=kind.__name__.lower(), token_file="token")
     monkeypatch.setenv(kind.VARIABLES[0], "another key")
     assert complete().text == "Hi"
-    assert server.listings[0][1][header] == server.headers[0][header] == kind.KEY_HEADER[1]
+    assert server.listings[0][1]["Authorization"] == server.headers[0]["Authorization"] == f"Bearer {KEY}"
+    assert "another key" not in str(server.headers[0])
 
 
 def test_the_command_says_which_model_it_chose_and_shows_no_key(hosted, cli):

@@ -91,6 +91,9 @@ class Anthropic(_Provider):
         kind = {401: "authentication_error", 404: "not_found_error"}.get(status, "invalid_request_error")
         return Raw(status, {"type": "error", "error": {"type": kind, "message": message}})
 
+    def _signed_in(self, headers):
+        return super()._signed_in(headers) or headers["Authorization"] == f"Bearer {KEY}"
+
     def check(self, headers, body):
         _require(headers["anthropic-version"], "anthropic-version: header is required")
         known = {

@@ -35,7 +35,6 @@ def request(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict[s
         "messages": _messages(prompt.messages),
         "max_tokens": prompt.max_tokens or _USUAL_LIMIT,
         "cache_control": _CACHED,
-        "temperature": settings.sent_temperature,
         "output_config": output or None,
     }
 

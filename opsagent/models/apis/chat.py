@@ -27,7 +27,6 @@ def request(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict[s
         "model": prompt.model,
         "messages": _messages(prompt, dialect),
         "tools": prompt.tools or None,
-        "temperature": settings.sent_temperature,
         dialect.limit_key: prompt.max_tokens,
         "reasoning_effort": settings.effort if dialect.effort else None,
         "response_format": _response_format(prompt, dialect),

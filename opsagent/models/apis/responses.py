@@ -29,7 +29,6 @@ def request(prompt: Prompt, settings: ModelSettings, dialect: Dialect) -> dict[s
         "store": False,
         "include": ["reasoning.encrypted_content"],
         "prompt_cache_key": prompt.cache_key,
-        "temperature": settings.sent_temperature,
         "max_output_tokens": prompt.max_tokens and max(prompt.max_tokens, _SMALLEST_LIMIT),
         "reasoning": {"effort": settings.effort} if settings.effort and dialect.effort else None,
         "text": {"format": held} if prompt.schema and dialect.schemas else None,
