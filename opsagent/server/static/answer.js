@@ -31,7 +31,7 @@ export function answerCard(run, { trace, thought, killed, showStep, actions }) {
       run.verdict && pill(run.verdict),
       h("span.muted", usage.filter(Boolean).join(" · "))),
     h("div.body",
-      cause && finding(cause.confirm === action?.command ? { ...cause, confirm: "" } : cause),
+      cause && finding(unrepeated(cause, run.report)),
       action && h("div.action", h("h3.label", "What to do"), h("p", action.text), action.command && command(action.command)),
       trouble(run, killed),
       thought && !isDraft && h("p.thought", thought),
@@ -42,6 +42,13 @@ export function answerCard(run, { trace, thought, killed, showStep, actions }) {
       actions),
     trace && traceFold(trace));
 }
+
+/** Without what the action and the chain below say too. */
+const unrepeated = (cause, { action, chain = [] }) => ({
+  ...cause,
+  confirm: cause.confirm === action?.command ? "" : cause.confirm,
+  evidence: cause.evidence.filter((line) => !chain.some(({ summary }) => summary === line)),
+});
 
 export const draft = (text, title = "Draft, not accepted") => h("div.draft", h("h3.label", title), text);
 

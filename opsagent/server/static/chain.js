@@ -1,6 +1,6 @@
 // An investigation as a picture: the chain from the cause to the symptom, on the map and link by link.
 
-import { chart } from "./chart.js";
+import { chart, period } from "./chart.js";
 import { h } from "./dom.js";
 import { when } from "./format.js";
 import { graph, legend } from "./graph.js";
@@ -21,23 +21,24 @@ export function chainPicture({ chain, cause, symptom, charts, links }) {
   if (!chain?.length) return null;
   const onMap = new Set((links ?? []).flatMap(({ from, to }) => [from, to]));
   const steps = chain.map((finding, n) => {
-    const isSymptom = symptom ? finding.summary === symptom.summary || n === chain.length - 1 : false;
+    const isSymptom = symptom && (finding.summary === symptom.summary || n === chain.length - 1);
     const role = cause && n === 0 ? "cause" : isSymptom ? "symptom" : "effect";
-    return { finding, role, number: n + 1, thing: thingOf(finding, onMap), series: charts?.[n] };
+    return { finding, role, number: n + 1, thing: thingOf(finding, onMap), series: charts?.[n]?.points.length > 1 && charts[n] };
   });
-  for (const step of steps) step.card = card(step);
+  const shared = period(steps.map(({ series }) => series).filter(Boolean));
+  for (const step of steps) step.card = card(step, shared);
   return h("section.card.chain",
-    h("header", h("h2.label", cause ? "From cause to symptom" : "What was seen"), onMap.size > 0 && legend()),
+    h("header", h("h2.label", cause ? "From cause to symptom" : "What was seen"), onMap.size > 0 && legend(links)),
     onMap.size > 0 && map(steps, links),
     h("ol.links", steps.map((step) => step.card)));
 }
 
-function card({ finding, role, number, series }) {
-  const onset = finding.time && new Date(finding.time) / 1000;
+function card({ finding, role, number, series }, shared) {
+  const { time, summary } = finding;
   return h("li", { "data-tone": TONES[role], tabindex: -1 },
-    h("div.title", h("span.order", `${number}`), object(finding), finding.time && h("time.muted", { datetime: finding.time }, when(finding.time))),
-    h("p", finding.summary),
-    series?.points.length > 1 && chart(series, onset));
+    h("span.order", `${number}`),
+    h("div.told", h("div.title", object(finding), time && h("time.muted", { datetime: time }, when(time))), h("p", summary)),
+    series && chart(series, time ? new Date(time) / 1000 : undefined, shared));
 }
 
 /** Neighbours are drawn plain: the report does not say that they are healthy. */
@@ -50,11 +51,11 @@ function map(steps, links) {
     ...[...onChain].map(([name, own]) => ({
       id: name,
       element: h("button.node.on-chain", { "data-tone": TONES[own[0].role], title: name, click: () => own[0].card.focus() },
-        h("i.order", `${own[0].number}`), h("b", name), h("span", [...new Set(own.map(({ role }) => role))].join(", "))),
+        h("i.order", `${own[0].number}`), h("b", name), h("span", [...new Set(own.map(({ role }) => role))].filter((role) => role !== "effect").join(" and ") || "affected")),
     })),
     ...neighbours.map((name) => ({ id: name, element: h("div.node.aside", { title: name }, h("b", name)) })),
   ];
-  // From what is depended on to what depends on it, so that the cause is on the left, as in the cards below.
+  // From what is depended on to what depends on it, so that it reads from the cause on the left.
   const edges = touching.map(({ from, to, kind }) => {
     const isOnChain = onChain.has(from) && onChain.has(to);
     return { from, to, weight: isOnChain ? 8 : 1, classes: [kind === "calls" ? "calls" : "runs_on", ...(isOnChain ? ["hot"] : [])] };

@@ -34,9 +34,10 @@ function stretches(points) {
   return found;
 }
 
-/** `onset` is a Unix time to mark. */
-export function chart({ label, points, unit }, onset) {
-  const [first, last] = extent(points.map(([at]) => at));
+export const period = (all) => extent(all.flatMap(({ points }) => points.map(([at]) => at)));
+
+/** `onset` is a Unix time to mark. Charts that are given one `period` line up. */
+export function chart({ label, points, unit }, onset, [first, last] = period([{ points }])) {
   const [low, high] = extent(points.map(([, value]) => value));
   // Rounding noise in a steady series must not be blown up into a saw.
   const flat = high - low <= 1e-4 * Math.abs(high);

@@ -1,6 +1,7 @@
 // Things and the links between them, laid out by dagre, which is fetched when the first graph is drawn.
 
 import { h, svg } from "./dom.js";
+import { words } from "./format.js";
 import { failure, skeleton } from "./widgets.js";
 
 const [HEIGHT, MARGIN] = [50, 14];
@@ -64,4 +65,5 @@ function arrow(from, to, { points, classes }) {
     svg("path.head", { d: `M${tip.x},${tip.y}l${-way * 7},-3.5v7z` }));
 }
 
-export const legend = () => h("p.legend", h("span", h("i"), "calls"), h("span", h("i.runs_on"), "runs on"));
+export const legend = (links) =>
+  h("p.legend", ["calls", "runs_on"].map((kind) => links.some((link) => link.kind === kind) && h("span", h(`i.${kind}`), words(kind))));

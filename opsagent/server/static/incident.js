@@ -49,12 +49,13 @@ function besidesTheChain({ chain = [], action, evidence = [], timeline: dated, n
 export const incident = (report) => parts(besidesTheChain(report));
 
 const parts = (report) => [
-  part("One incident", report.alerts?.length > 1 ? report.alerts : [], bullets),
+  h("div.pair",
+    part("One incident", report.alerts?.length > 1 ? report.alerts : [], bullets),
+    part("Also firing, with no known link", report.other_alerts, bullets)),
   part("Evidence", report.evidence, findings),
   part("Timeline", report.timeline, timeline),
   part("Next steps", report.next_steps, nextSteps),
   part(report.cause ? "Runners-up" : "The best candidates", report.candidates, findings),
-  part("Also firing, with no known link", report.other_alerts, bullets),
   h("div.pair", part("Ruled out", report.ruled_out, bullets), part("Not checked", report.unchecked, bullets)),
   part("Has this happened before?", report.earlier, earlier),
 ];

@@ -150,7 +150,7 @@ export function system() {
     const isDrawn = nodes.length > 0 && (picked || !(words || chosen.state));
     const { scrollLeft = 0, scrollTop = 0 } = picture.querySelector(".graph") ?? {};
     redraw(picture,
-      isDrawn ? h("div.card.map", graph(nodes, edges, "The map"), h("footer", h("p.muted", caption ?? plural(drawn.length, "link")), legend())) : "",
+      isDrawn ? h("div.card.map", graph(nodes, edges, "The map"), h("footer", h("p.muted", caption ?? plural(drawn.length, "link")), legend(drawn))) : "",
       picked ? details(picked) : "");
     picture.querySelector(".graph")?.scrollTo(scrollLeft, scrollTop);
     const order = Object.keys(KINDS);
