@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from opsagent.analysis.alerts import history
 from opsagent.analysis.alerts.firing import Alert, fetch
@@ -21,7 +22,8 @@ from opsagent.service import Service
 # Looking up investigations takes a query for each name, and in a storm nobody reads to the end of the list.
 LINKED_NAMES = 100
 _LISTED_FIRINGS, _RUNS_PER_NAME = 200, 20
-_CLOCKS_DIFFER = timedelta(seconds=2)
+_SOURCES_DIFFER = timedelta(minutes=2)
+"""Alertmanager, Prometheus and the history of alerts each have their own time for a firing's start."""
 _RETRIED_WITHIN = timedelta(hours=1)
 
 
@@ -56,10 +58,14 @@ class Firings:
     runner: Runner
 
     def groups(self, groups: list[list[Alert]], environment: str | None) -> list[Json]:
+        named = [self.investigations(group[0].entity) for group in groups[:LINKED_NAMES]]
+        named = [[run for run in runs if _is_in(run, environment)] for runs in named]
+        # An investigation of one alert is also about the others that it found to share the cause.
+        sharing = [run for runs in named for run in runs if len(_firings(run)) > 1]
         listed = []
-        for n, group in enumerate(groups):
-            runs = self.investigations(group[0].entity) if n < LINKED_NAMES else []
-            runs = [run for run in runs if not environment or _environment(run) in (None, environment)]
+        for group, own in zip_longest(groups, named):
+            shared = [run for run in sharing if any(_is_named(firing, group[0]) for firing in _firings(run))]
+            runs = sorted([*(own or []), *shared], key=lambda run: run.started, reverse=True)
             listed.append(self._group(group, runs) | ({"environment": environment} if environment else {}))
         return listed
 
@@ -107,15 +113,16 @@ class Firings:
         return []
 
     def _covers(self, run: Run, labels: dict[str, str], alert: Alert) -> bool:
-        if alert.started and datetime.fromisoformat(run.started) < alert.started - _CLOCKS_DIFFER:
-            return False
-        if (job := self.runner.find(run.id)) and (wanted := (job.outline.report or {}).get("firing")):
-            return bool(wanted == firing_id(labels))
-        report = run.report or {}
-        if "firing" in report:  # it never began
-            return bool(report["firing"] == firing_id(labels))
-        # A run that names no firings was about all that had the name.
-        return not _firings(run) or any(_alike(firing["labels"], labels) for firing in _firings(run))
+        began = datetime.fromisoformat(run.started)
+        if firings := _firings(run):
+            return any(
+                _alike(firing["labels"], labels) and _is_same_firing(firing, began, alert)
+                for firing in firings
+            )
+        job = self.runner.find(run.id)
+        wanted = ((job.outline if job else run).report or {}).get("firing")
+        # A run that names no firing was about all that had the name then.
+        return wanted in (None, firing_id(labels)) and not (alert.started and began < alert.started)
 
     def retry(self, failed: Run) -> Run | None:
         """The newest later try at the same firing, as the webhook makes after a failure."""
@@ -140,6 +147,23 @@ class Firings:
         about += [entity for step in run.steps[:1] for entity in step.entities]
         names = [entity.name for entity in about if entity.kind == "alert"]
         return self.investigations(Entity("alert", names[0])) if names else []
+
+
+def _is_same_firing(recorded: Json, investigated: datetime, alert: Alert) -> bool:
+    if not (alert.started and recorded["started"]):
+        return not alert.started or alert.started <= investigated
+    apart = abs(datetime.fromisoformat(recorded["started"]) - alert.started)
+    # One that fires again at once starts after the investigation.
+    is_known = bool(alert.ended) or alert.started <= investigated
+    return apart <= (_SOURCES_DIFFER if is_known else timedelta(milliseconds=1))
+
+
+def _is_named(recorded: Json, alert: Alert) -> bool:
+    return bool(recorded["labels"].get("alertname") == alert.name)
+
+
+def _is_in(run: Run, environment: str | None) -> bool:
+    return not environment or _environment(run) in (None, environment)
 
 
 def _environment(run: Run) -> str | None:

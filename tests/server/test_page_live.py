@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
+from opsagent.core.deadline import Deadline
 from opsagent.server import live
 from opsagent.service import Service
 from tests.history.test_history import store
@@ -77,14 +78,17 @@ def test_six_tabs_share_one_connection_that_outlives_the_tab_that_held_it(
     assert restarts() == 1
 
 
-def test_a_run_that_a_terminal_resumes_updates_and_names_the_model_that_refused(page, script, host):
-    script(refusal(400, "This deployment was retired."), "Back again.")
+def test_a_model_that_refuses_or_hangs_is_named_and_a_terminals_resume_shows(page, script, host, gate):
+    script(refusal(400, "This deployment was retired."), gate("Too late."), "Back again.")
     server = host()
     failed = server.ending(server.detach("Anyone there?"))
     page.goto(f"{server.url}/#/runs/{failed['id']}")
     expect(page.locator(".answer .notice")).to_contain_text(re.compile("scripted.*deployment was retired"))
     assert not re.search(r"model\.\w+| -v\b", page.locator(".answer").inner_text())
-    list(Service(load_config()).resume(failed["id"], Task("")))
+    terminal = Service(load_config())
+    list(terminal.resume(failed["id"], Task("", deadline=Deadline.after(1))))
+    expect(page.locator(".answer .notice")).to_contain_text(re.compile("timed out.*waiting for scripted"))
+    list(terminal.resume(failed["id"], Task("")))
     expect(page.locator(".answer .prose")).to_have_text("Back again.")
 
 
@@ -131,7 +135,6 @@ def test_each_firing_has_its_row_and_its_own_investigation(
         ).raise_for_status()
 
     monkeypatch.setattr(live, "ALERTS_SECONDS", 0.1)
-    monkeypatch.setattr("opsagent.server.alerts._CLOCKS_DIFFER", timedelta())
     script("Nothing shows why.")
     configure(alertmanager={"url": alertmanager_url})
     earlier = datetime.now(UTC) - timedelta(minutes=10)
