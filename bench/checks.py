@@ -2,6 +2,7 @@
 
 Each run is the whole command, from the start of Python to the saved state and the written textfile.
 Every check has a query of its own. The two sizes take turns, and the target is a ratio of at most 5.
+One check is also timed against only importing the libraries that it needs, where the target is at most 1.3.
 """
 
 import argparse
@@ -15,7 +16,8 @@ from pathlib import Path
 
 from tests.support import fleet
 
-TARGET = 5
+TARGET, START_TARGET = 5, 1.3
+LIBRARIES = "import requests, sqlite3, typer, yaml"
 QUERIES = [
     'node_load1{{instance="{instance}",job!="{n}"}}',
     '100 * (1 - avg(rate(node_cpu_seconds_total{{mode="idle",instance="{instance}",job!="{n}"}}[5m])))',
@@ -45,6 +47,12 @@ def timed(folder, count):
     return seconds
 
 
+def importing():
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", LIBRARIES], check=True)
+    return time.perf_counter() - began
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
@@ -52,11 +60,15 @@ def main():
     with tempfile.TemporaryDirectory() as name, fleet.running() as url:
         folders = {count: prepare(Path(name, str(count)), url, count) for count in (1, 100)}
         # The first round creates the state and warms the caches.
-        _, *samples = [[timed(folder, count) for count, folder in folders.items()] for _ in range(rounds + 1)]
-    one, hundred = map(statistics.median, zip(*samples, strict=True))
+        _, *samples = [
+            [*(timed(folder, count) for count, folder in folders.items()), importing()]
+            for _ in range(rounds + 1)
+        ]
+    one, hundred, libraries = map(statistics.median, zip(*samples, strict=True))
     print(f"1 check: {one:.2f} s. 100 checks: {hundred:.2f} s. Medians of {rounds}.")
     print(f"Ratio: {hundred / one:.1f} (target: at most {TARGET})")
-    sys.exit(hundred / one > TARGET)
+    print(f"`{LIBRARIES}`: {libraries:.2f} s. Ratio: {one / libraries:.2f} (target: at most {START_TARGET})")
+    sys.exit(hundred / one > TARGET or one / libraries > START_TARGET)
 
 
 if __name__ == "__main__":

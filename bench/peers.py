@@ -118,7 +118,8 @@ def show(figures):
         ]
         print(f"{name:10}" + "".join(f"{cell:>18}" for cell in cells))
     targets = {
-        "at most half of llm's time": ours[0] * 2 <= figures["llm"][0],
+        "at most 0.3 of llm's time": ours[0] <= 0.3 * figures["llm"][0],
+        "at most 0.25 of it": ours[0] <= 0.25 * figures["llm"][0],
         "at most a twelfth of HolmesGPT's": ours[0] * 12 <= figures["HolmesGPT"][0],
         "under 60 MiB": ours[2] < 60,
     }

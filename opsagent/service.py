@@ -172,7 +172,7 @@ class Service:
         )
         # A model that is led sees one step at a time, whatever its context.
         limits = Budget() if self.backend.is_guided else budget
-        page_chars = limits.page_chars if limits.is_ample and not settings.tools.observation_chars else None
+        page_chars = self.page_chars(deadline)
         toolbox = self.toolbox.paged(page_chars, limits.pages) if page_chars else self.toolbox
         run.model = self.backend.name if model else ""
         run.warnings += self.catalogue.problems
@@ -204,6 +204,16 @@ class Service:
 
             loop.draft = Draft(self.config.redactor, offered)
         return self._recorded(_events(loop, task, self.history), recorder, deadline)
+
+    def page_chars(self, deadline: Deadline) -> int | None:
+        """How much of a result the model is shown at once. None where the usual limit holds, or the user's own."""
+        from opsagent.agent.budget import Budget
+
+        settings = self.config.settings
+        if self.backend.is_guided or settings.tools.observation_chars:
+            return None
+        budget = Budget.of(self.backend.context_tokens(deadline), settings.model.max_tokens)
+        return budget.page_chars if budget.is_ample else None
 
     def earlier(self, run_id: str | None) -> list[Run]:
         """A stored run and the last few that it follows, oldest first."""

@@ -97,4 +97,5 @@ class Draft:
         if (name := re.match(r"\[?([\w.-]++)\s*+(?:[(:{]|\Z)", text)) and name[1] in self._tools:
             return ""
         lines, _, last = text.rpartition("\n")
-        return text if len(last.strip()) >= _SHORTEST_LINE else f"{lines} "
+        whole_words = last if reply[-1:].isspace() or not last.isascii() else last.rpartition(" ")[0]
+        return text if len(whole_words.strip()) >= _SHORTEST_LINE else f"{lines} "

@@ -41,6 +41,8 @@ class Task:
     """For an investigation: those that it is about, as a webhook delivered them."""
     streams: bool = True
     """Someone watches, so the answer's words are wanted as they come."""
+    environment: str | None = None
+    """The one to do it in, where the service has several."""
 
 
 @dataclass(frozen=True)

@@ -62,8 +62,11 @@ def _has_input(deadline: Deadline) -> bool:
 def _step(service: "Service", stream: BinaryIO, label: str, deadline: Deadline) -> Step:
     from opsagent.tools.logs.digest import digest
 
+    config, toolbox = service.config, service.toolbox
+    if page_chars := service.page_chars(deadline):
+        config, toolbox = config.with_page(page_chars), toolbox.paged(page_chars, 1)
     try:
-        observation = digest(stream, label, service.config, deadline)
+        observation = digest(stream, label, config, deadline)
     except ToolError as error:
         raise UsageError(str(error)) from None
-    return service.toolbox.record(Call("input", {"from": label}), observation)
+    return toolbox.record(Call("input", {"from": label}), observation)

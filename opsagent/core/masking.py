@@ -20,6 +20,7 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # A shorter value would match ordinary words and figures all over the text.
 _SHORTEST_SECRET = 6
 _MOST_PASSES = 4
+_REMEMBERED_CHARS = 4000
 _REACH = 200
 """How far on a name can stand and still give a value away as a secret."""
 _EVERYDAY_WORD = (
@@ -64,6 +65,8 @@ class Redactor:
     def __init__(self, secrets: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
         self._patterns = [re.compile(pattern) for pattern in patterns]
+        # Each turn's trace repeats the tools' declarations and most messages.
+        self._remembered = lru_cache(2048)(lambda text, _secrets: self._masked(text))
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
@@ -72,6 +75,11 @@ class Redactor:
         self._secrets = sorted(spellings.union(self._secrets), key=len, reverse=True)
 
     def text(self, text: str) -> str:
+        if len(text) > _REMEMBERED_CHARS:
+            return self._masked(text)
+        return self._remembered(text, (len(self._secrets), issued.secrets()))
+
+    def _masked(self, text: str) -> str:
         # Hiding one secret can change how the text around it reads, so look again until nothing is new.
         for _ in range(_MOST_PASSES):
             masked = _hide(text, self._find(text))
