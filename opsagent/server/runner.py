@@ -133,8 +133,10 @@ class Runner:
         run = None
         try:
             job.deadline.check()
-            with job.deadline.paused():  # a first download may take longer than any run should
-                self._service.backend.pull(job.deadline)
+            # An investigation does without a model that has to be led.
+            if not (job.outline.kind == "investigate" and self._service.backend.is_guided):
+                with job.deadline.paused():  # a first download may take longer than any run should
+                    self._service.backend.pull(job.deadline)
             with closing(job.begin(job)) as events:
                 for event in events:
                     if event.name == "final":

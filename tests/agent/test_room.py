@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -36,7 +37,7 @@ def newest(request):
 
 
 def assert_only_grows(requests):
-    for before, after in zip(requests, requests[1:], strict=False):
+    for before, after in pairwise(requests):
         assert after.get("tools") == before.get("tools")
         assert after["messages"][: len(before["messages"])] == before["messages"]
 
