@@ -11,9 +11,6 @@ from opsagent.language.concepts import concepts, role
 from opsagent.language.units import unit_in_name
 from opsagent.tools.readings.units import in_base
 
-_ROUNDING = 0.00501
-"""Built-in tools give their `values` to two decimals."""
-
 
 def readings_of(step: Step, quantity: str, subject: str | None, with_extremes: bool = False) -> list[Reading]:
     """In base units. The present ones, where there are any, and `with_extremes` a period's highest and lowest.
@@ -48,7 +45,7 @@ def _in_base(reading: Reading) -> Reading:
 
 
 def reading_behind(key: str, step: Step) -> Reading:
-    """In the value's own unit, but at full precision and with its subject and time where a reading has them."""
+    """In the value's own unit, with its subject and time where a reading has them."""
     value, words = step.values[key], concepts(key) - role("vague")
     scale, base = in_base(1, unit_in_name(key))
     twins = [
@@ -58,12 +55,9 @@ def reading_behind(key: str, step: Step) -> Reading:
         and not isinstance(one.value, str)
         and (not base or one.unit in (base, None))
         and (not words - role("statistics") or words & concepts(one.quantity) or key in one.quantity)
-        and (round(one.value, 2) == value or math.isclose(one.value, value * scale) or one.value == value)
+        and (math.isclose(one.value, value * scale) or one.value == value)
     ]
     twin = max(twins, key=lambda one: len(words & concepts(one.quantity)), default=None)
     if twin is None:
         return Reading(None, key, value, base if scale == 1 else None)
-    assert not isinstance(twin.value, str)
-    return (
-        twin if abs(twin.value - value) < _ROUNDING else replace(twin, quantity=key, value=value, unit=None)
-    )
+    return twin if twin.value == value else replace(twin, quantity=key, value=value, unit=None)
