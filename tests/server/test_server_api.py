@@ -32,7 +32,7 @@ def test_a_run_is_streamed_stored_and_counted(script, serve):
     server = serve()
     response = server.open("What is six times seven?")
     assert response.headers["Content-Type"].startswith("text/event-stream")
-    events = list(events_in(response))
+    events = [event for event in events_in(response) if event[0] != "delta"]
     names = [name for name, _ in events if name != "thought"]
     assert names == ["start", "trace", "action", "action", "observation", "observation", "trace", "final"]
     start, trace, run = (until(events, name) for name in ("start", "trace", "final"))
@@ -138,6 +138,10 @@ def test_a_disconnect_stops_the_run_without_waiting_for_the_model(script, serve,
     assert (server.get(path).json()["status"], calls(), len(model.requests)) == ("incomplete", 0, 1)
 
 
+def stored_names(events):
+    return [name for name, _ in events if name != "delta"]
+
+
 def test_fifty_streams_at_once_keep_to_their_own_events(script, serve):
     everyone = threading.Barrier(50, timeout=60)
 
@@ -154,7 +158,7 @@ def test_fifty_streams_at_once_keep_to_their_own_events(script, serve):
     with ThreadPoolExecutor(50) as pool:
         streams = list(pool.map(lambda n: server.ask(f"Double {n}"), numbers))
     for n, events in zip(numbers, streams, strict=True):
-        assert [name for name, _ in events] == [name for name, _ in streams[0]]
+        assert stored_names(events) == stored_names(streams[0])
         run = until(events, "final")
         assert (run["answer"], run["unverified"], run["warnings"]) == (f"It is {2 * n}.", [], [])
         assert until(events, "start")["id"] == run["id"]

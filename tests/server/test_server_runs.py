@@ -27,7 +27,7 @@ def test_a_detached_run_outlives_its_viewers_and_a_stream_goes_on_after_an_id(sc
     gate.open()
     whole = server.watch(run_id).text
     assert [line for line in whole.splitlines() if line.startswith("id")] == [f"id: {n}" for n in range(1, 7)]
-    assert [name for name, _ in events_in(rest)] == ["observation", "trace", "final"]
+    assert [name for name, _ in events_in(rest) if name != "delta"] == ["observation", "trace", "final"]
     assert server.get(f"/api/runs/{run_id}").json()["answer"] == "It is 42."
     assert server.post(f"/api/runs/{run_id}/resume").status_code == 409
     assert server.watch(run_id, headers={"Last-Event-ID": "x"}).status_code == 400
