@@ -1,5 +1,6 @@
 """Chooses how much the model is led, and gives that harness what it needs from outside."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,31 +15,44 @@ from opsagent.tools.loader import Catalogue
 if TYPE_CHECKING:
     from opsagent.agent.planner.shortlist import Embed
 
+_LISTING_SECONDS = 5
+
 
 def harness(
     config: Config, backend: Backend, catalogue: Catalogue, deadline: Deadline, page_chars: int | None
 ) -> Harness:
+    configs = list(config.environments.values()) or [config]
     if not backend.is_guided:
-        if not config.settings.prometheus.url:
+        if not (mapped := [own for own in configs if own.settings.prometheus.url]):
             return FreeHarness(catalogue.offered, backend.calls_natively, page_chars=page_chars)
-        from opsagent.map import summary
-
-        return FreeHarness(
-            catalogue.offered, backend.calls_natively, summary.prepare(config, deadline), page_chars
-        )
+        return FreeHarness(catalogue.offered, backend.calls_natively, _summary(mapped, deadline), page_chars)
     from opsagent.agent.planner.harness import GuidedHarness
     from opsagent.clients.kubernetes.names import known_workloads
     from opsagent.map.surroundings import known_entities
 
     def outside() -> tuple["Embed | None", list[Entity]]:
         backend.pull(deadline)
-        catalogues = [
-            known_entities,
-            *[known_workloads] * config.settings.kubernetes.is_configured(config.env),
-        ]
-        listings = [in_background(partial(one, config, deadline)) for one in catalogues]
+        # Among several environments, one that hangs must not hold up the question.
+        limit = deadline.within(_LISTING_SECONDS) if config.environments else deadline
+        listings = [in_background(partial(known_entities, own, limit)) for own in configs]
+        with_cluster = (own for own in configs if own.settings.kubernetes.is_configured(own.env))
+        listings += [in_background(partial(known_workloads, own, limit)) for own in with_cluster]
         embedder = backend.embedder()
-        return embedder.embed if embedder else None, [entity for one in listings for entity in one.result()]
+        known = dict.fromkeys(entity for listing in listings for entity in listing.result())
+        return embedder.embed if embedder else None, list(known)
 
     backend.warm()
-    return GuidedHarness(catalogue.offered, outside)
+    # The question has picked its environment, or is about all. The planner would take the first that it names.
+    plain = {name: next(iter(tool.variants.values()), tool) for name, tool in catalogue.offered.items()}
+    return GuidedHarness(plain, outside)
+
+
+def _summary(configs: list[Config], deadline: Deadline) -> Callable[[int], str]:
+    from opsagent.map import summary
+
+    if not configs[0].environment:
+        return summary.prepare(configs[0], deadline)
+    each = {f"In the environment {own.environment}: ": summary.prepare(own, deadline) for own in configs}
+    return lambda room: "\n".join(
+        opening + text for opening, part in each.items() if (text := part(room // len(each) - len(opening)))
+    )

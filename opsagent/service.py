@@ -88,6 +88,8 @@ class Service:
 
         Raises UsageError at once. Any later failure is told by the events, which end with `final`.
         """
+        if (service := self.within(task.environment)) is not self:
+            return service.ask(task, run_id, recorder)
         check_question(task.question)
         question = self.config.redactor.text(task.question.strip())
         before = [self.history.get(task.follows)] if task.follows else task.earlier

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
@@ -22,7 +21,7 @@ from opsagent.tools.vital_signs import vital_signs
 
 @dataclass(frozen=True)
 class Request:
-    """The fields of the agent's task that a check sets, and the environment to do it in."""
+    """The fields of the agent's task that a check sets."""
 
     question: str
     kind: Kind
@@ -31,10 +30,6 @@ class Request:
     evidence: Sequence[Step] = ()
     max_age: float | None = None
     environment: str | None = None
-
-    @property
-    def task(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "environment"}
 
 
 Agent = Callable[[Request], Run]

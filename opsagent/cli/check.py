@@ -125,7 +125,7 @@ def answer(service: "Service", quiet: bool, request: "Request") -> Run:
     if not quiet:
         with _if_writable():
             screen.note(f"Asking {service.backend.name}: {request.question}", dim=True)
-    return service.within(request.environment).answer(Task(**request.task))
+    return service.answer(Task(**vars(request)))
 
 
 def _export(path: Path | None, results: list[Judgement], environment: str | None = None) -> list[str]:

@@ -10,6 +10,8 @@ from opsagent.core.text import one_line
 from opsagent.history.store import History
 
 _EARLIER = 3
+_SEARCHED = 30
+"""Among environments, most of an alert's investigations may be another's."""
 _LISTS = ("chain", "candidates", "evidence", "besides", "timeline", "ruled_out", "unchecked")
 _UNSEARCHED: Json = {"symptom": None, "cause": None, "confidence": "low", "action": None} | {
     key: [] for key in _LISTS
@@ -25,17 +27,17 @@ def add_report(run: Run, history: History) -> None:
     run.report = found | {
         "about": [entity.to_json() for entity in about],
         "next_steps": [*filter(None, [found["action"]]), *entries(quotes_in(run.steps))],
-        "earlier": _earlier(run, about, history),
+        "earlier": _earlier(run, about, run.environment or found.get("environment"), history),
     }
 
 
-def _earlier(run: Run, about: list[Entity], history: History) -> list[Json]:
+def _earlier(run: Run, about: list[Entity], place: str | None, history: History) -> list[Json]:
     """These are history. They join no step, so no figure of theirs can pass for today's evidence."""
     with suppress(StorageError):
         found = [
             one
-            for one in history.investigations(about, _EARLIER + 1)
-            if one.id != run.id and one.status == "answered"
+            for one in history.investigations(about, _SEARCHED if place else _EARLIER + 1)
+            if one.id != run.id and one.status == "answered" and _place(one) == place
         ]
         return [
             {
@@ -50,3 +52,7 @@ def _earlier(run: Run, about: list[Entity], history: History) -> list[Json]:
             for one in found[:_EARLIER]
         ]
     return []
+
+
+def _place(run: Run) -> str | None:
+    return run.environment or (run.report or {}).get("environment")

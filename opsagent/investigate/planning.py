@@ -41,6 +41,10 @@ def plan(
         config.settings.tools.timeout, (deadline.seconds if deadline else config.settings.timeout) / 2
     )
     within = deadline.within if deadline else Deadline.after
+    if config.environments and alerts is None:
+        from opsagent.investigate.environments import plan_worst
+
+        return plan_worst(service, name, lambda own: plan(own, name, None, deadline), within(2 * limit))
     found = fetch(config.settings, within(limit)) if alerts is None else Alerts("the notification", [*alerts])
     # An alert that is asked for by name is wanted even if someone has silenced it.
     chosen = found.with_muted().named(name) if name else found

@@ -44,6 +44,9 @@ def what_was_found(run: Run, verbose: bool = False) -> str:
             map(_earlier, earlier if verbose else earlier[:1])
         ),
     }
+    if run.environment:
+        # They tell of the environments that were left aside, and of any that could not be read.
+        parts["Warnings"] = _listed(run.steps[0].warnings)
     if verbose:
         others = (finding["summary"] for key in ("evidence", "besides") for finding in run.report[key])
         parts |= {

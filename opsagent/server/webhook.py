@@ -4,10 +4,8 @@ import fcntl
 import logging
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, astuple, replace
 from typing import Any
-from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -16,7 +14,6 @@ from starlette.responses import JSONResponse, Response
 
 from opsagent.analysis.alerts.firing import Alert
 from opsagent.clients import notify
-from opsagent.config.loading import Config
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import explain
 from opsagent.core.records import Run
@@ -68,7 +65,7 @@ class Webhook:
             except ValueError as error:
                 raise HTTPException(400, f"alerts[{n}]: {error}.") from None
             if item.get("status", body.get("status")) != "resolved" and not alert.heartbeat:
-                firing.setdefault(named or _origin(alert, body, self._service.config), []).append(alert)
+                firing.setdefault(named or self._origin(alert, body), []).append(alert)
         truncated = whole_number("truncatedAlerts", str(body.get("truncatedAlerts") or 0), 0, 10**8)
         receipts = [self._inbox.add(alerts, truncated, place) for place, alerts in firing.items()]
         receipt = Receipt(*map(sum, zip(*map(astuple, receipts), strict=True)))
@@ -76,6 +73,15 @@ class Webhook:
             self._metrics.alerts.labels(outcome).inc(count)
         self._news.set()
         return receipt
+
+    def _origin(self, alert: Alert, body: dict[str, Any]) -> str | None:
+        if not self._service.config.environments:
+            return None
+        from opsagent.tools.environments.naming import origin_of
+
+        return origin_of(
+            alert.labels, alert.generator_url, self._service.config, str(body.get("externalURL") or "")
+        )
 
     def start(self) -> None:
         threading.Thread(target=self._keep_working, daemon=True).start()
@@ -167,21 +173,6 @@ class Webhook:
         )
         log.warning("%s", text)
         return notify.Message("opsagent: too many alerts", text, "warning")
-
-
-def _origin(alert: Alert, body: dict[str, Any], config: Config) -> str | None:
-    """The one environment that its labels name, or whose Prometheus or Alertmanager sent it."""
-    known = config.environments
-    signs = [
-        [name for name in known if alert.labels.get(label) == name]
-        for label in ("environment", "env", "cluster")
-    ]
-    for url, server in ((alert.generator_url, "prometheus"), (body.get("externalURL"), "alertmanager")):
-        with suppress(ValueError):
-            sender = urlsplit(str(url or "")).netloc
-            urls = {name: getattr(own.settings, server).url or "" for name, own in known.items()}
-            signs.append([name for name in known if sender and urlsplit(urls[name]).netloc == sender])
-    return next((names[0] for names in signs if len(names) == 1), None)
 
 
 def _left_out(work: Work) -> list[str]:

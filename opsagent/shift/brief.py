@@ -184,7 +184,8 @@ def _read(
     service: Service, source: _Source, blind: Future[list[Gap]], deadline: Deadline, most: int
 ) -> Section:
     section = partial(Section, source.name, source.title)
-    if not any(getattr(service.config.settings, server).url for server in source.needs):
+    configs = service.config.environments.values() or [service.config]
+    if not any(getattr(config.settings, server).url for config in configs for server in source.needs):
         reason = f"{' or '.join(f'{server}.url' for server in source.needs)} is not set."
         return section("not_configured", "Not configured.", missing=reason)
     if source.call.tool in service.config.settings.tools.disabled:
@@ -198,9 +199,12 @@ def _read(
     # What has resolved is the news: what still fires has a section of its own.
     findings = sorted(step.findings, key=lambda one: one.cause != "alert_resolved")
     items = [Item(one_line(one.summary, _ITEM_CHARS), one.subject.label, one.at) for one in findings]
-    count = max(len(items), int(step.values.get(source.counted, 0)))
+    # Over several environments the plain value is the worst one's, and here they are added up.
+    counts = [value for key, value in step.values.items() if key.endswith(f".{source.counted}")]
+    counts = counts or [value for key, value in step.values.items() if key == source.counted]
+    count = max(len(items), int(sum(counts)))
     # Having counted, and come to nought, is good news. Having nothing to count is not.
-    claim = Claim([step], gaps=gaps, empty_is_well=source.counted in step.values)
+    claim = Claim([step], gaps=gaps, empty_is_well=bool(counts))
     ruled = clear("warning" if count and source.trouble else "ok", claim)
     # A tool's own warnings say it more briefly.
     reasons = step.warnings if ruled.objections and not (gaps or step.gaps) else []

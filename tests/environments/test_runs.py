@@ -3,8 +3,10 @@ import pytest
 from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
+from opsagent.investigate import NothingFiringError, plan, report
 from opsagent.server.mcp.offering import Offering
 from opsagent.service import Service
+from opsagent.shift.brief import gather
 from tests.support.services import wait_for
 from tests.support.serving import until
 
@@ -45,6 +47,36 @@ def test_a_verdict_weighs_every_environment(script, regions, down, question, hos
     config = regions(ap=down) if is_down else regions()
     run = Service(config).answer(Task(question, "check"))
     assert run.verdict == verdict, run.answer
+
+
+def test_the_worst_alert_is_investigated_where_it_fires(script, call, regions, down):
+    script("No cause was found.")
+    wait_for(lambda: call("alerts").findings, "the alert")
+    service = Service(regions(ap=down))
+    run = service.answer(plan(service))
+    assert (run.environment, run.report["symptom"]["name"]) == ("us", "db-9")
+    assert [gap.subject.name for gap in run.steps[0].gaps] == ["ap"]
+    assert "- ap: its alerts could not be read" in report(run)
+
+
+def test_quiet_beside_one_that_is_down_is_no_quiet_night(regions, down):
+    with pytest.raises(NothingFiringError) as nothing:
+        plan(Service(regions(us=down)))
+    assert nothing.value.run.status == "incomplete"
+    assert nothing.value.run.answer.startswith("us: its alerts could not be read")
+
+
+def test_the_brief_adds_them_up(call, regions, servers, down):
+    wait_for(lambda: call("alerts").findings, "the alert")
+    firing = gather(Service(regions(twin=servers["us"], ap=down))).sections[0]
+    assert (firing.status, firing.count) == ("attention", 2) and "ap" in firing.missing
+    assert sorted(item.text.partition(":")[0] for item in firing.items) == ["twin", "us"]
+
+
+def test_a_cause_is_sought_in_each(call):
+    wait_for(lambda: call("alerts").findings, "the alert")
+    step = call("find_cause")
+    assert (step.report["environment"], step.lead[:3]) == ("us", "us:") and "eu: No cause" in step.lead
 
 
 def test_a_request_picks_one(script, host):

@@ -138,9 +138,8 @@ class Offering:
         def agent(request: Any) -> Run:
             return self._answered(
                 Run(question=request.question, kind=request.kind),
-                lambda: Task(**request.task),
+                lambda: Task(**vars(request)),
                 request.deadline,
-                request.environment,
             )
 
         given = {key: value for key, value in (("names", names), ("question", question)) if value}
@@ -156,12 +155,9 @@ class Offering:
             recorder.close()
         return Reply(text, data | {"run": run.id}, failed=False)
 
-    def _answered(
-        self, run: Run, task: Callable[[], Task], deadline: Deadline, environment: str | None = None
-    ) -> Run:
-        service = self.service.within(environment)
+    def _answered(self, run: Run, task: Callable[[], Task], deadline: Deadline) -> Run:
         run.question = self.service.config.redactor.text(run.question)
-        job = Job(lambda job: service.ask(replace(task(), deadline=deadline), job.id), run, deadline)
+        job = Job(lambda job: self.service.ask(replace(task(), deadline=deadline), job.id), run, deadline)
         return self._see_through(job)
 
     def _begun(self, call: Call, deadline: Deadline) -> tuple[Run, Recorder]:

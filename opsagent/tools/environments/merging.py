@@ -58,7 +58,7 @@ def merged(
     return Result(
         _text(texts, [name for name in order if results[name].status == "ok"], room),
         _values({name: results[name].values for name in order if results[name].values}, tool),
-        next(status for status in ("ok", *_FAILED, "empty", "invalid") if status in statuses),
+        next(status for status in ("ok", "empty", *_FAILED, "invalid") if status in statuses),
         subject=one_line(
             "; ".join(part.subject for part in parts if part.subject and part.status == "ok"), 300
         ),

@@ -1,7 +1,11 @@
-"""Tells which environment a question is about. In any doubt it picks none, and the question covers them all."""
+"""Tells which environment a question or an alert is about. In any doubt it picks none, which covers them all."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from opsagent.config.loading import Config
 
 # Names that a question may use in another sense, as in "tell us", "test the port" and "the main disk".
 _EVERYDAY = frozenset(
@@ -30,6 +34,22 @@ def named_in(question: str, names: Collection[str], before: str | None = None) -
         rf"(?:\bin\s+(?:the\s+)?|在\s*){_alone(name)}(?!\s+(?:namespace|mode))|{_alone(name)}\s*(?:{_PLACE})"
     )
     return name if is_plain or re.search(as_a_place, question, re.IGNORECASE) else None
+
+
+def origin_of(
+    labels: Mapping[str, str], prometheus: str, config: Config, alertmanager: str = ""
+) -> str | None:
+    """The one that an alert's labels name, or whose server is at the URL that it came from."""
+    known = config.environments
+    signs = [
+        [name for name in known if labels.get(label) == name] for label in ("environment", "env", "cluster")
+    ]
+    for server, url in (("prometheus", prometheus), ("alertmanager", alertmanager)):
+        with suppress(ValueError):
+            sender = urlsplit(url).netloc
+            urls = {name: getattr(own.settings, server).url or "" for name, own in known.items()}
+            signs.append([name for name in known if sender and urlsplit(urls[name]).netloc == sender])
+    return next((names[0] for names in signs if len(names) == 1), None)
 
 
 def _alone(name: str) -> str:

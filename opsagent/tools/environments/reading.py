@@ -59,15 +59,18 @@ def read_each(
             return _unless_blind(result, source, deadline)
         return result
 
-    outcomes = side_by_side(
-        {name: partial(one, name) for name in names}, deadline, lambda result: result.status == "ok"
-    )
+    outcomes = side_by_side({name: partial(one, name) for name in names}, deadline, _is_answer)
     return {
         name: outcome
         if isinstance(outcome, Result)
         else Result(str(outcome), status="timeout" if isinstance(outcome, DeadlineError) else "error")
         for name, outcome in outcomes.items()
     }
+
+
+def _is_answer(result: Result) -> bool:
+    """Having counted, and come to nought, is one. Having nothing to count may mean that it is elsewhere."""
+    return result.status == "ok" or (result.status == "empty" and bool(result.values))
 
 
 def _unless_blind(result: Result, settings: PrometheusSettings, deadline: Deadline) -> Result:
