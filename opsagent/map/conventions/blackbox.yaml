@@ -1,5 +1,5 @@
 # Prometheus' blackbox_exporter. A probe's `instance` is what it probes.
-when: probe_success
+when: [probe_success, probe_ssl_earliest_cert_expiry]
 thing:
   kind: endpoint
   type: blackbox

@@ -8,7 +8,7 @@ owns: [ALERTS, scrape_, go_, python_, nodejs_, dotnet_, promhttp_, net_conntrack
 quantities:
   up: {promql: "min(up{$it})"}
 ---
-when: [process_start_time_seconds, process_resident_memory_bytes]
+when: [process_start_time_seconds, process_resident_memory_bytes, process_open_fds]
 thing: {scraped: true}
 priority: -4
 owns: [process_]
