@@ -1,5 +1,6 @@
 """The map itself: which thing a name means, and which thing a series is about."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -86,7 +87,7 @@ class SystemMap:
         return self._stems.get(stem(name), []) if folded(name) else []
 
     def parts_named(self, name: str) -> list[Thing]:
-        """Instances, pods, routes, mounts, queues and the like. A path is also found by its last part."""
+        """Instances, pods, routes, mounts, queues and the like. A path or a key is also found by its last part."""
         name = name.strip()
         parts = [part for thing in self.things for part in thing.parts()]
         exact = [part for part in parts if name in (part.name, part.entity.label)]
@@ -94,7 +95,7 @@ class SystemMap:
         return exact or [
             part
             for part in parts
-            if spelt and spelt in (folded(part.name), folded(part.name.rpartition("/")[2]))
+            if spelt and spelt in (folded(part.name), folded(re.split(r"/|:(?!\d)", part.name)[-1]))
         ]
 
     def find(self, name: str) -> list[Thing]:

@@ -10,6 +10,7 @@ from opsagent.checks.loader import load_checks
 from opsagent.clients.mcp import NESTED
 from opsagent.config.loading import load_config
 from opsagent.evaluation.questions import load_questions
+from opsagent.map.declaration import users_conventions
 from opsagent.tools.loader import load_tools
 from tests.support.needs import ROOT
 
@@ -36,7 +37,10 @@ def test_the_yaml_in_a_page_is_valid(page, write, monkeypatch):
         catalogue = load_tools(config)
         assert [problem for problem in catalogue.problems if not problem.startswith("tools.dirs")] == []
         assert [check for check in load_checks(config, catalogue).values() if isinstance(check, Broken)] == []
+        assert users_conventions(config)[1] == []
         if re.search("(?m)^questions:", block):
             assert load_questions(path, config.env)
         else:
-            assert name[1].startswith(("config.yaml", "tools.d/", "checks.d/", *OTHER_PROGRAMS))
+            assert name[1].startswith(
+                ("config.yaml", "tools.d/", "checks.d/", "conventions.d/", *OTHER_PROGRAMS)
+            )

@@ -78,6 +78,9 @@ def mixed_url():
         *from_sample("nginx")[:1],
         *from_sample("process")[:1],
         *from_sample("traefik")[:1],
+        *from_sample("kafka"),
+        *from_sample("rabbitmq")[:1],
+        target('redis_up 1\nredis_key_size{key="queue:receipts"} 7', job="jobs", instance="j:1"),
         target(served(9, 1, ',handler="/checkout"') + timed, instance="10.1.0.1:80", **checkout),
         target(host, job="node", instance="db-1:9100"),
         target(
@@ -137,6 +140,8 @@ def mixed(mixed_url, configure):
         ({"name": "up", "subject": "eu/mysql"}, "eu/mysql", 1, None),
         ({"name": "error rate", "subject": "/checkout"}, "checkout:/checkout", 10, "percent"),
         ({"name": "mean latency", "subject": "/checkout"}, "checkout:/checkout", 0.3, "seconds"),
+        ({"name": "consumer lag", "subject": "billing"}, "kafka:billing", 500, None),
+        ({"name": "queue depth of receipts"}, "jobs:queue:receipts", 7, None),
         ({"name": "disk", "subject": "backups"}, "db-1:/srv/backups", 40, "percent"),
         ({"name": "cache hit rate"}, "cache", 90, "percent"),
         ({"name": "max connections", "subject": "PostgreSQL"}, "postgres", 9, None),
@@ -166,6 +171,10 @@ def test_a_healthy_nginx_is_wholly_seen_though_it_counts_no_failures(mixed, call
     step = call("service_health", service="nginx")
     assert (step.status, step.partial, step.findings) == ("ok", False, [])
     assert "do not count failed requests" in step.lead
+
+
+def test_a_known_program_is_wholly_seen_without_request_metrics(mixed, call):
+    assert [call("service_health", service=name).partial for name in ("rabbitmq", "billing")] == [False, True]
 
 
 @pytest.mark.parametrize(

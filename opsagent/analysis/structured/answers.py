@@ -5,8 +5,9 @@ from datetime import datetime
 
 from opsagent.analysis.levels import figure
 from opsagent.analysis.structured.plans import Plan
+from opsagent.clients.prometheus.client import Series
 from opsagent.clients.prometheus.liveness import blindness
-from opsagent.clients.prometheus.promql import Outline
+from opsagent.clients.prometheus.promql import Outline, equals
 from opsagent.clients.prometheus.sampled import sample_times
 from opsagent.core.readings import Entity, Gap
 from opsagent.map import names
@@ -14,6 +15,7 @@ from opsagent.map.meaning import subjects_of
 from opsagent.map.reading import Level, Reader
 from opsagent.map.records import Signal, Thing
 
+_FEW_ROWS = 20
 _MOMENT_WORDS = {"time", "timestamp", "expiry", "expiration", "expires", "after", "last"}
 
 
@@ -24,7 +26,7 @@ def read_levels(reader: Reader, found: Plan, at: datetime, window: float) -> tup
     levels = []
     for signal, rows in reader.at(found.signals, at.timestamp(), window).items():
         if rows:
-            times = sample_times(reader.prometheus, Outline.of(reader.promql(signal, window)), rows)
+            times = sample_times(reader.prometheus, _behind(reader, signal, rows, window), rows)
             subject = signal.thing if signal.thing.kind else selection.subject
             subjects = _subjects(reader, subject, [selection.fixed | row.labels for row in rows])
             signal = _as_distances(signal, selection.name, [row.value for row in rows], at)
@@ -33,6 +35,16 @@ def read_levels(reader: Reader, found: Plan, at: datetime, window: float) -> tup
                 levels.append(Level(signal, entity, row.labels, value, None, time.timestamp()))
     blind = None if levels else blindness(reader.prometheus, at)
     return levels, [blind] if blind else []
+
+
+def _behind(reader: Reader, signal: Signal, rows: list[Series], window: float) -> Outline:
+    """The series to date these rows by. A ratio's numerator is a part of its denominator, so that will do."""
+    shared = set.intersection(*(set(row.labels) for row in rows)) if len(rows) <= _FEW_ROWS else set()
+    matchers = (
+        equals(label, *sorted({row.labels[label] for row in rows})) for label in sorted(shared - {"__name__"})
+    )
+    outline = Outline.of(reader.promql(signal.narrowed(*matchers), window))
+    return replace(outline, selectors=outline.selectors[-1:])
 
 
 def _as_distances(signal: Signal, metric: str, values: list[float], at: datetime) -> Signal:

@@ -92,15 +92,25 @@ def signals_meant(system: SystemMap, terms: frozenset[str], subjects: list[Thing
     things = subjects
     if things is None:
         things = [thing for thing in system.things if thing.kind != "exporter" and thing.seen >= LATELY]
-    meant = {name for name, spellings in _spellings(things).items() if terms in spellings}
-    signals = [signal for thing in things for signal in thing.signals() if signal.quantity in meant]
-    guests = [
+    signals = _signals_called(terms, things)
+    if signals or not subjects:
+        return signals
+    others = [
         on_host(system, guest, host)
-        for host in subjects or ()
+        for host in subjects
         if host.kind == "host"
         for guest in system.on_host(host)
     ]
-    return signals or (signals_meant(system, terms, guests) if guests else [])
+    # A service may have a queue or a consumer group of its name, which belongs to a broker.
+    others += [
+        part for thing in subjects if thing.kind == "service" for part in system.parts_named(thing.name)
+    ]
+    return _signals_called(terms, others)
+
+
+def _signals_called(terms: frozenset[str], things: list[Thing]) -> list[Signal]:
+    meant = {name for name, spellings in _spellings(things).items() if terms in spellings}
+    return [signal for thing in things for signal in thing.signals() if signal.quantity in meant]
 
 
 def is_a_quantity(system: SystemMap, terms: frozenset[str]) -> bool:

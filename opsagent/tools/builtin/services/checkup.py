@@ -242,8 +242,8 @@ class Report:
         if checkup.outage:
             pass
         elif not service.signal("requests"):
-            # An exporter's `up` says that the thing itself answers, which a scrape of it does not.
-            why = "" if service.exported_by else "none of its metrics is known to count requests"
+            # A convention knows what matters of its program. Of any other, a scrape that works says little.
+            why = "" if service.type else "none of its metrics is known to count requests"
         elif math.isnan(checkup.now.sampled):
             why = "its figures are stale, with no sample in the last 5 minutes"
         elif (age := self.at - checkup.now.sampled) > STALE_SECONDS:

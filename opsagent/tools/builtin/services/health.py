@@ -19,8 +19,8 @@ from opsagent.map.reading import Reader
 from opsagent.map.records import LATELY, Thing
 from opsagent.map.surroundings import Surroundings
 from opsagent.tools.builtin.services.checkup import Report
-from opsagent.tools.builtin.services.table import gap_sentences
 from opsagent.tools.context import Context
+from opsagent.tools.gaps import with_gaps
 from opsagent.tools.series_report import with_warnings
 
 _LEAD_FINDINGS, _ROWS, _SUGGESTED = 3, 15, 6
@@ -96,15 +96,11 @@ class _Visit:
         details += report.against_before()
         details += [f"PromQL: {self._reader.promql(signal, self._window)}" for signal in signals if signal]
         unseen = checkup.outage == "no_data"
-        return Result(
-            "\n".join(
-                [" ".join(filter(None, [*lead, report.versions(), *gap_sentences(gaps)])), "", *details]
-            ).strip(),
+        result = Result(
+            "\n".join([" ".join(filter(None, [*lead, report.versions()])), "", *details]).strip(),
             status="empty" if unseen else "ok",
             subject=service.name,
             named={} if unseen else named,
-            warnings=gap_sentences(gaps),
-            gaps=gaps,
             readings=readings,
             entities=[
                 service.entity,
@@ -114,6 +110,7 @@ class _Visit:
             findings=[*failing, *findings],
             next_calls=self._next_calls(report, findings, failing)[:_SUGGESTED],
         )
+        return with_gaps(result, gaps)
 
     def _all_clear(self, report: Report) -> str:
         checkup = report.checkup
@@ -202,7 +199,7 @@ class _Visit:
         ]
         reports = self._reports(some or [service for service in services if service.seen >= LATELY])
         if not reports and (blind := blindness(self._reader.prometheus, moment(self._at, self._now))):
-            return Result(gap_sentences([blind])[0], status="empty", gaps=[blind])
+            return with_gaps(Result("No service can be seen.", status="empty"), [blind])
         if not reports:
             text = "Prometheus has no series that name a service. Set prometheus.catalog.service_label if it should."
             return Result(text, status="empty", next_calls=[Call("targets", {}, "What is scraped")])
@@ -238,22 +235,22 @@ class _Visit:
             rows.append(f"... and {len(reports) - _ROWS:,} more, worst first.")
         entities: list[Entity] = [one.checkup.service.entity for one in reports]
         readings = [reading for one in reports for reading in one.readings(in_detail=False)]
+        calls = [self._health(one.name, "Where its trouble is, and since when") for one in troubled[:4]]
+        if troubled:
+            calls.append(
+                Call("what_changed", {"around": self._past["at"]} if self._past else {}, "What changed")
+            )
         counts = {"services": len(reports), "problems": len(troubled)}
-        return Result(
-            "\n".join([" ".join([*lead, *gap_sentences(gaps)]), "", *rows]),
+        result = Result(
+            "\n".join([" ".join(lead), "", *rows]),
             named={name: Reading(None, name, count, statistic="count") for name, count in counts.items()},
             subject="all services",
-            warnings=gap_sentences(gaps),
-            gaps=gaps,
             readings=readings,
             entities=entities,
             findings=findings[:50],
-            next_calls=[
-                self._health(one.name, "Where its trouble is, and since when") for one in troubled[:4]
-            ]
-            + [Call("what_changed", {"around": self._past["at"]} if self._past else {}, "What changed")]
-            * bool(troubled),
+            next_calls=calls,
         )
+        return with_gaps(result, gaps)
 
     def _standing(self, report: Report) -> str:
         return report.checkup.outage.replace("_", " ") or "up, with no request metrics"

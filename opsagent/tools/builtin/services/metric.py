@@ -21,8 +21,9 @@ from opsagent.map.cache import load_map
 from opsagent.map.names import means_all
 from opsagent.map.reading import USUAL_WINDOW, Level, Reader
 from opsagent.map.system import SystemMap
-from opsagent.tools.builtin.services.table import Table, gap_sentences, none_beyond
+from opsagent.tools.builtin.services.table import Table, none_beyond
 from opsagent.tools.context import Context
+from opsagent.tools.gaps import with_gaps
 from opsagent.tools.series_report import with_warnings
 
 _CANDIDATES, _WITH_HISTORY, _QUERIES = 8, 3, 3
@@ -163,8 +164,8 @@ def _nothing(reader: Reader, planned: Plan, gaps: list[Gap], window: float) -> R
         if selection and selection.matchers
         else []
     )
-    text = f"{' '.join([*lead, *gap_sentences(gaps)])}\n\nPromQL: {reader.promql(signal, window)}"
-    return Result(text, {"series": 0}, "empty", about or signal.quantity, next_calls=wider, gaps=gaps)
+    text = f"{' '.join(lead)}\n\nPromQL: {reader.promql(signal, window)}"
+    return with_gaps(Result(text, {"series": 0}, "empty", about or signal.quantity, next_calls=wider), gaps)
 
 
 def _candidates(error: SeveralMetricsError, system: SystemMap, given: dict[str, str]) -> Result:

@@ -13,14 +13,10 @@ from opsagent.core.records import Result
 from opsagent.core.text import first_few, one_line
 from opsagent.language.amounts import span
 from opsagent.map.reading import STALE_SECONDS, Level
+from opsagent.tools.gaps import with_gaps
 
-_LEAD_ROWS, _ROWS, _LEAD_GAPS = 4, 20, 3
+_LEAD_ROWS, _ROWS = 4, 20
 _ADDED_UP = (None, "bytes", "cores", "per_second", "bytes_per_second")
-
-
-def gap_sentences(gaps: list[Gap]) -> list[str]:
-    told = [f"{named(gap.subject)} was not read: {gap.why}." for gap in gaps[:_LEAD_GAPS]]
-    return told + ([f"Nor were {len(gaps) - _LEAD_GAPS:,} more."] if len(gaps) > _LEAD_GAPS else [])
 
 
 @dataclass
@@ -111,7 +107,6 @@ class Table:
             notes.append(f"The oldest sample is {span(round(age))} old.")
         if not finite and not is_text:
             notes.append("There was nothing to measure, as when there are no requests.")
-        notes += gap_sentences(gaps)
         rows = [self._row(level) for level in levels[:_ROWS]] if len(levels) > _LEAD_ROWS else []
         if len(levels) > _ROWS:
             rows.append(f"... and {counted(len(levels) - _ROWS, 'other')}.")
@@ -130,7 +125,7 @@ class Table:
         lead = [self.filtered, self._lead(total), *self.history.sentences[:1], *notes]
         details = [*rows, *self.history.sentences[1:], *(f"PromQL: {query}" for query in queries)]
         things = {level.signal.thing for level in levels}
-        return Result(
+        result = Result(
             "\n".join([" ".join(filter(None, lead)), "", *details]),
             status="ok" if finite or is_text else "empty",
             subject=things.pop().entity.label if len(things) == 1 else "",
@@ -139,8 +134,8 @@ class Table:
             charts=self.history.charts,
             readings=[_of_nothing(reading) for reading in readings],
             findings=[*filter(None, map(wording.finding, levels[:_ROWS])), *self.history.findings],
-            gaps=gaps,
         )
+        return with_gaps(result, gaps)
 
 
 def _of_nothing(reading: Reading) -> Reading:
@@ -154,6 +149,4 @@ def none_beyond(levels: list[Level], bounds: str, gaps: list[Gap]) -> Result:
     lead = f"None of {len(levels):,} is {bounds}. The worst is {worst}."
     matching = Reading(None, "matching", 0, statistic="count")
     readings = [matching, _of_nothing(wording.readings(first)[0])]
-    return Result(
-        " ".join([lead, *gap_sentences(gaps)]), named={"series": matching}, readings=readings, gaps=gaps
-    )
+    return with_gaps(Result(lead, named={"series": matching}, readings=readings), gaps)
