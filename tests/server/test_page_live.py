@@ -4,6 +4,7 @@ import re
 import threading
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -13,10 +14,18 @@ from opsagent.core.deadline import Deadline
 from opsagent.server import live
 from opsagent.service import Service
 from tests.history.test_history import store
+from tests.support import services
 from tests.support.browser import ask, button, go
 from tests.support.model_server import Streamed, refusal
 
 SUM = {"tool": "calculator", "params": {"expression": "6*7"}}
+
+
+@pytest.fixture
+def alertmanager_url():
+    """Of its own, since the alerts stay in it."""
+    with services.alertmanager() as url:
+        yield url
 
 
 def posts_to(page, ending):
