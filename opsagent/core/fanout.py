@@ -10,6 +10,7 @@ from opsagent.core.errors import DeadlineError, OpsagentError
 T = TypeVar("T")
 PATIENCE_SECONDS = 5.0
 _SHARE = 1 / 6
+_LONGEST_PATIENCE_SECONDS = 15.0
 # A little more than a tool gets to hand over what it has.
 _GRACE_SECONDS = 0.55
 
@@ -19,11 +20,14 @@ def side_by_side(
 ) -> dict[str, T | OpsagentError]:
     """Each job's result, or why there is none.
 
-    After each answer, the rest get 5 s more, or a sixth of the deadline's time where that is longer. A failure or a
+    After each answer, the rest get a sixth of the deadline's time more, from 5 to 15 s. A failure or a
     "not here" starts no clock, since it comes quickly and the answer may be with the slow one.
     """
     running = {name: in_background(job) for name, job in jobs.items()}
-    patience, limit = max(PATIENCE_SECONDS, deadline.seconds * _SHARE), deadline
+    patience, limit = (
+        min(max(PATIENCE_SECONDS, deadline.seconds * _SHARE), _LONGEST_PATIENCE_SECONDS),
+        deadline,
+    )
     pending: set[Future[Any]] = set(running.values())
     while pending and not limit.expired:
         done, _ = wait([*pending, deadline.clock.stop], min(limit.remaining, 3600), FIRST_COMPLETED)
