@@ -227,7 +227,8 @@ class SystemMap:
             elif apart:
                 subject = self.place(thing, row)
             for label in telling:
-                if label in row and row[label] != thing.name and label != signal.measure.label:
+                is_the_part = thing.within and row.get(label) == thing.name
+                if label in row and not is_the_part and label != signal.measure.label:
                     subject = Entity(kinds.get(label, label), one_line(row[label], _NAME_CHARS), subject)
             subjects.append(subject)
         return subjects

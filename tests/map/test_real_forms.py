@@ -387,3 +387,12 @@ def test_a_native_histogram_gives_its_quantile_and_its_requests(configure, call,
         assert figures == near([25, 20, 0.243]), health.observation
         assert first(call("metric", name=name))[1:] == (near(0.243), "seconds")
         assert first(call("metric", name="requests", subject="api", by="status"))[1] == near(20)
+
+
+def test_the_real_stack_at_rest_is_wholly_seen_and_has_no_problem(replay, call):
+    replay("quiet")
+    for params in ({}, {"service": "fulfilment"}, {"service": "shop.example.com"}):
+        step = call("service_health", **params)
+        assert (step.status, step.partial, step.findings) == ("ok", False, [])
+    names = {entity.name for entity in call("service_map").entities}
+    assert names == {"checkout", "payments", "fulfilment-worker", "nginx", "postgres", "redis", "prometheus"}

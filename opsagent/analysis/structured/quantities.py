@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from opsagent.clients.prometheus.promql import equals
 from opsagent.language.vocabulary import words
+from opsagent.map.declaration import vocabulary
 from opsagent.map.names import words_of
 from opsagent.map.records import LATELY, Signal, Thing
 from opsagent.map.system import SystemMap
@@ -114,4 +115,5 @@ def _signals_called(terms: frozenset[str], things: list[Thing]) -> list[Signal]:
 
 
 def is_a_quantity(system: SystemMap, terms: frozenset[str]) -> bool:
-    return any(terms in spellings for spellings in _spellings(system.things).values())
+    common = (text for name, measure in vocabulary().items() for text in (name, *measure.words))
+    return terms in map(_terms, common) or any(terms in known for known in _spellings(system.things).values())

@@ -29,6 +29,7 @@ quantities:
     unit: seconds
     floor: 10
     bad_above: 30
+  locks: {promql: "sum(pg_locks_count{$it})", worse: neither}
   deadlocks: {promql: "round(sum(increase(pg_stat_database_deadlocks{$it}[$window])))"}
   commits:
     promql: sum(rate(pg_stat_database_xact_commit{$it}[$window]))

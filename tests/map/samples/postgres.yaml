@@ -49,7 +49,7 @@ targets:
 things:
   postgres:
     {up: 1, version: 15.18.0, connections: [9, 40], active sessions: 7, oldest transaction: 138.9, exclusive lock age: 138.9,
-     deadlocks: 0, commits: 4.083, rollbacks: 0.983, hit ratio: 100, rows scanned: 53.95, temporary writes: 0,
+     locks: 10, deadlocks: 0, commits: 4.083, rollbacks: 0.983, hit ratio: 100, rows scanned: 53.95, temporary writes: 0,
      failed archivings: 0, database size of shop: 8322407}
   reports: {started: 5000, uptime: 5000, lag: 12, connections: [95, 100], blocked sessions: 4, oldest transaction: 20}
   stopped: {up: 0}

@@ -241,13 +241,19 @@ class Report:
         why = ""
         if checkup.outage:
             pass
-        elif not service.signal("requests"):
+        elif not (requests := service.signal("requests")):
             # A convention knows what matters of its program. Of any other, a scrape that works says little.
-            why = "" if service.type else "none of its metrics is known to count requests"
+            why = (
+                ""
+                if service.type or service.kind == "endpoint"
+                else "none of its metrics is known to count requests"
+            )
         elif math.isnan(checkup.now.sampled):
             why = "its figures are stale, with no sample in the last 5 minutes"
         elif (age := self.at - checkup.now.sampled) > STALE_SECONDS:
             why = f"its figures are stale: {span(round(age))} old"
         elif math.isnan(checkup.now.failed) and not service.exported_by:
-            why = "its metrics do not tell which requests fail"
+            # A count of jobs only stands in for requests, and its failures often have no series before the first.
+            is_of_jobs = requests.view.convention.priority < 0
+            why = "" if is_of_jobs else "its metrics do not tell which requests fail"
         return checkup.gaps or ([Gap(service.entity, why)] if why else [])
