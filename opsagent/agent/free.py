@@ -133,6 +133,8 @@ class FreeHarness:
         if call.tool == SEARCH.name:
             found = self._list.search(" ".join(map(as_text, by_name(call.params).values())))
             lead = f"Looked for more tools, and found {', '.join(tool.name for tool in found) or 'none'}."
+            # The turn that described them before may have been left out since.
+            self._described -= {tool.name for tool in found}
             return Seen(step(lead), lead, notes=self._descriptions(found, state))
         given = by_name(call.params)
         numbers = [as_text(given.get("result", given.get("input"))), as_text(given.get("page") or 1)]
