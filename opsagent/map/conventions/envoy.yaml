@@ -13,6 +13,7 @@ quantities:
 # What lies behind it.
 when: envoy_cluster_upstream_rq
 thing: {name: [envoy_cluster_name, cluster_name], patterns: ['(?:out|in)bound\|\d+\|[^|]*\|(?P<name>[^.]+).*']}
+# Not its own connections to a control plane.
 where: 'envoy_cluster_name!~"xds.*|.*_stats|admin.*",cluster_name!~"xds.*|.*_stats|agent|sds-grpc"'
 priority: -1
 parts: {status: envoy_response_code}
@@ -32,6 +33,7 @@ quantities:
 # One whose listeners' statistics are not kept is judged by what it passes on.
 when: envoy_cluster_upstream_rq
 thing: {type: envoy}
+where: 'envoy_cluster_name!~"xds.*|.*_stats|admin.*",cluster_name!~"xds.*|.*_stats|agent|sds-grpc"'
 priority: -2
 parts: {route: envoy_cluster_name, status: envoy_response_code}
 quantities:

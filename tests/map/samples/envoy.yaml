@@ -15,7 +15,12 @@ targets:
       envoy_cluster_membership_healthy{envoy_cluster_name="images"} 2
       envoy_cluster_upstream_rq_pending_overflow{envoy_cluster_name="images"} 8
       envoy_cluster_upstream_cx_connect_fail{envoy_cluster_name="images"} 0 +1
+  # An Istio sidecar, which is no proxy in front of anything.
+  - labels: {job: reviews, instance: "10.1.0.20:15020"}
+    series: |
+      envoy_cluster_upstream_rq{cluster_name="xds-grpc",response_code="200"} 0 +1
 things:
+  reviews: {requests: null}
   edge: {requests: 100, failures: 5, latency: 0.045}
   images: {requests: 100, error ratio: 5, latency: 0.04, servers down: 1, overflowed requests: 0, connection errors: 300}
 trouble: {images: [servers down]}
