@@ -32,10 +32,12 @@ def use(folder: Path) -> None:
         return
     path = folder / f"precompiled-{zlib.crc32(sys.version.encode()):08x}"
     kept = _read(path)
+    if not (kept or _is_ours(folder)):
+        return
     known = len(kept)
     _keep_patterns(kept)
     _keep_methods(kept)
-    atexit.register(lambda: len(kept) > known and _write(path, kept))
+    atexit.register(_write, path, kept, known)
 
 
 def _keep_patterns(kept: Kept) -> None:
@@ -84,6 +86,12 @@ def _keep_methods(kept: Kept) -> None:
     vars(dataclasses)["exec"] = run_source
 
 
+def _is_ours(folder: Path) -> bool:
+    """Under sudo the home may be another's, who could not use a folder that root had made there."""
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)), None)
+    return bool(nearest and nearest.stat().st_uid == os.geteuid() and os.access(nearest, os.W_OK))
+
+
 def _read(path: Path) -> Kept:
     """It holds code, so it is used only if it is whole, and nobody else could have written it."""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
@@ -96,15 +104,14 @@ def _read(path: Path) -> Kept:
     return {}
 
 
-def _write(path: Path, kept: Kept) -> None:
+def _write(path: Path, kept: Kept, known: int) -> None:
     """It is only a cache, so a folder that cannot be written costs time and nothing else."""
+    if len(kept) == known:
+        return
     import tempfile
 
     data = marshal.dumps(kept.copy())
     with suppress(OSError):
-        # Under sudo the home may be another's, who could not use a folder that root had made there.
-        if next(filter(Path.exists, path.parents)).stat().st_uid != os.geteuid():
-            return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             fresh = Path(scratch, path.name)
