@@ -34,10 +34,12 @@ function update() {
 
 function newThread() {
   const thread = new Thread();
+  let address = location.hash;
   thread.addEventListener("change", () => {
     feeds.runs.refresh();
-    if (thread !== shown) return;
-    if (thread.id && location.hash.split("?")[0] !== `#/runs/${thread.id}`) history.replaceState(null, "", `#/runs/${thread.id}`);
+    // After Back the address has changed a moment before the view does.
+    if (thread !== shown || location.hash !== address) return;
+    if (thread.id && address.split("?")[0] !== `#/runs/${thread.id}`) history.replaceState(null, "", (address = `#/runs/${thread.id}`));
     update();
   });
   show(thread.element, thread);
