@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from opsagent.analysis.series.trends import thin
 from opsagent.core.records import Chart, Step
-from opsagent.models.backend import Backend
 from opsagent.service import Service
 from tests.history.test_history import store
 from tests.support import services
@@ -49,10 +48,7 @@ def test_a_chart_breaks_where_data_is_missing_and_nowhere_else(page, configure, 
     expect(page.locator(".scale").last.locator("span")).to_have_text(["4.14 GB", "4.12 GB"])
 
 
-def test_a_real_fault_shows_on_the_map_and_its_investigation_opens_as_a_picture(
-    page, replay, host, monkeypatch
-):
-    monkeypatch.setattr(Backend, "pull", lambda *_: None)
+def test_a_real_fault_shows_on_the_map_and_its_investigation_opens_as_a_picture(page, replay, host):
     replay("table-lock")
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
