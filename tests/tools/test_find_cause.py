@@ -15,6 +15,7 @@ from opsagent.investigate import plan, planning, report
 from opsagent.service import Service
 from tests.support import services
 from tests.support.model_server import ModelServer
+from tests.support.needs import free_port
 
 
 @pytest.mark.parametrize("fault", faults.load("tuning").values(), ids=lambda fault: fault["id"])
@@ -208,3 +209,9 @@ def test_the_command_exits_3_for_a_symptom_with_no_cause(paged, cli):
     found = json.loads(result.stdout)["report"]
     assert (found["symptom"]["name"], result.returncode) == ("late", 0 if found["cause"] else 3)
     assert cli("tools", "run", "find_cause", "subject=blip").stdout.startswith("No cause was found")
+
+
+def test_what_could_not_be_read_is_never_called_quiet(configure, cli):
+    configure(prometheus={"url": f"http://127.0.0.1:{free_port()}"}, logs={"allow": []})
+    result = cli("tools", "run", "find_cause", "subject=checkout")
+    assert (result.returncode, "too little could be read" in result.stdout.splitlines()[0]) == (3, True)

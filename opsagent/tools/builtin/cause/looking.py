@@ -36,21 +36,22 @@ _KINDS_PER_THING, _SAID_CHARS = 4, 1000
 
 @dataclass
 class Looks:
-    """Gathers clues, and keeps account of what was looked at."""
+    """Gives clues, and keeps account of what was looked at."""
 
     context: Context
     known: Surroundings
     now: datetime
-    clues: list[Clue] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     quiet: list[Thing] = field(default_factory=list)
     """Those whose logs were read, and hold no new error."""
+    answered: list[Thing] = field(default_factory=list)
+    """Those that a tool told of."""
     calls: list[tuple[Thing, Thing]] = field(default_factory=list)
     """The links that errors show."""
     _strangers: dict[str, Thing] = field(default_factory=dict)
 
-    def read_logs(self, things: list[Thing], onset: float, end: float, down: set[Thing]) -> None:
+    def read_logs(self, things: list[Thing], onset: float, end: float, down: set[Thing]) -> list[Clue]:
         """`things` are the likeliest first."""
         config, deadline = self.context.config, self.context.deadline
         places = [
@@ -64,6 +65,7 @@ class Looks:
         ]
         start, since = moment(onset - _LOGS_BEFORE_SECONDS, self.now), moment(onset, self.now)
         within = deadline.within(deadline.remaining / 2)
+        logged = []
         for thing, found in places[:_MOST_LOGS]:
             troubles = read_troubles(
                 config, found, start, since, within.within(max(within.remaining / 3, 0.01))
@@ -78,9 +80,12 @@ class Looks:
                 if _goes_on(trouble, end, self.now, thing in down)
                 for clue in self._of_trouble(thing, trouble, onset)
             ]
-            self.clues += sorted(own, key=lambda clue: -clue.weight)[:_KINDS_PER_THING]
+            logged += sorted(own, key=lambda clue: -clue.weight)[:_KINDS_PER_THING]
             if troubles.lines and not own and not troubles.unread:
                 self.quiet.append(thing)
+            elif troubles.lines:
+                self.answered.append(thing)
+        return logged
 
     def _places(self, thing: Thing, in_stores: bool) -> Places | None:
         sources = self.context.config.settings.logs.sources if thing.kind == "service" else {}
@@ -133,7 +138,7 @@ class Looks:
     def _stranger(self, kind: str, name: str) -> Thing:
         return self._strangers.setdefault(name, Thing(kind, name))
 
-    def call_tools(self, things: list[Thing], symptom: Thing | None, mount: str) -> None:
+    def call_tools(self, things: list[Thing], symptom: Thing | None, mount: str) -> list[Clue]:
         """`things` are the likeliest first. All the calls are read-only, and are made side by side."""
         planned: dict[str, tuple[Call, Thing | None]] = {}
         for call, thing in self._calls(things, symptom, mount):
@@ -143,8 +148,8 @@ class Looks:
         chosen = list(planned.values())[:_MOST_CALLS]
         deadline = self.context.deadline.within(0.8 * self.context.deadline.remaining)
         running = [in_background(partial(self.context.call, call, deadline)) for call, _ in chosen]
-        for (_, thing), future in zip(chosen, running, strict=True):
-            self._note(future.result(), thing)
+        done = zip(chosen, running, strict=True)
+        return [clue for (_, thing), future in done for clue in self._of_step(future.result(), thing)]
 
     def _calls(
         self, things: list[Thing], symptom: Thing | None, mount: str
@@ -177,12 +182,14 @@ class Looks:
                     if params := _aimed(tool, thing):
                         yield Call(tool.name, params, reason), thing
 
-    def _note(self, step: Step, aimed_at: Thing | None) -> None:
+    def _of_step(self, step: Step, aimed_at: Thing | None) -> Iterator[Clue]:
         self.steps.append(step)
+        if aimed_at and step.status == "ok":
+            self.answered.append(aimed_at)
         for place, finding in enumerate(step.findings[:10]):
-            self.clues.append(clues.of_finding(self._whose(finding, aimed_at), finding, place))
+            yield clues.of_finding(self._whose(finding, aimed_at), finding, place)
         if aimed_at and step.params and not self.context.tools[step.tool].is_built_in:
-            self.clues += clues.of_dated_lines(aimed_at, step, self.now)
+            yield from clues.of_dated_lines(aimed_at, step, self.now)
         if not step.succeeded and not step.findings and step.status != "invalid":
             self.gaps.append(Gap(Entity("tool", step.tool), one_line(step.lead, 200).rstrip(".")))
 

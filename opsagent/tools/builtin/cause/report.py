@@ -24,20 +24,13 @@ def result(search: Search, conclusion: Conclusion) -> Result:
     told = [report["cause"], *report["evidence"], *report["candidates"]]
     findings = [Finding.from_json(finding) for finding in told if finding]
     subjects = {finding.subject for finding in findings}
-    gaps = list(dict.fromkeys(search.gaps))
-    # With no trouble and no figure, nothing was seen at all.
-    is_blind = not (
-        search.timelines
-        or search.clues
-        or search.looks.quiet
-        or any(step.succeeded for step in search.looks.steps)
-    )
+    is_blind = not (report["symptom"] or report["cause"] or search.has_seen)
     return Result(
         text(report, is_blind),
         status="empty" if is_blind else "ok",
         subject=conclusion.symptom.thing.name if conclusion.symptom else "",
         partial=is_blind,
-        charts=search.complaint.charts,
+        charts=search.case.complaint.charts,
         readings=[
             reading
             for timeline in search.timelines
@@ -51,7 +44,7 @@ def result(search: Search, conclusion: Conclusion) -> Result:
         findings=findings,
         next_calls=_next_calls(conclusion),
         verbatim=[report["action"]["command"]] if report["action"] and report["action"]["command"] else [],
-        gaps=gaps,
+        gaps=search.gaps,
         report=report,
     )
 
@@ -77,13 +70,13 @@ def _report(search: Search, conclusion: Conclusion) -> Json:
     ]
     shared = [
         alert
-        for alert in search.firing[:200]
-        if alert is search.complaint.alert or search.thing_of(alert) in conclusion.affected
+        for alert in search.case.firing[:200]
+        if alert is search.case.complaint.alert or search.case.thing_of(alert) in conclusion.affected
     ]
-    shared.sort(key=lambda alert: alert is not search.complaint.alert)
+    shared.sort(key=lambda alert: alert is not search.case.complaint.alert)
     dated = sorted(
         (finding for finding in (*chain, *supporting) if finding.at),
-        key=lambda finding: finding.at or search.now,
+        key=lambda finding: finding.at or search.case.now,
     )
     return {
         "symptom": symptom.finding.to_json() if symptom and symptom.is_seen else None,
@@ -102,9 +95,9 @@ def _report(search: Search, conclusion: Conclusion) -> Json:
             {"labels": alert.labels, "started": alert.started and alert.started.isoformat()}
             for alert in shared[:20]
         ],
-        "other_alerts": [headline([alert]) for alert in search.firing[:200] if alert not in shared][:20],
+        "other_alerts": [headline([alert]) for alert in search.case.firing[:200] if alert not in shared][:20],
         "ruled_out": _ruled_out(search),
-        "unchecked": [f"{levels.named(gap.subject)}: {gap.why}." for gap in dict.fromkeys(search.gaps)],
+        "unchecked": [f"{levels.named(gap.subject)}: {gap.why}." for gap in search.gaps],
     }
 
 
@@ -127,7 +120,7 @@ def _stated(cause: Suspect, chain: list[Finding]) -> Finding:
 
 def _chart(search: Search, finding: Finding) -> Json | None:
     if finding.cause.startswith("alert_"):
-        return next((chart.to_json() for chart in search.complaint.charts), None)
+        return next((chart.to_json() for chart in search.case.complaint.charts), None)
     quantities = {clue.quantity for clue in search.clues if clue.finding.summary == finding.summary}
     for timeline in search.timelines:
         if timeline.subject == finding.subject and timeline.signal.quantity in quantities:
@@ -139,7 +132,7 @@ def _chart(search: Search, finding: Finding) -> Json | None:
 def _links(search: Search, chain: list[Finding]) -> list[Json]:
     """Those that a source shows, of the things on the chain."""
     names = {finding.subject.lineage[0].name for finding in chain}
-    calls = [(link.source, link.target) for link in search.known.calls]
+    calls = [(link.source, link.target) for link in search.case.known.calls]
     calls += [(caller.name, callee.name) for caller, callee in search.looks.calls]
     touching = [call for call in dict.fromkeys(calls) if names.intersection(call)]
     return [{"from": caller, "to": callee, "kind": "calls"} for caller, callee in touching[:_MOST_LINKS]]
@@ -212,7 +205,7 @@ def text(report: Json, is_blind: bool = False) -> str:
     elif symptom:
         lead = f"No cause was found. {symptom['summary']}"
     elif is_blind:
-        lead = "No cause was found, and nothing could be read that would show one."
+        lead = "No cause was found, and too little could be read to say that all is well."
     else:
         lead = "No cause was found, and nothing that was read shows trouble."
     lines = listed("From there to the symptom", summaries(report["chain"][1:]) if cause else [], 6)

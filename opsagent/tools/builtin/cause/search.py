@@ -1,234 +1,131 @@
-"""The search for a cause, in its order: the symptom, the screening, a closer look, and the ranking."""
+"""The search for a cause, in its order: the screening, a closer look, and the ranking."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from urllib.parse import urlsplit
+from dataclasses import replace
 
-from opsagent.analysis.alerts.firing import Alert, fetch, grouped
-from opsagent.analysis.alerts.history import resolved
-from opsagent.analysis.causes import ranking
 from opsagent.analysis.causes.clues import WEIGHTS, of_halts
-from opsagent.analysis.causes.ranking import Graph, conclude, suspects
+from opsagent.analysis.causes.ranking import Graph, conclude, resolved, suspects
 from opsagent.analysis.causes.records import Clue, Conclusion, Symptom
 from opsagent.analysis.causes.roles import likely_calls
 from opsagent.analysis.health.timelines import Timeline
-from opsagent.clients.machine import is_this_machine
-from opsagent.clients.prometheus.client import Prometheus, QueryError
-from opsagent.core.errors import OpsagentError
-from opsagent.core.readings import Entity, Gap
-from opsagent.core.text import one_line
-from opsagent.map.cache import load_map
-from opsagent.map.reading import Reader
+from opsagent.core.readings import Gap
 from opsagent.map.records import Thing
-from opsagent.map.surroundings import Surroundings
-from opsagent.map.system import SystemMap
 from opsagent.tools.builtin.cause import screening, symptoms
+from opsagent.tools.builtin.cause.case import Case
 from opsagent.tools.builtin.cause.looking import Looks
-from opsagent.tools.builtin.cause.symptoms import Complaint
-from opsagent.tools.context import Context
 
 _LOOKED_AT, _IN_DETAIL, _MOST_ASSUMED = 12, 4, 200
-_UNDATED_LOGS_SECONDS = 900
+_UNDATED_LOGS_SECONDS, _PRESENT_SECONDS = 900, 300
 
 
-@dataclass
 class Search:
-    context: Context
-    now: datetime
-    end: float
-    """The time that is asked about."""
-    firing: list[Alert] = field(default_factory=list)
-    """The worst first."""
-    timelines: list[Timeline] = field(default_factory=list)
-    clues: list[Clue] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    _system: SystemMap = field(default_factory=SystemMap)
-    _is_reachable: bool = True
+    def __init__(self, case: Case) -> None:
+        self.case, self.looks = case, Looks(case.context, case.known, case.now)
+        self.timelines: list[Timeline] = []
+        self.clues: list[Clue] = []
 
-    def run(self, subject: str, words: str) -> Conclusion:
-        alert = self._alert(subject)
-        if alert and alert.ended and alert.started:
-            # One that has resolved is looked at while it was firing.
-            self.end = min(self.end, (alert.started.timestamp() + alert.ended.timestamp()) / 2)
-        self._system = self._map("" if alert else subject)
-        self.known = Surroundings(self.context.config, self.context.deadline, self._system)
-        self.complaint = complaint = self._complaint(alert, subject, words)
-        self.looks = Looks(self.context, self.known, self.now)
-        with self._reading("its metrics") as reader:
+    @property
+    def gaps(self) -> list[Gap]:
+        return list(dict.fromkeys([*self.case.gaps, *self.looks.gaps]))
+
+    @property
+    def has_seen(self) -> bool:
+        """Whether enough was read of what was asked about for quiet to mean anything."""
+        asked = self.case.complaint.thing
+        read = {
+            *(timeline.signal.thing for timeline in self.timelines),
+            *self.looks.quiet,
+            *self.looks.answered,
+        }
+        is_unseen = any(
+            gap.subject.kind == "source" or (asked and gap.subject == asked.entity) for gap in self.gaps
+        )
+        return not is_unseen and (asked in read if asked else bool(read))
+
+    def run(self) -> Conclusion:
+        case = self.case
+        with case.reading("its metrics") as reader:
             if reader:
                 self.timelines, self.clues, gaps = screening.screen(
-                    reader, complaint.earliest, self.end, self.now
+                    reader, case.complaint.earliest, case.end, case.now
                 )
-                self.gaps += gaps
-        self._look(symptoms.symptom_of(complaint, self.clues, self.graph(), self.end, self.now))
-        graph = self.graph()
-        self.clues += list(of_halts(self.clues, graph))
-        return conclude(
-            self.clues, graph, symptoms.symptom_of(complaint, self.clues, graph, self.end, self.now)
+                case.gaps += gaps
+        symptom = self._symptom()
+        self._read_logs(symptom)
+        things = self._likeliest(symptom)
+        # The present says nothing of what has passed.
+        if case.now.timestamp() - case.end < _PRESENT_SECONDS:
+            chosen = things[:_LOOKED_AT] + [thing for thing in things[_LOOKED_AT:] if thing.type]
+            found = self.looks.call_tools(chosen, symptom.thing if symptom else None, self._filling(symptom))
+            self.clues += [self._in_context(clue) for clue in found]
+        if symptom:
+            self._look_inside(symptom, things[:_IN_DETAIL])
+        self.clues += list(of_halts(self.clues, self._graph()))
+        return conclude(self.clues, self._graph(), self._symptom())
+
+    def _symptom(self) -> Symptom | None:
+        return symptoms.symptom_of(
+            self.case.complaint, self.clues, self._graph(), self.case.end, self.case.now
         )
 
-    def _alert(self, subject: str) -> Alert | None:
-        """The one that is named, or with no subject the worst."""
-        settings, found = self.context.config.settings, list(self.context.alerts)
-        if not found and (settings.alertmanager.url or settings.prometheus.url):
-            try:
-                alerts = fetch(settings, self.context.deadline.within(self.context.deadline.remaining / 4))
-                found = [*alerts.firing, *(alert for alert in alerts.muted if alert.is_named(subject))]
-            except OpsagentError as error:
-                self.gaps.append(Gap(Entity("source", "The alerts"), one_line(str(error), 200).rstrip(".")))
-        timely = [alert for alert in found if not alert.started or alert.started.timestamp() <= self.end + 60]
-        self.firing = [
-            alert
-            for group in grouped(timely)
-            for alert in group
-            if not alert.heartbeat or alert.is_named(subject)
-        ]
-        return next((alert for alert in self.firing if not subject or alert.is_named(subject)), None)
-
-    @contextmanager
-    def _reading(self, what: str) -> Iterator[Reader | None]:
-        """A Prometheus that fails costs its evidence, and is not asked again."""
-        settings, deadline = self.context.config.settings.prometheus, self.context.deadline
-        if not (settings.url and self._is_reachable):
-            yield None
-            return
-        with Prometheus(settings, deadline.within(0.6 * deadline.remaining)) as prometheus:
-            try:
-                yield Reader(prometheus, self._system)
-            except OpsagentError as error:
-                self._is_reachable = isinstance(error, QueryError)
-                why = f"{what} were not read. {one_line(str(error), 200).rstrip('.')}"
-                self.gaps.append(Gap(Entity("source", "Prometheus"), why))
-            self.gaps += [
-                Gap(Entity("source", "Prometheus"), warning.rstrip("."))
-                for warning in prometheus.warnings[:2]
-            ]
-
-    def _map(self, naming: str) -> SystemMap:
-        with self._reading("its things") as reader:
-            if reader:
-                at = datetime.fromtimestamp(self.end, self.now.tzinfo)
-                return load_map(self.context.config, reader.prometheus, at, naming)
-        return SystemMap(
-            things=[
-                Thing("service", name) for name in self.context.config.settings.prometheus.catalog.services
-            ]
-        )
-
-    def _complaint(self, alert: Alert | None, subject: str, words: str) -> Complaint:
-        system, thing = self.known.system, None
-        if subject and not alert:
-            if is_this_machine(subject):
-                thing = symptoms.this_machine(system)
-            elif found := system.find(subject):
-                thing = found[0].whole
-            elif past := self._resolved(subject):
-                alert = past
-                self.end = (past.started or self.now).timestamp() / 2 + (
-                    past.ended or self.now
-                ).timestamp() / 2
-            elif "k8s_problems" in self.context.tools:
-                thing = Thing("service", subject)
-            else:
-                raise system.unknown(subject, "service", "host", "alert")
-            alert = alert or next((one for one in self.firing if self.thing_of(one) is thing), None)
-        complaint = Complaint(thing, alert, words)
-        if alert:
-            with self._reading("the alert's own series") as reader:
-                if reader:
-                    symptoms.read_rule(complaint, reader.prometheus, self.end)
-            complaint.thing = thing or self.thing_of(alert, complaint.rule)
-        return complaint
-
-    def _resolved(self, name: str) -> Alert | None:
-        config = self.context.config
-        with suppress(OpsagentError):
-            if config.settings.prometheus.url and self._is_reachable:
-                return next(iter(resolved(config.settings, self.context.deadline, self.now, name)), None)
-        return None
-
-    def thing_of(self, alert: Alert, rule: str = "") -> Thing:
-        settings = self.context.config.settings
-        scraper = urlsplit(settings.prometheus.url or settings.alertmanager.url or "").hostname or ""
-        return symptoms.thing_of(alert, self.known.system, rule, is_this_machine(scraper))
-
-    def graph(self) -> Graph:
-        """With the links that errors in the logs show."""
-        system = self.known.system
-        calls = [*ranking.resolved(system, self.known.calls), *self.looks.calls]
+    def _graph(self) -> Graph:
+        """With the links that errors in the logs show, and those that are likely."""
+        system, asked = self.case.known.system, self.case.complaint.thing
+        calls = [*resolved(system, self.case.known.calls), *self.looks.calls]
         hosts = {thing: system.hosts_of(thing) for thing in system.of_kind("service")}
-        if (here := self.complaint.thing) and symptoms.is_here(here):
+        if asked and symptoms.is_here(asked):
             # What is known only by a log on this machine runs on it.
-            hosts |= {thing: [here] for thing in hosts if not thing.views}
-        involved = [*filter(None, [self.complaint.thing]), *(clue.thing for clue in self.clues)]
-        return Graph(calls, hosts, likely_calls(list(dict.fromkeys(involved))[:_MOST_ASSUMED], calls))
+            hosts |= {thing: [asked] for thing in hosts if not thing.views}
+        involved = list(dict.fromkeys([*filter(None, [asked]), *(clue.thing for clue in self.clues)]))
+        return Graph(calls, hosts, likely_calls(involved[:_MOST_ASSUMED], calls))
 
     def _likeliest(self, symptom: Symptom | None) -> list[Thing]:
         """The symptom's thing, those with clues, those near it, and then the rest."""
-        graph = self.graph()
+        graph, known = self._graph(), self.case.known
         ranked = [suspect.thing for suspect in suspects(self.clues, graph, symptom)]
         near = graph.near(symptom.thing) if symptom else set()
-        rest = sorted(
-            self.known.system.of_kind("service"), key=lambda thing: (thing not in near, not thing.views)
-        )
-        own = [symptom.thing, *self.known.system.hosts_of(symptom.thing)] if symptom else []
-        here = [] if symptom or self.known.measured.things else [symptoms.this_machine(self.known.system)]
+        rest = sorted(known.system.of_kind("service"), key=lambda thing: (thing not in near, not thing.views))
+        own = [symptom.thing, *known.system.hosts_of(symptom.thing)] if symptom else []
+        here = [] if symptom or known.measured.things else [symptoms.this_machine(known.system)]
         return list(dict.fromkeys([*own[:1], *ranked, *own, *here, *rest]))
 
-    def _look(self, symptom: Symptom | None) -> None:
-        looks, complaint = self.looks, self.complaint
-        is_dated = symptom and symptom.is_seen and symptom.onset < self.end
-        onset = symptom.onset - 60 if symptom and is_dated else self.end - _UNDATED_LOGS_SECONDS
+    def _read_logs(self, symptom: Symptom | None) -> None:
+        end = self.case.end
+        is_dated = symptom and symptom.is_seen and symptom.onset < end
+        onset = symptom.onset - 60 if symptom and is_dated else end - _UNDATED_LOGS_SECONDS
         down = {clue.thing for clue in self.clues if clue.kind == "outage"}
-        looks.read_logs(self._likeliest(symptom), onset, self.end, down)
-        self.clues += looks.clues
-        looks.clues = []
-        things = self._likeliest(symptom)
-        # The present says nothing of what has passed.
-        if self.now.timestamp() - self.end < 300:
-            chosen = things[:_LOOKED_AT] + [thing for thing in things[_LOOKED_AT:] if thing.type]
-            looks.call_tools(chosen, symptom.thing if symptom else None, self._filling(symptom))
-        with self._reading("the suspects' instances and routes") as reader:
-            if reader and symptom:
-                self.clues += screening.closer(
-                    reader, things[:_IN_DETAIL], complaint.earliest, self.end, self.now
+        self.clues += self.looks.read_logs(self._likeliest(symptom), onset, end, down)
+
+    def _look_inside(self, symptom: Symptom, things: list[Thing]) -> None:
+        """At the instances and routes of a few services, and at who uses up a host."""
+        case = self.case
+        strained = [(clue.thing, clue.quantity) for clue in self.clues if clue.kind != "resource"]
+        strained += [(symptom.thing, quantity) for quantity in symptom.quantities]
+        hosts = [pair for pair in dict.fromkeys(strained) if pair[0].kind == "host"]
+        with case.reading("the suspects' instances and routes") as reader:
+            if reader:
+                self.clues += screening.closer(reader, things, case.complaint.earliest, case.end, case.now)
+                self.clues += map(
+                    self._in_context, screening.consumers(reader, self.timelines, hosts, case.end)
                 )
-                strained = [
-                    (clue.thing, clue.quantity)
-                    for clue in self.clues
-                    if clue.thing.kind == "host" and clue.kind != "resource"
-                ]
-                strained += [
-                    (symptom.thing, quantity)
-                    for quantity in symptom.quantities
-                    if symptom.thing.kind == "host"
-                ]
-                self.clues += screening.consumers(
-                    reader, self.timelines, list(dict.fromkeys(strained)), self.end
-                )
-        self.clues += [self._in_context(clue) for clue in looks.clues]
-        self.gaps += looks.gaps
 
     def _in_context(self, clue: Clue) -> Clue:
         """A machine always has a busiest process. It explains a service's trouble only if the machine's began then."""
-        if clue.thing.kind != "host" or clue.thing is self.complaint.thing or not self.known.measured.things:
+        system = self.case.known.measured
+        hosts = system.hosts_of(clue.thing) if clue.kind == "consumer" else [clue.thing]
+        if not system.things or any(
+            host.kind != "host" or host is self.case.complaint.thing for host in hosts
+        ):
             return clue
-        if any(other.thing is clue.thing and other.kind == "limit" for other in self.clues):
+        if any(other.thing in hosts and other.kind == "limit" for other in self.clues):
             return clue
         return replace(clue, kind="standing", weight=min(clue.weight, 0.85 * WEIGHTS["standing"]))
 
     def _filling(self, symptom: Symptom | None) -> str:
         """The mount of this machine that is short of space, if one is."""
-        alert = self.complaint.alert
-        if symptom and "inodes" in symptom.quantities and "disk" not in symptom.quantities:
+        alert, quantities = self.case.complaint.alert, symptom.quantities if symptom else frozenset()
+        if "inodes" in quantities and "disk" not in quantities:
             return ""
         if alert and "mountpoint" in alert.labels:
             return alert.labels["mountpoint"]
-        mounts = (
-            clue.finding.subject.name
-            for clue in self.clues
-            if clue.quantity == "disk" and symptoms.is_here(clue.thing)
-        )
-        return next(mounts, "/" if symptom and "disk" in symptom.quantities else "")
+        disks = (clue for clue in self.clues if clue.quantity == "disk" and symptoms.is_here(clue.thing))
+        return next((clue.finding.subject.name for clue in disks), "/" if "disk" in quantities else "")
