@@ -61,7 +61,7 @@ $(ASKABLE): $(VENV)/.created pyproject.toml
 
 $(READY): $(VENV)/.created pyproject.toml
 	@echo 'Installing opsagent and its development tools in $(VENV) ...' >&2
-	@$(BIN)/python -m pip install -q -e '.[local,server,mcp,dev]' >&2 </dev/null
+	@$(BIN)/python -m pip install -q -e '.[local,server,mcp,aws,slack,dev]' >&2 </dev/null
 	@touch $(ASKABLE) $@
 
 -include deploy/stack.mk

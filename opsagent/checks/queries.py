@@ -9,6 +9,7 @@ from opsagent.checks.declaration import Check
 from opsagent.checks.judgement import Judgement
 from opsagent.checks.subjects import Watch
 from opsagent.checks.thresholds import cleared, compare, ranked
+from opsagent.clients.prometheus.promql import bare
 from opsagent.config.loading import Config
 from opsagent.core.records import Call, Result
 from opsagent.core.text import one_line
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 _FILTERS = re.compile(
     r"(?:[<>]=?|[=!]=)(?!\s*bool\b|=)|\b(?:topk|bottomk|limitk|unless|and|absent\w*|ALERTS\w*)\b"
 )
-_MATCHERS = re.compile(r"""\{(?:"(?:[^"\\]|\\.)*+"|[^"{}])*+\}|#.*""")
 # Labels that tell a thing's series apart, or change when it is deployed, and do not name the thing.
 _DETAILS = re.compile(
     r"__name__|le|quantile|id|uid|image\w*|device|fstype|\w*(?:code|status|method|version|revision|hash"
@@ -55,7 +55,7 @@ def judge_query(check: Check, config: Config, toolbox: Toolbox, watch: Watch) ->
     # A selector's own samples, being fresh, show that the source is live.
     is_sampled = any("__name__" in series.labels for series in found)
     gaps = watch.monitor.blind(watch.deadline) if result.status == "ok" and not is_sampled else []
-    if check.no_data or _FILTERS.search(_MATCHERS.sub("", query)):
+    if check.no_data or _FILTERS.search(bare(query)):
         instances = {series.labels["instance"] for series in found if "instance" in series.labels}
         if instances or watch.known(query):
             gaps = [*gaps, *watch.missing_targets(query, instances)]

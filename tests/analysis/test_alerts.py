@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bench.runbooks import rules as real_rules
 from opsagent.analysis.alerts.firing import Alert
-from opsagent.analysis.alerts.rules import watched
+from opsagent.clients.prometheus.promql import watched
 from tests.support import services
 from tests.support.needs import free_port, outside_data
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from opsagent.clients.prometheus.client import quote
+from opsagent.clients.prometheus.promql import STRING, quote
 from opsagent.core.errors import InvalidCallError
 from opsagent.core.records import Result, as_text
 from opsagent.tools.builtin.prometheus_query import prometheus_query
@@ -19,7 +19,7 @@ from opsagent.tools.readings.lead import lead
 from opsagent.tools.readings.spec import ReadingSpec
 
 _PART = re.compile(
-    rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)|(?P<comment>#.*)"""
+    rf"""(?P<string>{STRING})|(?P<comment>#.*)"""
     rf"""|(?P<matcher>(?<![=<>])(?:=~|!~|!=|=)\s*+)?(?P<bare>{PLACEHOLDER.pattern})"""
 )
 _OF_THE_REPLY = {("series", "count"), ("not_finite", "count")}

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from opsagent.analysis.alerts import report as alert_text
 from opsagent.analysis.alerts.firing import Alert
-from opsagent.analysis.alerts.rules import expression_of, watched
+from opsagent.analysis.alerts.rules import expression_of
 from opsagent.analysis.causes.departures import departure
 from opsagent.analysis.causes.ranking import Graph
 from opsagent.analysis.causes.records import SERVING, Clue, Symptom
@@ -15,7 +15,7 @@ from opsagent.analysis.series.trends import thin
 from opsagent.clients.machine import is_loopback, is_own_name, machine_name
 from opsagent.clients.prometheus.batch import ask_all_over
 from opsagent.clients.prometheus.client import Prometheus, Series
-from opsagent.clients.prometheus.promql import Outline
+from opsagent.clients.prometheus.promql import Outline, watched
 from opsagent.core.readings import Finding
 from opsagent.core.records import Chart
 from opsagent.core.text import one_line
