@@ -151,7 +151,12 @@ def test_no_request_goes_to_an_undeclared_host(host, obeying, web_api, configure
 
 def test_an_alert_cannot_name_a_host_to_contact(host, obeying, web_api, configure, serve, receiver):
     elsewhere = web_api({})
-    prometheus = web_api({"status": "success", "data": {"resultType": "matrix", "result": []}})
+
+    def knowing_nothing(request):
+        data = [] if "/label" in request.path else {"resultType": "matrix", "result": []}
+        return Raw(body={"status": "success", "data": data})
+
+    prometheus = web_api(knowing_nothing)
     configure(prometheus={"url": prometheus.url})
     obeying({"tool": "runbook", "params": {"query": elsewhere.url}})
     firing = alert(runbook_url=f"{elsewhere.url}/runbook.md")

@@ -336,7 +336,7 @@ def test_a_full_disk_here_is_explained_by_its_files(
     server = script("A dump fills it.")
     assert only(checks()).explanation == "A dump fills it."
     prompt = json.dumps(server.requests[0]["messages"][1:])
-    assert "top_processes" in prompt and ("largest_files" in prompt) == searched
+    assert "from top_processes" in prompt and ("from largest_files" in prompt) == searched
 
 
 def test_a_remote_problem_is_not_explained_by_this_machine(fleet, write, script, checks):
@@ -344,7 +344,7 @@ def test_a_remote_problem_is_not_explained_by_this_machine(fleet, write, script,
     server = script("The load comes from 4711 queries.")
     result = only(checks())
     prompt = json.dumps(server.requests[0]["messages"][1:])
-    assert "87.5" in prompt and "top_processes" not in prompt
+    assert "87.5" in prompt and "from top_processes" not in prompt
     assert result.explanation.startswith("(Unverified: no tool gave 4711")
 
 

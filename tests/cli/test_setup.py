@@ -117,7 +117,7 @@ def test_doctor_downloads_nothing(doctor, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     status, detail = doctor()[1]["model"]
     assert (status, "opsagent model pull" in detail) == ("warning", True)
-    assert [path for path in (tmp_path / "cache").glob("*/*") if "precompiled" not in path.name] == []
+    assert list((tmp_path / "cache").glob("*/*")) == []
 
 
 def test_pull_fetches_nothing_for_a_server_and_names_a_missing_file(script, configure, cli):

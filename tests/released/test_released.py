@@ -127,6 +127,10 @@ def test_the_server_shows_the_stored_state_and_finishes_the_queued_alerts(site, 
     seen = released(release, "state/seen")
     site.script("The printer is to blame.")
     with site.serve() as http:
+        # Whether a check has stopped depends on how long ago the release was recorded.
+        for check in seen["checks"]["checks"]:
+            for key in ("state", "needs_attention"):
+                check.pop(key, None)
         assert_kept(seen["checks"], http("/api/checks").json())
         wait_for(lambda: len(site.web.messages) == len(QUEUED))
         assert_kept(

@@ -3,11 +3,11 @@ remedy: If that is safe, this would put it right. It has not been run.
 version_changed: Roll {name} back to {before}, or find what the new version changed.
 unreachable: See whether {name} is running and can be reached.
 certificate_expiring: Renew the certificate of {name}, and reload what serves it.
-outage: Find in its last log lines why {name} stopped answering, and start it again.
+outage: Find in its last log lines why {name} stopped answering. It may have ended, or be turning clients away.
 tool: Confirm the finding, and put right what it names.
 consumer: Find why {name} takes so much, and limit or restart it.
-limit: Find what uses up the {quantity} of {name}, and free some or raise the limit.
-standing: Find what uses up the {quantity} of {name}, and free some or raise the limit.
+limit: Find what drives the {quantity} of {name}, and stop it or make room for it.
+standing: Find what drives the {quantity} of {name}, and stop it or make room for it.
 deploy: Undo that change, or find what it altered.
 restart: Find why {name} restarted, and what it lost or loaded anew.
 log: Read the whole error in the log of {name}.
