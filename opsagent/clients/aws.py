@@ -28,7 +28,7 @@ class Keys:
     service: str
     region: str
 
-    def sign(self, request: PreparedRequest, token_header: str) -> None:
+    def sign(self, request: PreparedRequest) -> None:
         # requests writes a space as +, which AWS reads as a space and botocore would sign as a plus.
         parts = urlsplit(request.url or "")
         query = urlencode(parse_qsl(parts.query, keep_blank_values=True), quote_via=quote)

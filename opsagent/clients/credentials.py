@@ -27,7 +27,7 @@ class Credential(Protocol):
     REFUSALS: ClassVar[tuple[int, ...]]
     """The statuses that may mean that it has expired."""
 
-    def sign(self, request: "PreparedRequest", token_header: str) -> None: ...
+    def sign(self, request: "PreparedRequest") -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,8 @@ class Token:
     REFUSALS: ClassVar[tuple[int, ...]] = (401,)
     text: str = field(repr=False)
 
-    def sign(self, request: "PreparedRequest", token_header: str) -> None:
-        request.headers[token_header] = (
-            f"Bearer {self.text}" if token_header == "Authorization" else self.text
-        )
+    def sign(self, request: "PreparedRequest") -> None:
+        request.headers["Authorization"] = f"Bearer {self.text}"
 
 
 @dataclass(frozen=True)

@@ -37,13 +37,11 @@ class Session(requests.Session):
         max_bytes: int = MAX_RESPONSE_BYTES,
         *,
         expiring: Expiring | None = None,
-        token_header: str = "Authorization",
     ) -> None:
-        """`expiring` takes the place of the endpoint's own. Only Authorization gets "Bearer" before a token."""
+        """`expiring` takes the place of the endpoint's own."""
         super().__init__()
         endpoint = endpoint or Endpoint()
         self._expiring = expiring or endpoint
-        self._token_header = token_header
         self._credential: credentials.Credential | None = None
         self._proxy: BaseAdapter | None = None
         self.deadline = deadline
@@ -75,7 +73,7 @@ class Session(requests.Session):
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if self._credential:
-            self._credential.sign(request, self._token_header)
+            self._credential.sign(request)
         return request
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:

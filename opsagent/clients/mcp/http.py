@@ -106,7 +106,7 @@ class _Renewing(httpx2.Auth):
             raise
         assert found
         signed = Request(request.method, str(request.url), data=await request.aread()).prepare()
-        found.sign(signed, "Authorization")
+        found.sign(signed)
         request.url = httpx2.URL(signed.url or "")
         request.headers.update(dict(signed.headers))
         return found
