@@ -1,5 +1,6 @@
 """python -m evals.stack [--fault NAME] [-- COMMAND]   start the stack, and stay up or run the command on its host
 python -m evals.stack on|off NAME                   switch a fault in the stack that $STACK names
+python -m evals.stack replay NAME [-- COMMAND]      run the command, or `investigate`, on a fault's recording
 python -m evals.stack list                          the faults to tune on"""
 
 import argparse
@@ -13,6 +14,7 @@ import time
 import psutil
 
 from evals.stack import faults, live
+from evals.stack.replay import replayed
 
 
 def serve(fault, command):
@@ -30,21 +32,32 @@ def serve(fault, command):
         return 0
 
 
+def replay(fault, command):
+    with replayed(fault) as site:
+        own = {"OPSAGENT_CONFIG": str(site.config), "XDG_STATE_HOME": str(site.config.parent / "state")}
+        return subprocess.call(
+            command or [sys.executable, "-m", "opsagent", "investigate"], env=os.environ | own
+        )
+
+
 def main():
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     parser = argparse.ArgumentParser(usage=f"\n{__doc__}")
-    parser.add_argument("action", nargs="?", choices=["on", "off", "list"])
+    parser.add_argument("action", nargs="?", choices=["on", "off", "replay", "list"])
     parser.add_argument("name", nargs="?")
     parser.add_argument("--fault", help="switch this on at the start")
     args = parser.parse_args(words[:split])
-    name = args.name if args.action in ("on", "off") else args.fault
-    if (name or args.action in ("on", "off")) and name not in faults.everything():
+    takes_a_name = args.action in ("on", "off", "replay")
+    name = args.name if takes_a_name else args.fault
+    if (name or takes_a_name) and name not in faults.everything():
         parser.error(f"no fault is named {name}; `list` shows them")
     if args.action == "list":
         for fault in faults.load("tuning").values():
             print(f"{fault['id']:22} {fault['alert']:22} {fault['what']}")
         return 0
+    if args.action == "replay":
+        return replay(name, words[split + 1 :])
     if not args.action:
         return serve(name, words[split + 1 :])
     if "STACK" not in os.environ:

@@ -106,7 +106,7 @@ def _withdraw(draft: str, why: str) -> str:
 
 def draw_raw(event: Event) -> None:
     for key in ("system", "prompt", "reply"):
-        if event.name in ("start", "trace") and key in event.data:
+        if event.name in ("start", "trace") and event.data.get(key):
             screen.note(f"--- {key} ---", "magenta")
             screen.note(event.data[key], dim=True)
 
@@ -115,7 +115,7 @@ def _draw_progress(event: Event, previous: Event | None) -> None:
     data = event.data
     match event.name:
         case "start":
-            screen.note(f"Run {data['id']}, with {data['model']}", dim=True)
+            screen.note(f"Run {data['id']}, with {data['model'] or 'no model'}", dim=True)
             if data.get("environment"):
                 screen.note(f"Environment: {data['environment']}", dim=True)
         case "thought":

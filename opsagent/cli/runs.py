@@ -96,7 +96,8 @@ def _one_format(as_json: bool, markdown: bool) -> None:
 def _text(run: Run, zone: tzinfo) -> str:
     follows = f", following {run.follows}" if run.follows else ""
     started = f"{local_time(run.started, zone):%Y-%m-%d %H:%M:%S %Z}"
-    parts = [f"Run {run.id}{follows}, {started}, with {run.model}: {standing(run)}\n{run.question}"]
+    model = run.model or "no model"
+    parts = [f"Run {run.id}{follows}, {started}, with {model}: {standing(run)}\n{run.question}"]
     for step in run.steps:
         charts = [sparkline(chart) for chart in step.charts[:3] if len(chart.points) > 1]
         parts.append(

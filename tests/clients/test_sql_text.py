@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -85,3 +88,22 @@ def test_no_value_is_shown_wherever_the_query_is_cut(dialect, data):
 @given(text=st.text("'\"`$\\/*-#{}\n\r aeE1.xu&"))
 def test_any_text_is_read(dialect, text):
     assert len(without_values(text, dialect)) <= 2 * len(text)
+
+
+SIDE_BY_SIDE = """
+import sys, time
+from concurrent.futures import ThreadPoolExecutor
+from opsagent.clients.databases.sql_text import without_values
+
+def first_use(n):
+    time.sleep(n / 200)
+    return without_values("SELECT 'private'", ("postgres", "mysql")[n % 2])
+
+sys.setswitchinterval(1e-5)
+print(set(ThreadPoolExecutor(16).map(first_use, range(16))))
+"""
+
+
+def test_tools_that_run_side_by_side_may_all_be_the_first_to_need_the_tokenizer():
+    done = subprocess.run([sys.executable, "-c", SIDE_BY_SIDE], capture_output=True, text=True)
+    assert done.stdout == "{'SELECT ?'}\n", done.stderr

@@ -1,5 +1,6 @@
 """Takes the values and comments out of a query, since they may be private."""
 
+import threading
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +13,8 @@ Dialect = Literal["postgres", "mysql"]
 Span = tuple[int, int]
 _READ_CHARS = 4000
 _SHOWN_CHARS = 200
+_IMPORTING = threading.Lock()
+"""sqlglot's modules import one another, which fails if two threads begin at different ones."""
 
 
 def without_values(query: str, dialect: Dialect) -> str:
@@ -33,9 +36,10 @@ def without_values(query: str, dialect: Dialect) -> str:
 
 def _scan(query: str, dialect: Dialect, backslash_escapes: bool) -> tuple[dict[Span, bool], bool]:
     """Whether each token is code, and whether the whole reads as SQL does. Comments are no tokens."""
-    from sqlglot.errors import TokenError
+    with _IMPORTING:
+        from sqlglot.errors import TokenError
 
-    tokenizer = _tokenizer(dialect, backslash_escapes)(dialect=dialect)
+        tokenizer = _tokenizer(dialect, backslash_escapes)(dialect=dialect)
     is_whole = True
     try:
         tokenizer.tokenize(query)
