@@ -47,6 +47,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.setattr("opsagent.core.issued._secrets", ())
     folder = tmp_path / "config" / "opsagent"
     folder.mkdir(parents=True)
     # Present, so that /etc/opsagent/config.yaml is never read.

@@ -69,6 +69,14 @@ class Redactor:
         self._remembered = lru_cache(2048)(lambda text, _secrets: self._masked(text))
         self.add(secrets)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a second process, which cannot ask this one what has been issued."""
+        return (
+            Redactor,
+            ((), [pattern.pattern for pattern in self._patterns]),
+            {"_secrets": list(self._known())},
+        )
+
     def add(self, secrets: Iterable[str]) -> None:
         """Mask these values wherever they occur, also as a URL, JSON or base64 would spell them."""
         spellings = _spelled(tuple(secrets))
