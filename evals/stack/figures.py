@@ -98,28 +98,48 @@ def judge(question, reply, before, after):
     return "wrong" if looks_whole else "no answer", given
 
 
+def judge_answer(question, run, before, after):
+    """Another tool than the expected one may answer, so any reading of a step that the answer quotes can be right."""
+    steps, answer = run.get("steps", []), run.get("answer") or ""
+    quoted = [step for step in steps if step["observation"][:40] in answer]
+    # Any figure but zero would pass for "up".
+    about = question | {"quantity": "^(up|state)"} if "up" in before else question
+    parts = [
+        step | {"exit": run["exit"], "readings": readings}
+        for step in quoted
+        for readings in ([], *([reading] for reading in step["readings"]))
+    ]
+    is_right = any(judge(about, part, before, after)[0] == "right" for part in parts)
+    calls = "; ".join(f"{step['tool']}{step['params']}" for step in steps)
+    is_unwarned = run["exit"] == 0 and not run.get("warnings")
+    return "right" if is_right else "wrong" if is_unwarned else "no answer", calls
+
+
 def score(question, args):
     with replayed(question.get("during", "quiet"), args.recordings) as site:
         params = [f"{name}={value}" for name, value in question.get("params", {}).items()]
         before = truths(question, site)
-        reply = scoring.opsagent(site, args.opsagent, "tools", "run", question["tool"], *params)
-        grade, given = judge(question, reply, before, truths(question, site))
+        words = ["ask", question["ask"]] if args.ask else ["tools", "run", question["tool"], *params]
+        reply = scoring.opsagent(site, args.opsagent, *words)
+        grade, given = (judge_answer if args.ask else judge)(question, reply, before, truths(question, site))
     if not args.held_out:
         print(f"{question['id']:26} {grade}", flush=True)
     if args.verbose or (grade != "right" and not args.held_out):
         print(f"    {question['ask']}   {question['tool']} {' '.join(params)}")
         print(f"    truth: {before or question['finds']}   given: {given[:200]}")
-        print(f"    {(reply.get('observation') or reply.get('text', '')).partition(chr(10))[0][:200]}")
+        said = reply.get("observation") or reply.get("answer") or reply.get("text", "")
+        print(f"    {said.partition(chr(10))[0][:200]}")
     return grade
 
 
 def main():
     parser = scoring.options(__doc__)
+    parser.add_argument("--ask", action="store_true", help="put the question to your model, and not the call")
     args = parser.parse_args()
     questions = scoring.chosen(parser, args, load("held-out" if args.held_out else "tuning"))
     grades = Counter(score(question, args) for question in questions)
     print(
-        f"Of {len(questions)} calls: right {grades['right']}, wrong with no warning {grades['wrong']}, "
+        f"Of {len(questions)}: right {grades['right']}, wrong with no warning {grades['wrong']}, "
         f"no answer {grades['no answer']}."
     )
 
