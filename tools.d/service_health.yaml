@@ -10,6 +10,7 @@ examples:
   - {ask: "What's the error rate of orders?", params: {service: orders}}
   - {ask: "p95 latency of api over the last 30 minutes", params: {service: api, window: 30m}}
   - {ask: "How many requests per second was frontend getting 2 hours ago?", params: {service: frontend, at: 2 hours ago}}
+  - {ask: "average response time of orders", params: {service: orders}}
   - {ask: "Which version of inventory is live?", params: {service: inventory}}
   - {ask: "Which service has the most errors?"}
   - {ask: "Why is the site slow?"}

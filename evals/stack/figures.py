@@ -101,9 +101,9 @@ def judge(question, reply, before, after):
 def judge_answer(question, run, before, after):
     """Another tool than the expected one may answer, so any reading of a step that the answer quotes can be right."""
     steps, answer = run.get("steps", []), run.get("answer") or ""
-    quoted = [step for step in steps if step["observation"][:40] in answer]
+    quoted = [step for step in steps if step["observation"].partition("\n")[0][:40] in answer]
     # Any figure but zero would pass for "up".
-    about = question | {"quantity": "^(up|state)"} if "up" in before else question
+    about = question | {"quantity": "(^|_)up$|^state"} if "up" in before else question
     parts = [
         step | {"exit": run["exit"], "readings": readings}
         for step in quoted

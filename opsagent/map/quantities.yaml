@@ -1,7 +1,7 @@
 # The quantities that mean the same whoever exports them. A convention's quantity of one of these names
 # takes its defaults from here. `worse: neither` keeps one out of the search for causes.
 
-up: {worse: lower, bad_below: 1, words: [alive, running, down, status, availability, 存活, 在线]}
+up: {worse: lower, bad_below: 1, words: [alive, running, responding, reachable, down, status, availability, 存活, 在线]}
 version: {worse: neither, words: [release, build, 版本]}
 started: {unit: timestamp, worse: neither, words: [start time]}
 uptime: {unit: seconds, worse: neither, words: [运行时间]}

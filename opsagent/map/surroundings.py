@@ -139,11 +139,21 @@ class Surroundings:
         return [link.source for link in self.calls if link.target == name]
 
     def entities(self) -> list[Entity]:
-        """Every name that a question may hold: services, hosts, jobs, instances, and metrics last."""
+        """Every name that a question may hold: services, hosts, jobs, instances, quantities, and metrics last."""
+        views = (view for thing in self.measured.things if thing.kind != "host" for view in thing.views)
+        conventions = {id(view.convention): view.convention for view in views}
+        # Traffic, errors and latency are told together by service_health, which knows their statistics.
+        quantities = (
+            Entity("quantity", name, aliases=tuple(measure.words))
+            for convention in conventions.values()
+            for name, measure in convention.quantities.items()
+            if not measure.whole
+        )
         return [
             *(thing.entity for thing in (*self.services, *self.measured.of_kind("host"))),
             *(Entity("job", job) for job in self.measured.jobs),
             *(Entity("instance", instance) for instance in self.measured.host_of),
+            *dict.fromkeys(quantities),
             *(Entity("metric", metric) for metric in self.measured.metrics),
         ]
 

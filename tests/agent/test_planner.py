@@ -65,11 +65,23 @@ def calls(run):
             "memory of the host with the highest cpu",
             ["query_cpu_usage(host=all)", "query_mem_usage(host=db-1)"],
         ),
+        ("which host uses the most memory?", ["query_mem_usage(host=all)"]),
         ("run max(node_load1)", ["prometheus_query(query=max(node_load1))"]),
     ],
 )
 def test_values_come_from_the_question_or_from_a_result(fleet, question, made):
     assert calls(ask(question)) == made
+
+
+def test_a_services_quantity_is_read_of_the_service_and_not_of_its_host(guided, replay):
+    guided("query_mem_usage", "query_cpu_usage", "metric")
+    replay("quiet")
+    for question, name, subject in [
+        ("how much RAM does payments use?", "memory", "payments"),
+        ("what is the postgres cache hit rate?", "hit ratio", "postgres"),
+        ("is redis up?", "up", "redis"),
+    ]:
+        assert [step.params for step in ask(question).steps] == [{"name": name, "subject": subject}]
 
 
 def test_a_name_that_nothing_knows_goes_to_the_tool_and_is_no_answer(fleet, guided):

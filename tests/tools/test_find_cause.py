@@ -55,6 +55,12 @@ def test_a_why_question_is_followed_through_a_dependency_to_its_deploy(service):
     assert service.answer(Task("gateway 为什么报错？")).answer.startswith("最")
 
 
+def test_a_why_question_is_about_the_alert_or_the_host_that_it_names(service):
+    run = service.answer(Task("why is TargetDown firing?"))
+    assert "TargetDown" in run.report["symptom"]["summary"]
+    assert "2.15.0" in service.answer(Task("what is wrong on web-2?")).answer.splitlines()[0]
+
+
 def test_a_name_that_nothing_knows_is_not_taken_for_this_machine(service):
     run = service.answer(Task("why is athena slow?"))
     assert run.status == "incomplete" and all("athena" in step.params.values() for step in run.steps)

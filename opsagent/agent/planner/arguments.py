@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import islice, product
 from typing import Any
 
 from opsagent.agent.planner.moments import timings
 from opsagent.agent.planner.profile import Profile, Takes
+from opsagent.agent.planner.quantities import Asked
 from opsagent.agent.planner.question import TIMES, Mention, Question
 from opsagent.core.records import Call
 from opsagent.language import vocabulary
@@ -39,6 +41,7 @@ class Arguments:
     known: Collection[str]
     catalogued: Collection[tuple[str, str]]
     now: datetime
+    quantity: Asked | None = None
     slots: dict[str, Slot] = field(default_factory=dict)
     used: set[Mention] = field(default_factory=set)
 
@@ -129,10 +132,14 @@ class Arguments:
         if param.type != "string":
             return Slot(self._taught(name, self.request) if param.type == "boolean" else [])
         takes = self.profile.takes[name]
+        if "quantity" in takes.kinds and self.quantity and self.quantity.is_all:
+            return Slot([self.quantity.name])
         # As in "by route", where an example shows that the parameter's name introduces its value.
         if any(f"{name} {one.example.params.get(name)}" in one.example.ask for one in self.profile.samples):
             introduced = re.search(rf"\b{re.escape(name)} ([\w/.-]+)", self.request.text)
-            if introduced and terms(introduced[1]) and not param.is_required:
+            # The "host" of "which host uses the most?" is part of the asking, and introduces nothing.
+            is_plain = introduced and not self._is_in_a_cue(introduced.start())
+            if introduced and is_plain and terms(introduced[1]) and not param.is_required:
                 return Slot(self.valid(name, [introduced[1]]))
         for source in (self.request, *self.around):
             here = [None] if "here" in source.cues and "host" in takes.kinds and not param.is_required else []
@@ -141,6 +148,9 @@ class Arguments:
                 not takes.is_text and self._taught(name, source)
             ):
                 return Slot(values)
+            # An address of its own, though nothing knows it, comes before another clause's name.
+            if takes.kinds and any(one.shape == "address" and not one.kinds for one in self._free(source)):
+                break
         return Slot()
 
     def _loose(self, name: str, param: Param) -> Slot:
@@ -180,6 +190,7 @@ class Arguments:
     def _choice(self, name: str, param: Param) -> Slot:
         for source in (self.request, *self.around):
             said = source.terms.union(*(terms(one.text) for one in source.mentions))
+            said -= self.quantity.terms if self.quantity else set()
             named = [one for one in param.enum or [] if terms(one) and said.issuperset(terms(one))]
             named += [
                 one for one in param.enum or [] if not terms(one) and one in source.text.lower().split()
@@ -363,12 +374,18 @@ class Arguments:
         ) and not is_a_state
 
     def _unexplained(self, vocabulary: Collection[str]) -> list[Word]:
-        cues = [match.span() for match in re.finditer(f"(?i){one_of('questions.cues')}", self.request.text)]
         return [
             one
             for one in self.request.words
-            if one.term not in vocabulary and not any(start <= one.start < end for start, end in cues)
+            if one.term not in vocabulary and not self._is_in_a_cue(one.start)
         ]
+
+    def _is_in_a_cue(self, position: int) -> bool:
+        return any(start <= position < end for start, end in self._cue_spans)
+
+    @cached_property
+    def _cue_spans(self) -> list[tuple[int, int]]:
+        return [match.span() for match in re.finditer(f"(?i){one_of('questions.cues')}", self.request.text)]
 
 
 def _fits(mention: Mention, takes: Takes) -> bool:

@@ -52,4 +52,5 @@ def investigate(bench: Workbench, question: Question, say: Voice) -> Moves[Answe
         if symptom
         else say("no_trouble")
     )
-    return Answer("\n".join([opening, *step.observation.splitlines()[1:]]), composed=True)
+    rest = "\n".join(step.observation.splitlines()[1:]).strip()
+    return Answer("\n".join([opening, *([say("quoted", rest)] if rest else [])]), composed=True)

@@ -62,6 +62,10 @@ class Profile:
             dict.fromkeys(self.heading[one.start : one.end].lower() for one in located_terms(self.heading))
         )[:24]
 
+    @cached_property
+    def reads_quantities(self) -> bool:
+        return any(takes.is_text and "quantity" in takes.kinds for takes in self.takes.values())
+
     @property
     def computes(self) -> bool:
         return any(takes.is_formula for takes in self.takes.values())

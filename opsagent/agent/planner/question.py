@@ -106,7 +106,7 @@ class Reader:
             is_a_word = entity.name.isalpha() and (
                 entity.kind in ("metric", "job") or stem(entity.name) in known
             )
-            if entity.kind in ("host", "service") or not is_a_word:
+            if entity.kind in ("host", "service") or not (is_a_word or entity.kind == "quantity"):
                 for name in (entity.name, *entity.aliases):
                     self._entities[_plain(name)].append(entity)
 
@@ -168,7 +168,10 @@ class Reader:
         if _cue("every").fullmatch(word):
             return []
         if found := self._entities.get(_plain(word)):
-            return found
+            # "Is redis up?" is about the service, though a metric is called redis_up.
+            first = self._entities.get(_plain(word.split()[0]), []) if " " in word else []
+            is_of_a_service = any(one.kind == "service" for one in first)
+            return [one for one in found if not (is_of_a_service and one.kind == "metric")]
         if is_counted or " " in word or all(term in self._known for term in terms(word)):
             return []
         return self._entities.get(_nearest(_plain(word), self._entities), [])

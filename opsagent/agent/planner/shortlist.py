@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from opsagent.agent.planner.arguments import Arguments
 from opsagent.agent.planner.conversions import conversions
 from opsagent.agent.planner.profile import Profile, Sample
+from opsagent.agent.planner.quantities import Quantities
 from opsagent.agent.planner.question import Question
 from opsagent.core.readings import Entity
 from opsagent.language.words import glossary_terms, terms, vague_terms
@@ -21,6 +22,7 @@ _NEAR_WORD = 0.5
 _WORDING = 0.6
 _MISFIT = 0.2
 _NEAREST = 16
+_LIKE_AN_EXAMPLE = 0.8
 
 
 class Embed(Protocol):
@@ -68,6 +70,8 @@ class Shortlist:
         self.kinds = {term for one in self.profiles for kind in one.kinds for term in terms(kind)} - set(
             terms("name path source")
         )
+        self._quantities = Quantities(one for one in entities if one.kind == "quantity")
+        entities = [one for one in entities if one.kind != "quantity"]
         words = {word: terms(word) for word in {word for one in entities for word in one.name.split("_")}}
         self._entities: dict[Entity | None, set[str]] = {
             one: {term for word in one.name.split("_") for term in words[word]} for one in entities
@@ -107,9 +111,11 @@ class Shortlist:
         eligible.sort(
             key=lambda one: -self._meaning(request, one)[0] - _WORDING * self._wording(request, one)
         )
-        return sorted(
-            (self.match(request, one) for one in eligible[:_NEAREST]), key=lambda match: -match.score
-        )
+        matches = [self.match(request, one) for one in eligible[:_NEAREST]]
+        # A service's own memory is not its host's, which a tool that cannot take the service would give.
+        if any(self._reads(request, one.profile) and not one.misfits for one in matches):
+            matches = [one for one in matches if not one.misfits]
+        return sorted(matches, key=lambda match: -match.score)
 
     def match(self, request: Question, profile: Profile) -> Match:
         self.prepare([request])
@@ -133,14 +139,22 @@ class Shortlist:
         return searches or takes_it(profile) or any(map(takes_it, leads))
 
     def arguments(self, profile: Profile, request: Question, around: Sequence[Question] = ()) -> Arguments:
-        return Arguments(profile, request, around, self.known, self.catalogued, self._now)
+        quantity = self._quantities.asked(request) if profile.reads_quantities else None
+        return Arguments(profile, request, around, self.known, self.catalogued, self._now, quantity)
+
+    def _reads(self, request: Question, profile: Profile) -> bool:
+        """Whether all that is asked is a quantity of a named service, which the tool can read."""
+        is_named = any("host" not in one.kinds for one in request.names)
+        asked = self._quantities.asked(request) if profile.reads_quantities and is_named else None
+        return bool(asked and asked.is_all)
 
     def _meaning(self, request: Question, profile: Profile) -> tuple[float, list[Sample]]:
         likeness = [self._like(request, one.question.gist, one.question) for one in profile.samples]
         # A description is never as like a question as an example is, and a tool may have no examples.
         described = _DESCRIPTION_BONUS + self._like(request, profile.heading, None)
         order = sorted(range(len(likeness)), key=lambda n: -likeness[n])
-        return min(1, max([described, *likeness])), [profile.samples[n] for n in order]
+        known = _LIKE_AN_EXAMPLE * self._reads(request, profile)
+        return min(1, max([described, known, *likeness])), [profile.samples[n] for n in order]
 
     def _wording(self, request: Question, profile: Profile) -> float:
         numbers = (
@@ -150,6 +164,8 @@ class Shortlist:
         )
         if numbers and (numbers[1:] or conversions(request.text)):
             return 1  # what its figures count says nothing against a calculation
+        if self._reads(request, profile):
+            return 1
         own = request.terms - vague_terms()
         own |= request.manners
         credit = {

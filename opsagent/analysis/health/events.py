@@ -150,8 +150,8 @@ def _restarts(scope: Scope, started: Found) -> Iterator[Change]:
         thing, cause = signal.thing, "rebooted" if signal.thing.kind == "host" else "restarted"
         for series in found:
             place = scope.system.place(thing, series.labels)
-            if series.value <= scope.end and place not in told:
-                told.add(place)
+            if series.value <= scope.end and named(place) not in told:
+                told.add(named(place))
                 name = f"The exporter {named(place)}" if thing.kind == "exporter" else named(place)
                 weight = MINOR if thing.kind == "exporter" else MAJOR
                 yield Change(

@@ -1,5 +1,6 @@
 """What a search for a cause starts from: the alerts, the map, and the complaint."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -37,7 +38,10 @@ class Case:
         )
         self.firing = self._firing(subject)
         """The worst first."""
-        alert = next((alert for alert in self.firing if not subject or alert.is_named(subject)), None)
+        # "Why is TargetDown firing?" is not about the worst alert.
+        said = re.findall(r"[\w-]+", words, re.ASCII)
+        ordered = sorted(self.firing, key=lambda alert: not any(map(alert.is_named, said)))
+        alert = next((alert for alert in ordered if not subject or alert.is_named(subject)), None)
         self._look_back_to(alert)
         with self.reading("its things") as reader:
             if reader:

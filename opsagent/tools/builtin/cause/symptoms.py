@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from opsagent.analysis.alerts import report as alert_text
@@ -165,6 +165,9 @@ def symptom_of(
         onset = complaint.began or measured or fired - WAIT_SECONDS / 3
         return Symptom(thing, alert_text.finding(alert, now), quantities, onset, fired + _LATE_SECONDS)
     if not (first := own or next(iter(shown), None)):
+        # A host is not well while a service on it is in trouble.
+        if guest := _worst([clue for clue in clues if clue.thing in graph.guests[thing]], graph):
+            return symptom_of(replace(complaint, thing=guest), clues, graph, end, now)
         return Symptom(
             thing,
             Finding(thing.entity, "none", f"{thing.name} shows no trouble."),
