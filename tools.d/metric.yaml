@@ -1,7 +1,7 @@
 name: metric
-description: A quantity such as up, version, memory, connections, hit ratio or lag, or any Prometheus metric; grouped, ranked, filtered, over time or against earlier.
+description: Read any Prometheus metric by its name or in plain words, as a level, rate, ratio or quantile; grouped, ranked, over time or against earlier.
 params:
-  name: {type: string, entity: "quantity, metric", description: "A quantity such as queue depth, or a metric"}
+  name: {type: string, entity: "quantity, metric", description: "A quantity such as up, memory, connections, hit ratio or queue depth; or a metric"}
   subject: {type: string, required: false, entity: "service, host"}
   where: {type: string, description: "Such as job=api,code=5xx", required: false}
   op: {type: string, enum: [auto, rate, increase, ratio, quantile], default: auto}
