@@ -57,8 +57,19 @@ def test_a_why_question_is_followed_through_a_dependency_to_its_deploy(service):
 
 def test_a_why_question_is_about_the_alert_or_the_host_that_it_names(service):
     run = service.answer(Task("why is TargetDown firing?"))
-    assert "TargetDown" in run.report["symptom"]["summary"]
+    assert "TargetDown" in run.report["symptom"]["summary"] and "refused" in run.report["cause"]["summary"]
     assert "2.15.0" in service.answer(Task("what is wrong on web-2?")).answer.splitlines()[0]
+
+
+def test_a_why_question_that_names_nothing_is_about_the_trouble_that_it_describes(service):
+    assert "QueueBacklog" in service.answer(Task("why is the queue backing up?")).report["symptom"]["summary"]
+    assert "/suggest" in service.answer(Task("why is everything slow?")).answer
+
+
+def test_a_why_question_about_the_night_is_not_answered_by_the_present(service):
+    symptom = service.answer(Task("why did payments fail overnight?")).report["symptom"]["summary"]
+    assert "HighErrorRate" in symptom and "payments" in symptom
+    assert service.answer(Task("why was mailer slow overnight?")).status == "incomplete"
 
 
 def test_a_name_that_nothing_knows_is_not_taken_for_this_machine(service):

@@ -42,6 +42,9 @@ def investigate(bench: Workbench, question: Question, say: Voice) -> Moves[Answe
     [step] = yield from bench.make([call])
     if not step.report or step.status != "ok":
         return Unable(say("failed", one_line(step.lead, 400)))
+    if question.times and "at" not in params and not (step.report["symptom"] or step.report["cause"]):
+        # That all is well now says nothing of the time that was asked about.
+        return Unable(say("left_out", question.times[0].text))
     if say.language == "en":
         return Answer(step.observation, composed=True)
     cause, symptom = step.report["cause"], step.report["symptom"]

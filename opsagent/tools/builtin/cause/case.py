@@ -14,6 +14,7 @@ from opsagent.clients.prometheus.liveness import PROMETHEUS
 from opsagent.core.errors import OpsagentError
 from opsagent.core.readings import Entity, Gap
 from opsagent.core.text import one_line
+from opsagent.language.words import one_of
 from opsagent.map.cache import load_map
 from opsagent.map.reading import Reader
 from opsagent.map.records import Thing
@@ -38,10 +39,10 @@ class Case:
         )
         self.firing = self._firing(subject)
         """The worst first."""
-        # "Why is TargetDown firing?" is not about the worst alert.
-        said = re.findall(r"[\w-]+", words, re.ASCII)
-        ordered = sorted(self.firing, key=lambda alert: not any(map(alert.is_named, said)))
-        alert = next((alert for alert in ordered if not subject or alert.is_named(subject)), None)
+        self.is_unnamed = not subject
+        alert = symptoms.likeliest(
+            [one for one in self.firing if not subject or one.is_named(subject)], words
+        )
         self._look_back_to(alert)
         with self.reading("its things") as reader:
             if reader:
@@ -96,14 +97,18 @@ class Case:
                 thing = symptoms.this_machine(system)
             elif found := system.find(subject):
                 thing = found[0].whole
-            elif alert := self._resolved(subject):
+            elif alert := next(iter(self._resolved(subject)), None):
                 self._look_back_to(alert)
             elif self.gaps or "k8s_problems" in self.context.tools:
                 # The cluster, or the source that failed, may know the name.
                 thing = Thing("service", subject)
             else:
                 raise system.unknown(subject, "service", "host", "alert")
-            alert = alert or next((firing for firing in self.firing if self.thing_of(firing) is thing), None)
+            alert = alert or symptoms.likeliest(
+                [one for one in self.firing if self.thing_of(one) is thing], words
+            )
+        if words and not (subject and alert) and (past := self._past(thing, words)):
+            self._look_back_to(alert := past)
         complaint = Complaint(thing, alert, words)
         if alert:
             with self.reading("the alert's own series") as reader:
@@ -112,12 +117,20 @@ class Case:
             complaint.thing = thing or self.thing_of(alert, complaint.rule)
         return complaint
 
-    def _resolved(self, name: str) -> Alert | None:
+    def _past(self, thing: Thing | None, words: str) -> Alert | None:
+        """A resolved alert, for words about a time such as "overnight"."""
+        if not re.search(f"(?i){one_of('questions.periods')}", words):
+            return None
+        return symptoms.likeliest(
+            [one for one in self._resolved() if thing in (None, self.thing_of(one))], words
+        )
+
+    def _resolved(self, name: str = "") -> list[Alert]:
         with suppress(OpsagentError):
             if self._is_reachable:
                 settings, deadline = self.context.config.settings, self.context.deadline
-                return next(iter(resolved(settings, deadline, self.now, name)), None)
-        return None
+                return resolved(settings, deadline, self.now, name)
+        return []
 
 
 def _reason(error: OpsagentError) -> str:

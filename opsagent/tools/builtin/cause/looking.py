@@ -151,6 +151,18 @@ class Looks:
         done = zip(chosen, running, strict=True)
         return [clue for (_, thing), future in done for clue in self._of_step(future.result(), thing)]
 
+    def scrape_errors(self, thing: Thing) -> list[Clue]:
+        """A refusal or a timeout says little, but more than that the thing is down."""
+        if "targets" not in self.context.tools:
+            return []
+        call = Call("targets", {"job": thing.name}, "why it cannot be scraped")
+        findings = self.context.call(call, self.context.deadline).findings
+        return [
+            Clue(thing, "log", finding, 0.6 * clues.WEIGHTS["log"])
+            for finding in findings[:1]
+            if finding.cause == "target_down"
+        ]
+
     def _calls(
         self, things: list[Thing], symptom: Thing | None, mount: str
     ) -> Iterator[tuple[Call, Thing | None]]:

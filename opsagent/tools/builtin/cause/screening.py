@@ -1,5 +1,6 @@
 """The clues that Prometheus holds, in a number of queries that does not grow with the fleet."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -20,6 +21,8 @@ _USUAL_SAMPLES, _SHORTEST_SECONDS, _LONGEST_SECONDS, _UNDATED_SECONDS = 120, 180
 _SETTLED_SECONDS = 120
 """What has been back up for so long is over."""
 _LARGE_SHARE = 0.3
+_THINNED_WINDOW = 660
+"""It holds two samples of a past that was thinned to one in five minutes."""
 
 
 def window(reader: Reader, onset: float | None, end: float) -> float:
@@ -46,13 +49,29 @@ def screen(
         return changes, *own.levels(alive, end)
 
     events = in_background(lambda: reader.prometheus.side_by_side([read_events]))
-    timelines = read_timelines(reader, signals, start, end, step)
+    timelines = _with_thinned_past(reader, read_timelines(reader, signals, start, end, step), start, step)
     [(changes, alive, gaps)] = events.result()
     found = list(_of_events(changes, alive, end, now))
     down = {clue.thing for clue in found if clue.kind == "outage"}
     for timeline in timelines:
         found += clues.of_timeline(timeline, onset, end, now, timeline.signal.thing in down)
     return timelines, found, gaps
+
+
+def _with_thinned_past(reader: Reader, timelines: list[Timeline], start: float, step: int) -> list[Timeline]:
+    """In a past that was downsampled or backfilled, a short window holds no rate, though levels are there."""
+    rates = [line for line in timelines if "$window" in line.signal.template and line.signal.measure.whole]
+    levels_begin = min((line.points[0][0] for line in timelines), default=math.inf)
+    rates_begin = min((line.points[0][0] for line in rates), default=-math.inf)
+    if rates_begin - levels_begin < 2 * _THINNED_WINDOW:
+        return timelines
+    signals = list(dict.fromkeys(line.signal for line in rates))
+    past = read_timelines(reader, signals, start, rates_begin - step, step, _THINNED_WINDOW)
+    before = {(line.signal, line.subject): line.points for line in past}
+    return [
+        replace(line, points=[*before.get((line.signal, line.subject), []), *line.points])
+        for line in timelines
+    ]
 
 
 def _of_events(changes: list[Change], alive: list[Level], end: float, now: datetime) -> Iterator[Clue]:

@@ -49,6 +49,8 @@ class Search:
                     reader, case.complaint.earliest, case.end, case.now
                 )
                 case.gaps += gaps
+        if case.is_unnamed and not (case.complaint.alert and case.complaint.alert.ended):
+            case.complaint = symptoms.described(case.complaint, self.clues, self._graph())
         symptom = self._symptom()
         self._read_logs(symptom)
         things = self._likeliest(symptom)
@@ -57,6 +59,8 @@ class Search:
             chosen = things[:_LOOKED_AT] + [thing for thing in things[_LOOKED_AT:] if thing.type]
             found = self.looks.call_tools(chosen, symptom.thing if symptom else None, self._filling(symptom))
             self.clues += [self._in_context(clue) for clue in found]
+            if symptom and symptom.is_seen and "up" in symptom.quantities:
+                self.clues += self.looks.scrape_errors(symptom.thing)
         if symptom:
             self._look_inside(symptom, things[:_IN_DETAIL])
         self.clues += list(of_halts(self.clues, self._graph()))

@@ -128,16 +128,43 @@ def quantities_of(complaint: Complaint, thing: Thing) -> frozenset[str]:
         return frozenset({"error ratio"})
     if ruled:
         return frozenset(ruled - {"error ratio", "latency"} or ruled)
-    said = (
-        f" {' '.join(words_of(f'{complaint.words} {complaint.alert.name if complaint.alert else str()}'))} "
-    )
-    return frozenset(
+    return _quantities_in(f"{complaint.words} {complaint.alert.name if complaint.alert else ''}")
+
+
+def _quantities_in(text: str) -> frozenset[str]:
+    said = f" {' '.join(words_of(text))} "
+    found = frozenset(
         name
         for name, measure in vocabulary().items()
         if any(
             f" {word} " in said or (not word.isascii() and word in said) for word in (name, *measure.words)
         )
     )
+    # As in "the queue is backing up".
+    return found - {"up"} or found
+
+
+def is_named_in(alert: Alert, words: str) -> bool:
+    return any(map(alert.is_named, re.findall(r"[\w-]+", words, re.ASCII)))
+
+
+def likeliest(alerts: list[Alert], words: str) -> Alert | None:
+    """One that the words name, then one about the same quantity, and otherwise the first."""
+    said = _quantities_in(words)
+    return min(
+        alerts,
+        key=lambda alert: (not is_named_in(alert, words), said.isdisjoint(_quantities_in(alert.name))),
+        default=None,
+    )
+
+
+def described(complaint: Complaint, clues: list[Clue], graph: Graph) -> Complaint:
+    """For one that names nothing. "Why is it slow?" is about what is slow, though something worse may be firing."""
+    alert, said = complaint.alert, _quantities_in(complaint.words)
+    if alert and (is_named_in(alert, complaint.words) or said & _quantities_in(alert.name)):
+        return complaint
+    thing = _worst([clue for clue in clues if clue.quantity in said], graph, said)
+    return Complaint(thing, None, complaint.words) if thing else complaint
 
 
 def symptom_of(
@@ -189,11 +216,11 @@ def _is_trouble(clue: Clue, quantities: frozenset[str], is_alerting: bool) -> bo
     )
 
 
-def _worst(clues: list[Clue], graph: Graph) -> Thing | None:
+def _worst(clues: list[Clue], graph: Graph, quantities: frozenset[str] = frozenset()) -> Thing | None:
     """Of the things in trouble, the one nearest to the users: the cause is then looked for below it."""
     weights: dict[Thing, float] = {}
     for clue in clues:
-        if _is_trouble(clue, frozenset(), False):
+        if _is_trouble(clue, quantities, False):
             weights[clue.thing] = max(clue.weight, weights.get(clue.thing, 0))
     worst = max(weights, key=weights.__getitem__, default=None)
     above = [thing for thing in weights if worst in graph.below(thing)]
