@@ -169,10 +169,14 @@ def scale(series=100_000):
             for title in ("risks, cold", "risks"):
                 cost, step = _measure(url, folder, "tools", "run", "risks")
                 named = {one["subject"] for one in step["readings"] if one["subject"]}
+                # A queue is named with its service and host.
+                named = {name.rpartition(":")[2] if ":q" in name else name for name in named}
                 found = f"{len(named & fleet.planted)} of 3 planted, {len(named - fleet.planted)} others"
                 print(f"{count:7} series  {title:12}{cost}  {found}", *step["warnings"], flush=True)
             cost, brief = _measure(url, folder, "brief")
             print(f"{count:7} series  {'brief':12}{cost}  {brief['headline']}", flush=True)
+            cost, step = _measure(url, folder, "tools", "run", "find_cause")
+            print(f"{count:7} series  {'find_cause':12}{cost}  {step['observation'][:60]!r}", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from opsagent.map.records import Signal, Thing, unowned
 from opsagent.map.system import SystemMap
 from opsagent.map.timers import timer_template
 
+_PICKING_STEPS = 12
 Found = dict[Signal, list[Series]]
 STALE_SECONDS = 180
 USUAL_WINDOW = 300
@@ -70,15 +71,40 @@ class Reader:
         return self._read(signals, lambda _: window, lambda queries: ask_all(self.prometheus, queries, time))
 
     def over(
-        self, signals: Iterable[Signal], start: float, end: float, step: int, window: float = 0
+        self,
+        signals: Iterable[Signal],
+        start: float,
+        end: float,
+        step: int,
+        window: float = 0,
+        most: int | None = None,
     ) -> Found:
-        """Without `window`, a rate is as sharp as the step and the samples allow."""
+        """Without `window`, a rate is as sharp as the step and the samples allow.
+
+        Of a quantity with more instances than `most`, the server picks those that vary most or stand highest.
+        """
+
+        def picked(query: str, group: list[Signal]) -> str:
+            if (
+                not most
+                or group[0].measure.whole
+                or sum(len(one.thing.members) or 1 for one in group) <= most
+            ):
+                return query
+            past = (
+                f"({query})[{end - start:.0f}s:{max(step, (end - start) // _PICKING_STEPS):.0f}s] @ {end:.0f}"
+            )
+            varying = f"stddev_over_time({past}) / (abs(avg_over_time({past})) + 0.001)"
+            return f"({query}) and (topk({most}, {varying}) or topk({most // 4}, last_over_time({past})))"
 
         def sharpest(signal: Signal) -> float:
             return window or max(step, 2 * 15 * math.ceil(signal.view.interval / 15))
 
         return self._read(
-            signals, sharpest, lambda queries: ask_all_over(self.prometheus, queries, start, end, step)
+            signals,
+            sharpest,
+            lambda queries: ask_all_over(self.prometheus, queries, start, end, step),
+            picked,
         )
 
     def levels(self, signals: list[Signal], time: float, window: float = 0) -> tuple[list[Level], list[Gap]]:
@@ -134,6 +160,7 @@ class Reader:
         signals: Iterable[Signal],
         window: Callable[[Signal], float],
         ask: Callable[[list[str]], Answers],
+        narrow: Callable[[str, list[Signal]], str] = lambda query, _: query,
     ) -> Found:
         alike: dict[object, list[Signal]] = defaultdict(list)
         for signal in signals:
@@ -144,7 +171,7 @@ class Reader:
         queries = []
         for group in alike.values():
             rows = [row for signal in group for row in signal.view.rows]
-            queries.append(self.promql(group[0], window(group[0]), rows))
+            queries.append(narrow(self.promql(group[0], window(group[0]), rows), group))
         answers = self._each_that_works(queries, ask)
         found: Found = {}
         for query, group in zip(queries, alike.values(), strict=True):

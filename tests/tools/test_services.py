@@ -98,6 +98,14 @@ def test_what_changed_puts_the_deploy_before_its_errors(shop, call, minutes_befo
     assert all(word in day for word in ("0.10.0", "queue depth", "disk use", "scraped"))
 
 
+def test_of_many_instances_the_server_picks_those_that_moved(shop, call, monkeypatch):
+    monkeypatch.setattr("opsagent.analysis.health.timelines._MOST_ALIKE", 4)
+    step = call("what_changed", window="24h")
+    assert not step.partial and any(
+        "disk use" in one.summary and "db-1" in one.summary for one in step.findings
+    )
+
+
 @pytest.mark.parametrize(
     ("params", "subject", "value", "unit"),
     [

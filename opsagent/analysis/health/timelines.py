@@ -10,6 +10,7 @@ from opsagent.map.reading import Level, Reader, limit_of, partner
 from opsagent.map.records import Signal, Thing
 
 _MOST_POINTS, _MOST_STEPS, _FEWEST_STEPS = 250_000, 240, 40
+_MOST_ALIKE = 200
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def read_timelines(
         and failures.view is signal.view
     }
     asked = [part for signal in signals for part in shares.get(signal, [signal])]
-    found = reader.over(asked, start, end, step, window)
+    found = reader.over(asked, start, end, step, window, _MOST_ALIKE)
     bounds = {signal: limit for signal in signals if (limit := signal.limit) and found[signal]}
     limits = reader.at(bounds.values(), end)
     traffic = {
