@@ -17,7 +17,7 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import OpsagentError
 from opsagent.core.readings import Json
 from opsagent.map.declaration import BUNDLED, Calls, Convention, Identity, Measure, user_folder
-from opsagent.map.records import Link, Metric, Thing, View
+from opsagent.map.records import Link, Metric, Thing, View, conventions_of
 from opsagent.map.system import SystemMap
 
 if TYPE_CHECKING:
@@ -107,8 +107,8 @@ def _write(config: Config, system: SystemMap) -> None:
 
 def _to_json(system: SystemMap) -> Json:
     """Each convention is written once, and a view holds its place in that list."""
-    conventions = {id(view.convention): view.convention for thing in system.things for view in thing.views}
-    places = {key: place for place, key in enumerate(conventions)}
+    conventions = conventions_of(system.things)
+    places = {id(convention): place for place, convention in enumerate(conventions)}
     things = [
         vars(thing)
         | {"views": [vars(view) | {"convention": places[id(view.convention)]} for view in thing.views]}
@@ -117,7 +117,7 @@ def _to_json(system: SystemMap) -> Json:
     return {
         "learnt": system.learnt,
         "metrics": {name: list(vars(metric).values()) for name, metric in system.metrics.items()},
-        "conventions": [asdict(convention) for convention in conventions.values()],
+        "conventions": [asdict(convention) for convention in conventions],
         "things": things,
         "calls": [vars(link) for link in system.calls],
         "host_of": system.host_of,

@@ -226,6 +226,11 @@ class Signal:
         return replace(self, template=f"({self.template}) {comparison}")
 
 
+def conventions_of(things: Iterable[Thing]) -> list[Convention]:
+    """Each once, in the order in which they are met."""
+    return list({id(view.convention): view.convention for thing in things for view in thing.views}.values())
+
+
 def unowned(template: str, measure: Measure) -> Signal:
     """A signal of no one thing, which gives every series that its PromQL does."""
     view = View(Convention(measure.metrics or "up", Identity(name=["job"])), [], [[]])

@@ -17,7 +17,7 @@ from opsagent.core.errors import OpsagentError
 from opsagent.core.readings import Entity
 from opsagent.map.cache import best_map
 from opsagent.map.names import folded, words_of
-from opsagent.map.records import Link, Thing
+from opsagent.map.records import Link, Thing, conventions_of
 from opsagent.map.system import SystemMap
 
 _LEARNING_SECONDS = 5
@@ -140,12 +140,11 @@ class Surroundings:
 
     def entities(self) -> list[Entity]:
         """Every name that a question may hold: services, hosts, jobs, instances, quantities, and metrics last."""
-        views = (view for thing in self.measured.things if thing.kind != "host" for view in thing.views)
-        conventions = {id(view.convention): view.convention for view in views}
+        conventions = conventions_of(thing for thing in self.measured.things if thing.kind != "host")
         # Traffic, errors and latency are told together by service_health, which knows their statistics.
         quantities = (
             Entity("quantity", name, aliases=tuple(measure.words))
-            for convention in conventions.values()
+            for convention in conventions
             for name, measure in convention.quantities.items()
             if not measure.whole
         )

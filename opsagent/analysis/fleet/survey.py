@@ -20,7 +20,7 @@ from opsagent.language.amounts import span
 from opsagent.map.declaration import Measure
 from opsagent.map.names import words_of
 from opsagent.map.reading import STALE_SECONDS, USUAL_WINDOW, Reader
-from opsagent.map.records import EARLIER, Signal, Thing, View, unowned
+from opsagent.map.records import EARLIER, Signal, Thing, View, conventions_of, unowned
 
 _COVERED_SHARE = 0.9
 """With data for less of a period than this, its mean and peak are partial."""
@@ -95,11 +95,8 @@ class Survey:
 
     def signals(self, quantity: str) -> list[Signal]:
         """One for each convention, which reads all of its hosts."""
-        conventions = {
-            id(view.convention): view.convention for host in self.hosts.values() for view in host.views
-        }
         found = []
-        for convention in conventions.values():
+        for convention in conventions_of(self.hosts.values()):
             if not (measure := convention.quantities.get(quantity)):
                 continue
             where = [equals("instance", *self.hosts)] if self.only else []

@@ -18,7 +18,7 @@ from opsagent.language.amounts import in_unit
 from opsagent.map.meaning import measure_of_name
 from opsagent.map.names import SERVICE_LABELS
 from opsagent.map.reading import Reader
-from opsagent.map.records import Thing
+from opsagent.map.records import Thing, conventions_of
 
 _SERVICE_CAUSES = {"error ratio": "errors", "latency": "latency", "requests": "traffic"}
 _MOST_BY_NAME = 60
@@ -133,10 +133,8 @@ def _picked(
 
 def _worth_screening(scope: Scope, counters: bool) -> set[str]:
     """Not those that the map's signals are read from."""
-    conventions = {
-        id(view.convention): view.convention for thing in scope.system.things for view in thing.views
-    }
-    measures = [measure for convention in conventions.values() for measure in convention.quantities.values()]
+    conventions = conventions_of(scope.system.things)
+    measures = [measure for convention in conventions for measure in convention.quantities.values()]
     families = {name.removesuffix("_count") for measure in measures for name in measure.metrics}
     covered = {name + ending for name in families for ending in ("", "_count", "_sum")}
     return {

@@ -7,7 +7,7 @@ from opsagent.clients.prometheus.promql import equals
 from opsagent.language.vocabulary import words
 from opsagent.map.declaration import vocabulary
 from opsagent.map.names import words_of
-from opsagent.map.records import LATELY, Signal, Thing
+from opsagent.map.records import LATELY, Signal, Thing, conventions_of
 from opsagent.map.system import SystemMap
 
 _STATISTICS = {"median": 0.5, "mean": None, "average": None, "avg": None}
@@ -51,9 +51,8 @@ def read_phrase(system: SystemMap, name: str) -> Phrase:
 
 def _spellings(things: list[Thing]) -> dict[str, set[frozenset[str]]]:
     """By quantity, each way to say it."""
-    conventions = {id(view.convention): view.convention for thing in things for view in thing.views}
     said: dict[str, set[str]] = {}
-    for convention in conventions.values():
+    for convention in conventions_of(things):
         for name, measure in convention.quantities.items():
             said.setdefault(name, {name}).update(measure.words)
     return {name: set(map(_terms, spellings)) for name, spellings in said.items()}
