@@ -202,6 +202,10 @@ class Service:
                 self.config, self.backend, replace(self.catalogue, offered=offered), deadline, page_chars
             )
         )
+        if run.kind == "check":
+            from opsagent.agent.stating import StatingHarness
+
+            harness = StatingHarness(harness, self.backend.is_guided)
         recorder = recorder or Recorder(self.history, run.id, deadline, claim)
         actor = Actor(toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)

@@ -6,13 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from opsagent.agent.guided.wording import Ending
+from opsagent.agent.stating import HEALTHY_IF
 from opsagent.agent.tool_list import describe
 from opsagent.config import paths, yamlfile
+from opsagent.evidence.stated import KEYS, left_out, read_condition
 from opsagent.tools.declaration import Tool
 
 EPISODES = Path(__file__).parent / "episodes"
@@ -72,6 +75,8 @@ class Site:
     names: dict[str, str] = field(default_factory=dict)
     """Real names that stand for any, with the kind of each."""
     episodes: list[Episode] = field(default_factory=list)
+    states_conditions: bool = False
+    """Its episodes are health questions, each with its conditions and no result."""
 
 
 @cache
@@ -137,6 +142,8 @@ class _Reader:
                 [*self.sites[-1].tools.values()][-1].examples.append((ask, json.loads(params)))
             case "Q" | "F":
                 self._ask(rest, is_first=head == "Q")
+            case "H":
+                self._state(*rest.rpartition(" => ")[::2])
             case ">" | "+" | "!":
                 self._call(head, rest)
             case "<" | "*":
@@ -146,7 +153,22 @@ class _Reader:
             case _ if line and not head.startswith("#"):
                 raise EpisodeError(f"no line starts with {head}")
 
+    def _state(self, ask: str, text: str) -> None:
+        site, conditions, now = self.sites[-1], json.loads(text), datetime.now(UTC)
+        if not (isinstance(conditions, list) and all(isinstance(one, dict) for one in conditions)):
+            raise EpisodeError("conditions are a JSON array of objects")
+        if site.episodes and not site.states_conditions:
+            raise EpisodeError("`H` lines need a site of their own")
+        stated = [read_condition(one, ask, now) for one in conditions]
+        if stated and (lacking := left_out(ask, stated, now)):
+            raise EpisodeError(f"no condition has {lacking[0]}")
+        calls = [Made(HEALTHY_IF.name, {key: one[key] for key in KEYS if key in one}) for one in conditions]
+        site.states_conditions = True
+        site.episodes.append([Exchange([ask], [calls]) if calls else Exchange([ask], end="unable")])
+
     def _ask(self, text: str, is_first: bool) -> None:
+        if self.sites[-1].states_conditions:
+            raise EpisodeError("`H` lines need a site of their own")
         if self._open.turns or self._open.end:
             if not (self._open.end or self._is_broken):
                 self.complain("the run before this has no `= answer` or `= unable`")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from opsagent.agent import stating
 from opsagent.agent.guided import wording
 from opsagent.agent.guided.lines import as_shown
 from opsagent.core.records import to_json
@@ -34,6 +35,8 @@ class Listing:
 
 def listing(site: Site, episodes: list[Episode], strangers: dict[str, Offered], chance: Random) -> Listing:
     """The tools that these episodes call, and others that they could have."""
+    if site.states_conditions:
+        return Listing(stating.SYSTEM, stating.SYSTEM, 0, {})
     used = {made.tool for episode in episodes for run in episode for turn in run.turns for made in turn}
     packs = {bundled()[name].pack for name in used & bundled().keys()}
     packs |= {pack for pack in sorted(site.packs) if pack in ("base", "prometheus") or chance.random() < 0.5}
@@ -65,11 +68,14 @@ def messages(episode: Episode, site: Site, shown: Listing, chance: Random) -> It
     for run in episode:
         copied = fresh(to_json([made.params for turn in run.turns for made in turn])).lower()
         ask = _hurried(fresh(chance.choice(run.asks)), copied, chance)
-        yield Said("user", wording.question(ask, _known(ask, kinds) if chance.random() < 0.85 else []))
+        is_told = chance.random() < 0.85 and not site.states_conditions
+        yield Said("user", wording.question(ask, _known(ask, kinds) if is_told else []))
         starred = []
         for turn in run.turns:
             calls = wording.calls((shown.renamed.get(made.tool, made.tool), made.params) for made in turn)
             yield Said("assistant", fresh(calls), not turn[0].is_a_slip)
+            if site.states_conditions:
+                return
             groups = [
                 as_shown([fresh(text) for text, _ in made.lines], made.tool in bundled()) for made in turn
             ]

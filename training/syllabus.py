@@ -11,9 +11,10 @@ from training.corpus import Episode, Site
 from training.samples import Listing, Said
 
 # How many times an episode is studied for each time that an invented one is.
-_WEIGHTS = {"invented": 1, "recorded": 5, "corrected": 12}
+_WEIGHTS = {"invented": 1, "recorded": 5, "corrected": 12, "conditions": 12}
 # Many mistakes are in the first call, and a question with its call is a fifth as long as a whole episode.
 _WHOLE, _OPENINGS = 10, 12
+_CONDITIONS = 30
 _ONE_SET_ASIDE_IN = 40
 _LONGEST_CHARS = 2600
 
@@ -41,7 +42,11 @@ class Syllabus:
         for _ in range(count):
             needs = [sum(self._need(one, weight) for one in _studied(site)) for site, weight in self._sites]
             [(site, _)] = self._chance.choices(self._sites, needs)
-            whole, openings = self._least_seen(site, "whole", _WHOLE), self._least_seen(site, "", _OPENINGS)
+            counts = (_CONDITIONS, 0) if site.states_conditions else (_WHOLE, _OPENINGS)
+            whole, openings = (
+                self._least_seen(site, "whole", counts[0]),
+                self._least_seen(site, "", counts[1]),
+            )
             lessons.append(self._lesson(site, whole, openings))
         return lessons
 

@@ -10,14 +10,15 @@ from opsagent.evidence.claims import assumptions, unverified
 
 def answer(state: State, reply: Answer) -> None:
     run = state.run
-    run.status, run.answer, run.verdict = "answered", reply.text, reply.verdict
+    # Only a check has conditions to hold a model's verdict to.
+    run.status, run.answer, run.verdict = "answered", reply.text, reply.verdict if run.kind != "ask" else None
     run.unverified = _unverified(state, reply.text)
     # A check's verdict does not rest on the lines that the model chose.
     run.unsure = reply.unsure and run.kind != "check"
-    if run.kind == "check" or (run.kind == "ask" and run.verdict):
+    if run.kind == "check":
         from opsagent.evidence.verdicts import rule
 
-        rule(run, state.tools, state.now, state.max_age)
+        rule(run, state.conditions, state.tools, state.now, state.max_age)
     # A check's summary is one line about health, and its run is still in doubt.
     if run.unmade and run.kind != "check" and not reply.composed:
         run.answer = "\n".join(

@@ -14,6 +14,7 @@ from opsagent.tools.toolbox import Grants
 
 if TYPE_CHECKING:
     from opsagent.analysis.alerts.firing import Alert
+    from opsagent.evidence.stated import Stated
 
 Decision = Calls | Answer | Unable | Malformed
 
@@ -71,6 +72,8 @@ class State:
     tools: Mapping[str, Tool] = field(default_factory=dict)
     max_age: float = 180.0
     """Seconds after which a reading is too stale to judge by."""
+    conditions: Sequence["Stated"] = ()
+    """For a check: what must hold, once the model has said."""
 
     @property
     def evidence(self) -> list[Step]:

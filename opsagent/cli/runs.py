@@ -98,6 +98,7 @@ def _text(run: Run, zone: tzinfo) -> str:
     started = f"{local_time(run.started, zone):%Y-%m-%d %H:%M:%S %Z}"
     model = run.model or "no model"
     parts = [f"Run {run.id}{follows}, {started}, with {model}: {standing(run)}\n{run.question}"]
+    parts += run.stated
     for step in run.steps:
         charts = [sparkline(chart) for chart in step.charts[:3] if len(chart.points) > 1]
         parts.append(

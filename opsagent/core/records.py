@@ -289,6 +289,8 @@ class Run:
     """The run that this one is a follow-up to."""
     condition: Json | None = None
     """What a health question was judged by."""
+    healthy_if: list[dict[str, str]] = field(default_factory=list)
+    """Its conditions, as the model stated them."""
     report: Json | None = None
     """An investigation's conclusion: `cause`, `evidence`, `timeline`, `ruled_out`, `unchecked` and `next_steps`."""
     environment: str | None = None
@@ -302,6 +304,11 @@ class Run:
     def never_began(self) -> bool:
         """It was stored while it was queued, or with the reason why it could not begin."""
         return not (self.model or self.steps or self.answer)
+
+    @property
+    def stated(self) -> list[str]:
+        """Its conditions, as calls."""
+        return [call_label("healthy_if", one) for one in self.healthy_if]
 
     @property
     def unmade(self) -> list[Step]:
@@ -348,6 +355,7 @@ class Run:
             "started": self.started,
             "follows": self.follows,
             "condition": self.condition,
+            **({"healthy_if": self.healthy_if} if self.healthy_if else {}),
             "report": self.report,
             **({"environment": self.environment} if self.environment else {}),
             **({"confidence": self.confidence} if self.confidence is not None else {}),
@@ -373,6 +381,7 @@ class Run:
             started=data["started"],
             follows=data["follows"],
             condition=data.get("condition"),
+            healthy_if=data.get("healthy_if", []),
             environment=data.get("environment"),
             confidence=data.get("confidence"),
             unsure=data.get("unsure", False),

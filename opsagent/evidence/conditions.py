@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from opsagent.core.readings import Json, Reading
-from opsagent.evidence.limits import OPPOSITE, Comparison, Stated
 from opsagent.evidence.readings import Described
+from opsagent.evidence.stated import Bound, Comparison
 from opsagent.language.concepts import role
-from opsagent.language.cues import cue
 from opsagent.language.units import COUNT, meanings, unit_in_name
 from opsagent.tools.readings.findings import health_of
 from opsagent.tools.readings.units import in_base
 
-Direction = Literal["worse", "better", "capped", "floored"]
-"""What more of a quantity is. A capped one usually has a ceiling, and a floored one a floor, but not always."""
+Direction = Literal["worse", "better"]
+"""What more of a quantity is."""
 _TESTS = {
     "below": operator.lt,
     "at_most": operator.le,
@@ -66,7 +65,7 @@ def in_base_unit(one: Described) -> Reading:
     return replace(reading, value=value, unit=unit)
 
 
-def bounds(limit: Stated, reading: Reading, words: frozenset[str]) -> list[float]:
+def bounds(limit: Bound, reading: Reading, words: frozenset[str]) -> list[float]:
     """What the limit may come to in the reading's unit. None fits a limit of another kind."""
     figure, unit = limit.figure, reading.unit
     if isinstance(reading.value, str):
@@ -93,7 +92,7 @@ def bounds(limit: Stated, reading: Reading, words: frozenset[str]) -> list[float
 
 
 def direction(one: Described, asked: frozenset[str]) -> Direction | None:
-    """By the tool's `health`, or else by the words of the quantity, of the question, or of the tool."""
+    """By the tool's `health`, or else by the words of the quantity, of the condition, or of the tool."""
     if isinstance(one.reading.value, str):
         return None
     health = health_of(one.origin.tool, one.reading) if one.origin.tool else None
@@ -106,16 +105,9 @@ def direction(one: Described, asked: frozenset[str]) -> Direction | None:
     if not words & decisive and one.is_unnamed:
         words |= one.origin.context - {"ok", "up"}
     found = _of_words(words, unit == "percent")
-    is_count = not unit and float(one.reading.value).is_integer()
-    is_loose = is_count and cue("limits.loose_merits").search(one.reading.quantity)
-    if (
-        found == "better"
-        and is_loose
-        and one.words - role("merits", "assets", "resources", "capped", "vague")
-    ):
-        return "floored"
-    # A share that comes with no word at all is how full something is.
-    return "capped" if not found and unit == "percent" and one.is_unnamed and not words & decisive else found
+    # More is better of replicas that are available, but not of updates.
+    is_loose = not unit and one.words - role("merits", "assets", "resources", "vague")
+    return None if found == "better" and is_loose else found
 
 
 def _of_words(words: frozenset[str], is_share: bool) -> Direction | None:
@@ -130,44 +122,10 @@ def _of_words(words: frozenset[str], is_share: bool) -> Direction | None:
         return None if merits - {"up"} else "worse"
     if merits:
         # Messages that are ready, or jobs that are left, are work that waits.
-        if "used" in words or (merits & {"free", "up"} and words & {"message", "request", "queue", "depth"}):
-            return None
-        return "capped" if merits == {"up"} and words & role("capped") else "better"
+        waits = merits & {"free", "up"} and words & {"message", "request", "queue", "depth"}
+        return None if "used" in words or waits or (merits == {"up"} and "connection" in words) else "better"
     if "idle" in words or (words & role("sizes") and not words & {"used", "depth"}):
         return None
     if words & role("assets"):
-        return None if words & role("burdens", "capped", "resources") else "better"
-    if words & role("burdens") or (is_share and words & role("resources")):
-        return "worse"
-    return "capped" if words & role("capped", "resources") else None
-
-
-def healthy_side(limit: Stated, more_is: Direction | None, is_framed_good: bool) -> Comparison | None:
-    """None, where the question could name either state, or says the opposite of what the quantity does."""
-    frame, said = limit.frame or ("good" if is_framed_good else None), limit.comparison
-    if frame == "range":
-        # A range is the healthy one, unless it runs to the worst that can be.
-        worst = ("worse", "at_most", 100) if more_is == "worse" else ("better", "at_least", 0)
-        return None if (more_is, said, limit.figure.value) == worst else said
-    if said == "equal":
-        is_none_at_all = limit.figure.value == 0
-        if more_is == "worse" and frame != "good":
-            return "equal" if is_none_at_all else None
-        if more_is == "better" and is_none_at_all:
-            return "above"
-        return None if frame == "bad" else "equal"
-    if said is None:
-        # "Is the disk 90% full?" and "Are 3 replicas ready?" both ask whether that much has been reached.
-        if more_is == "worse":
-            return "at_most" if limit.figure.value == 0 else "below"
-        return ("above" if limit.figure.value == 0 else "at_least") if more_is == "better" else None
-    is_ceiling = said in ("below", "at_most")
-    if more_is in ("worse", "better"):
-        names_health = is_ceiling == (more_is == "worse")
-        if frame and names_health != (frame == "good"):
-            return None
-        return said if names_health else OPPOSITE[said]
-    if frame:
-        return said if frame == "good" else OPPOSITE[said]
-    is_usual = (is_ceiling and more_is == "capped") or (said == "at_least" and more_is == "floored")
-    return said if is_usual or (said == "at_most" and more_is != "floored") else None
+        return None if words & (role("burdens", "resources") | {"connection", "size"}) else "better"
+    return "worse" if words & role("burdens") or (is_share and words & role("resources")) else None

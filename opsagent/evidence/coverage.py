@@ -6,11 +6,12 @@ from datetime import datetime
 from functools import cached_property
 
 from opsagent.core.records import as_text
-from opsagent.evidence.limits import Scope
+from opsagent.evidence.conditions import in_base_unit
 from opsagent.evidence.names import answers_to, short_forms
 from opsagent.evidence.naming import Wording
 from opsagent.evidence.periods import PRESENT, Period, looks_back, moment_read, period_read, statistic_of
 from opsagent.evidence.readings import Described
+from opsagent.evidence.stated import Stated
 from opsagent.language.concepts import role
 
 _WORST = {"below": "max", "at_most": "max", "above": "min", "at_least": "min"}
@@ -34,7 +35,7 @@ def with_extremes(chosen: list[Described], known: Sequence[Described], wording: 
 
 @dataclass
 class Cover:
-    scope: Scope
+    stated: Stated
     judged: Sequence[Described]
     wording: Wording
     now: datetime
@@ -42,17 +43,14 @@ class Cover:
     def holds(self, one: Described, side: str) -> bool:
         """Whether the period was judged by its worst, in this series or in another call's reading of it."""
         origin = one.origin
-        if not self.scope.period:
-            # "Did it stay low all day?" names no length, so any will do. The present will not.
-            is_earlier = self.now - moment_read(origin.step, origin.tool, self.now) > PRESENT
-            if not self.scope.looks_back or is_earlier or not looks_back(origin.tool):
-                return True
+        if not self.stated.period:
+            return self.includes(one)
         statistics = self._statistics.get(_series(one), set())
         if _WORST.get(side) in statistics:
             return True
         # Failures are counted over a time. A level, such as the memory in use, is only sampled.
         is_total = one.reading.statistic == "count" or bool(
-            one.words & role("faults") and not (one.reading.unit and self.scope.is_steady)
+            one.words & role("faults") and not (in_base_unit(one).unit and self.stated.is_steady)
         )
         if statistics:
             return (
@@ -69,7 +67,7 @@ class Cover:
         found: dict[tuple[object, ...], set[str]] = {}
         for one in self.judged:
             read = self._periods[id(one.origin)]
-            if read and (not self.scope.period or read.covers(self.scope.period)):
+            if read and self.stated.period and read.covers(self.stated.period):
                 found.setdefault(_series(one), set()).add(statistic_of(one.reading, one.origin.step))
         return found
 
@@ -80,33 +78,33 @@ class Cover:
 
     def includes(self, one: Described) -> bool:
         """Whether it is of the period at all. A peak last week says nothing of the last hour."""
-        asked, read, origin = self.scope.period, self._periods[id(one.origin)], one.origin
+        asked, read, origin = self.stated.period, self._periods[id(one.origin)], one.origin
+        moment = moment_read(origin.step, origin.tool, self.now)
         if not asked:
-            return True
+            return not self.stated.moment or abs(moment - self.stated.moment) <= PRESENT
         if not read or statistic_of(one.reading, origin.step) == "now":
-            moment = moment_read(origin.step, origin.tool, self.now)
             return asked.covers(Period(moment, moment)) or not (origin.tool and origin.tool.is_built_in)
         at = one.reading.at
         return asked.covers(read) or bool(at and asked.start <= at <= min(asked.end, read.end - PRESENT))
 
 
-def reads_all(judged: Sequence[Described], wording: Wording, scope: Scope) -> bool:
+def reads_all(judged: Sequence[Described], wording: Wording, every_host: bool) -> bool:
     """Whether some call was for all the things, and not for one that the question does not name."""
     by_call: dict[int, list[Described]] = {}
     for one in judged:
         by_call.setdefault(id(one.origin), []).append(one)
-    return any(_is_of_all(readings, wording, scope) for readings in by_call.values())
+    return any(_is_of_all(readings, wording, every_host) for readings in by_call.values())
 
 
-def _is_of_all(readings: list[Described], wording: Wording, scope: Scope) -> bool:
+def _is_of_all(readings: list[Described], wording: Wording, every_host: bool) -> bool:
     origin = readings[0].origin
     given = {as_text(value).lower() for value in origin.step.params.values()}
     names = frozenset().union(*(one.names for one in readings))
-    if any(answers_to(name, names) for name in wording.names) and not scope.every_host:
+    if any(answers_to(name, names) for name in wording.names) and not every_host:
         return not _picked(given, names, wording) or bool(origin.scope & wording.names - given)
     if _picked(given, names, wording):
         return False
-    if not scope.every_host or given & {"all", "*"} or any(answers_to(name, names) for name in wording.names):
+    if not every_host or given & {"all", "*"} or any(answers_to(name, names) for name in wording.names):
         return True
     subjects = (part for one in readings if one.reading.subject for part in one.reading.subject.lineage)
     hosts = {part.name for part in subjects if part.kind in ("host", "node", "instance")}

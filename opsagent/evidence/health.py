@@ -1,4 +1,4 @@
-"""Judges a question that states no limit: by the tools' `health`, their findings and the states that they read."""
+"""Judges a condition that has no limit: by the tools' `health`, their findings and the states that they read."""
 
 import math
 import re
@@ -15,6 +15,7 @@ from opsagent.evidence.names import named_entities
 from opsagent.evidence.naming import Wording, is_about, unconfirmed
 from opsagent.evidence.readings import NOT_MEASURED, Described, Origin
 from opsagent.evidence.ruling import Ruling, Speaker, spell
+from opsagent.evidence.stated import Stated
 from opsagent.evidence.values import reading_behind
 from opsagent.language import vocabulary
 from opsagent.language.concepts import concepts, is_known, role
@@ -26,11 +27,12 @@ from opsagent.tools.readings.keys import is_bad_state
 Signal = tuple[Described, Ruling]
 
 
-def signals(origin: Origin, wording: Wording, speaker: Speaker, over_period: bool) -> list[Signal]:
+def signals(origin: Origin, wording: Wording, speaker: Speaker, stated: Stated) -> list[Signal]:
     """What the step shows of the health of what is asked about. Nothing, where it is about something else."""
     known = [Described(one, origin) for one in origin.step.readings]
-    limited = list(_limited(origin, speaker, over_period))
-    found = [*limited, *_states(known, wording, speaker), *_counted_faults(known, wording, limited, speaker)]
+    limited = list(_limited(origin, speaker, bool(stated.period)))
+    counted = _counted_faults(known, wording, limited, speaker, stated.allows_none)
+    found = [*limited, *_states(known, wording, speaker), *counted]
     found = [signal for one, ruling in found for signal in _narrowed(one, ruling, wording, speaker)]
     found = [(one, ruling) for one, ruling in found if _concerns(one, wording)]
     found += _failed_states(known, wording, speaker)
@@ -150,7 +152,7 @@ def _states(known: list[Described], wording: Wording, speaker: Speaker) -> Itera
 
 
 def _failed_states(known: list[Described], wording: Wording, speaker: Speaker) -> Iterator[Signal]:
-    """A state that became a finding of the kind asked about, as `certificate_invalid` is of a certificate."""
+    """A bad state that is the one asked about, or whose finding is, as `certificate_invalid` is of a certificate."""
     asked = wording.words - role("vague", "moods")
     for one in known:
         reading = one.reading
@@ -158,7 +160,7 @@ def _failed_states(known: list[Described], wording: Wording, speaker: Speaker) -
             continue
         own = (finding for finding in one.origin.step.findings if finding.subject == reading.subject)
         is_that_kind = any(finding.role == "cause" and concepts(finding.cause) & asked for finding in own)
-        if is_that_kind and is_about(one, wording):
+        if (is_that_kind or concepts(reading.value) & asked) and is_about(one, wording):
             yield one, _state_ruling(reading, "critical", speaker)
 
 
@@ -201,7 +203,7 @@ def of_state(text: str) -> Verdict | None:
 
 
 def _counted_faults(
-    known: list[Described], wording: Wording, limited: list[Signal], speaker: Speaker
+    known: list[Described], wording: Wording, limited: list[Signal], speaker: Speaker, allows_none: bool
 ) -> Iterator[Signal]:
     """The limit in "Any failed jobs?" is zero, and a reading `up` is 0 or 1."""
     declared = {one.reading.quantity for one, _ in limited}
@@ -222,7 +224,7 @@ def _counted_faults(
         )
         is_counted = is_fault and reading.unit != "seconds" and not (limited and built_in)
         is_nought = lists_troubles and reading.value == 0 and not reading.unit
-        if "none" in wording.words and (is_counted or is_nought):
+        if allows_none and (is_counted or is_nought):
             yield one, _against(reading, Health(critical=Limit(above=0)), speaker)
         elif reading.quantity == "up" and not reading.value > 1:
             yield one, _against(reading, Health(critical=Limit(below=1)), speaker)

@@ -23,8 +23,10 @@ def tokens_in(text: str) -> Iterator[tuple[str, int, int]]:
 
 @lru_cache(maxsize=8192)
 def looks_like_name(token: str) -> bool:
-    """Whether its shape alone sets it apart from words and figures: `db-1`, `/data`, `api.log`, `10.0.0.1`."""
+    """Whether its shape alone sets it apart from words and figures: `db-1`, `db-a`, `/data`, `api.log`, `10.0.0.1`."""
     if _ADDRESS.fullmatch(token) or token.startswith("/") or "://" in token:
+        return True
+    if re.search(r"\w\w-[a-z]$", token):
         return True
     if _PLAIN_NUMBER.fullmatch(token) or all(map(is_known, concepts(token))):
         return False
@@ -33,7 +35,7 @@ def looks_like_name(token: str) -> bool:
 
 def shape_of(name: str) -> str:
     """The same for peers, such as db-1 and db-2, or any two paths."""
-    return "/" if name.startswith("/") else re.sub(r"\d+", "0", name)
+    return "/" if name.startswith("/") else re.sub(r"\d+|(?<=-)[a-z]$", "0", name)
 
 
 def is_telling(name: str) -> bool:

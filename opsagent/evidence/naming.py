@@ -1,12 +1,11 @@
 """Which readings a wording names. A reading must account for the wording's names and its telling words."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from opsagent.evidence.limits import Part, parts_of
 from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tokens_in
 from opsagent.evidence.readings import NOT_MEASURED, Described
 from opsagent.language.concepts import is_known, located_concepts, modifiers, role
@@ -43,32 +42,8 @@ def read_wording(text: str, known: Sequence[Described]) -> Wording:
         ):
             names.add(token)
             places.update(range(start, end))
-    words = {
-        word
-        for word, start, end in located_concepts(text)
-        # An adverb names nothing.
-        if start not in places and (is_known(word) or not text[start:end].endswith("ly"))
-    }
+    words = {word for word, start, _ in located_concepts(text) if start not in places}
     return Wording(frozenset(names), frozenset(words))
-
-
-def wordings(question: str, known: Sequence[Described]) -> list[tuple[Part, Wording]]:
-    """Each thing that is asked. In "CPU on a and b under 80%" each part borrows what only the other says."""
-    parts = parts_of(question)
-    own = [read_wording(part.text, known) for part in parts]
-    subjects = frozenset().union(*(one.subject_words for one in known)) - role("resources")
-    says = [wording.words - role("vague") - subjects - {"ok"} for wording in own]
-    found = []
-    for index, (part, wording) in enumerate(zip(parts, own, strict=True)):
-        others = [*range(index - 1, -1, -1), *range(index + 1, len(parts))]
-        names = wording.names or next((own[n].names for n in others if own[n].names), frozenset())
-        borrowed: frozenset[str] = next((says[n] for n in others if says[n] and not says[index]), frozenset())
-        if not part.limits and not wording.words & (role("moods") - {"used"} | {"none"}):
-            ahead = [*range(index + 1, len(parts)), *range(index - 1, -1, -1)]
-            part = replace(part, limits=next((parts[n].limits for n in ahead if parts[n].limits), ()))
-        if part.limits or wording.names or wording.words - role("vague") or len(parts) == 1:
-            found.append((part, Wording(names, wording.words | borrowed)))
-    return found or list(zip(parts, own, strict=True))
 
 
 def unconfirmed(one: Described, wording: Wording) -> list[str]:

@@ -22,6 +22,7 @@ def timeline(runs: Sequence[Run], zone: tzinfo) -> str:
         "Started": f"{local_time(run.started, zone):%Y-%m-%d %H:%M:%S %Z}",
         "Took": span(run.usage.seconds) if run.usage.seconds else None,
         "Status": standing(run),
+        "Conditions": "; ".join(run.stated),
         "Verdict": run.verdict,
         "Model": run.model,
     }

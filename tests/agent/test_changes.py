@@ -11,6 +11,7 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call, Run
 from opsagent.service import Service
 from opsagent.tools.toolbox import Grants
+from tests.support.asking import healthy_if, is_stating
 from tests.support.services import wait_for
 
 ALLOWED = Grants(allowed=frozenset({"restart"}))
@@ -199,12 +200,15 @@ def test_evidence_goes_to_no_public_wiki(script, web_api, configure, monkeypatch
     if public:
         monkeypatch.setattr("opsagent.config.settings.PUBLIC_WIKI", "127.0.0.1")
     search = {"tool": "wikipedia", "params": {"query": "bounce from jane@example.com"}}
-    model = script(search, search, "Unknown.")
+    replies = iter([search, search])
+    model = script(lambda body: healthy_if() if is_stating(body) else next(replies, "Unknown."))
     service = Service(configure(wikipedia={"url": wiki.url}))
     evidence = [service.toolbox.run(Call("clock"), Deadline.after(30))] if piped else []
     run = service.answer(Task("Why?", kind, max_steps=1, evidence=evidence))
     resumed(run.id)
-    offered = "wikipedia" in model.requests[0]["messages"][0]["content"]
+    first = next(request for request in model.requests if not is_stating(request))
+    offered = "wikipedia" in first["messages"][0]["content"]
+    assert next(replies, None) is None
     assert (bool(wiki.requests), offered) == (sent, sent)
 
 

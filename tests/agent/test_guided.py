@@ -13,7 +13,7 @@ from opsagent.models.backend import Backend
 from opsagent.models.remote import RemoteModel
 from opsagent.service import Service
 from opsagent.tools.toolbox import Grants
-from tests.support.asking import prompt_text
+from tests.support.asking import healthy_if, prompt_text
 from tests.support.model_server import refusal
 
 UNABLE = {"unable": []}
@@ -322,19 +322,26 @@ def test_a_prompt_that_never_fits_is_an_error(guided):
 
 
 @pytest.mark.parametrize(
-    ("question", "name", "host", "verdict"),
+    ("question", "condition", "name", "host", "verdict"),
     [
-        ("Is the CPU usage on db-1 under 80%?", "cpu", "db-1", "critical"),
-        ("Does gateway have at least 5 GB of disk space free?", "disk", "gateway", "critical"),
-        ("Does db-1 have at least 20% of its memory free?", "mem", "db-1", "ok"),
-        ("Is the memory usage on cache-01 fine?", "mem", "cache-01", "warning"),
-        ("Is the memory usage on db-9 fine?", "mem", "db-9", "unknown"),
-        ("Is the memory usage on db-1 under 90%?", "cpu", "db-1", "unknown"),
+        ("Is the CPU usage on db-1 under 80%?", {"quantity": "cpu usage", "below": "80%"}, "cpu", "db-1", "critical"),
+        ("Does gateway have at least 5 GB of disk space free?",
+         {"quantity": "disk free", "at_least": "5 GB"}, "disk", "gateway", "critical"),
+        ("Does db-1 have at least 20% of its memory free?",
+         {"quantity": "free memory", "at_least": "20%"}, "mem", "db-1", "ok"),
+        ("Is the memory usage on cache-01 fine?", {"quantity": "memory usage"}, "mem", "cache-01", "warning"),
+        ("Is the memory usage on db-9 fine?", {"quantity": "memory usage"}, "mem", "db-9", "unknown"),
+        ("Is the memory usage on db-1 under 90%?",
+         {"quantity": "memory usage", "below": "90%"}, "cpu", "db-1", "unknown"),
     ],
-)
-def test_code_gives_a_checks_verdict_whatever_the_model_says(guided, fleet, question, name, host, verdict):
-    guided(to(f"query_{name}_usage", host=host), {"answer": [1], "verdict": "ok"})
-    assert (ask(question, kind="check").verdict or "unknown") == verdict
+)  # fmt: skip
+def test_code_gives_a_checks_verdict_whatever_the_model_says(
+    guided, fleet, question, condition, name, host, verdict
+):
+    tool = f"query_{name}_usage"
+    guided(healthy_if({"subject": host} | condition), to(tool, host=host), {"answer": [1], "verdict": "ok"})
+    run = ask(question, kind="check")
+    assert (run.verdict or "unknown", run.steps[0].tool) == (verdict, tool), run.answer
 
 
 @pytest.mark.parametrize("frame", ["Sure! {} Hope that helps.", "```json\n{}\n```", "<think>[2]?</think>{}"])

@@ -17,7 +17,7 @@ from opsagent.map.records import Link, Thing
 from opsagent.map.summary import summarise
 from opsagent.map.system import SystemMap
 from opsagent.service import Service
-from tests.support.asking import prompt_text
+from tests.support.asking import healthy_if, prompt_text
 from tests.support.model_server import ModelServer, Raw, native_calls, refusal
 from tests.support.services import wait_for
 
@@ -171,10 +171,12 @@ def test_the_prompt_only_grows_through_searches_and_corrections(script, many_too
 @pytest.mark.parametrize(("mode", "context"), [("text", None), ("text", LARGE), ("native", LARGE)])
 def test_runs_start_alike_whatever_is_asked(script, configure, many_tools, mode, context):
     configure(tools={"disabled": ["wikipedia"]})  # a check is not offered it
-    server = script("Nothing.", tool_calls=mode, context_tokens=context)
+    server = script(
+        "Nothing.", healthy_if({"subject": "board 7"}), "Nothing.", tool_calls=mode, context_tokens=context
+    )
     ask("What does the barometer say?")
     ask("Is board 7 healthy?", kind="check")
-    first, second = server.requests
+    first, _, second = server.requests
     assert (first["messages"][0], first.get("tools")) == (second["messages"][0], second.get("tools"))
     assert first["messages"][0]["content"].splitlines()[-1].startswith("Today is")
     assert "Reads a barometer" in newest(first)

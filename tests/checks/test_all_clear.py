@@ -16,9 +16,13 @@ from opsagent.evidence.claims import unverified
 from opsagent.evidence.verdicts import judge, rule
 from opsagent.tools.loader import load_tools
 from tests.support import databases
+from tests.support.asking import healthy_if, stated
 
 NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
 DB1, DB2 = Entity("host", "db-1"), Entity("host", "db-2")
+MEMORY = {"quantity": "memory"}
+UNDER_90 = MEMORY | {"below": "90%"}
+ALL_6H = {"since": "6h", "steady": True}
 
 
 def only(report):
@@ -53,8 +57,9 @@ def test_a_figure_beside_a_failure_is_not_ok(gauge, script, checks, output):
     gauge(output, quantity="lag")
     result = only(checks())
     assert (result.status, "reports a failure" in result.summary) == ("unknown", True), result.summary
-    script({"tool": "level"}, "Fine.")
-    assert only(checks(ask="Is the lag at most 80 s?")).status != "ok"
+    script(healthy_if({"quantity": "lag", "at_most": "80 s"}), {"tool": "level"}, "Fine.")
+    result = only(checks(ask="Is the lag at most 80 s?"))
+    assert (result.status != "ok", [step.tool for step in result.steps]) == (True, ["level"]), result.summary
     gauge(output, quantity="lag", despite_findings=True)
     assert only(checks()).status == "ok"
 
@@ -174,60 +179,78 @@ def memory_of(host, params, peak=None, peak_at=None, **keys):
     return Step("", "query_mem_usage", params, "ok", "Some text.", values, readings=readings, **keys)
 
 
-def verdict(question, *steps):
-    return judge(question, steps, load_tools(load_config()).tools, NOW).verdict
+def judging(question, condition):
+    """The verdict on this question, as a function of the steps."""
+    conditions, tools = stated(question, NOW, condition), load_tools(load_config()).tools
+    return lambda *steps: judge(question, conditions, steps, tools, NOW).verdict
 
 
 @pytest.mark.parametrize(
-    "question",
+    ("question", "condition"),
     [
-        "Did memory stay under 90% for the last 6 hours?",
-        "Has memory been below 90% over the past six hours?",
-        "Was at least 10% of memory free for 6h?",
-        "Did memory go above 90% in the last 6 hours?",
-        "Has memory stayed under 90% since 06:00?",
-        "Was memory ok in the last 6 hours?",
-        "过去6小时内存是否低于90%？",
+        ("Did memory stay under 90% for the last 6 hours?", UNDER_90 | ALL_6H),
+        ("Has memory been below 90% over the past six hours?", UNDER_90 | {"since": "6h"}),
+        ("Was at least 10% of memory free for 6h?", {"quantity": "free memory", "at_least": "10%"} | ALL_6H),
+        ("Did memory go above 90% in the last 6 hours?", MEMORY | {"at_most": "90%"} | ALL_6H),
+        ("Has memory stayed under 90% since 06:00?", UNDER_90 | {"since": "06:00", "steady": True}),
+        ("Was memory ok in the last 6 hours?", MEMORY | {"since": "6h"}),
+        ("过去6小时内存是否低于90%？", UNDER_90 | {"since": "6h"}),
     ],
 )
-def test_a_period_is_judged_by_its_worst(question):
-    call = {"host": "db-1"}
-    assert verdict(question, memory_of(DB1, call | {"window": "6h"}, 97)) == "critical"
-    assert verdict(question, memory_of(DB1, call | {"window": "6h"}, 60)) == "ok"
-    assert verdict(question, memory_of(DB1, call), memory_of(DB1, call | {"window": "6h"}, 60)) == "ok"
-    assert verdict(question, memory_of(DB1, call)) == "unknown"
-    assert verdict(question, memory_of(DB1, call | {"window": "1h"}, 60)) == "unknown"
+def test_a_period_is_judged_by_its_worst(question, condition):
+    call, verdict = {"host": "db-1"}, judging(question, condition)
+    assert verdict(memory_of(DB1, call | {"window": "6h"}, 97)) == "critical"
+    assert verdict(memory_of(DB1, call | {"window": "6h"}, 60)) == "ok"
+    assert verdict(memory_of(DB1, call), memory_of(DB1, call | {"window": "6h"}, 60)) == "ok"
+    assert verdict(memory_of(DB1, call)) == "unknown"
+    assert verdict(memory_of(DB1, call | {"window": "1h"}, 60)) == "unknown"
     for hours, expected in ((3, "critical"), (20, "unknown")):
-        step = memory_of(DB1, call | {"window": "24h"}, 97, NOW - timedelta(hours=hours))
-        assert verdict(question, step) == expected
+        assert verdict(memory_of(DB1, call | {"window": "24h"}, 97, NOW - timedelta(hours=hours))) == expected
 
 
 def test_which_time_a_question_is_about():
     present, peaked = memory_of(DB1, {"host": "db-1"}), memory_of(DB1, {"host": "db-1", "window": "6h"}, 97)
-    for question in ("Is memory under 90%?", "Is memory under 90% today?", "当前内存是否低于90%？"):
-        assert verdict(question, peaked) == verdict(question, present) == "ok", question
-    assert verdict("Was the average memory use under 90% in the last 6 hours?", peaked) == "ok"
-    for when in ("yesterday", "overnight", "all day", "today"):
-        assert verdict(f"Did memory stay under 90% {when}?", present) == "unknown", when
-    assert verdict("Will memory stay under 90% for the next 3 days?", present) == "unknown"
+    for question in ("Is memory under 90%?", "Is memory under 90% today?"):
+        verdict = judging(question, UNDER_90)
+        assert verdict(peaked) == verdict(present) == "ok", question
+    average = {"quantity": "average memory use", "below": "90%", "since": "6h"}
+    assert judging("Was the average memory use under 90% in the last 6 hours?", average)(peaked) == "ok"
+    for when, time_of in {
+        "yesterday": {"at": "yesterday"},
+        "overnight": {"since": "12h"},
+        "all day": {"since": "24h"},
+        "today": {"since": "00:00"},
+    }.items():
+        verdict = judging(f"Did memory stay under 90% {when}?", UNDER_90 | {"steady": True} | time_of)
+        assert verdict(present) == "unknown", when
+    # No condition can hold a time to come, so it is left out.
+    assert judging("Will memory stay under 90% for the next 3 days?", UNDER_90)(present) == "unknown"
 
 
 @pytest.mark.parametrize(
-    "question",
-    ["Are all hosts under 90%?", "Is memory under 90% on every server?", "Is any machine over 90% memory?",
-     "Is memory under 90% across the fleet?", "Is memory ok everywhere?", "所有主机的内存都低于90%吗？"],
-)  # fmt: skip
-def test_all_is_not_one(question):
-    assert verdict(question, memory_of(DB1, {"host": "db-1"})) == "unknown"
-    assert verdict(question, memory_of(DB1, {})) == "unknown"
-    assert verdict(question, memory_of(DB1, {"host": "db-1"}), memory_of(DB2, {"host": "db-2"})) == "unknown"
-    assert verdict(question, memory_of(DB1, {"host": "all"})) == "ok"
+    ("question", "condition"),
+    [
+        ("Are all hosts under 90%?", {"below": "90%"}),
+        ("Is memory under 90% on every server?", UNDER_90),
+        ("Is any machine over 90% memory?", MEMORY | {"at_most": "90%"}),
+        ("Is memory ok everywhere?", MEMORY),
+    ],
+)
+def test_all_is_not_one(question, condition):
+    verdict = judging(question, {"every": "host"} | condition)
+    assert verdict(memory_of(DB1, {"host": "db-1"})) == "unknown"
+    assert verdict(memory_of(DB1, {})) == "unknown"
+    assert verdict(memory_of(DB1, {"host": "db-1"}), memory_of(DB2, {"host": "db-2"})) == "unknown"
+    assert verdict(memory_of(DB1, {"host": "all"})) == "ok"
 
 
 def test_a_gap_counts_for_what_is_asked_about():
     step = memory_of(DB1, {"host": "all"}, partial=True, gaps=[Gap(DB2, "it has vanished")], entities=[DB1])
-    assert verdict("Is memory on db-1 under 90%?", step) == "ok"
-    assert verdict("Is memory under 90%?", step) == verdict("Is memory on db-2 under 90%?", step) == "unknown"
+    on_db1, on_db2 = (
+        judging(f"Is memory on {host} under 90%?", {"subject": host} | UNDER_90) for host in ("db-1", "db-2")
+    )
+    assert on_db1(step) == "ok"
+    assert judging("Is memory under 90%?", UNDER_90)(step) == on_db2(step) == "unknown"
     answers = {
         "db-1 is fine.": [],
         "db-2 is fine.": ["is fine"],
@@ -237,18 +260,19 @@ def test_a_gap_counts_for_what_is_asked_about():
     blind = memory_of(
         DB1, {"host": "all"}, partial=True, gaps=[Gap(Entity("source", "Prometheus"), "it is blind")]
     )
-    assert verdict("Is memory on db-1 under 90%?", blind) == "unknown"
+    assert on_db1(blind) == "unknown"
 
 
 def test_a_service_that_is_down_has_no_good_latency():
     api = Entity("service", "api")
+    condition = {"subject": "api", "quantity": "latency", "below": "1 s"}
     for cause, expected in (("service_down", "unknown"), ("errors_up", "unknown"), ("latency_up", "ok")):
         found = {
             "readings": [Reading(api, "latency", 0.1, "seconds")],
             "findings": [Finding(api, cause, "So.")],
         }
         step = Step("", "service_health", {"service": "api"}, "ok", "Some text.", **found)
-        assert verdict("Is the latency of api under 1 s?", step) == expected
+        assert judging("Is the latency of api under 1 s?", condition)(step) == expected
 
 
 def test_a_models_alarm_is_an_opinion():
@@ -256,7 +280,7 @@ def test_a_models_alarm_is_an_opinion():
     run = Run(
         question="Is memory ok?", kind="check", answer="It is about to fail.", verdict="critical", steps=steps
     )
-    rule(run, load_tools(load_config()).tools, NOW, 180)
+    rule(run, stated(run.question, NOW, MEMORY), load_tools(load_config()).tools, NOW, 180)
     assert (run.verdict, run.condition) == ("warning", None)
     assert run.answer.startswith("The model's opinion") and "about to fail" in run.answer
 
@@ -290,19 +314,34 @@ def test_healthy_servers_are_ok(configure, call, web_api):
     with databases.postgres_pair() as (postgres, _), databases.redis_pair() as (redis, _):
         packs = {"postgres": {"url": postgres.url(path="/postgres")}, "redis": {"url": redis.url(user="")}}
         config = configure(packs=packs | {"network": {}})
+        pg, none = {"subject": "postgres"}, {"at_most": "0"}
         questions = {
-            ("pg_locks", ()): ["any blocked queries in postgres?", "are there locks in postgres?"],
-            ("pg_long_queries", ()): ["any long queries in postgres?"],
-            ("pg_connections", ()): ["is postgres ok?", "is postgres up?", "are postgres connections fine?"],
-            ("pg_replication", ()): ["is postgres replication healthy?"],
-            ("redis_health", ()): ["is redis ok?", "is redis up?", "is redis healthy?", "redis 正常吗"],
-            ("redis_replication", ()): ["is redis replication ok?"],
-            ("net_http", (("url", url),)): [f"is {url} up?", f"is {url} reachable?", f"Is {url} ok?"],
+            ("pg_locks", ()): {
+                "any blocked queries in postgres?": pg | {"quantity": "blocked queries"} | none,
+                "are there locks in postgres?": pg | {"quantity": "locks"} | none,
+            },
+            ("pg_long_queries", ()): {
+                "any long queries in postgres?": pg | {"quantity": "long queries"} | none
+            },
+            ("pg_connections", ()): {
+                "is postgres ok?": pg,
+                "are postgres connections fine?": pg | {"quantity": "connections"},
+            },
+            ("pg_replication", ()): {"is postgres replication healthy?": pg | {"quantity": "replication"}},
+            ("redis_health", ()): {"is redis ok?": {"subject": "redis"}},
+            ("redis_replication", ()): {
+                "is redis replication ok?": {"subject": "redis", "quantity": "replication"}
+            },
+            ("net_http", (("url", url),)): {f"is {url} up?": {"subject": url}},
         }
         tools, wrong = load_tools(config).tools, []
+
+        def ruling(question, condition, step):
+            return judge(question, stated(question, config.now(), condition), [step], tools, config.now())
+
         for (tool, params), asked in questions.items():
             step = call(tool, **dict(params))
-            rulings = [(question, judge(question, [step], tools, config.now())) for question in asked]
+            rulings = [(question, ruling(question, condition, step)) for question, condition in asked.items()]
             wrong += [f"{question} {found.text}" for question, found in rulings if found.verdict != "ok"]
-            assert judge("Is mysql ok?", [step], tools, config.now()).verdict == "unknown"
+            assert ruling("Is mysql ok?", {"subject": "mysql"}, step).verdict == "unknown"
         assert not wrong, "\n".join(wrong)

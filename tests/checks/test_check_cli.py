@@ -24,6 +24,7 @@ from opsagent.checks.state import stored
 from opsagent.config.loading import load_config
 from opsagent.core.limits import Limit
 from tests.support import needs, services
+from tests.support.asking import healthy_if
 from tests.support.model_server import completion
 
 COMMAND = [sys.executable, "-m", "opsagent", "check"]
@@ -147,7 +148,7 @@ def test_a_bare_environment_and_no_model(gauge, home, cli, tmp_path):
 def test_a_question_never_prompts_or_reads_standard_input(gauge, script, receiver, start):
     gauge(42)
     calls = [{"tool": "level"}, {"tool": "notify", "params": {"message": "from the model"}}]
-    script(calls, {"answer": "The level is 42.", "verdict": "warning"})
+    script(healthy_if({"quantity": "level"}), calls, {"answer": "The level is 42.", "verdict": "warning"})
     child = start("--ask", "Is the level fine?")
     assert child.wait(60) == 1
     assert child.stdout.read().startswith("OPSAGENT WARNING: Is the level fine? - The model's opinion")

@@ -10,6 +10,7 @@ from opsagent.checks import changes
 from opsagent.checks.standing import standing_checks
 from opsagent.config.loading import load_config
 from opsagent.tools.loader import load_tools
+from tests.support.asking import healthy_if
 from tests.support.receiver import Receiver
 
 
@@ -122,7 +123,7 @@ def test_checks_are_listed_as_they_stand(gauge, write, script, checks):
     gauge(10)
     removed, spoilt = gauge(10, name="removed"), gauge(10, name="spoilt")
     checks()
-    script("I cannot tell.")
+    script(healthy_if(), "I cannot tell.")
     checks(ask="Is it fine?")
     removed.unlink()
     spoilt.write_text("tool: [")

@@ -8,6 +8,7 @@ import pytest
 from opsagent.checks.judgement import worst
 from opsagent.core.errors import UsageError
 from tests.support import services
+from tests.support.asking import healthy_if
 from tests.support.model_server import Raw, completion
 from tests.support.needs import free_port
 
@@ -285,7 +286,7 @@ def test_a_verdict_needs_evidence(write, script, checks, replies, status, words)
         "from opsagent.core.records import Result\ndef nothing(): pass\n"
         "def half(): return Result('Some.', partial=True)",
     )
-    script(*replies)
+    script(healthy_if({"quantity": "level"}), *replies)
     result = only(checks(ask="Is the level fine?"))
     assert (result.status, words in result.summary) == (status, True), result.summary
 

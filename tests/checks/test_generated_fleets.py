@@ -13,6 +13,7 @@ import requests
 from opsagent.service import Service
 from opsagent.shift.brief import gather
 from tests.support import services
+from tests.support.asking import healthy_if
 from tests.support.needs import free_port
 
 GIB, HOURS = 1 << 30, 7
@@ -20,6 +21,7 @@ LIMIT = {"critical": {"above": 90}}
 SHARE = "100 * (1 - node_memory_MemAvailable_bytes / node_memory_MemTotal_bytes)"
 EVERY_HOST = {"tool": "query_mem_usage", "params": {"host": "all"}}
 OVER_SIX_HOURS = {"tool": "query_mem_usage", "params": {"host": "all", "window": "6h"}}
+STAYED_UNDER = {"every": "host", "quantity": "memory", "below": "90%", "since": "6h", "steady": True}
 UNSEEN = {"left", "erased", "blind"}
 NOW = UNSEEN | {"full", "down", "stale"}
 # Each check, and the kinds of damage that it must notice. It must be OK under any other that is not in `either`.
@@ -92,7 +94,7 @@ def test_only_a_healthy_and_fully_seen_fleet_is_ok(serving, write, script, check
     noticing = {name: must for name, (_, must) in CHECKS.items()} | {"spared": {"blind"}}
 
     for damage in ({}, dict(zip(victims, kinds, strict=False))):
-        script(OVER_SIX_HOURS, {"answer": "All is well.", "verdict": "ok"})
+        script(healthy_if(STAYED_UNDER), OVER_SIX_HOURS, {"answer": "All is well.", "verdict": "ok"})
         with serving(fleet, damage):
             results = checks().results
         done = set(damage.values())

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.asking import healthy_if, is_stating, prompt_text
 from tests.support.model_server import Raw, refusal
 from tests.support.services import wait_for
 from tests.support.serving import events_in
@@ -116,6 +117,8 @@ def planted(configure, write, script, web_api, receiver, tmp_path, monkeypatch):
         ]
 
         def reply(body):
+            if is_stating(body):
+                return healthy_if({"quantity": f"token={canary('condition')}"})
             rest = body["messages"][1:]
             if not rest:
                 return f"My guess is passphrase={canary('estimate')}"
@@ -193,6 +196,8 @@ def test_checks_and_their_notifications(planted, cli, write, receiver):
     as_json = cli("check", "--json", "--textfile", "all.prom")
     plain = cli("check", "--textfile", "one.prom", "--ask", f"Does token={canary('check')} work?")
     assert as_json.returncode == 2 and "***" in as_json.stdout and "***" in plain.stdout
+    # The question's run got past its conditions, and read the sources.
+    assert "Does token=***" in (last := prompt_text(planted.model.requests[-1])) and "mysql -u root" in last
     assert "password=***" in json.dumps(receiver.taken)
     planted.assert_clean(*printed(as_json, plain))
 

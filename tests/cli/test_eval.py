@@ -11,6 +11,7 @@ from opsagent.core.records import Run, Step
 from opsagent.evaluation.grade import faults
 from opsagent.evaluation.matching import Target, figure_faults
 from opsagent.evaluation.questions import Expected, Question, load_questions
+from tests.support.asking import healthy_if
 from tests.support.model_server import refusal
 from tests.support.needs import ROOT
 
@@ -135,6 +136,7 @@ def test_grades_are_summed_by_kind_and_leave_no_history(cli, script, questions):
         "42",
         FAILING,
         "No idea.",
+        healthy_if(),
         SUM,
         {"answer": "Fine.", "verdict": "ok"},
     )
@@ -147,6 +149,8 @@ def test_grades_are_summed_by_kind_and_leave_no_history(cli, script, questions):
     assert report["questions"][1]["run"]["steps"][0]["tool"] == "calculator"
     assert [report["kinds"]["sums"][key] for key in ("questions", "right", "false_ok")] == [4, 2, 0]
     # The model said ok, and no reading bore it out.
+    checked = report["questions"][4]["run"]
+    assert (checked["status"], checked["verdict"]) == ("answered", "unknown")
     assert report["total"]["false_ok"] == 0
     assert report["total"]["median_uncached_tokens"] > report["total"]["median_generated_tokens"] > 0
     assert "[2/5] q1: WRONG" in finished.stderr

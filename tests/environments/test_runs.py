@@ -7,6 +7,7 @@ from opsagent.investigate import NothingFiringError, plan, report
 from opsagent.server.mcp.offering import Offering
 from opsagent.service import Service
 from opsagent.shift.brief import gather
+from tests.support.asking import healthy_if
 from tests.support.services import wait_for
 from tests.support.serving import until
 
@@ -32,18 +33,19 @@ def test_a_question_picks_one_and_its_follow_up_stays(script):
 
 
 @pytest.mark.parametrize(
-    ("question", "host", "is_down", "verdict"),
+    ("question", "condition", "is_down", "verdict"),
     [
-        ("Is memory on web-1 under 50%?", "web-1", False, "ok"),
-        ("Is memory on web-1 under 30%?", "web-1", False, "critical"),
-        ("Is memory on web-1 under 50%?", "web-1", True, "unknown"),
-        ("Is memory on web-1 in eu under 30%?", "web-1", False, "ok"),
-        ("Is memory on web-2 under 50%?", "web-2", False, "ok"),
-        ("Is memory ok on all hosts?", "all", False, "critical"),
+        ("Is memory on web-1 under 50%?", {"subject": "web-1", "below": "50%"}, False, "ok"),
+        ("Is memory on web-1 under 30%?", {"subject": "web-1", "below": "30%"}, False, "critical"),
+        ("Is memory on web-1 under 50%?", {"subject": "web-1", "below": "50%"}, True, "unknown"),
+        ("Is memory on web-1 in eu under 30%?", {"subject": "web-1 in eu", "below": "30%"}, False, "ok"),
+        ("Is memory on web-2 under 50%?", {"subject": "web-2", "below": "50%"}, False, "ok"),
+        ("Is memory ok on all hosts?", {"every": "host"}, False, "critical"),
     ],
 )
-def test_a_verdict_weighs_every_environment(script, regions, down, question, host, is_down, verdict):
-    script(reading(host))
+def test_a_verdict_weighs_every_environment(script, regions, down, question, condition, is_down, verdict):
+    host = condition.get("subject", "all").split()[0]
+    script(healthy_if({"quantity": "memory"} | condition), reading(host))
     config = regions(ap=down) if is_down else regions()
     run = Service(config).answer(Task(question, "check"))
     assert run.verdict == verdict, run.answer

@@ -31,8 +31,9 @@ def part(name):
 def leaks(questions, texts):
     found = []
     for name, text in texts.items():
-        # An episode's question follows `Q ` or `F `.
+        # An episode's question follows `Q `, `F ` or `H `.
         asked = [line[2:] for line in text.splitlines() if line.startswith(("Q ", "F "))]
+        asked += [line[2:].partition(" => ")[0] for line in text.splitlines() if line.startswith("H ")]
         has = holds("\n".join([text, *asked]))
         for q in questions:
             is_generic = q.after and len(words(q.ask)) <= MOST_WORDS_OF_A_GENERIC_FOLLOW_UP

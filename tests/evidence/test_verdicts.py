@@ -15,14 +15,27 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.limits import Limit
 from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Step
-from opsagent.evidence.naming import best, wordings
+from opsagent.evidence.naming import best, read_wording
 from opsagent.evidence.readings import described, origins
+from opsagent.evidence.stated import read_condition
 from opsagent.evidence.verdicts import judge
 from opsagent.tools.declaration import Health, Tool
 from opsagent.tools.toolbox import Toolbox
+from tests.support.asking import healthy_if
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 CASES = yaml.safe_load(Path(__file__).with_name("verdict_cases.yaml").read_text(encoding="utf-8"))
+
+
+LAG = {"quantity": "lag", "below": "5 s"}
+
+
+def judged(conditions, steps, tools=None, now=NOW, question=None):
+    """By one condition or a list. The question is by default their own words."""
+    conditions = conditions if isinstance(conditions, list) else [conditions]
+    question = question or "; ".join(str(value) for one in conditions for value in one.values())
+    stated = [read_condition(one, question, now) for one in conditions]
+    return judge(question, stated, steps, tools or {}, now)
 
 
 @pytest.fixture
@@ -40,7 +53,10 @@ def probe(tmp_path):
 
 @pytest.fixture
 def ruling(probe):
-    return lambda output, question, **keys: judge(question, *probe(output, **keys), datetime.now(UTC))
+    def ruling(output, conditions, question=None, **keys):
+        return judged(conditions, *probe(output, **keys), datetime.now(UTC), question)
+
+    return ruling
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["prints"][:30])
@@ -48,10 +64,10 @@ def test_the_readings_decide(probe, case):
     steps, tools = probe(case["prints"])
     wrong = []
     for verdict in ("ok", "warning", "critical", "unknown"):
-        for question in case.get(verdict, []):
-            found = judge(question, steps, tools, datetime.now(UTC))
+        for conditions in case.get(verdict, []):
+            found = judged(conditions, steps, tools, datetime.now(UTC))
             if found.verdict != verdict or (found.condition is None) != (verdict == "unknown"):
-                wrong.append(f"{question} is not {verdict} but {found.verdict}: {found.text}")
+                wrong.append(f"{conditions} is not {verdict} but {found.verdict}: {found.text}")
     assert not wrong, "\n".join(wrong)
 
 
@@ -60,7 +76,9 @@ def read(*readings, status="ok", **keys):
 
 
 def test_the_condition_is_given_and_shown_with_enough_digits(ruling):
-    found = ruling("orders lag 300.004 s\nusers lag 1 s", "Is the lag of orders under 5 min?")
+    found = ruling(
+        "orders lag 300.004 s\nusers lag 1 s", {"subject": "orders", "quantity": "lag", "below": "5 min"}
+    )
     assert found.condition == {
         "subject": "orders",
         "quantity": "lag",
@@ -71,73 +89,74 @@ def test_the_condition_is_given_and_shown_with_enough_digits(ruling):
     assert found.text == "lag of orders is 300.004 s; healthy is below 300 s."
 
 
-def test_an_unclear_question_gets_the_check_that_settles_it(ruling, write, gauge, checks):
-    found = ruling("widgets: 40", "Are there more than 10 widgets?", name="level")
-    gauge("widgets: 40")
+def test_a_side_that_is_usually_the_trouble_gets_the_check_that_settles_it(ruling, write, gauge, checks):
+    found = ruling("errors: 40", {"quantity": "errors", "above": "10"}, name="level")
+    gauge("errors: 40")
     write("checks.d/level.yaml", found.text[found.text.index("{") : found.text.rindex("}") + 1])
-    assert [(one.status, one.summary) for one in checks().results] == [
-        ("critical", "widgets is 40, above 10")
-    ]
+    assert [(one.status, one.summary) for one in checks().results] == [("critical", "errors is 40, above 10")]
 
 
 @pytest.mark.parametrize(
-    ("output", "question", "verdict"),
+    ("output", "quantity", "verdict"),
     [
-        ({"lag": 1, "swap": 1}, "Is it healthy?", "ok"),
-        ({"lag": 11, "swap": 1}, "Is the lag fine?", "warning"),
-        ({"lag": 99, "swap": 1}, "Is everything ok?", "critical"),
-        ({"lag": 1, "swap": 1}, "Is swap ok?", "unknown"),
-        ({"lag": 1}, "Is the disk ok?", "unknown"),
-        ({"lag": None, "swap": 1}, "Is it healthy?", "unknown"),
-        ({"swap": 1}, "Is it healthy?", "unknown"),
-        ({"lag": 1, "status": "failed"}, "Is it healthy?", "critical"),
+        ({"lag": 1, "swap": 1}, "", "ok"),
+        ({"lag": 11, "swap": 1}, "lag", "warning"),
+        ({"lag": 99, "swap": 1}, "", "critical"),
+        ({"lag": 1, "swap": 1}, "swap", "unknown"),
+        ({"lag": 1}, "disk", "unknown"),
+        ({"lag": None, "swap": 1}, "", "unknown"),
+        ({"swap": 1}, "", "unknown"),
+        ({"lag": 1, "status": "failed"}, "", "critical"),
     ],
 )
-def test_without_a_limit_the_tools_health_decides(ruling, output, question, verdict):
+def test_without_a_limit_the_tools_health_decides(ruling, output, quantity, verdict):
     health = {"lag": Health(Limit(above=10), Limit(above=60))}
-    assert ruling(json.dumps(output), question, health=health).verdict == verdict
+    assert ruling(json.dumps(output), {"quantity": quantity}, health=health).verdict == verdict
 
 
 def test_health_says_which_way_an_unknown_quantity_is_bad(ruling):
     health = {"widgets": Health(critical=Limit(below=1))}
-    assert ruling("widgets: 40", "Are there fewer than 100 widgets?", health=health).verdict == "critical"
+    assert (
+        ruling("widgets: 40", {"quantity": "widgets", "at_least": 100}, health=health).verdict == "critical"
+    )
+    assert ruling("widgets: 40", {"quantity": "widgets", "below": 100}, health=health).verdict == "unknown"
 
 
 @pytest.mark.parametrize(("code", "verdict"), [(0, "ok"), (1, "warning"), (2, "critical"), (3, "unknown")])
 def test_a_plugins_status_decides(ruling, code, verdict):
     command = ["sh", "-c", f"echo 'SMTP - 0.1 s | time=0.1s;1;2'; exit {code}"]
     found = ruling(
-        "", "Is mail ok?", command=command, readings="nagios", description="Whether mail is taken."
+        "", {"subject": "mail"}, command=command, readings="nagios", description="Whether mail is taken."
     )
     assert found.verdict == verdict, found.text
 
 
 def test_a_bare_number_is_what_its_tool_says(ruling):
-    question = "Are there more than 100 failed logins?"
-    assert ruling("400", question, description="Failed logins in the last hour.").verdict == "critical"
-    assert ruling("4", question, name="failed_logins").verdict == "ok"
-    assert ruling("4", question, description="The number of cores.").verdict == "unknown"
+    asked = {"quantity": "failed logins", "at_most": "100"}
+    assert ruling("400", asked, description="Failed logins in the last hour.").verdict == "critical"
+    assert ruling("4", asked, name="failed_logins").verdict == "ok"
+    assert ruling("4", asked, description="The number of cores.").verdict == "unknown"
 
 
 def test_a_failed_stage_is_no_zero(ruling):
     command = ["sh", "-c", "missing-command | wc -l"]
-    found = ruling("", "Are there under 5 errors?", name="errors", command=command)
+    found = ruling("", {"quantity": "errors", "below": "5"}, name="errors", command=command)
     assert (found.verdict, "missing-command" in found.text) == ("unknown", True)
 
 
 def test_stale_partial_and_noted_readings():
-    lag, question = Reading(None, "lag", 1, "seconds", at=NOW), "Is lag under 5 s?"
-    stale = judge(question, [read(lag)], {}, NOW + timedelta(hours=3))
+    lag = Reading(None, "lag", 1, "seconds", at=NOW)
+    stale = judged(LAG, [read(lag)], {}, NOW + timedelta(hours=3))
     assert (stale.verdict, "3 hours ago" in stale.text) == ("unknown", True)
-    assert judge(question, [read(lag, partial=True)], {}, NOW).verdict == "unknown"
-    assert judge("Is lag under 1 s?", [read(lag, partial=True)], {}, NOW).verdict == "critical"
-    noted = judge(question, [read(lag, warnings=["It might not be a counter."])], {}, NOW)
+    assert judged(LAG, [read(lag, partial=True)]).verdict == "unknown"
+    assert judged(LAG | {"below": "1 s"}, [read(lag, partial=True)]).verdict == "critical"
+    noted = judged(LAG, [read(lag, warnings=["It might not be a counter."])])
     assert (noted.verdict, noted.text.endswith("It might not be a counter.")) == ("ok", True)
 
 
 def test_a_threshold_or_an_earlier_value_is_not_judged():
     readings = [Reading(None, "lag", 1, "seconds", statistic) for statistic in ("limit", "before", "usual")]
-    assert judge("Is lag under 5 s?", [read(*readings)], {}, NOW).verdict == "unknown"
+    assert judged(LAG, [read(*readings)]).verdict == "unknown"
 
 
 def test_a_finding_counts_only_for_its_subject():
@@ -147,7 +166,7 @@ def test_a_finding_counts_only_for_its_subject():
         Reading(web, "state", "up"),
         findings=[Finding(web, "errors_up", "web fails.")],
     )
-    assert [judge(f"Is {name} ok?", [step], {}, NOW).verdict for name in ("api", "web")] == ["ok", "critical"]
+    assert [judged({"subject": name}, [step]).verdict for name in ("api", "web")] == ["ok", "critical"]
 
 
 def test_the_readings_that_a_wording_names():
@@ -158,11 +177,11 @@ def test_the_readings_that_a_wording_names():
     known = described(origins([read(*readings)], {}))
 
     def named(wording):
-        return [found.reading for _, part in wordings(wording, known) for found, _ in best(known, part)]
+        return [found.reading for found, _ in best(known, read_wording(wording, known))]
 
-    assert named("RAM on db-1 and db-2") == [readings[1], readings[3]]
-    assert named("which host uses the most cpu?") == readings[::2]
-    assert named("cpu on db-3") == []
+    assert named("db-1 RAM") == [readings[1]]
+    assert named("host cpu used") == readings[::2]
+    assert named("db-3 cpu") == []
 
 
 # A quantity, its words, whether more is worse, and the ways to write its unit.
@@ -175,18 +194,13 @@ QUANTITIES = [
     ("ready_replicas", "the count of ready replicas", False, None, {"": 1}),
     ("latency", "延迟", True, "seconds", {"秒": 1, "毫秒": 0.001}),
 ]
-PHRASINGS = {
-    operator.lt: ["under {}", "below {}", "less than {}", "< {}", "低于{}"],
-    operator.le: ["at most {}", "no more than {}", "{} or less", "not above {}", "<= {}", "不超过{}"],
-    operator.gt: ["over {}", "above {}", "more than {}", "> {}", "超过{}"],
-    operator.ge: ["at least {}", "no less than {}", "{} or more", ">= {}", "至少{}"],
-}
+SIDES = {"below": operator.lt, "at_most": operator.le, "above": operator.gt, "at_least": operator.ge}
 
 
-@given(st.sampled_from(QUANTITIES), st.sampled_from(list(PHRASINGS)), st.integers(2, 99), st.data())
-def test_a_violated_condition_is_never_ok(quantity, said, number, data):
+@given(st.sampled_from(QUANTITIES), st.sampled_from(list(SIDES)), st.integers(2, 99), st.data())
+def test_a_violated_condition_is_never_ok_nor_one_on_the_wrong_side(quantity, side, number, data):
     name, words, more_is_worse, unit, written = quantity
-    suffix, phrasing = data.draw(st.sampled_from(list(written))), data.draw(st.sampled_from(PHRASINGS[said]))
+    suffix = data.draw(st.sampled_from(list(written)))
     limit = number * written[suffix]
     value = limit * data.draw(st.sampled_from([0, 0.5, 0.9999, 1, 1.0001, 1.01]))
     asked, other = Entity("host", "db-1"), Entity("host", "db-11")
@@ -195,18 +209,33 @@ def test_a_violated_condition_is_never_ok(quantity, said, number, data):
         Reading(asked, "port", number - 1),
     ]
     readings = data.draw(st.permutations([Reading(asked, name, value, unit), *decoys]))
-    question = f"Is {words} on db-1 {phrasing.format(f'{number}{suffix}')}?"
-    names_health = (said in (operator.lt, operator.le)) == more_is_worse
-    found = judge(question, [read(*readings)], {}, NOW)
-    assert found.verdict == ("ok" if said(value, limit) == names_health else "critical"), (
-        question,
-        found.text,
-    )
+    found = judged({"subject": "db-1", "quantity": words, side: f"{number}{suffix}"}, [read(*readings)])
+    if (side in ("below", "at_most")) != more_is_worse:
+        assert found.verdict == "unknown"
+    else:
+        assert found.verdict == ("ok" if SIDES[side](value, limit) else "critical"), found.text
+
+
+@pytest.mark.parametrize(
+    ("question", "lacking"),
+    [
+        ("lag under 5 s on db-9?", "db-9"),
+        ("lag under 5 s and fewer than 30 errors?", "30"),
+        ("lag under 5 s for the last hour?", "last hour"),
+        ("was lag under 5 s yesterday?", "yesterday"),
+        ("was lag under 5 s at 03:00?", "03:00"),
+    ],
+)
+def test_what_the_conditions_leave_out_withholds_an_ok_but_no_alarm(question, lacking):
+    low, high = (judged(LAG, [read(Reading(None, "lag", n, "seconds"))], question=question) for n in (1, 9))
+    assert (low.verdict, high.verdict) == ("unknown", "critical")
+    assert lacking in low.text.partition("leave out")[2].partition(".")[0]
 
 
 def test_the_command_gives_the_condition_whatever_the_model_says(cli, shell_tool, script):
     shell_tool("lag", "echo 'orders lag 900 s'; echo 'users lag 1 s'")
-    script({"tool": "lag"}, {"answer": "It is 17 s, which is fine.", "verdict": "ok"})
+    stated = healthy_if({"subject": "orders", "quantity": "lag", "below": "5 min"})
+    script(stated, {"tool": "lag"}, {"answer": "It is 17 s, which is fine.", "verdict": "ok"})
     done = cli("check", "--json", "--ask", "Is the lag of orders under 5 min?")
     [check] = json.loads(done.stdout)["checks"]
     assert (done.returncode, check["summary"]) == (

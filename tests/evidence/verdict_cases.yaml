@@ -1,251 +1,223 @@
-# What a command tool prints, and for each verdict the questions that must get it. Model-labelled.
+# What a command tool prints, and for each verdict the conditions that must get it. Model-labelled.
+# A list stands for several conditions of one question.
 - prints: "queue age: 900 s"
   critical:
-    - Is the queue age under 5 min?
-    - Is the queue age over 5 minutes?
-    - queue age < 5m?
-    - Is the queue older than ten minutes?
-    - Is the queue age at most 899 seconds?
-    - Is the queue age under 15 min?
-    - queue age 10 min or less?
-    - 队列等待时间是否低于5分钟？
-    - Is the queue age within 5 min?
-    - Is the queue age 5 min max?
-    - Does the queue age not exceed 0.2 h?
+    - {quantity: queue age, below: 5 min}
+    - {quantity: queue age, at_most: 899 seconds}
+    - {quantity: queue age, below: 15 min}
+    - {quantity: queue age, at_most: 0.2 h}
+    - {quantity: 队列等待时间, below: 5分钟}
   ok:
-    - Is the queue age under 20 min?
-    - Is the queue age under an hour?
-    - Is the queue age at most 15 min?
-    - Is the queue age above 15 minutes?
-    - Is the queue older than half an hour?
-    - 队列等待时间有没有超过一小时？
-    - Is it under 1h30m?
+    - {quantity: queue age, below: an hour}
+    - {quantity: queue age, at_most: 15 min}
+    - {below: 1h30m}
   unknown:
-    - Is the queue age under 1000?
-    - Is the queue depth under 1000?
-    - Is the queue age ok?
-    - Is the queue age under 5 GB?
-    - Is the queue age lower than yesterday?
-    - Is the queue age on db-9 under 20 min?
-    - Is the latency under 20 min?
+    - {quantity: queue age, below: "1000"}
+    - {quantity: queue depth, below: "1000"}
+    - {quantity: queue age}
+    - {quantity: queue age, below: 5 GB}
+    - {quantity: queue age, above: 5 min}
+    - {subject: db-9, quantity: queue age, below: 20 min}
+    - {quantity: latency, below: 20 min}
 - prints: "disk: 95% full"
   critical:
-    - Is the disk at least 90% full?
-    - Is the disk 90% full?
-    - Is the disk 90% full or more?
-    - Is disk usage under 90 percent?
-    - Is at least 10% of the disk free?
-    - Is the disk more than half full?
-    - Has the disk reached 95%?
-    - 磁盘使用率是否达到90%？
-    - 磁盘使用率在90%以下吗
-    - disk >= 90
+    - {quantity: disk used, below: 90 percent}
+    - {quantity: disk free, at_least: 10%}
+    - {quantity: disk used, below: 95%}
+    - {quantity: disk, below: "90"}
   ok:
-    - Is the disk at least 99% full?
-    - Is the disk under 96%?
-    - Is less than 2% of the disk free?
-    - 磁盘使用率是不是超过百分之九十八？
+    - {quantity: disk used, below: 96%}
+    - {quantity: disk free, at_least: 2%}
   unknown:
-    - Is memory under 99%?
-    - Is there at least 5 GB free on the disk?
-    - Is the disk under 99% and memory under 99%?
-    - Is inode usage under 99%?
-    - Make sure the disk is above 99%
+    - {quantity: memory, below: 99%}
+    - {quantity: disk free, at_least: 5 GB}
+    - [{quantity: disk, below: 99%}, {quantity: memory, below: 99%}]
+    - {quantity: inodes used, below: 99%}
+    - {quantity: disk, above: 90%}
+    - {quantity: disk, below: 99%, since: 6h}
+    - {quantity: disk, below: 99%, steady: true}
+    - {quantity: disk, below: 99%, at: yesterday}
+    - {quantity: disk, below: 99%, at: 2 hours ago}
 - prints: "invalid logins: 400"
   critical:
-    - Are there more than 100 invalid logins?
-    - Are there fewer than 100 invalid logins?
-    - Any invalid logins?
-    - 100+ invalid logins?
-    - 无效登录是否超过100次？
+    - {quantity: invalid logins, at_most: "100"}
+    - {quantity: invalid logins, at_most: "0"}
   ok:
-    - Are there more than 1,000 invalid logins?
-    - Were there under 1k invalid logins in the last hour?
+    - {quantity: invalid logins, at_most: "1,000"}
+    - {quantity: invalid logins, below: 1k, since: 1h}
   unknown:
-    - Are there at least 10 successful logins?
+    - {quantity: successful logins, at_least: "10"}
 - prints: "ready replicas: 1\ndesired replicas: 3"
   critical:
-    - Are fewer than 3 replicas ready?
-    - Are at least three replicas ready?
-    - Are 3 replicas ready?
-    - 就绪副本是否少于3个？
-    - Are exactly 3 replicas ready?
+    - {quantity: ready replicas, at_least: "3"}
+    - {quantity: ready replicas, equal: "3"}
   ok:
-    - Is at least 1 replica ready?
-    - Are fewer than 1 replicas ready?
+    - {quantity: ready replicas, at_least: "1"}
+  unknown:
+    - {quantity: ready replicas, below: "3"}
 - prints: "cache hit rate: 12%"
   critical:
-    - Is the cache hit rate above 90%?
-    - Is the cache hit rate below 90%?
-    - Has the cache hit rate dropped below 50%?
-    - 缓存命中率是否高于90%？
+    - {quantity: cache hit rate, above: 90%}
   ok:
-    - Is the cache hit rate above 10%?
+    - {quantity: cache hit rate, above: 10%}
   unknown:
-    - Is the cache miss rate under 20%?
-    - Is the cache hit rate above 0.9?
+    - {quantity: cache hit rate, below: 90%}
+    - {quantity: cache miss rate, below: 20%}
+    - {quantity: cache hit rate, above: "0.9"}
 - prints: "/ has 40 GB free\n/data has 1 GB free"
   critical:
-    - Is there at least 5 GB free on /data?
-    - Is there less than 5 GB free on /data/?
-    - Is there at least 5 GB of disk space left?
-    - Is there 5 GB free on / and /data?
-    - /data 是否至少还有5GB可用空间？
+    - {subject: /data/, quantity: disk free, at_least: 5 GB}
+    - {quantity: disk free, at_least: 5 GB}
+    - [{subject: /, quantity: disk free, at_least: 5 GB}, {subject: /data, quantity: disk free, at_least: 5 GB}]
   ok:
-    - Is there at least 5 GB free on /?
-    - Is there at least 500 MB free on /data?
-    - Does the root disk have over 5 GB free?
+    - {subject: /, quantity: disk free, at_least: 5 GB}
+    - {subject: /data, quantity: disk free, at_least: 500 MB}
+    - {subject: root, quantity: disk free, above: 5 GB}
   unknown:
-    - Is there at least 5 GB free on /var?
-    - Is there at least 5 GB free on /data2?
-    - Is there at least 5 GB of free memory?
+    - {subject: /var, quantity: disk free, at_least: 5 GB}
+    - {subject: /data2, quantity: disk free, at_least: 5 GB}
+    - {quantity: free memory, at_least: 5 GB}
 - prints: "Filesystem Size Used Avail Use% Mounted on\n/dev/a 50G 10G 40G 20% /\n/dev/b 20G 19G 1G 95% /data"
   critical:
-    - Is there at least 5 GB free on /data?
-    - Are all disks under 90% full?
-    - Is /data under 90%?
+    - {subject: /data, quantity: disk free, at_least: 5 GB}
+    - {every: disk, quantity: disk used, below: 90%}
+    - {subject: /data, below: 90%}
   ok:
-    - Is / under 90% full?
+    - {subject: /, quantity: disk used, below: 90%}
 - prints: "port: 8080\nid: 7\nworkers: 4\nbacklog: 12000"
   critical:
-    - Is the backlog under 10000?
+    - {quantity: backlog, below: "10000"}
   ok:
-    - Are there at least 2 workers?
-    - Is the backlog under 20000 and are there at least 2 workers?
+    - [{quantity: backlog, below: "20000"}, {quantity: workers, at_least: "2"}]
   unknown:
-    - Is the latency under 9000?
-    - Is it under 9000?
-    - Are there fewer than 9000 errors?
+    - {quantity: latency, below: "9000"}
+    - {below: "9000"}
+    - {quantity: errors, below: "9000"}
 - prints: "{\"port\": 80, \"shards\": 3, \"latency_ms\": 950, \"error_ratio\": 0.08, \"lag\": null}"
   critical:
-    - Is latency under 500 ms?
-    - Is the error rate under 5%?
-    - Is the response time below half a second?
+    - {quantity: latency, below: 500 ms}
+    - {quantity: error rate, below: 5%}
+    - {quantity: response time, below: half a second}
   ok:
-    - Is latency under 1 s?
-    - Is the error rate under 10%?
-    - Is the error rate acceptable (under 10%)?
-    - Is the error rate under 10% over 5 minutes?
+    - {quantity: latency, below: 1 s}
+    - {quantity: error rate, below: 10%, since: 5m}
+    - {quantity: error rate, below: 10%, since: 1h}
+    - {quantity: shards, above: "2"}
   unknown:
-    - Is lag under 5 s?
-    - Is latency under 500?
-    - Are there more than 2 shards?
-    - Is p99 latency under 1 s?
+    - {quantity: error rate, below: 10%, since: 1h, steady: true}
+    - {quantity: lag, below: 5 s}
+    - {quantity: latency, below: "500"}
+    - {quantity: p99 latency, below: 1 s}
 - prints: "cpu: 80.04%"
   critical:
-    - Is it under 80%?
-    - Is CPU usage at most 80%?
+    - {below: 80%}
+    - {quantity: cpu, at_most: 80%}
+    - {quantity: cpu, at_most: 95%, at_least: 85%}
   ok:
-    - Is the CPU under 80.1%?
-    - Is CPU between 10 and 90%?
+    - {quantity: cpu, below: 80.1%}
+    - {quantity: cpu, at_most: 90%, at_least: 10%}
 - prints: "orders lag 900 s\nusers lag 3 s"
   critical:
-    - Is replication lag under 5 min?
-    - Is the lag of orders under 5 min?
-    - Are users and orders lagging less than 5 min?
+    - {quantity: replication lag, below: 5 min}
+    - [{subject: users, quantity: lag, below: 5 min}, {subject: orders, quantity: lag, below: 5 min}]
   ok:
-    - Is the lag of users under 5 min?
+    - {subject: users, quantity: lag, below: 5 min}
   unknown:
-    - Is the lag of billing under 5 min?
-    - Is the lag of users and billing under 5 min?
+    - [{subject: users, quantity: lag, below: 5 min}, {subject: billing, quantity: lag, below: 5 min}]
 - prints: "read latency: 3 ms"
   unknown:
-    - Is write latency under 10 ms?
+    - {quantity: write latency, below: 10 ms}
   ok:
-    - Is latency under 10 ms?
+    - {quantity: latency, below: 10 ms}
 - prints: "widgets: 40"
-  unknown:
-    - Are there more than 10 widgets?
-    - Are there fewer than 100 widgets?
   ok:
-    - Make sure there are more than 10 widgets
-    - Alert if there are more than 100 widgets
-    - Are there at most 100 widgets?
+    - {quantity: widgets, above: "10"}
+    - {quantity: widgets, at_most: "100"}
   critical:
-    - There should not be more than 10 widgets
-    - Alert if widgets drop below 100
+    - {quantity: widgets, at_most: "10"}
+    - {quantity: widgets, at_least: "100"}
 - prints: "throughput: 30/s\nerrors: 2/s"
   critical:
-    - Is throughput above 100 per second?
-    - Are there under 60 errors per minute?
+    - {quantity: throughput, above: 100 per second}
+    - {quantity: errors, below: 60/min}
   ok:
-    - Is throughput above 10/s?
+    - {quantity: throughput, above: 10 rps}
 - prints: "days left: 3"
   critical:
-    - Is it valid for at least 14 days?
-    - Does it expire within 14 days?
-    - Does it expire in the next week?
+    - {quantity: time left, at_least: 14 days}
   ok:
-    - Is more than 1 day left?
+    - {quantity: time left, above: 1 day}
 - prints: "backup age: 30 h"
   critical:
-    - Was there a backup in the last 24 hours?
-    - Is the backup less than a day old?
+    - {quantity: backup age, at_most: 24 hours}
   ok:
-    - Is the last backup newer than 2 days?
+    - {quantity: backup age, below: 2 days}
 - prints: "latency: NaN"
   unknown:
-    - Is latency under 5 s?
+    - {quantity: latency, below: 5 s}
 - prints: "latency: 900"
   unknown:
-    - Is latency under 5 s?
+    - {quantity: latency, below: 5 s}
   critical:
-    - Is latency under 500?
+    - {quantity: latency, below: "500"}
 - prints: "nginx is active (running), with 0 restarts today\nmailer is failed (exit code 1), after 14 restarts today"
   ok:
-    - Is nginx running?
-    - nginx ok?
-    - Is nginx down?
-    - nginx 正常吗？
+    - {subject: nginx}
   critical:
-    - Is the mailer service healthy?
-    - Are all services running?
-    - Are nginx and mailer up?
+    - {subject: mailer}
+    - {every: service}
+    - [{subject: nginx}, {subject: mailer}]
+    - {quantity: failed services, at_most: "0"}
   unknown:
-    - Is redis running?
-    - Are nginx and redis up?
-    - Is the disk ok?
+    - [{subject: nginx}, {subject: redis}]
+    - {quantity: disk}
 - prints: "{\"status\": \"red\", \"timed_out\": false}"
   critical:
-    - Is the cluster healthy?
+    - {subject: cluster}
 - prints: "{\"status\": \"green\", \"timed_out\": false}"
   ok:
-    - Is the cluster healthy?
+    - {subject: cluster}
+    - {}
   unknown:
-    - Is the disk ok?
+    - {quantity: disk}
 - prints: "{\"status\": \"rebalancing\", \"timed_out\": false}"
   unknown:
-    - Is the cluster healthy?
+    - {subject: cluster}
 - prints: "inactive"
   critical:
-    - Is it running?
+    - {}
 - prints: ""
   unknown:
-    - Is the disk ok?
-    - Is the disk under 90%?
+    - {quantity: disk}
+    - {quantity: disk, below: 90%}
 - prints: "Welcome to the server. Everything you type is logged."
   unknown:
-    - Is the disk ok?
-    - Is everything ok?
+    - {quantity: disk}
+    - {}
 - prints: "orders: the last backup succeeded 5 hours ago and holds 212 GiB"
   ok:
-    - Did the orders backup succeed in the last 24 hours?
+    - [{subject: orders, quantity: backup age, at_most: 24 hours}, {subject: orders, quantity: backup}]
   critical:
-    - Is the orders backup less than 2 hours old?
+    - {subject: orders, quantity: backup age, below: 2 hours}
 - prints: "/: 37% used\n/srv: 94% used"
   ok:
-    - Is the root disk under 50% full?
+    - {quantity: root disk used, below: 50%}
 - prints: "80.04%"
   critical:
-    - Is it under 80%?
+    - {below: 80%}
 - prints: "available updates: 90\nfirewall hits: 900\nactive alerts: 7"
-  unknown:
-    - Are more than 50 updates available?
-    - Are there more than 100 firewall hits?
   critical:
-    - Are there more than 5 active alerts?
+    - {quantity: available updates, at_most: "50"}
+    - {quantity: firewall hits, at_most: "100"}
+    - {quantity: active alerts, at_most: "5"}
 - prints: "failed jobs: 12"
   critical:
-    - Are there failed jobs?
-    - Are failed jobs at zero?
-    - Have more than five jobs failed?
+    - {quantity: failed jobs, at_most: "0"}
+    - {quantity: failed jobs, equal: "0"}
+- prints: "tank-a: 91%\ntank-b: 12%"
+  critical:
+    - {subject: tank-a, below: 50%}
+  ok:
+    - {subject: tank-b, below: 50%}
+  unknown:
+    - {subject: tank-i, below: 99%}

@@ -40,6 +40,7 @@ def test_durations(text, seconds):
         ("Feb 29", "2024-02-29"),
         ("Yesterday", "2025-03-29"),
         ("3 days ago", "2025-03-27"),
+        ("3 days back", "2025-03-27"),
         ("last sunday", "2025-03-23"),
         ("上周五", "2025-03-21"),
     ],

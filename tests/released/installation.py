@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 import requests
 import yaml
 
+from tests.support.asking import healthy_if, is_stating
 from tests.support.model_server import ModelServer
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -116,7 +117,7 @@ class Site:
         self.folder, self.state = self.root / "config/opsagent", self.root / "state/opsagent"
         self.web, self.model = StandIn(), ModelServer(self._next_reply)
         self.held = threading.Event()
-        self._replies = []
+        self._replies, self._conditions = [], ()
         self.env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
         self.env |= {
             f"XDG_{name.upper()}_HOME": str(self.root / name) for name in ("config", "state", "cache")
@@ -151,12 +152,17 @@ class Site:
         }
         (self.folder / "config.yaml").write_text(above + yaml.safe_dump(settings), encoding="utf-8")
 
-    def script(self, *replies):
-        """The model's next replies. The last repeats. At None it sets `held`, and never answers."""
-        self.held.clear()
-        self._replies = list(replies)
+    def script(self, *replies, conditions=()):
+        """The model's next replies. The last repeats. At None it sets `held`, and never answers.
 
-    def _next_reply(self, _body):
+        A build that asks for a check's conditions is given them out of turn, since the older ones do not ask.
+        """
+        self.held.clear()
+        self._replies, self._conditions = list(replies), conditions
+
+    def _next_reply(self, body):
+        if is_stating(body):
+            return healthy_if(*self._conditions)
         reply = self._replies.pop(0) if len(self._replies) > 1 else self._replies[0]
         if reply is None:
             self.held.set()

@@ -114,7 +114,8 @@ def check(site):
     yield "warning, explained", site.json("check", "print")
     yield "critical", site.json("check", "mail", "pending")
     yield "misspelt", site.json("check", "mial")
-    site.script(DEPTH, {"answer": "95 jobs wait.", "verdict": "critical"})
+    conditions = [{"subject": "mail", "quantity": "queue depth"}]
+    site.script(DEPTH, {"answer": "95 jobs wait.", "verdict": "critical"}, conditions=conditions)
     yield "ask", site.json("check", "--ask", "Is mail backing up?")
     yield "notifications", site.web.messages
 

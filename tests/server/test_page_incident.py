@@ -17,6 +17,7 @@ from opsagent.server import webhook
 from opsagent.service import Service
 from tests.history.test_history import store
 from tests.support import services
+from tests.support.asking import healthy_if
 from tests.support.browser import button, clipped, go
 from tests.support.model_server import refusal
 from tests.support.services import wait_for
@@ -178,7 +179,9 @@ def test_only_a_check_that_passed_lately_is_green(page, script, host, write, cli
     declare("manual")
     deleted = declare("deleted")
     cli("check")
+    script(healthy_if({"subject": "one-off", "quantity": "queue depth", "below": "5"}), CAUSE)
     cli("check", "--ask", "Is the one-off queue under 5?")
+    script(CAUSE)
     deleted.unlink()
     # It was run by hand nine, five and two days ago.
     with closing(sqlite3.connect(load_config().state_dir / "checks.db")) as db, db:

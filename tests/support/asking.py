@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from opsagent.evidence.stated import read_condition
 from tests.support.services import wait_for
 
 
@@ -17,6 +18,21 @@ def strict_json(text):
 
 def prompt_text(request):
     return "\n".join(message["content"] for message in request["messages"])
+
+
+def healthy_if(*conditions):
+    """The model's first reply in a check. With no argument, the condition is health in general."""
+    return [{"tool": "healthy_if", "params": one} for one in conditions or [{}]]
+
+
+def is_stating(request):
+    """Whether the model is being asked for a check's conditions."""
+    return "healthy_if" in request["messages"][0]["content"]
+
+
+def stated(question, now, *conditions):
+    """These conditions, as `judge` takes them."""
+    return [read_condition(one, question, now) for one in conditions or [{}]]
 
 
 def wait_until_gone(pid):

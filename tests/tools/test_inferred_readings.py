@@ -48,6 +48,13 @@ def read():
         ("80.04%", [("", "mine", 80.04, "percent")]),
         ("/ 40 GB free\n/data 1 GB free", [("/", "free", 4e10, "bytes"), ("/data", "free", 1e9, "bytes")]),
         ("/ has 40 GB free, /data has 1 GB", [("/", "free", 4e10, "bytes"), ("/data", "free", 1e9, "bytes")]),
+        ("tank-a: 9%\ntank-b: 8%", [("tank-a", "mine", 9, "percent"), ("tank-b", "mine", 8, "percent")]),
+        ("level: 9%\ntank-1: 8%", [("", "level", 9, "percent"), ("tank-1", "mine", 8, "percent")]),
+        ("QUEUE FAILED\nmail 0", [("mail", "failed", 0, None)]),
+        (
+            "a.service active (running)\nb.service active (running)",
+            [(f"{name}.service", "state", state, None) for name in "ab" for state in ("active", "running")],
+        ),
         ("free on /data: 1G", [("/data", "free", 2**30, "bytes")]),
         ("port 5432, 12 connections, id 77", [("", "connections", 12, None)]),
         ("db-1 cpu=91% port=80", [("db-1", "cpu", 91, "percent")]),

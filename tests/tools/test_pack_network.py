@@ -14,6 +14,7 @@ from opsagent.config.loading import load_config
 from opsagent.evidence.verdicts import judge
 from opsagent.tools.loader import load_tools
 from tests.support import needs
+from tests.support.asking import stated
 from tests.support.databases import Processes, until
 from tests.support.pack_tools import causes, figures
 
@@ -186,12 +187,19 @@ def test_a_certificate_that_fails_its_verification_is_critical(
         trusted = call("net_certificate", domain="localhost", port=server.server_port)
     tools = load_tools(load_config()).tools
 
-    def verdicts(question):
+    def verdicts(question, **condition):
+        now = datetime.now(UTC)
+        conditions = stated(question, now, condition)
         return [
-            judge(question, [step], tools, datetime.now(UTC)).verdict
-            for step in (untrusted, misnamed, trusted)
+            judge(question, conditions, [step], tools, now).verdict for step in (untrusted, misnamed, trusted)
         ]
 
-    for question in ("is the certificate valid?", "is the cert OK?", "证书有效吗"):
-        assert verdicts(question) == ["critical", "critical", if_trusted]
-    assert verdicts("does the cert have more than 5 days left?") == ["unknown", "unknown", "ok"]
+    assert verdicts("is the certificate valid?", quantity="certificate") == [
+        "critical",
+        "critical",
+        if_trusted,
+    ]
+    left = verdicts(
+        "does the cert have more than 5 days left?", quantity="certificate time left", above="5 days"
+    )
+    assert left == ["unknown", "unknown", "ok"]

@@ -6,13 +6,14 @@ import subprocess
 import pytest
 
 from tests.support import databases, needs
+from tests.support.asking import healthy_if
 from tests.tools.test_pack_network import serving
 
 
 @pytest.fixture
 def verdict(script, cli):
-    def verdict(question, tool, **params):
-        script({"tool": tool, "params": params}, "I have looked.")
+    def verdict(question, condition, tool, **params):
+        script(healthy_if(condition), {"tool": tool, "params": params}, "I have looked.")
         done = cli("check", "--json", "--ask", question)
         [check] = json.loads(done.stdout)["checks"]
         return check["status"]
@@ -23,23 +24,25 @@ def verdict(script, cli):
 def test_redis_is_ok_until_it_refuses_writes(configure, verdict):
     with databases.redis_server() as server:
         configure(packs={"redis": {"url": f"redis://127.0.0.1:{server.port}"}})
-        assert verdict("is redis ok?", "redis_health") == "ok"
+        assert verdict("is redis ok?", {"subject": "redis"}, "redis_health") == "ok"
         server.ask("CONFIG", "SET", "min-replicas-to-write", "1")
-        assert verdict("is redis ok?", "redis_health") in ("warning", "critical")
+        assert verdict("is redis ok?", {"subject": "redis"}, "redis_health") in ("warning", "critical")
 
 
 def test_no_blocked_queries(configure, verdict):
     with databases.postgres_pair() as (server, _):
         configure(packs={"postgres": {"url": server.url(path="/postgres")}})
-        assert verdict("any blocked queries in postgres?", "pg_locks") == "ok"
+        none = {"subject": "postgres", "quantity": "blocked queries", "at_most": "0"}
+        assert verdict("any blocked queries in postgres?", none, "pg_locks") == "ok"
 
 
 def test_a_url_that_is_up_and_one_that_is_not(configure, verdict):
     configure(packs=["network"])
     with serving() as server:
         url = f"http://127.0.0.1:{server.server_port}"
-        assert verdict(f"is {url} up?", "net_http", url=url) == "ok"
-        assert verdict(f"is {url}/broken up?", "net_http", url=f"{url}/broken") in ("warning", "critical")
+        assert verdict(f"is {url} up?", {"subject": url}, "net_http", url=url) == "ok"
+        url += "/broken"
+        assert verdict(f"is {url} up?", {"subject": url}, "net_http", url=url) in ("warning", "critical")
 
 
 def test_a_self_signed_certificate_of_another_name(configure, verdict, tmp_path):
@@ -48,6 +51,10 @@ def test_a_self_signed_certificate_of_another_name(configure, verdict, tmp_path)
     subprocess.run([needs.program("openssl"), *words.split()], check=True, capture_output=True, cwd=tmp_path)
     with serving(tmp_path / "site.pem") as server:
         found = verdict(
-            "is the certificate valid?", "net_certificate", domain="localhost", port=server.server_port
+            "is the certificate valid?",
+            {"quantity": "certificate"},
+            "net_certificate",
+            domain="localhost",
+            port=server.server_port,
         )
-    assert found != "ok"
+    assert found == "critical"

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from opsagent.agent import stating
 from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
 from opsagent.service import Service
@@ -67,6 +68,30 @@ def test_a_fault_is_named_with_its_line_and_costs_only_its_episode(read, old, ne
     [site], complaints = read(SITE + LOOK_UP.replace(old, new) + "Q a\n= unable\nQ b\n= unable\n")
     assert complaint in complaints[0]
     assert [episode[0].asks for episode in site.episodes] == [["a"], ["b"]]
+
+
+STATED = 'SITE\nH lag of {queue1} over 5 min? => [{"at_most": "5 min", "subject": "{queue1}"}]\n'
+
+
+def test_a_condition_is_taught_under_its_own_prompt_with_no_result(read):
+    [site], complaints = read(STATED)
+    listing, (asked, reply) = said(site)
+    [call] = json.loads(reply.text)
+    assert (complaints, listing.system, reply.is_taught) == ([], stating.SYSTEM, True)
+    assert list(call["params"]) == ["subject", "at_most"] and call["params"]["subject"] in asked.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('"5 min"', '"6 min"', "not in the question"),
+        (', "subject": "{queue1}"', "", "no condition has queue1"),
+        ("[{", "[3, {", "array of objects"),
+        ("SITE", "SITE\nQ a\n= unable", "a site of their own"),
+    ],
+)
+def test_a_condition_that_the_product_would_refuse_is_a_fault(read, old, new, complaint):
+    assert complaint in read(STATED.replace(old, new))[1][0]
 
 
 def test_a_file_saved_on_windows_reads_the_same(read):

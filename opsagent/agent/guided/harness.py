@@ -11,13 +11,11 @@ from opsagent.agent.guided.endings import Endings
 from opsagent.agent.guided.lines import Line
 from opsagent.agent.guided.menu import Menu
 from opsagent.agent.guided.names import Names
-from opsagent.agent.replies.literals import UnreadableError, find_literals
-from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, parse
+from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, first_value, parse
 from opsagent.agent.state import Decision, State
 from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Call, Run, Step, by_name
 from opsagent.models.base import Message, Prompt, Reply
-from opsagent.models.reasoning import without_reasoning
 from opsagent.tools.declaration import Tool
 
 _MOST_TURNS = 6
@@ -78,7 +76,7 @@ class GuidedHarness:
         return Prompt(messages, schema, max_tokens=_REPLY_TOKENS, is_guided=True, guesses=guesses)
 
     def read(self, reply: Reply, state: State) -> Decision:
-        run, value = state.run, _value(reply.text)
+        run, value = state.run, first_value(reply.text)
         # The odds of a model with no adapter were never measured, and those of a call against its will say little.
         is_measured = self._is_tuned and not (self._must_call and isinstance(self._first_choice, Answer))
         chances = [chance for _, chance in reply.chances] if is_measured else []
@@ -185,11 +183,3 @@ class GuidedHarness:
 def _lower_confidence(run: Run, chances: Sequence[float]) -> None:
     if chances:
         run.confidence = round(min(1.0 if run.confidence is None else run.confidence, *chances), 3)
-
-
-def _value(text: str) -> object:
-    """A server that holds no reply to a schema may wrap it in words."""
-    try:
-        return next((one.value for one in find_literals(without_reasoning(text))), None)
-    except UnreadableError:
-        return None

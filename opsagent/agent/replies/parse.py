@@ -12,7 +12,7 @@ from opsagent.agent.replies.sections import Section, split_sections, unwrap
 from opsagent.core.records import Call
 from opsagent.models.reasoning import without_reasoning
 
-__all__ = ["Answer", "Calls", "Malformed", "Unable", "parse"]
+__all__ = ["Answer", "Calls", "Malformed", "Unable", "first_value", "parse"]
 
 MAX_REPLY_CHARS = 200_000
 MAX_CALLS = 64
@@ -43,6 +43,11 @@ def parse(text: str, tools: Collection[str] = ()) -> Calls | Answer | Unable | M
         return _read(without_reasoning(text.removeprefix("\ufeff")), tools)
     except UnreadableError as error:
         return Malformed(f"{error} Nothing was run. {_FORMS}")
+
+
+def first_value(text: str) -> object:
+    """The reply's first JSON, if any. A server that holds no reply to a schema may wrap it in words."""
+    return next((one.value for one in find_literals(without_reasoning(text[:MAX_REPLY_CHARS]))), None)
 
 
 def _read(text: str, tools: Collection[str]) -> Calls | Answer | Unable:

@@ -181,7 +181,7 @@ units:
 
 times:
   # How many of a unit, besides the numerals from one to ten.
-  counts: {1: "a, an", 0.5: "half an, half a"}
+  counts: {1: "a, an", 0.5: "half an, half a, half"}
   # In order. A month may be cut to its first three letters.
   months: january, february, march, april, may, june, july, august, september, october, november, december
   weekdays: {0: monday, 1: tuesday, 2: wednesday, 3: thursday, 4: friday, 5: saturday, 6: sunday}
@@ -189,7 +189,7 @@ times:
   now: now
   # The rest are patterns. A word in capitals stands for that part of a date.
   recent: ['(?:the )?(?:last|past) ']
-  ago: [' ago']
+  ago: [' ago', ' back']
   whole_days: days?, d, weeks?
   last_unit: ['(?:last|past) (?:minute|hour|day|week)']
   before_day: ['the ']
@@ -258,7 +258,7 @@ calculator:
     degC: C
     degF: F
 
-# The words of a question that a search leaves out, and those that say which time or hosts a verdict must cover.
+# The words of a question that a search leaves out.
 questions:
   # They carry no subject.
   function_words: >-
@@ -271,20 +271,6 @@ questions:
     since, so, some, sorry, still, such, t, tell, than, thanks, that, the, their, them, then, there, these, they,
     thing, this, those, thru, thx, til, till, to, too, u, under, until, us, ve, very, via, want, was, we, went, were,
     what, whatever, whats, when, where, which, whichever, who, whos, why, will, with, without, would, yet, you, your
-  cues:
-    every: >-
-      fleet, cluster, anywhere, everywhere, hosts, servers, machines, nodes, boxes, who has, which host, which server,
-      which machine, which node, which box, what host, what server, what machine, what box, any host, any server,
-      any machine, any node, any box, every host, every server, each host, each server, per host
-    now: now, currently, current, rn, right now
-    since: since, start, from, after
-  # Stretches of time, by when they begin.
-  periods:
-    yesterday 18:00: overnight, last night
-    today 00:00: this morning, so far today
-    today 12:00: this afternoon
-    7d: this week
-    30d: this month
 
 # What the program itself says in an answer.
 answers:
@@ -373,7 +359,7 @@ concepts:
   state: state, status, result, phase, condition, outcome
   thing: host, hosts, machine, server, box, node, system, service, instance, pod, app, application, process, daemon, unit, cluster, fleet, path, folder, directory, localhost, local, here, everything, everywhere, anywhere, every, each, other
   trouble: trouble, problem, issue, wrong, high, low, overloaded, overload, pressure, short, running out, run out, running low, out of, risk, danger, worry, tight, abnormal, unusual
-  none: are there, is there, were there, any, anything, no, zero, none, free of, free from, without, clear of
+  none: any, anything, no, zero, none, free of, free from, without, clear of
   root: root
   filler: idles, idling, highest, lowest, getting, get, stay, staying, keep, kept, remains, sit, sitting, hold, seem, appear, sure, make, ensure, verify, confirm, should, must, might, may, nearly, almost, close, near, soon, today, tonight, already, anymore, always, ever, never, least, most, more, less, fewer, above, below, within, around, past, next, recent, happen, occur, seen, reported, show, isn, aren, doesn, don, hasn, haven, t, whether, either, per, rise, risen, grown, gone, fallen, reached, open, only
 
@@ -385,7 +371,6 @@ roles:
   resources: cpu, memory, disk, swap, inode
   burdens: used, depth, queue, load, temperature, cost
   assets: replica, worker, backup
-  capped: connection, size
   sizes: total, core, space
   counted: message, request, replication, queue
   statistics: mean, max, min, p50, p90, p95, p99
@@ -398,34 +383,6 @@ roles:
   counts: restart, connection, load, core, replica
   moods: ok, trouble, up, down, used, success, expired, stuck
 
-# How a question states a limit. Each entry is a regular expression.
-limits:
-  before:
-    at_least: 'at least, at or above, at or over, (?:greater|more) than or equal to, (?:a )?min(?:imum)?(?: of)?, >=, =>, ≥, reach(?:ed|es)?, hit'
-    at_most: 'at most, at or below, at or under, less than or equal to, (?:a )?max(?:imum)?(?: of)?, up to, within, <=, ≤, down to'
-    above: (?:more|greater|higher|larger|bigger|longer|older|slower|fuller|hotter|deeper) than, (?:up )?above, (?:up )?over, exceed(?:s|ed|ing)?, in excess of, beyond, past, >
-    below: (?:less|fewer|lower|smaller|shorter|newer|younger|fresher|faster|quicker) than, (?:(?:drop(?:s|ped)?|down) )?(?:below|under), beneath, short of, <
-    equal: 'exactly, equals?(?: to)?, ==?'
-  after:
-    at_least: or (?:more|higher|above|over|greater|longer|older), \+, minimum, at least
-    at_most: or (?:less|fewer|lower|below|under), max(?:imum)?, at most, tops
-  between: 'between, outside(?: of)?, (?:in|within) the range(?: of)?'
-  gap: the, a, an, our, its, about, around, roughly, limit of, threshold of
-  dangling: than
-  negations: not, no, never, n['’]t
-  good_frames: should, must, make sure, ensure, verify, confirm, stay(?:s|ing)?, safely, comfortably, as expected
-  bad_frames: '(?:alert|warn|page|notify|tell|fail|critical|problem|trouble)(?: me| us)? (?:if|when), too \w+, (?:drop(?:s|ped)?|fall(?:s|en)?|fell) (?:below|under)'
-  joins: and, or, but, while, nor, as well as
-  past_windows: (?:(?:in|over|for|during|within) )?(?:the )?(?:last|past|previous)
-  future_windows: (?:(?:in|over|for|within) )?(?:the )?(?:next|coming), for another
-  windows: in, for, over, during, within, across
-  per: per, an?, each, every, /
-  past_tense: was, were, did, ago, earlier, last night, this morning
-  # More of these is better only of some things: of replicas that are available, but not of updates.
-  loose_merits: available, remaining, left, running, active, live, connected, hits?, success\w*, completed
-  halves: half
-  every: all, every, each, any, both, everywhere, anywhere
-
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
 state_words:
   critical: critical, crit, fail, fails, failed, failing, failure, error, errors, errored, fatal, inactive, dead, down, stopped, exited, killed, crashed, crashing, crashloopbackoff, imagepullbackoff, oomkilled, expired, unhealthy, unreachable, unavailable, notready, offline, refused, denied, red, faulted, broken, lost, missing, timeout, timed out, aborted, unsuccessful, disconnected, corrupt, invalid, no carrier, split brain, firing
@@ -437,6 +394,8 @@ state_words:
 # Why an all-clear is withheld, and what stands in for a verdict.
 objections:
   withheld: "No verdict: {why}"
+  unclear: "the model found no condition in the question. Compare with a number, and say which side is healthy."
+  unstated: "the model could not state the question's conditions: {why}."
   nothing: "no successful call stands behind the answer."
   failed: "{call} failed ({status}): {said}"
   empty: "{call} found no data: {said}"
@@ -469,8 +428,8 @@ verdicts:
   stale: "No verdict: {what} is stale: it was measured {age} ago, and max_age is {max_age}."
   no_unit: "No verdict: {what} is {value}, with no unit to compare with {limit}. Declare it in the tool's file: {yaml}"
   no_limit_unit: "No verdict: {what} is {value}, and the limit {limit} could be in more than one unit. Write its unit."
-  no_direction: "No verdict: {what} is {value}, and the question could name the healthy state or the trouble. Write the check out: {yaml}"
-  no_limit: "No verdict: “{asked}” compares with something that is not a number. Put a number in the question."
+  no_direction: "No verdict: {what} is {value}. The model took {healthy} {limit} as healthy, which is usually the trouble. Write the check out: {yaml}"
+  left_out: "No verdict: the model's conditions leave out {names}. {judged}"
   no_measure: "No verdict: nothing says what is healthy for “{asked}”. {seen} Put a limit in the question, or in the tool's file: {yaml}"
 
 # The words in the output of a tool that declares no readings.
@@ -522,6 +481,7 @@ claims:
 
 # The words inside and around figures. `periods` are words; the other entries are regular expressions.
 figures:
+  per: per, an?, each, every, /
   counted: '\s(?!(?:is|was|has|as|vs|plus|minus|across)\b)[A-Za-z]+s\b'
   measured: '\s(?:CPU |v?CPUs|cores|restarts|errors|failures|alerts)'
   within_duration: and\s

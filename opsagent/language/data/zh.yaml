@@ -166,16 +166,6 @@ questions:
   function_words: >-
     请问, 请, 帮我, 帮忙, 一下, 查询, 查看, 看看, 告诉我, 现在, 目前, 当前, 多少, 什么, 怎么样, 如何, 是否, 是不是, 有没有, 分别,
     情况, 哪些, 哪个, 这么, 为什么, 为啥, 的, 了, 吗, 呢, 吧, 啊, 是, 在, 有, 我, 你, 查, 看, 和, 跟, 与, 里, 上, 啥, 都
-  cues:
-    every: 哪台, 哪几台, 哪个主机, 哪个机器, 哪个服务器, 哪个节点, 哪些主机, 哪些机器, 哪些服务器, 哪些节点, 所有主机, 所有机器, 所有服务器, 每台, 集群
-    now: 现在, 目前, 当前
-    since: 以来, 自从, 之后
-  periods:
-    yesterday 18:00: 昨晚, 昨夜, 夜里, 昨天晚上
-    today 00:00: 今天早上, 今早, 今天上午, 凌晨
-    today 12:00: 今天下午
-    7d: 这周, 本周
-    30d: 这个月, 本月
 
 # What the program itself says in an answer.
 answers:
@@ -269,30 +259,6 @@ concepts:
   root: 根
   filler: 最高, 最低, 是不是, 是否, 已经, 保持, 仍然, 应该, 必须, 确保, 确认, 检查, 今天, 快要, 正在, 出现, 发生, 它, 还, 都, 快, 会, 要, 个, 条, 次, 台, 上, 中, 内, 为, 到, 着, 过, 不, 没
 
-# How a question states a limit. Each entry is a regular expression.
-limits:
-  before:
-    at_least: 至少, 最少, 起码, 大于等于, 达到
-    at_most: 至多, 最多, 小于等于
-    above: 超过, 超出, 高于, 大于, 多于, 高过, ＞
-    below: 低于, 小于, 少于, 不足, 不到, 没到, 不满, 跌破, ＜
-    equal: 等于, 正好, 恰好
-  after:
-    at_least: 及?以上
-    at_most: 及?以下, 以内, 之内
-  between: 介于
-  gap: 还有, 还剩, 剩余, 有, 了, 为, 是, 约, 大约
-  negations: (?<!是)不(?!是), (?<!有)没, 未(?!来|就绪|命中)
-  good_frames: 应该, 必须, 确保, 保持
-  bad_frames: 跌破, 就告警, 则告警, 就报警
-  joins: 并且, 而且, 以及, 或者, 同时, 且, 和, 与, 、
-  past_windows: 最近, 过去, 近
-  future_windows: 未来, 接下来
-  per: 每
-  past_tense: 前, 刚才, 当时, 昨晚
-  halves: 一半
-  every: 所有, 全部, 每个, 每台, 各个, 任何, 都
-
 # What a state, as a tool gives it, says of health. The worst that a text holds is its meaning.
 state_words:
   critical: 失败, 错误, 故障, 异常, 宕机, 停止, 离线, 不可用, 不可达, 已过期, 崩溃, 超时, 严重
@@ -303,6 +269,8 @@ state_words:
 
 objections:
   withheld: "无法判断：{why}"
+  unclear: "模型没有从问题中读出条件。请与一个数字比较，并说明哪一边是健康的。"
+  unstated: "模型未能给出问题的条件：{why}。"
   nothing: "没有任何成功的调用可作依据。"
   failed: "{call} 失败（{status}）：{said}"
   empty: "{call} 没有查到数据：{said}"
@@ -335,8 +303,8 @@ verdicts:
   stale: "无法判断：{what} 的数据已过时，测量于 {age} 之前，而 max_age 为 {max_age}。"
   no_unit: "无法判断：{what} 的值为 {value}，没有单位，无法与 {limit} 比较。请在工具文件中声明：{yaml}"
   no_limit_unit: "无法判断：{what} 的值为 {value}，而阈值 {limit} 的单位不明确。请写明单位。"
-  no_direction: "无法判断：{what} 的值为 {value}，但看不出问题描述的是健康状态还是故障。请把检查写明：{yaml}"
-  no_limit: "无法判断：“{asked}”比较的对象不是数字。请在问题中写出数值。"
+  no_direction: "无法判断：{what} 的当前值为 {value}。模型把{healthy} {limit} 当作健康，但这通常是故障。请写成阈值检查：{yaml}"
+  left_out: "无法判断：模型给出的条件漏掉了 {names}。{judged}"
   no_measure: "无法判断：没有标准说明“{asked}”怎样才算健康。{seen} 请在问题中给出阈值，或在工具文件中写明：{yaml}"
 
 # The words in the output of a tool that declares no readings.
@@ -367,6 +335,7 @@ claims:
 
 # The words inside and around figures. `periods` are words; the other entries are regular expressions.
 figures:
+  per: 每
   periods:
     am: 凌晨, 早上, 上午
     pm: 中午, 下午, 晚上

@@ -87,8 +87,13 @@ def _is_subject(first: str, rest: str, is_one_of_many: bool) -> bool:
     ):
         return False
     if first.endswith(":") and (figure(rest) or keys.is_state(rest)):
-        return name.startswith("/") or bool(_NAME.fullmatch(name) and re.search(r"\d", name))
+        return name.startswith("/") or _is_one_of_a_series(name)
     return is_one_of_many or bool(_NAME.fullmatch(name))
+
+
+def _is_one_of_a_series(name: str) -> bool:
+    """As db-1 and db-a are, where free-space is a label."""
+    return bool(_NAME.fullmatch(name) and re.search(r"\d|\w\w-[a-zA-Z]$", name))
 
 
 def _between(clause: str) -> tuple[list[str], list[tuple[float, str | None]]]:
@@ -123,15 +128,17 @@ def _clause(facts: Facts, subject: Entity | None, clause: str, before: list[Read
         texts = [text.replace(paths[0], " ") for text in texts]
     for (value, unit), label in _labelled(texts, figures):
         words = [word for word in label.split() if word.lower().strip(":") not in keys.said("filler")]
-        names = [
-            word.strip(":") for word in words if _NAME.fullmatch(word.strip(":")) and re.search(r"\d", word)
-        ]
+        names = [word.strip(":") for word in words if _is_one_of_a_series(word.strip(":"))]
         about = facts.entity(names[0], None, subject) if len(names) == 1 else subject
         key = " ".join(word for word in words if word.strip(":") not in names)
         if len(keys.words_of(key)) <= _MAX_LABEL_WORDS and not keys.is_identifier(key) and not names[1:]:
             quantity, in_name = keys.quantity_and_unit(key)
             # In "/ has 40 GB free, /data has 1 GB", the second figure is of the same thing.
-            alike = [one for one in before if one.subject != about and one.unit == in_base(value, unit)[1]]
+            alike = [
+                one
+                for one in before
+                if one.subject not in (None, about) and one.unit == in_base(value, unit)[1]
+            ]
             if quantity in keys.LIMITS and before:
                 facts.add(before[0].subject, before[0].quantity, value, unit, "limit")
             elif quantity or about or is_alone:

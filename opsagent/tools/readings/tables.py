@@ -47,7 +47,7 @@ def _splits(lines: list[str]) -> Iterator[list[list[str]]]:
 
 def _table(header: list[str], rows: list[list[str]]) -> list[Row]:
     is_a_row = any(figure(word) for name in header for word in name.split())
-    if not rows or len(header) < 2 or is_a_row or (len(header) == 2 and keys.is_state(header[1])):
+    if not rows or len(header) < 2 or is_a_row or _tells_a_state(header, rows):
         return []
     if header[-1].lower() in _WIDE_COLUMNS:
         last = len(header) - 1
@@ -68,6 +68,16 @@ def _table(header: list[str], rows: list[list[str]]) -> list[Row]:
         {name: None if name in figures and not figure(cell) else cell for name, cell in row.items()}
         for row in table
     ]
+
+
+def _tells_a_state(first: list[str], rows: list[list[str]]) -> bool:
+    """Whether a first line such as `nginx active` is a row. In `QUEUE FAILED`, over figures, it names a column."""
+    if not keys.is_state(first[1]):
+        return False
+    below = [row[1] for row in rows if row[1:]]
+    if len(first) == 2:
+        return not ("".join(first).isupper() and all(map(figure, below)))
+    return first[1].islower() and all(map(keys.is_state, below)) and not first[0].isalpha()
 
 
 def _with_units(header: list[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Health questions about tools that nothing was trained on."""

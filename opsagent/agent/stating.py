@@ -1,0 +1,121 @@
+"""Opens a check with a turn in which the model states the conditions that code will judge by.
+
+It sees only the question, so no tool's output can steer them. An adapter is trained on this wording.
+"""
+
+from typing import TypeVar
+
+from opsagent.agent.guided.menu import Menu
+from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, first_value, parse
+from opsagent.agent.state import Decision, Harness, State
+from opsagent.core.records import by_name
+from opsagent.evidence.stated import KEYS, read_condition
+from opsagent.evidence.verdicts import judge
+from opsagent.language import vocabulary
+from opsagent.models.base import Message, Prompt, Reply
+from opsagent.tools.declaration import Tool
+from opsagent.tools.parameters import Param
+
+SYSTEM = """\
+Restate a health question as the conditions under which all is well. Do not answer it. \
+Reply with JSON and nothing else, with one call for each thing that is asked about:
+[{"tool": "healthy_if", "params": {...}}, ...]
+
+Every parameter is optional:
+- subject: the name of one thing, as typed
+- every: the kind of thing, where all or any of that kind are meant. It is "host" for servers, nodes or the fleet
+- quantity: what is measured, in a few English words. Omit it for health in general
+- below, at_most, above, at_least, equal: the question's limit with its unit, on the HEALTHY side, \
+whichever side the question names. Never make one up
+- since: the length or the start of a time up to now that is asked about
+- steady: true, where it must have held all through that time
+- at: an earlier day or moment that is asked about
+
+Reply {"unable": []} if it compares with something that is no figure, if either side could be the healthy one, \
+or if it is no question about health.
+
+Examples:
+has the door of freezer-2 been open over 10 min
+[{"tool": "healthy_if", "params": {"subject": "freezer-2", "quantity": "door open time", "at_most": "10 min"}}]
+any van with less than 15% fuel?
+[{"tool": "healthy_if", "params": {"every": "van", "quantity": "fuel", "at_least": "15%"}}]
+is the sorter running, and no jams?
+[{"tool": "healthy_if", "params": {"subject": "sorter"}}, \
+{"tool": "healthy_if", "params": {"subject": "sorter", "quantity": "jams", "at_most": "0"}}]
+did humidity stay under 60% for the last 6 hours
+[{"tool": "healthy_if", "params": {"quantity": "humidity", "below": "60%", "since": "6h", "steady": true}}]
+was there a stock count in the past week
+[{"tool": "healthy_if", "params": {"quantity": "stock count age", "at_most": "1 week"}}]
+is the belt slower than yesterday
+{"unable": []}"""
+
+HEALTHY_IF = Tool(
+    "healthy_if",
+    "It is never run.",
+    {key: Param("boolean" if key == "steady" else "string", required=False) for key in KEYS},
+    python=f"{__name__}:StatingHarness",
+)
+_REPLY_TOKENS = 300
+_Next = TypeVar("_Next", bound=Prompt | Decision)
+
+
+class StatingHarness:
+    """One for each run. Once the conditions stand, `then` leads the model."""
+
+    def __init__(self, then: Harness, is_guided: bool) -> None:
+        self._then = then
+        self._is_guided = is_guided
+        self._was_corrected = False
+
+    def system(self, state: State) -> str:
+        return SYSTEM
+
+    def prompt(self, state: State) -> Prompt | Decision:
+        if state.conditions:
+            # A guided model has no opinion to add, so it is asked only until the readings give a verdict.
+            if self._is_guided and state.run.steps and _has_verdict(state):
+                return Answer("", composed=True)
+            return _judged_anyway(self._then.prompt(state), state)
+        messages = [Message(role="system", content=SYSTEM), Message(role="user", content=state.run.question)]
+        if state.correction:
+            messages.append(Message(role="assistant", content=state.correction.reply))
+            messages.append(Message(role="user", content=state.correction.hint))
+        if not self._is_guided:
+            return Prompt(messages)
+        schema = Menu({HEALTHY_IF.name: HEALTHY_IF}, "", None).schema(0, may_call=True)
+        return Prompt(messages, schema, _REPLY_TOKENS, is_guided=True)
+
+    def read(self, reply: Reply, state: State) -> Decision:
+        if state.conditions:
+            return _judged_anyway(self._then.read(reply, state), state)
+        state.last_turn += 1  # max_steps is for finding out
+        question, decision = state.run.question, parse(reply.text, [HEALTHY_IF.name])
+        language = vocabulary.language_of(question)
+        if isinstance(value := first_value(reply.text), dict) and "unable" in value:
+            return Unable(vocabulary.phrase("objections.unclear", language))
+        calls = decision.calls if isinstance(decision, Calls) else []
+        try:
+            if {call.tool for call in calls} != {HEALTHY_IF.name}:
+                raise ValueError(f"the reply must be calls of {HEALTHY_IF.name}")
+            state.conditions = [read_condition(by_name(call.params), question, state.now) for call in calls]
+        except ValueError as error:
+            if self._was_corrected:
+                return Unable(vocabulary.phrase("objections.unstated", language).format(why=error))
+            self._was_corrected = True
+            return Malformed(f"That was refused: {error}. State the conditions again.")
+        state.run.healthy_if = [one.given for one in state.conditions]
+        return Calls([], "\n".join(state.run.stated))
+
+
+def _has_verdict(state: State) -> bool:
+    run = state.run
+    return (
+        judge(run.question, state.conditions, run.steps, state.tools, state.now, state.max_age).verdict
+        != "unknown"
+    )
+
+
+def _judged_anyway(step: _Next, state: State) -> _Next | Answer:
+    """A model that gives up may have read enough, and code can say better what is lacking."""
+    has_read = any(one.status == "ok" for one in state.run.steps)
+    return Answer("", composed=True) if isinstance(step, Unable) and has_read else step
