@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opsagent.agent.budget import Budget
+from opsagent.agent.transcript import RELAY_NAME
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
 from opsagent.tools.declaration import Tool
@@ -25,7 +26,7 @@ READ = Tool(
     python=_OWN,
 )
 RELAY = Tool(
-    "call_tool",
+    RELAY_NAME,
     "Calls a tool that a message described.",
     {"name": Param(), "arguments": Param(description="A JSON object, as text.")},
     python=_OWN,

@@ -9,12 +9,13 @@ then earlier runs and old turns go. The question is never cut.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from opsagent.agent.tool_list import RELAY
 from opsagent.core.readings import Json
 from opsagent.core.records import Run, Step, by_name, to_json
 from opsagent.core.text import one_line, shorten
 from opsagent.models.base import Message, Prompt
 
+RELAY_NAME = "call_tool"
+"""Of the function that stands in for those that were not declared."""
 _FOLDED_CHARS = 200
 _SHORTEST_CHARS = 160
 # Folding voids the cache, so it frees enough for several more turns.
@@ -139,8 +140,8 @@ def _native_turn(turn: list[Seen], declared: Collection[str]) -> list[Message]:
         step = seen.step
         assert step.native
         function = {"name": step.tool, "arguments": to_json(by_name(step.params))}
-        if step.tool not in declared and RELAY.name in declared:
-            function = {"name": RELAY.name, "arguments": to_json(function)}
+        if step.tool not in declared and RELAY_NAME in declared:
+            function = {"name": RELAY_NAME, "arguments": to_json(function)}
         calls.append({**step.native["call"], "type": "function", "function": function})
         fields |= step.native["message"]
         content = _observation(seen, step.tool)
