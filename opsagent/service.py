@@ -160,10 +160,10 @@ class Service:
         # Threshold checks and `tools run` start without these.
         from opsagent import guidance
         from opsagent.agent.actor import Actor
-        from opsagent.agent.budget import Budget
         from opsagent.agent.loop import Loop
         from opsagent.agent.state import State
         from opsagent.agent.unled import ReportHarness
+        from opsagent.models.budget import Budget
 
         settings = self.config.settings
         # A small model has nothing to add to find_cause, so it is neither fetched nor loaded.
@@ -210,14 +210,14 @@ class Service:
         actor = Actor(toolbox, grants, deadline, recorder.starting, resumed=claim is not None)
         loop = Loop(state, harness, model, actor, deadline, harness.system(state), self.config.redactor.text)
         if task.streams and run.kind != "check" and not self.backend.is_guided:
-            from opsagent.agent.draft import Draft
+            from opsagent.models.protocol.draft import Draft
 
             loop.draft = Draft(self.config.redactor, offered)
         return self._recorded(_events(loop, task, self.history), recorder, deadline)
 
     def page_chars(self, deadline: Deadline) -> int | None:
         """How much of a result the model is shown at once. None where the usual limit holds, or the user's own."""
-        from opsagent.agent.budget import Budget
+        from opsagent.models.budget import Budget
 
         settings = self.config.settings
         if self.backend.is_guided or settings.tools.observation_chars:

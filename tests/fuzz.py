@@ -16,12 +16,12 @@ from types import SimpleNamespace
 import atheris
 
 with atheris.instrument_imports(include=["opsagent"]):
-    from opsagent.agent.replies.parse import Calls, parse
     from opsagent.core.errors import ToolError
     from opsagent.core.masking import Redactor
     from opsagent.core.records import Step, to_json
     from opsagent.evidence.claims import unverified
     from opsagent.language import times
+    from opsagent.models.protocol.parse import Calls, parse
     from opsagent.tools.builtin.calculator import calculate
     from opsagent.tools.placeholders import fill, names_in
 

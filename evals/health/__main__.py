@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from evals.world import exit_with
-from opsagent.agent.replies.parse import Malformed, Unable
 from opsagent.agent.state import Correction, State
 from opsagent.agent.stating import StatingHarness
 from opsagent.agent.unled import ReportHarness
@@ -22,6 +21,7 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call, Run
 from opsagent.evidence.ruling import Ruling
 from opsagent.evidence.verdicts import judge
+from opsagent.models.protocol.parse import Malformed, Unable
 from opsagent.service import Service
 from opsagent.tools.declaration import Tool
 from opsagent.tools.toolbox import Toolbox

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from opsagent.agent.budget import Budget
-from opsagent.agent.replies.parse import Calls, Malformed, parse
 from opsagent.agent.state import Decision, State
 from opsagent.agent.tool_list import READ, RELAY, SEARCH, ToolList, describe, function
-from opsagent.agent.transcript import Seen, Transcript, Turn, pages
 from opsagent.core.readings import Json
 from opsagent.core.records import Call, Kind, Step, StepStatus, as_text, by_name, call_label, to_json
 from opsagent.core.text import shorten
 from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.budget import Budget
+from opsagent.models.protocol.parse import Calls, Malformed, parse
+from opsagent.models.protocol.transcript import Seen, Transcript, Turn, pages
 from opsagent.tools.declaration import Tool
 
 # The system message has nothing of one question or kind of task, and the date last, so a cache serves every run.

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from opsagent.agent import outcome
 from opsagent.agent.actor import Actor
-from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
 from opsagent.agent.state import Correction, Decision, Harness, State
 from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError, OpsagentError
 from opsagent.core.records import Call, Event
 from opsagent.models.base import Model, NoNativeCallsError, Prompt, UnreadableCallError
+from opsagent.models.protocol.parse import Answer, Calls, Malformed, Unable
 
 if TYPE_CHECKING:
-    from opsagent.agent.draft import Draft
+    from opsagent.models.protocol.draft import Draft
 
 MAX_MALFORMED = 3
 """Unreadable replies in a row."""

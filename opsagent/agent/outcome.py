@@ -1,11 +1,11 @@
 """How a run ends, and what the program says beside the answer whatever the model wrote."""
 
 from opsagent.agent.actor import REPEATED
-from opsagent.agent.replies.parse import Answer
 from opsagent.agent.state import State
 from opsagent.core.records import Run, RunStatus
 from opsagent.core.text import one_line
 from opsagent.evidence.claims import assumptions, unverified
+from opsagent.models.protocol.parse import Answer
 
 
 def answer(state: State, reply: Answer) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
-from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable
 from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call, Kind, Run, Step
 from opsagent.models.base import Prompt, Reply
+from opsagent.models.protocol.parse import Answer, Calls, Malformed, Unable
 from opsagent.tools.declaration import Tool
 from opsagent.tools.toolbox import Grants
 

@@ -6,13 +6,13 @@ It sees only the question, so no tool's output can steer them. An adapter is tra
 from typing import TypeVar
 
 from opsagent.agent.guided.menu import Menu
-from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, first_value, parse
 from opsagent.agent.state import Decision, Harness, State
 from opsagent.core.records import by_name
 from opsagent.evidence.stated import KEYS, read_condition
 from opsagent.evidence.verdicts import judge
 from opsagent.language import vocabulary
 from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.protocol.parse import Answer, Calls, Malformed, Unable, first_value, parse
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from opsagent.agent.budget import Budget
-from opsagent.agent.transcript import RELAY_NAME
 from opsagent.core.records import to_json
 from opsagent.core.text import one_line
+from opsagent.models.budget import Budget
+from opsagent.models.protocol.transcript import RELAY_NAME
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 

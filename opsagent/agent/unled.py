@@ -1,8 +1,8 @@
 """The harness for an investigation that no model takes part in: find_cause's own text is the answer."""
 
-from opsagent.agent.replies.parse import Answer, Unable
 from opsagent.agent.state import Decision, State
 from opsagent.models.base import Reply
+from opsagent.models.protocol.parse import Answer, Unable
 
 
 class ReportHarness:

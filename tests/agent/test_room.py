@@ -7,7 +7,6 @@ from itertools import pairwise
 import pytest
 
 from opsagent.agent.state import Task
-from opsagent.agent.transcript import pages
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
 from opsagent.core.records import Call
@@ -16,6 +15,7 @@ from opsagent.map.cache import last_map
 from opsagent.map.records import Link, Thing
 from opsagent.map.summary import summarise
 from opsagent.map.system import SystemMap
+from opsagent.models.protocol.transcript import pages
 from opsagent.service import Service
 from tests.support.asking import healthy_if, prompt_text
 from tests.support.model_server import ModelServer, Raw, native_calls, refusal

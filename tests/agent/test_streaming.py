@@ -8,12 +8,12 @@ import threading
 
 import pytest
 
-from opsagent.agent.draft import Draft
 from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
 from opsagent.core.deadline import Deadline
 from opsagent.core.masking import Redactor
 from opsagent.models.base import Prompt, Reply
+from opsagent.models.protocol.draft import Draft
 from opsagent.service import Service
 from tests.support.model_server import Streamed
 from tests.support.services import wait_for

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from opsagent.agent.guided.answers import Voice, is_prose
 from opsagent.agent.guided.lines import Line
-from opsagent.agent.guided.names import Names, identifiers, names_in
 from opsagent.agent.state import State
 from opsagent.core.records import Step
+from opsagent.evidence.grounding import Names, identifiers, names_in
 from opsagent.tools.declaration import Tool
 
 # Both are probabilities of a least likely token. docs/benchmarks.md says how they were fitted.

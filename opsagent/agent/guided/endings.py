@@ -7,10 +7,10 @@ from itertools import groupby
 from opsagent.agent.guided.answers import Voice, is_prose
 from opsagent.agent.guided.doubts import doubts
 from opsagent.agent.guided.lines import Line, heading
-from opsagent.agent.guided.names import Names, names_in
-from opsagent.agent.replies.parse import Answer, Unable
 from opsagent.agent.state import State
 from opsagent.core.records import Step
+from opsagent.evidence.grounding import Names, names_in
+from opsagent.models.protocol.parse import Answer, Unable
 from opsagent.tools.declaration import Tool
 from opsagent.tools.runners.output import NO_OUTPUT
 

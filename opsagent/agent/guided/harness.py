@@ -10,12 +10,12 @@ from opsagent.agent.guided.doubts import WORTH_A_CALL, absent
 from opsagent.agent.guided.endings import Endings
 from opsagent.agent.guided.lines import Line
 from opsagent.agent.guided.menu import Menu
-from opsagent.agent.guided.names import Names
-from opsagent.agent.replies.parse import Answer, Calls, Malformed, Unable, first_value, parse
 from opsagent.agent.state import Decision, State
 from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Call, Run, Step, by_name
+from opsagent.evidence.grounding import Names
 from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.protocol.parse import Answer, Calls, Malformed, Unable, first_value, parse
 from opsagent.tools.declaration import Tool
 
 _MOST_TURNS = 6

@@ -5,11 +5,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from opsagent.agent.replies.action_lines import read_action
-from opsagent.agent.replies.intents import Answer, Calls, Intent, Malformed, Unable, read_value, read_verdict
-from opsagent.agent.replies.literals import CUT_OFF, Literal, UnreadableError, find_literals
-from opsagent.agent.replies.sections import Section, split_sections, unwrap
 from opsagent.core.records import Call
+from opsagent.models.protocol.action_lines import read_action
+from opsagent.models.protocol.intents import (
+    Answer,
+    Calls,
+    Intent,
+    Malformed,
+    Unable,
+    read_value,
+    read_verdict,
+)
+from opsagent.models.protocol.literals import CUT_OFF, Literal, UnreadableError, find_literals
+from opsagent.models.protocol.sections import Section, split_sections, unwrap
 from opsagent.models.reasoning import without_reasoning
 
 __all__ = ["Answer", "Calls", "Malformed", "Unable", "first_value", "parse"]

@@ -8,11 +8,11 @@ from collections.abc import Collection, Generator, Iterator
 from dataclasses import replace
 from queue import SimpleQueue
 
-from opsagent.agent.replies.sections import first_label
 from opsagent.core.deadline import Deadline, in_background
 from opsagent.core.masking import Redactor
 from opsagent.core.records import Event
 from opsagent.models.base import Model, Prompt, Reply
+from opsagent.models.protocol.sections import first_label
 from opsagent.models.reasoning import without_reasoning
 
 # Where a call may begin: JSON, but not the braces of PromQL; a template's tag; a fence that may hold either.

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from opsagent.agent.replies.literals import Literal, UnreadableError, find_literals
 from opsagent.language.vocabulary import any_of, filled, table
+from opsagent.models.protocol.literals import Literal, UnreadableError, find_literals
 
 _WORDS = {name.upper(): any_of(words) for name, words in table("labels").items()}
 _LABEL = re.compile(

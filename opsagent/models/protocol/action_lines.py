@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
-from opsagent.agent.replies.intents import NO_TOOL, Intent, named_call
-from opsagent.agent.replies.literals import UnreadableError, find_literals
-from opsagent.agent.replies.sections import Section, unwrap
+from opsagent.models.protocol.intents import NO_TOOL, Intent, named_call
+from opsagent.models.protocol.literals import UnreadableError, find_literals
+from opsagent.models.protocol.sections import Section, unwrap
 
 _NAME = re.compile(r"""[`*"'\[]*+(final answer|n/a|[\w-]++(?:\.[\w-]++)*+)[`*"'\].]*+""", re.I | re.ASCII)
 _INPUT = re.compile(

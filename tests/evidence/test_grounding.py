@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.agent.guided.names import Names, identifiers
 from opsagent.core.readings import Entity
 from opsagent.core.records import Call, Step
+from opsagent.evidence.grounding import Names, identifiers
 from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 

@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.agent.replies.parse import MAX_REPLY_CHARS, Answer, Calls, Malformed, Unable, parse
 from opsagent.core.records import Call, to_json
+from opsagent.models.protocol.parse import MAX_REPLY_CHARS, Answer, Calls, Malformed, Unable, parse
 from opsagent.models.reasoning import without_reasoning
 from tests.support.needs import outside_data
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from opsagent.agent.replies.literals import UnreadableError, find_literals
 from opsagent.core.records import Call, Verdict, as_text
+from opsagent.models.protocol.literals import UnreadableError, find_literals
 
 _NAME_KEYS = ("tool", "tool_name", "action", "function", "name")
 _PARAMS_KEYS = ("params", "parameters", "arguments", "args", "action_input", "tool_input", "input")

@@ -1,1 +1,0 @@
-"""Reads a model's reply as calls or as an answer."""

@@ -1,0 +1,1 @@
+"""A run as messages to a model, and its replies as calls or an answer."""
