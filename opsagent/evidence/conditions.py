@@ -98,13 +98,16 @@ def direction(one: Described, asked: frozenset[str]) -> Direction | None:
     health = health_of(one.origin.tool, one.reading) if one.origin.tool else None
     if limit := health and (health.critical or health.warning):
         return "worse" if limit.below is None else "better" if limit.above is None else None
-    unit, words = in_base_unit(one).unit, one.words
+    unit, words = (
+        in_base_unit(one).unit,
+        frozenset() if one.is_unnamed and asked - role("vague") else one.words,
+    )
     decisive = role("delays", "faults", "merits") | {"used", "idle"}
     if not words & decisive:
         words |= (asked - {"ok"}) | (one.subject_words & role("resources", "burdens"))
-    if not words & decisive and one.is_unnamed:
-        words |= one.origin.context - {"ok", "up"}
     found = _of_words(words, unit == "percent")
+    if not found and not words & decisive and one.is_unnamed:
+        found = _of_words(words | one.origin.context - {"ok", "up"}, unit == "percent")
     # More is better of replicas that are available, but not of updates.
     is_loose = not unit and one.words - role("merits", "assets", "resources", "vague")
     return None if found == "better" and is_loose else found

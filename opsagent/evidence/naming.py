@@ -1,5 +1,6 @@
 """Which readings a wording names. A reading must account for the wording's names and its telling words."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tokens_in
 from opsagent.evidence.readings import NOT_MEASURED, Described
 from opsagent.language.concepts import is_known, located_concepts, modifiers, role
+from opsagent.language.words import stem
 
 _NAMES_TOLD = 5
 
@@ -83,7 +85,8 @@ def fit(one: Described, wording: Wording) -> Fit | None:
         return None
     if missing & role("resources") and (own & role("resources") or missing & role("resources") - context):
         return None
-    if missing and any(map(is_known, extra - role("statistics"))):
+    # What has no name of its own is what its tool's description says.
+    if missing - (context if one.is_unnamed else set()) and any(map(is_known, extra - role("statistics"))):
         return None
     # A word that nothing explains may be the name of another queue, or host, than the one that was read.
     strange = missing - context
@@ -110,3 +113,22 @@ def best(
     fits = [(one, found) for one, found in fits if not unconfirmed(one, wording)] or fits
     top = max((found for _, found in fits), default=None)
     return [(one, found) for one, found in fits if found == top]
+
+
+def as_worded(fitting: list[Described], text: str) -> list[Described]:
+    """Of quantities that are one concept, as `critical` and `warning` are, those that the text spells out."""
+
+    def stems(text: str) -> set[str]:
+        return {stem(word.removesuffix("s")) for word in re.findall(r"[^\W_]+", text)}
+
+    asked = stems(text)
+    shared = {name: len(stems(name) & asked) for name in {one.reading.quantity for one in fitting}}
+    most: dict[object, int] = {}
+    for one in fitting:
+        kind = one.words, one.reading.subject, id(one.origin)
+        most[kind] = max(most.get(kind, 0), shared[one.reading.quantity])
+    return [
+        one
+        for one in fitting
+        if shared[one.reading.quantity] == most[one.words, one.reading.subject, id(one.origin)]
+    ]

@@ -60,9 +60,9 @@ class Described:
 
     @cached_property
     def is_unnamed(self) -> bool:
-        """As a bare number is. Only its tool can say what it measures."""
+        """As a bare number or `p99` is. Only its tool can say what it measures."""
         quantity = self.reading.quantity
-        return quantity == self.origin.step.tool or not concepts(quantity) - role("vague")
+        return quantity == self.origin.step.tool or not concepts(quantity) - role("vague", "statistics")
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -14,7 +14,7 @@ from opsagent.evidence.clearance import Basis, Claim, clear
 from opsagent.evidence.conditions import Condition, bounds, direction, in_base_unit
 from opsagent.evidence.coverage import Cover, reads_all, with_extremes
 from opsagent.evidence.health import Signal
-from opsagent.evidence.naming import Wording, best, read_wording, unconfirmed
+from opsagent.evidence.naming import Wording, as_worded, best, read_wording, unconfirmed
 from opsagent.evidence.observed import calculates
 from opsagent.evidence.periods import moment_read, stale_age
 from opsagent.evidence.readings import Described, Origin, described, origins, with_complements
@@ -160,7 +160,7 @@ class _Court:
             line = f"readings: [{{pattern: 'LABEL (?P<value>[\\d.]+)', quantity: {_as_quantity(wording)}}}]"
             seen = self.speaker.seen(self.origins)
             return self.speaker.unknown("no_reading", asked=self.asked, seen=seen, yaml=line)
-        chosen = [one for one, _ in found]
+        chosen = as_worded([one for one, _ in found], self.stated.words)
         # "Is it under 90%?" asks how full it is, and not how empty.
         has_share = any("used" in one.words and one.reading.unit == "percent" for one in chosen)
         if has_share and limit.figure.value >= 50 and not wording.words & {"free", "idle"}:

@@ -55,8 +55,8 @@ def located_concepts(text: str) -> list[tuple[str, int, int]]:
 def _of_word(word: str) -> list[str]:
     if len(pieces := _CAMEL.split(word)) > 1:
         return [concept for concept, _, _ in located_concepts(" ".join(pieces))]
-    if stem(word) in _by_stem():
-        return [_by_stem()[stem(word)]]
+    if known := _by_stem().get(stem(word)) or _by_stem().get(stem(word.removesuffix("s"))):
+        return [known]
     if any(map(str.isdigit, word)):
         return [word.lower()]
     return [_by_stem().get(term, term) for term in terms(word)]

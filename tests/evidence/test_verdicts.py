@@ -138,6 +138,12 @@ def test_a_bare_number_is_what_its_tool_says(ruling):
     assert ruling("4", asked, description="The number of cores.").verdict == "unknown"
 
 
+def test_a_bare_statistic_is_of_what_its_tool_says(ruling):
+    output, asked = "p50: 1 s\np99: 3 s", {"quantity": "p99 latency", "below": "2 s"}
+    assert ruling(output, asked, description="The latency of requests.").verdict == "critical"
+    assert ruling(output, asked, description="The age of files.").verdict == "unknown"
+
+
 def test_a_failed_stage_is_no_zero(ruling):
     command = ["sh", "-c", "missing-command | wc -l"]
     found = ruling("", {"quantity": "errors", "below": "5"}, name="errors", command=command)

@@ -221,3 +221,20 @@
     - {subject: tank-b, below: 50%}
   unknown:
     - {subject: tank-i, below: 99%}
+- prints: "critical: 0\nwarning: 17"
+  ok:
+    - {quantity: critical, at_most: "5"}
+  critical:
+    - {quantity: warnings, at_most: "5"}
+    - {quantity: alerts, at_most: "5"}
+- prints: "link-east: connected\nlink-west: disconnected"
+  ok:
+    - {subject: link-east}
+  critical:
+    - {subject: link-west}
+    - {}
+  unknown:
+    - {subject: link-north}
+- prints: "io_running: Yes\nsql_running: Yes"
+  ok:
+    - {quantity: io}

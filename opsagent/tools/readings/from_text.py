@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from opsagent.core.readings import Entity, Reading
-from opsagent.language.vocabulary import any_of
+from opsagent.language.vocabulary import any_of, meanings
 from opsagent.tools.readings import from_json, keys, tables
 from opsagent.tools.readings.facts import Facts
 from opsagent.tools.readings.units import NO_NUMBER, NUMBER, SPAN, UNIT, figure, in_base, is_unit
@@ -67,6 +67,8 @@ def _line(facts: Facts, line: str, starts_with_name: bool, is_alone: bool) -> No
         is_first_of_many = n == 0 and (starts_with_name or (not rest and bool(pairs)))
         if (rest or n == 0) and (facts.was_given(name) or _is_subject(first, rest, is_first_of_many)):
             subject, clause = facts.entity(name, None), rest
+            if first != name and meanings("state_words").get(rest.lower(), "negation") != "negation":
+                clause = f"state: {rest}"
         elif first == name and after and keys.kind_of(first) and _NAME.fullmatch(second.rstrip(":")):
             subject, clause = (
                 facts.entity(second.rstrip(":"), keys.kind_of(first)),
@@ -88,7 +90,10 @@ def _is_subject(first: str, rest: str, is_one_of_many: bool) -> bool:
         return False
     if first.endswith(":") and (figure(rest) or keys.is_state(rest)):
         return name.startswith("/") or _is_one_of_a_series(name)
-    return is_one_of_many or bool(_NAME.fullmatch(name))
+    # That `io_running: yes` and `sql_running: yes` are alike makes no names of their labels.
+    return (
+        is_one_of_many and not (first.endswith(":") and rest.lower() in ("yes", "no", "true", "false"))
+    ) or bool(_NAME.fullmatch(name))
 
 
 def _is_one_of_a_series(name: str) -> bool:
