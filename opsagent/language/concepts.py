@@ -55,7 +55,7 @@ def located_concepts(text: str) -> list[tuple[str, int, int]]:
 def _of_word(word: str) -> list[str]:
     if len(pieces := _CAMEL.split(word)) > 1:
         return [concept for concept, _, _ in located_concepts(" ".join(pieces))]
-    if known := _by_stem().get(stem(word)) or _by_stem().get(stem(word.removesuffix("s"))):
+    if known := _by_stem().get(stem(word)) or _by_stem().get(stem(stem(word))):
         return [known]
     if any(map(str.isdigit, word)):
         return [word.lower()]
