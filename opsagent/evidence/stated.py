@@ -99,9 +99,7 @@ def left_out(question: str, conditions: Sequence[Stated], now: datetime) -> list
     for figure in _figures(question, every_word=False):
         if figure.unit in ("date", "time"):
             lacking += [figure.text] * (not is_timed)
-        elif figure.value and not any(
-            figure.value == one.value or _is_as_much(figure, one) for one in stated
-        ):
+        elif figure.value and not any(_stands_for(one, figure) for one in stated):
             lacking.append(figure.text)
     for day in days if not is_timed else ():
         with suppress(ValueError):
@@ -155,6 +153,11 @@ def _figures(text: str, every_word: bool = True) -> Iterator[Figure]:
         with suppress(ValueError):
             if taken.isdisjoint(range(*match.span())):
                 yield Figure(match[0], match.span(), times.parse_duration(match[0]), "s")
+
+
+def _stands_for(stated: Figure, typed: Figure) -> bool:
+    is_bare = any(one.unit in ("", COUNT) for one in (stated, typed))
+    return _is_as_much(stated, typed) or (is_bare and stated.value == typed.value)
 
 
 def _is_as_much(one: Figure, other: Figure) -> bool:

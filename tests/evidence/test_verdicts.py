@@ -228,6 +228,7 @@ def test_a_violated_condition_is_never_ok_nor_one_on_the_wrong_side(quantity, si
         ("lag under 5 s on db-9?", "db-9"),
         ("lag under 5 s and fewer than 30 errors?", "30"),
         ("lag under 5 s for the last hour?", "last hour"),
+        ("lag under 5 s for 5 hours?", "5 hours"),
         ("was lag under 5 s yesterday?", "yesterday"),
         ("was lag under 5 s at 03:00?", "03:00"),
     ],

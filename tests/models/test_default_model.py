@@ -64,3 +64,10 @@ def test_it_chains_a_users_tools_and_declines_what_none_can_tell(shop):
     # Its confidence is so near the line that another CPU's rounding may put it on either side.
     assert run.exit_code == (0 if run.confidence >= SURE_FROM else 3)
     assert service.answer(Task("how many jira tickets are open")).status == "incomplete"
+
+
+def test_it_states_the_healthy_side_whichever_is_asked(shell_tool):
+    shell_tool("scrap_rate", "echo 'scrap rate: 7%'", description="The share of parts that the press spoils.")
+    service = Service(load_config())
+    runs = [service.answer(Task(f"is the scrap rate {how}?", "check")) for how in ("over 3%", "under 9%")]
+    assert [(run.verdict, run.condition["limit"]) for run in runs] == [("critical", 3), ("ok", 9)]
