@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opsagent.agent.guided.wording import Ending
-from opsagent.agent.stating import HEALTHY_IF
+from opsagent.agent.stating import CONDITION
 from opsagent.agent.tool_list import describe
 from opsagent.config import paths, yamlfile
 from opsagent.evidence.stated import KEYS, left_out, read_condition
@@ -162,7 +162,7 @@ class _Reader:
         stated = [read_condition(one, ask, now) for one in conditions]
         if stated and (lacking := left_out(ask, stated, now)):
             raise EpisodeError(f"no condition has {lacking[0]}")
-        calls = [Made(HEALTHY_IF.name, {key: one[key] for key in KEYS if key in one}) for one in conditions]
+        calls = [Made(CONDITION.name, {key: one[key] for key in KEYS if key in one}) for one in conditions]
         site.states_conditions = True
         site.episodes.append([Exchange([ask], [calls]) if calls else Exchange([ask], end="unable")])
 

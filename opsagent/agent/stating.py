@@ -1,6 +1,7 @@
 """Opens a check with a turn in which the model states the conditions that code will judge by.
 
-It sees only the question, so no tool's output can steer them. An adapter is trained on this wording.
+It sees only the question, so no tool's output can steer them. It copies the comparison, and says apart from that which
+side is healthy: a small model that is to give the healthy comparison turns one in ten round. An adapter is trained on this wording.
 """
 
 from typing import TypeVar
@@ -17,16 +18,17 @@ from opsagent.tools.declaration import Tool
 from opsagent.tools.parameters import Param
 
 SYSTEM = """\
-Restate a health question as the conditions under which all is well. Do not answer it. \
+Restate a health question as conditions. Do not answer it. \
 Reply with JSON and nothing else, with one call for each thing that is asked about:
-[{"tool": "healthy_if", "params": {...}}, ...]
+[{"tool": "condition", "params": {...}}, ...]
 
-Every parameter is optional:
+Omit each parameter that does not apply:
 - subject: the name of one thing, as typed
 - every: the kind of thing, where all or any of that kind are meant. It is "host" for servers, nodes or the fleet
 - quantity: what is measured, in a few English words. Omit it for health in general
-- below, at_most, above, at_least, equal: the question's limit with its unit, on the HEALTHY side, \
-whichever side the question names. Never make one up
+- healthy: "low" or "high", whichever is the healthy side of the limit. A limit needs it, unless it is a range or equal
+- below, at_most, above, at_least, equal: the limit with its unit, compared as the question does it, \
+whether that is the healthy state or the trouble. Never make one up
 - since: the length or the start of a time up to now that is asked about
 - steady: true, where it must have held all through that time
 - at: an earlier day or moment that is asked about
@@ -36,22 +38,24 @@ or if it is no question about health.
 
 Examples:
 has the door of freezer-2 been open over 10 min
-[{"tool": "healthy_if", "params": {"subject": "freezer-2", "quantity": "door open time", "at_most": "10 min"}}]
+[{"tool": "condition", "params": \
+{"subject": "freezer-2", "quantity": "door open time", "healthy": "low", "above": "10 min"}}]
 any van with less than 15% fuel?
-[{"tool": "healthy_if", "params": {"every": "van", "quantity": "fuel", "at_least": "15%"}}]
+[{"tool": "condition", "params": {"every": "van", "quantity": "fuel", "healthy": "high", "below": "15%"}}]
 is the sorter running, and no jams?
-[{"tool": "healthy_if", "params": {"subject": "sorter"}}, \
-{"tool": "healthy_if", "params": {"subject": "sorter", "quantity": "jams", "at_most": "0"}}]
+[{"tool": "condition", "params": {"subject": "sorter"}}, \
+{"tool": "condition", "params": {"subject": "sorter", "quantity": "jams", "healthy": "low", "at_most": "0"}}]
 did humidity stay under 60% for the last 6 hours
-[{"tool": "healthy_if", "params": {"quantity": "humidity", "below": "60%", "since": "6h", "steady": true}}]
+[{"tool": "condition", "params": \
+{"quantity": "humidity", "healthy": "low", "below": "60%", "since": "6h", "steady": true}}]
 was there a stock count in the past week
-[{"tool": "healthy_if", "params": {"quantity": "stock count age", "at_most": "1 week"}}]
+[{"tool": "condition", "params": {"quantity": "stock count age", "healthy": "low", "at_most": "1 week"}}]
 is the belt slower than yesterday
 {"unable": []}"""
 
-HEALTHY_IF = Tool(
-    "healthy_if",
-    "It is never run.",
+CONDITION = Tool(
+    "condition",
+    "Never run: the harness reads it.",
     {key: Param("boolean" if key == "steady" else "string", required=False) for key in KEYS},
     python=f"{__name__}:StatingHarness",
 )
@@ -82,21 +86,21 @@ class StatingHarness:
             messages.append(Message(role="user", content=state.correction.hint))
         if not self._is_guided:
             return Prompt(messages)
-        schema = Menu({HEALTHY_IF.name: HEALTHY_IF}, "", None).schema(0, may_call=True)
+        schema = Menu({CONDITION.name: CONDITION}, "", None).schema(0, may_call=True)
         return Prompt(messages, schema, _REPLY_TOKENS, is_guided=True)
 
     def read(self, reply: Reply, state: State) -> Decision:
         if state.conditions:
             return _judged_anyway(self._then.read(reply, state), state)
         state.last_turn += 1  # max_steps is for finding out
-        question, decision = state.run.question, parse(reply.text, [HEALTHY_IF.name])
+        question, decision = state.run.question, parse(reply.text, [CONDITION.name])
         language = vocabulary.language_of(question)
         if isinstance(value := first_value(reply.text), dict) and "unable" in value:
             return Unable(vocabulary.phrase("objections.unclear", language))
         calls = decision.calls if isinstance(decision, Calls) else []
         try:
-            if {call.tool for call in calls} != {HEALTHY_IF.name}:
-                raise ValueError(f"the reply must be calls of {HEALTHY_IF.name}")
+            if {call.tool for call in calls} != {CONDITION.name}:
+                raise ValueError(f"the reply must be calls of {CONDITION.name}")
             state.conditions = [read_condition(by_name(call.params), question, state.now) for call in calls]
         except ValueError as error:
             if self._was_corrected:

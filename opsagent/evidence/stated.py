@@ -21,7 +21,9 @@ from opsagent.language.units import COUNT, UNITS, meanings, seconds_in
 
 Comparison = Literal["below", "at_most", "above", "at_least", "equal"]
 CEILINGS, FLOORS = {"below", "at_most"}, {"above", "at_least"}
-KEYS = ("subject", "every", "quantity", *get_args(Comparison), "since", "steady", "at")
+_OPPOSITE = {"below": "at_least", "at_least": "below", "above": "at_most", "at_most": "above"}
+_HOSTS = ("host", "node", "server", "machine")
+KEYS = ("subject", "every", "quantity", "healthy", *get_args(Comparison), "since", "steady", "at")
 _UNSTATED_PERIOD = "24h"
 """For what must have held throughout, as in "Did it ever go over 90%?"."""
 _PER_SECOND = re.compile(r" ?(?:[rqt]ps|req/s)\b", re.IGNORECASE)
@@ -38,7 +40,7 @@ class Bound:
 @dataclass(frozen=True)
 class Stated:
     given: dict[str, str]
-    """The parameters of the model's call."""
+    """The parameters of the model's call, with each limit on its healthy side."""
     bounds: tuple[Bound, ...] = ()
     period: Period | None = None
     moment: datetime | None = None
@@ -52,7 +54,8 @@ class Stated:
     @property
     def every(self) -> str:
         """The kind of thing of which all are meant."""
-        return self.given.get("every", "").lower().removesuffix("s")
+        kind = self.given.get("every", "").lower().removesuffix("s")
+        return "host" if kind in _HOSTS else kind
 
     @property
     def is_steady(self) -> bool:
@@ -69,11 +72,14 @@ def read_condition(params: Json, question: str, now: datetime) -> Stated:
     if strange := params.keys() - KEYS:
         raise ValueError(f"there is no parameter {min(strange)!r}")
     texts = {key: as_text(params[key]).strip() for key in KEYS if params.get(key) is not None}
-    given = {key: text for key, text in texts.items() if text.lower() not in ("", "false")}
+    given = _on_healthy_side({key: text for key, text in texts.items() if text.lower() not in ("", "false")})
     for token, _, _ in tokens_in(given.get("subject", "")):
         if token != "on" and not re.search(rf"(?<![a-z\d]){re.escape(token)}(?!\d)", question.lower()):
             raise ValueError(f"{token!r} is not in the question")
     bounds = tuple(_bound(given[side], side, question) for side in get_args(Comparison) if side in given)
+    ends = {one.healthy in FLOORS: one.figure for one in bounds if one.healthy != "equal"}
+    if len(ends) == 2 and ends[True].unit == ends[False].unit and ends[True].value > ends[False].value:
+        raise ValueError("a range is healthy inside, so give at_least its lower end and at_most its upper")
     if "steady" in given and "at" not in given:
         given.setdefault("since", _UNSTATED_PERIOD)
     if "since" in given:
@@ -105,6 +111,19 @@ def left_out(question: str, conditions: Sequence[Stated], now: datetime) -> list
         with suppress(ValueError):
             lacking += [day[0]] * (times.parse_date(day[0], now.date()) < now.date())
     return list(dict.fromkeys(lacking))
+
+
+def _on_healthy_side(given: dict[str, str]) -> dict[str, str]:
+    """Where low is healthy, "above 5" is the trouble, and all is well at most at 5."""
+    wanted = {"low": CEILINGS, "high": FLOORS}.get(given.pop("healthy", "").lower())
+    sides = given.keys() & _OPPOSITE
+    if len(sides) > 1 and not (sides & CEILINGS and sides & FLOORS):
+        raise ValueError("a range has a limit on each side")
+    if len(sides) != 1:
+        return given
+    if not wanted:
+        raise ValueError('a limit needs "healthy", which is "low" or "high"')
+    return {_OPPOSITE[key] if key in sides - wanted else key: text for key, text in given.items()}
 
 
 def _earlier(text: str, now: datetime) -> datetime:

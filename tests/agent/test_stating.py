@@ -11,7 +11,7 @@ from opsagent.service import Service
 from tests.support.asking import healthy_if
 
 QUESTION = "Is the lag over 5 min?"
-STATED = healthy_if({"quantity": "lag", "at_most": "5 min"})
+STATED = healthy_if({"quantity": "lag", "healthy": "low", "above": "5 min"})
 LOOK = [{"tool": "lag", "params": {}}]
 
 
@@ -54,8 +54,8 @@ def test_a_refusal_goes_back_to_the_model(script):
     ("reply", "requests", "why"),
     [
         ({"unable": []}, 1, "found no condition"),
-        ({"answer": "Fine.", "verdict": "ok"}, 2, "must be calls of healthy_if"),
-        (LOOK, 2, "must be calls of healthy_if"),
+        ({"answer": "Fine.", "verdict": "ok"}, 2, "must be calls of condition"),
+        (LOOK, 2, "must be calls of condition"),
         (healthy_if({"subject": "db-1"}), 2, "'db-1' is not in the question"),
     ],
 )

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opsagent.evidence.stated import KEYS, left_out, read_condition
+from opsagent.evidence.stated import KEYS, Comparison, left_out, read_condition
 
 NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
 
@@ -30,7 +31,7 @@ NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
     ],
 )
 def test_a_limit_is_the_questions_own_figure(question, limit, read):
-    [bound] = read_condition({"below": limit}, question, NOW).bounds
+    [bound] = read_condition({"healthy": "low", "below": limit}, question, NOW).bounds
     assert (bound.figure.value, bound.figure.unit.replace("count", ""), bound.per) == (
         read[0],
         read[1].replace("count", ""),
@@ -39,11 +40,30 @@ def test_a_limit_is_the_questions_own_figure(question, limit, read):
 
 
 @pytest.mark.parametrize(
+    ("healthy", "asked", "expected"),
+    [
+        ("low", "below", "below"),
+        ("low", "above", "at_most"),
+        ("low", "at_least", "below"),
+        ("High", "below", "at_least"),
+        ("high", "at_most", "above"),
+        ("high", "equal", "equal"),
+    ],
+)
+def test_a_limit_that_names_the_trouble_is_turned_round(healthy, asked, expected):
+    stated = read_condition({"healthy": healthy, asked: "5"}, "5?", NOW)
+    assert (stated.given, [one.healthy for one in stated.bounds]) == ({expected: "5"}, [expected])
+
+
+@pytest.mark.parametrize(
     ("params", "why"),
     [
-        ({"below": "80%"}, "80% is not in the question"),
-        ({"below": "1%"}, "1% is not in the question"),
-        ({"below": "usual"}, "takes a figure"),
+        ({"healthy": "low", "below": "80%"}, "80% is not in the question"),
+        ({"healthy": "low", "below": "1%"}, "1% is not in the question"),
+        ({"healthy": "low", "below": "usual"}, "takes a figure"),
+        ({"below": "0"}, 'needs "healthy"'),
+        ({"below": "0", "at_most": "0"}, "a limit on each side"),
+        ({"below": "0", "above": "1"}, "healthy inside"),
         ({"subject": "db-1"}, "'db-1' is not in the question"),
         ({"subject": "db-2"}, "'db-2' is not in the question"),
         ({"under": "5"}, "no parameter 'under'"),
@@ -82,9 +102,9 @@ TEXTS = st.lists(PIECES | st.text(max_size=3), max_size=5).map(" ".join)
 
 @given(TEXTS, st.dictionaries(st.sampled_from(KEYS), TEXTS | st.integers() | st.lists(TEXTS), max_size=3))
 def test_any_call_is_read_or_refused(question, params):
-    stated = None
+    stated, params = None, params | {"healthy": "low"}
     with suppress(ValueError):
         stated = read_condition(params, question, NOW)
     if stated:
-        assert stated.given.keys() <= params.keys()
+        assert len(stated.bounds) == len(stated.given.keys() & get_args(Comparison))
         assert all(lacking.lower() in question.lower() for lacking in left_out(question, [stated], NOW))

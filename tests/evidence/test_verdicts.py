@@ -17,11 +17,10 @@ from opsagent.core.readings import Entity, Finding, Reading
 from opsagent.core.records import Call, Step
 from opsagent.evidence.naming import best, read_wording
 from opsagent.evidence.readings import described, origins
-from opsagent.evidence.stated import read_condition
 from opsagent.evidence.verdicts import judge
 from opsagent.tools.declaration import Health, Tool
 from opsagent.tools.toolbox import Toolbox
-from tests.support.asking import healthy_if
+from tests.support.asking import healthy_if, stated
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 CASES = yaml.safe_load(Path(__file__).with_name("verdict_cases.yaml").read_text(encoding="utf-8"))
@@ -34,8 +33,7 @@ def judged(conditions, steps, tools=None, now=NOW, question=None):
     """By one condition or a list. The question is by default their own words."""
     conditions = conditions if isinstance(conditions, list) else [conditions]
     question = question or "; ".join(str(value) for one in conditions for value in one.values())
-    stated = [read_condition(one, question, now) for one in conditions]
-    return judge(question, stated, steps, tools or {}, now)
+    return judge(question, stated(question, now, *conditions), steps, tools or {}, now)
 
 
 @pytest.fixture
@@ -241,8 +239,8 @@ def test_what_the_conditions_leave_out_withholds_an_ok_but_no_alarm(question, la
 
 def test_the_command_gives_the_condition_whatever_the_model_says(cli, shell_tool, script):
     shell_tool("lag", "echo 'orders lag 900 s'; echo 'users lag 1 s'")
-    stated = healthy_if({"subject": "orders", "quantity": "lag", "below": "5 min"})
-    script(stated, {"tool": "lag"}, {"answer": "It is 17 s, which is fine.", "verdict": "ok"})
+    conditions = healthy_if({"subject": "orders", "quantity": "lag", "below": "5 min"})
+    script(conditions, {"tool": "lag"}, {"answer": "It is 17 s, which is fine.", "verdict": "ok"})
     done = cli("check", "--json", "--ask", "Is the lag of orders under 5 min?")
     [check] = json.loads(done.stdout)["checks"]
     assert (done.returncode, check["summary"]) == (

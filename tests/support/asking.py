@@ -20,19 +20,24 @@ def prompt_text(request):
     return "\n".join(message["content"] for message in request["messages"])
 
 
+def as_healthy(condition):
+    """With its comparison marked as the healthy one."""
+    return {"healthy": "low" if condition.keys() & {"below", "at_most"} else "high"} | condition
+
+
 def healthy_if(*conditions):
     """The model's first reply in a check. With no argument, the condition is health in general."""
-    return [{"tool": "healthy_if", "params": one} for one in conditions or [{}]]
+    return [{"tool": "condition", "params": as_healthy(one)} for one in conditions or [{}]]
 
 
 def is_stating(request):
     """Whether the model is being asked for a check's conditions."""
-    return "healthy_if" in request["messages"][0]["content"]
+    return request["messages"][0]["content"].startswith("Restate a health question")
 
 
 def stated(question, now, *conditions):
     """These conditions, as `judge` takes them."""
-    return [read_condition(one, question, now) for one in conditions or [{}]]
+    return [read_condition(as_healthy(one), question, now) for one in conditions or [{}]]
 
 
 def wait_until_gone(pid):

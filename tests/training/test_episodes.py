@@ -70,7 +70,9 @@ def test_a_fault_is_named_with_its_line_and_costs_only_its_episode(read, old, ne
     assert [episode[0].asks for episode in site.episodes] == [["a"], ["b"]]
 
 
-STATED = 'SITE\nH lag of {queue1} over 5 min? => [{"at_most": "5 min", "subject": "{queue1}"}]\n'
+STATED = (
+    'SITE\nH lag of {queue1} over 5 min? => [{"above": "5 min", "healthy": "low", "subject": "{queue1}"}]\n'
+)
 
 
 def test_a_condition_is_taught_under_its_own_prompt_with_no_result(read):
@@ -78,7 +80,7 @@ def test_a_condition_is_taught_under_its_own_prompt_with_no_result(read):
     listing, (asked, reply) = said(site)
     [call] = json.loads(reply.text)
     assert (complaints, listing.system, reply.is_taught) == ([], stating.SYSTEM, True)
-    assert list(call["params"]) == ["subject", "at_most"] and call["params"]["subject"] in asked.text
+    assert list(call["params"]) == ["subject", "healthy", "above"] and call["params"]["subject"] in asked.text
 
 
 @pytest.mark.parametrize(
