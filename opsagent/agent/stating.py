@@ -1,7 +1,8 @@
 """Opens a check with a turn in which the model states the conditions that code will judge by.
 
 It sees only the question, so no tool's output can steer them. It copies the comparison, and says apart from that which
-side is healthy: a small model that is to give the healthy comparison turns one in ten round. An adapter is trained on this wording.
+side is healthy: a small model that is to give the healthy comparison turns one in ten round.
+An adapter is trained on this wording.
 """
 
 from typing import TypeVar
