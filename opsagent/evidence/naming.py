@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opsagent.evidence.names import answers_to, is_telling, looks_like_name, tokens_in
 from opsagent.evidence.readings import NOT_MEASURED, Described
-from opsagent.language.concepts import is_known, located_concepts, modifiers, role
+from opsagent.language.concepts import concepts, is_known, located_concepts, modifiers, role
 from opsagent.language.words import stem
 
 _NAMES_TOLD = 5
@@ -58,6 +58,14 @@ def unconfirmed(one: Described, wording: Wording) -> list[str]:
 @lru_cache(maxsize=256)
 def _lacking(names: frozenset[str], spellings: frozenset[str]) -> list[str]:
     return sorted(islice((name for name in names if not answers_to(name, spellings)), _NAMES_TOLD))
+
+
+def is_unheard_of(subject: str, one: Described) -> bool:
+    """Whether a subject in plain words, such as `billing`, is nowhere in the reading, its call or its tool."""
+    telling = {word for word in concepts(subject) if not is_known(word)}
+    origin = one.origin
+    heard = one.words | one.subject_words | origin.context | origin.example_words
+    return bool(telling) and not telling & (heard | concepts(" ".join(one.names | one.scope)))
 
 
 def is_about(one: Described, wording: Wording) -> bool:

@@ -14,7 +14,7 @@ from opsagent.evidence.clearance import Basis, Claim, clear
 from opsagent.evidence.conditions import Condition, bounds, direction, in_base_unit
 from opsagent.evidence.coverage import Cover, reads_all, with_extremes
 from opsagent.evidence.health import Signal
-from opsagent.evidence.naming import Wording, as_worded, best, read_wording, unconfirmed
+from opsagent.evidence.naming import Wording, as_worded, best, is_unheard_of, read_wording, unconfirmed
 from opsagent.evidence.observed import calculates
 from opsagent.evidence.periods import moment_read, stale_age
 from opsagent.evidence.readings import Described, Origin, described, origins, with_complements
@@ -208,7 +208,9 @@ class _Court:
         ).total_seconds() > self.max_age
         if looks_back and not (self.stated.period or self.stated.moment):
             return self.speaker.unknown("past", call=one_line(origin.step.label, 200))
-        if ruling.verdict == "ok" and (names := unconfirmed(one, self.wording)):
+        subject = self.stated.given.get("subject", "")
+        is_plain = not self.wording.names and is_unheard_of(subject, one)
+        if ruling.verdict == "ok" and (names := [subject] if is_plain else unconfirmed(one, self.wording)):
             return self.speaker.unknown("no_subject", what=what, names=", ".join(names))
         return ruling
 

@@ -142,6 +142,13 @@ def test_a_bare_statistic_is_of_what_its_tool_says(ruling):
     assert ruling(output, asked, description="The age of files.").verdict == "unknown"
 
 
+def test_a_subject_in_plain_words_must_be_somewhere_for_an_ok(ruling):
+    asked = {"subject": "billing", "quantity": "memory", "below": "90%"}
+    assert "that of billing" in ruling("memory: 40%", asked).text
+    assert ruling("memory: 40%", asked, description="The memory of billing.").verdict == "ok"
+    assert ruling("memory: 95%", asked).verdict == "critical"
+
+
 def test_a_failed_stage_is_no_zero(ruling):
     command = ["sh", "-c", "missing-command | wc -l"]
     found = ruling("", {"quantity": "errors", "below": "5"}, name="errors", command=command)
