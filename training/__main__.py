@@ -6,10 +6,12 @@ import math
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 from opsagent.config.loading import load_config
 from opsagent.core.errors import OpsagentError
 from opsagent.core.records import Run
+from opsagent.models.base import Job
 from opsagent.models.embedded.catalog import adapter_path
 from opsagent.service import Service
 from training import corpus, recording
@@ -55,13 +57,13 @@ def train(given: argparse.Namespace) -> int:
 
     if given.start and not given.start.is_file():
         raise OpsagentError(f"--start: there is no file {given.start}")
-    trainer = Trainer(given.base, given.folder, given.start)
+    trainer = Trainer(given.base, given.job, given.folder, given.start)
     if given.minutes and given.steps:
         trainer.train(60 * given.minutes, given.steps, given.rate)
     if given.scored:
         print(f"Set aside: {trainer.score(given.scored)}")
     if given.ship:
-        trainer.write(adapter_path(given.base))
+        trainer.write(adapter_path(given.base, given.job))
     return 0
 
 
@@ -89,6 +91,7 @@ def main() -> int:
     one.add_argument("--minutes", type=float, default=60, help="0 only scores")
     one.add_argument("--steps", type=int, default=math.inf, help="end after so many, if that is sooner")
     one.add_argument("--base", default="HuggingFaceTB/SmolLM3-3B", help="a model on the hub")
+    one.add_argument("--job", choices=get_args(Job), default="answers", help="which of its adapters")
     one.add_argument("--start", type=Path, help="an adapter to begin from; by default the one that ships")
     one.add_argument("--rate", type=float, default=1e-4)
     one.add_argument("--scored", type=int, default=60, help="how many of those episodes")

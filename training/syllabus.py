@@ -6,12 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
+from opsagent.models.base import Job
 from training import corpus, samples
 from training.corpus import Episode, Site
 from training.samples import Listing, Said
 
 # How many times an episode is studied for each time that an invented one is.
-_WEIGHTS = {"invented": 1, "recorded": 5, "corrected": 12, "conditions": 12}
+_WEIGHTS = {"invented": 1, "recorded": 5, "corrected": 12}
 # Many mistakes are in the first call, and a question with its call is a fifth as long as a whole episode.
 _WHOLE, _OPENINGS = 10, 12
 _CONDITIONS = 30
@@ -28,9 +29,10 @@ class Lesson:
 
 
 class Syllabus:
-    def __init__(self, seen: Counter[str]) -> None:
+    def __init__(self, seen: Counter[str], job: Job = "answers") -> None:
         """`seen` counts what was studied, and is kept up."""
         self._seen = seen
+        self._job = job
         self._chance = Random(seen.total())
         self._told: set[str] = set()
         self._sites: list[tuple[Site, int]] = []
@@ -67,6 +69,7 @@ class Syllabus:
             (site, _WEIGHTS.get(file.parent.name, max(_WEIGHTS.values())))
             for file in sorted(corpus.EPISODES.rglob("*.txt"))
             for site in corpus.read(file, complaints)
+            if site.states_conditions == (self._job == "conditions")
         ]
         for complaint in sorted(set(complaints) - self._told)[:5]:
             print(f"Left out: {complaint}", file=sys.stderr)

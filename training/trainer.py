@@ -18,6 +18,7 @@ from llguidance import LLTokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from opsagent.models.base import Job
 from opsagent.models.embedded import adapter_file
 from opsagent.models.embedded.catalog import adapter_path
 from opsagent.models.embedded.llama_config import LlamaConfig
@@ -45,7 +46,7 @@ class Sample:
 
 
 class Trainer:
-    def __init__(self, base: str, folder: Path, start: Path | None) -> None:
+    def __init__(self, base: str, job: Job, folder: Path, start: Path | None) -> None:
         source = Path(snapshot_download(base, allow_patterns=["model*.safetensors", "*.json"]))
         config = LlamaConfig.read(source)
         self._tokenizer = LLTokenizer(
@@ -53,11 +54,12 @@ class Trainer:
         )
         self._network = Network(source, round(config.layers * _SHARE_UNADAPTED))
         self._stems: dict[str, tuple[list[int], Cache]] = {}
+        self._job = job
         self._kept = folder / "state.pt"
         self._lock = threading.Lock()
         self._marks = Counter[str]()
         self._seen = Counter[str]()
-        self._weights = self._first_weights(start or adapter_path(base))
+        self._weights = self._first_weights(start or adapter_path(base, job))
         self._optimiser = torch.optim.AdamW(
             self._weights.values(), 0, (0.9, 0.98), weight_decay=0.01, fused=True
         )
@@ -74,7 +76,7 @@ class Trainer:
         signal.signal(signal.SIGINT, lambda *_: stop.set())
         cores = os.cpu_count() or 1
         workers = min(cores, _MOST_WORKERS) if DEVICE.type == "cpu" else 1
-        syllabus, choosing = Syllabus(self._seen), threading.Lock()
+        syllabus, choosing = Syllabus(self._seen, self._job), threading.Lock()
 
         def work() -> None:
             torch.set_num_threads(cores // workers)
@@ -103,7 +105,7 @@ class Trainer:
     @torch.no_grad()
     def score(self, episodes: int) -> str:
         self._marks.clear()
-        for lesson in Syllabus(Counter()).test(episodes):
+        for lesson in Syllabus(Counter(), self._job).test(episodes):
             for batch in self._batches([lesson]):
                 self._loss(batch, self._working_copy())
         return self._report()

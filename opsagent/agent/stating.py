@@ -88,7 +88,7 @@ class StatingHarness:
         if not self._is_guided:
             return Prompt(messages)
         schema = Menu({CONDITION.name: CONDITION}, "", None).schema(0, may_call=True)
-        return Prompt(messages, schema, _REPLY_TOKENS, is_guided=True)
+        return Prompt(messages, schema, _REPLY_TOKENS, job="conditions")
 
     def read(self, reply: Reply, state: State) -> Decision:
         if state.conditions:

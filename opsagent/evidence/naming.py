@@ -61,7 +61,7 @@ def _lacking(names: frozenset[str], spellings: frozenset[str]) -> list[str]:
 
 
 def is_unheard_of(subject: str, one: Described) -> bool:
-    """Whether a subject in plain words, such as `billing`, is nowhere in the reading, its call or its tool."""
+    """Whether a subject in plain words, such as `gateway`, is nowhere in the reading, its call or its tool."""
     telling = {word for word in concepts(subject) if not is_known(word)}
     origin = one.origin
     heard = one.words | one.subject_words | origin.context | origin.example_words

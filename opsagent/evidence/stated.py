@@ -18,6 +18,7 @@ from opsagent.language.cues import edged
 from opsagent.language.figures import Figure, figures_in
 from opsagent.language.spellings import spellings
 from opsagent.language.units import COUNT, UNITS, meanings, seconds_in
+from opsagent.language.words import one_of
 
 Comparison = Literal["below", "at_most", "above", "at_least", "equal"]
 CEILINGS, FLOORS = {"below", "at_most"}, {"above", "at_least"}
@@ -107,6 +108,7 @@ def left_out(question: str, conditions: Sequence[Stated], now: datetime) -> list
             lacking += [figure.text] * (not is_timed)
         elif figure.value and not any(_stands_for(one, figure) for one in stated):
             lacking.append(figure.text)
+    lacking += re.findall(f"(?i){one_of('times.stretches')}", question) * (not is_timed)
     for day in days if not is_timed else ():
         with suppress(ValueError):
             lacking += [day[0]] * (times.parse_date(day[0], now.date()) < now.date())

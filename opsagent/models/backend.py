@@ -85,9 +85,9 @@ class Backend:
 
     @property
     def has_adapter(self) -> bool:
-        from opsagent.models.embedded.catalog import adapter_of
+        from opsagent.models.embedded.catalog import adapters_of
 
-        return self._settings.provider == "embedded" and adapter_of(self.selection.name) is not None
+        return self._settings.provider == "embedded" and "answers" in adapters_of(self.selection.name)
 
     def context_tokens(self, deadline: Deadline) -> int | None:
         """The size of the model's context, or None where neither the settings nor the server tell it.

@@ -9,6 +9,8 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import DeadlineError, ModelError
 from opsagent.core.records import to_json
 
+Job = Literal["answers", "conditions"]
+
 
 class Message(TypedDict):
     role: Literal["system", "user", "assistant", "tool"]
@@ -37,8 +39,8 @@ class Prompt:
     max_tokens: int | None = None
     model: str | None = None
     """Another model on the same server, for `prompt` tools. The embedded backend has only one."""
-    is_guided: bool = False
-    """It is in the wording that adapters are trained on, so a model that has one uses it."""
+    job: Job | None = None
+    """It is in the wording that this job's adapter is trained on, so a model that has one uses it."""
     guesses: Sequence[str] = ()
     """Likely replies, the likeliest last. A backend may try them to save time, which tips only a near tie."""
     tools: list[dict[str, Any]] = field(default_factory=list)

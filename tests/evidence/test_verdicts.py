@@ -143,9 +143,9 @@ def test_a_bare_statistic_is_of_what_its_tool_says(ruling):
 
 
 def test_a_subject_in_plain_words_must_be_somewhere_for_an_ok(ruling):
-    asked = {"subject": "billing", "quantity": "memory", "below": "90%"}
-    assert "that of billing" in ruling("memory: 40%", asked).text
-    assert ruling("memory: 40%", asked, description="The memory of billing.").verdict == "ok"
+    asked = {"subject": "gateway", "quantity": "memory", "below": "90%"}
+    assert "that of gateway" in ruling("memory: 40%", asked).text
+    assert ruling("memory: 40%", asked, description="The memory of the gateway.").verdict == "ok"
     assert ruling("memory: 95%", asked).verdict == "critical"
 
 
@@ -235,6 +235,7 @@ def test_a_violated_condition_is_never_ok_nor_one_on_the_wrong_side(quantity, si
         ("lag under 5 s for the last hour?", "last hour"),
         ("lag under 5 s for 5 hours?", "5 hours"),
         ("was lag under 5 s yesterday?", "yesterday"),
+        ("was lag under 5 s overnight?", "overnight"),
         ("was lag under 5 s at 03:00?", "03:00"),
     ],
 )

@@ -35,18 +35,19 @@ def load(weights, tmp_path, monkeypatch):
     from opsagent.models.embedded import adapter_file, install, overflow
     from opsagent.models.embedded.llama import Llama
 
-    overflows, folder, file = overflow.overflows(), tmp_path / "converted", tmp_path / "adapter.npz"
+    overflows, folder = overflow.overflows(), tmp_path / "converted"
 
-    def load(family, pairs=None, in_halves=False):
+    def load(family, pairs=None, in_halves=False, second=None):
         if not folder.exists():
             folder.mkdir()
             save(tmp_path, config_of(family), weights)
             monkeypatch.setattr(overflow, "overflows", lambda: False)
             install.convert_llama(tmp_path, folder, lambda _: None)
         monkeypatch.setattr(overflow, "overflows", lambda: in_halves or overflows)
-        if pairs:
-            adapter_file.write(file, pairs)
-        return Llama(folder, 1, file if pairs else None)
+        files = {tmp_path / f"{n}.npz": one for n, one in enumerate([pairs, second]) if one}
+        for file, one in files.items():
+            adapter_file.write(file, one)
+        return Llama(folder, 1, list(files))
 
     return load
 
@@ -92,6 +93,15 @@ def test_with_it_on_they_are_those_of_merged_weights(load, weights, pairs, famil
     expected, base = (reference(numpy, config_of(family), its, TOKENS)[-KEPT:] for its in (merged, weights))
     error = distance(logits(load(family, pairs, in_halves), 0), expected)
     assert error < 0.06 and error < distance(base, expected) / 4
+
+
+def test_of_two_adapters_only_the_chosen_one_reads(load, pairs):
+    other = {name: (down[:2], -up[:2]) for name, (down, up) in pairs.items()}
+    alone = [logits(load("smollm3", one), 0) for one in (pairs, other)]
+    both = load("smollm3", pairs, second=other)
+    for place, expected in enumerate(alone):
+        both.adapter = place
+        assert distance(logits(both, 0), expected) < distance(*alone) / 5
 
 
 def test_tokens_before_the_adapter_begins_are_read_as_by_the_base_model(load, pairs):

@@ -96,6 +96,14 @@ def test_a_condition_that_the_product_would_refuse_is_a_fault(read, old, new, co
     assert complaint in read(STATED.replace(old, new))[1][0]
 
 
+def test_each_job_studies_only_its_own_episodes(read, monkeypatch, tmp_path):
+    read(SITE + LOOK_UP + STATED)
+    monkeypatch.setattr(corpus, "EPISODES", tmp_path)
+    for job in ("answers", "conditions"):
+        lessons = Syllabus(Counter(), job).lessons(8)
+        assert {lesson.listing.system == stating.SYSTEM for lesson in lessons} == {job == "conditions"}
+
+
 def test_a_file_saved_on_windows_reads_the_same(read):
     assert read("\ufeff" + (SITE + LOOK_UP).replace("\n", " \r\n")) == read(SITE + LOOK_UP)
 

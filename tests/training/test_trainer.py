@@ -47,8 +47,10 @@ def test_what_it_learns_is_kept_and_the_engine_knows_it(train, tmp_path):
 
     tools = [tool.description for tool in bundled().values() if tool.pack == "base"]
     messages = few_shot(wording.system(tools, 2030), [], "say the word, number 999")
-    engine = OnnxEngine(model_folder(SMALL_MODEL), 2048, lambda: 1, tmp_path / "work" / "adapter.npz")
+    engine = OnnxEngine(
+        model_folder(SMALL_MODEL), 2048, lambda: 1, {"answers": tmp_path / "work" / "adapter.npz"}
+    )
     tuned, plain = (
-        engine.complete(Prompt(messages, max_tokens=8, is_guided=on), 0).text for on in (True, False)
+        engine.complete(Prompt(messages, max_tokens=8, job=job), 0).text for job in ("answers", "conditions")
     )
     assert tuned.startswith('{"unable": []') and not plain.startswith('{"unable": []')

@@ -73,7 +73,7 @@ class GuidedHarness:
             else menu.likely_calls(list(self._names.within(run.question)))
         )
         schema = self._must_call or menu.schema(len(talk.lines), may_call)
-        return Prompt(messages, schema, max_tokens=_REPLY_TOKENS, is_guided=True, guesses=guesses)
+        return Prompt(messages, schema, max_tokens=_REPLY_TOKENS, job="answers", guesses=guesses)
 
     def read(self, reply: Reply, state: State) -> Decision:
         run, value = state.run, first_value(reply.text)

@@ -187,6 +187,7 @@ times:
   weekdays: {0: monday, 1: tuesday, 2: wednesday, 3: thursday, 4: friday, 5: saturday, 6: sunday}
   days_back: {0: today, 1: "yesterday, yday", 2: day before yesterday}
   now: now
+  stretches: overnight, last night, this morning, so far today, this afternoon, this week, this month
   # The rest are patterns. A word in capitals stands for that part of a date.
   recent: ['(?:the )?(?:last|past) ']
   ago: [' ago', ' back']

@@ -1,4 +1,4 @@
-"""Adds an adapter to a converted graph as it is loaded, so that the weights on disk stay the base model's."""
+"""Adds adapters to a converted graph as it is loaded, so that the weights on disk stay the base model's."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,8 +15,11 @@ from opsagent.models.embedded.weights import Floats
 _PRODUCTS = (ADAPTED["qkv"], ADAPTED["out"], *((part,) for part in ADAPTED["in"]), ADAPTED["down"])
 
 
-def adapt(graph: GraphProto, pairs: Pairs, folder: Path, gate: str) -> None:
-    """`folder` is the converted model's. `gate` names a new input: 1 where the adapter is on, and else 0."""
+def adapt(graph: GraphProto, adapters: list[Pairs], folder: Path, gate: str, choice: str) -> None:
+    """`folder` is the converted model's. The adapters all change the same weights.
+
+    `gate` names a new input, which is 1 where an adapter is on and else 0, and `choice` one with its place.
+    """
     config, constants = LlamaConfig.read(folder), {one.name: one for one in graph.initializer}
     weights = (
         [f"model.layers.{n}.{part}" for part in parts] for n in range(config.layers) for parts in _PRODUCTS
@@ -27,14 +30,15 @@ def adapt(graph: GraphProto, pairs: Pairs, folder: Path, gate: str) -> None:
         nodes.append(node)
         if node.op_type == "SimplifiedLayerNormalization":
             factor = left_of_gain(_stored(constants[node.input[1]], folder))
-        elif node.op_type == PRODUCT and (names := next(weights, None)) and names[0] in pairs:
+        elif node.op_type == PRODUCT and (names := next(weights, None)) and names[0] in adapters[0]:
             is_normed = not names[0].endswith((*ADAPTED["out"], *ADAPTED["down"]))
-            down, up = _joined(
-                [pairs[name] for name in names], factor if is_normed else config.residual_scale
-            )
+            scale = factor if is_normed else config.residual_scale
+            each = [_joined([pairs[name] for name in names], scale) for pairs in adapters]
             tiles, _, width = constants[node.input[1]].dims
-            nodes += _beside(node, graph, gate, down, up.reshape(-1, tiles, width).transpose(1, 0, 2))
+            tiled = [(down, up.reshape(-1, tiles, width).transpose(1, 0, 2)) for down, up in each]
+            nodes += _beside(node, graph, gate, choice, tiled)
     graph.input.append(helper.make_tensor_value_info(gate, TensorProto.FLOAT, []))
+    graph.input.append(helper.make_tensor_value_info(choice, TensorProto.INT32, []))
     del graph.node[:]
     graph.node.extend(nodes)
 
@@ -55,17 +59,26 @@ def _joined(pairs: list[tuple[Floats, Floats]], factor: Floats | float) -> tuple
 
 
 def _beside(
-    product: NodeProto, graph: GraphProto, gate: str, down: Floats, up: Floats
+    product: NodeProto, graph: GraphProto, gate: str, choice: str, each: list[tuple[Floats, Floats]]
 ) -> Iterator[NodeProto]:
-    """The nodes that add the adapter's share to `product`, whose name for its result they take over."""
+    """The nodes that add the chosen adapter's share to `product`, whose name for its result they take over."""
     (levels, _, _, _, zero, *_), (total,) = product.input, product.output
-    base, x, low, share, down_name, up_name = (
-        f"{total}.{part}" for part in "base x low share down up".split()
+    base, x, low, share, down, up, masks, mask, own = (
+        f"{total}.{part}" for part in "base x low share down up masks mask own".split()
     )
     product.output[0] = base
-    for name, matrix in (down_name, down), (up_name, up):
+    downs, ups = zip(*each, strict=True)
+    # They lie side by side as one of a higher rank, and a mask keeps the chosen one's part.
+    constants = {
+        down: np.concatenate(downs, 1),
+        up: np.concatenate(ups, 1),
+        masks: np.eye(len(each)).repeat([one.shape[1] for one in downs], 1),
+    }
+    for name, matrix in constants.items():
         graph.initializer.append(numpy_helper.from_array(np.ascontiguousarray(matrix, np.float32), name))
     yield helper.make_node("DequantizeLinear", [levels, gate, zero], [x])
-    yield helper.make_node("MatMul", [x, down_name], [low])
-    yield helper.make_node("MatMul", [low, up_name], [share])
+    yield helper.make_node("MatMul", [x, down], [low])
+    yield helper.make_node("Gather", [masks, choice], [mask])
+    yield helper.make_node("Mul", [low, mask], [own])
+    yield helper.make_node("MatMul", [own, up], [share])
     yield helper.make_node("Add", [base, share], [total])

@@ -2,10 +2,12 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import get_args
 from urllib.parse import unquote
 
 from opsagent.config import paths
 from opsagent.core.errors import UsageError
+from opsagent.models.base import Job
 
 GGUF_FILE = "model.gguf"
 # Raise this when a conversion's output changes, so that older files are not read as the new kind.
@@ -41,13 +43,14 @@ def model_folder(name: str) -> Path:
     return Path(f"{paths.model_stem(name)}.v{_FORMAT}")
 
 
-def adapter_path(name: str) -> Path:
-    return Path(__file__).parent / "adapters" / f"{paths.model_stem(name).name}.npz"
+def adapter_path(name: str, job: Job) -> Path:
+    return Path(__file__).parent / "adapters" / f"{paths.model_stem(name).name}.{job}.npz"
 
 
-def adapter_of(name: str) -> Path | None:
-    """The package's adapter for this model, if it has one."""
-    return path if not local_file(name) and (path := adapter_path(name)).is_file() else None
+def adapters_of(name: str) -> dict[Job, Path]:
+    """Those that the package has for this model."""
+    every = {} if local_file(name) else {job: adapter_path(name, job) for job in get_args(Job)}
+    return {job: path for job, path in every.items() if path.is_file()}
 
 
 def installed() -> dict[str, int]:

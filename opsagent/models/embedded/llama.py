@@ -1,6 +1,7 @@
 """Runs the converted graph, and holds the keys and values of the tokens that it has seen."""
 
 import mmap
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,30 +14,30 @@ from opsagent.models.embedded.weights import Floats, widen
 
 # Larger batches are no faster, and need more memory.
 _BATCH = 256
-_GATE = "adapted"
+_GATE, _CHOICE = "adapted", "adapter"
 _CAPACITY_STEP = 1024
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
-def _graph(folder: Path, adapter: Path | None) -> Path | bytes:
+def _graph(folder: Path, adapters: Sequence[Path]) -> Path | bytes:
     file = folder / "model.onnx"
     would_overflow = not (folder / overflow.UNSIGNED_MARK).exists() and overflow.overflows()
-    if not (adapter or would_overflow):
+    if not (adapters or would_overflow):
         return file
     from onnx import ModelProto
 
     from opsagent.models.embedded import adapter_file, adapting, halves
 
     model = ModelProto.FromString(file.read_bytes())
-    if adapter:
-        adapting.adapt(model.graph, adapter_file.read(adapter), folder, _GATE)
+    if adapters:
+        adapting.adapt(model.graph, list(map(adapter_file.read, adapters)), folder, _GATE, _CHOICE)
     if would_overflow:
         halves.halve(model.graph)
     return bytes(model.SerializeToString())
 
 
 class Llama:
-    def __init__(self, folder: Path, threads: int, adapter: Path | None = None) -> None:
+    def __init__(self, folder: Path, threads: int, adapters: Sequence[Path] = ()) -> None:
         self.config = LlamaConfig.read(folder)
         self.tokens: list[int] = []
         self.cache = self._allocate(_CAPACITY_STEP)
@@ -46,8 +47,10 @@ class Llama:
         """Setting its `terminate` ends a pass, and leaves `tokens` and their cache as they were."""
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._folder = folder
-        self._graph = _graph(folder, adapter)
-        self._has_adapter = adapter is not None
+        self._graph = _graph(folder, adapters)
+        self._has_adapter = bool(adapters)
+        self.adapter = 0
+        """The place in `adapters` of the one that reads."""
         self.adapted_from: int | None = None
         """The position of the first token that the adapter reads. It is set only where there is one."""
         self.threads = 0
@@ -109,6 +112,7 @@ class Llama:
         if self._has_adapter:
             is_on = self.adapted_from is not None and len(self.tokens) >= self.adapted_from
             inputs[_GATE] = np.array(is_on, np.float32)
+            inputs[_CHOICE] = np.array(self.adapter, np.int32)
         for name, value in inputs.items():
             self._binding.bind_cpu_input(name, value)
         logits = np.empty((keep, self.config.vocabulary), np.float32)

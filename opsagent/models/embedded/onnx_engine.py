@@ -9,7 +9,7 @@ from llguidance import LLTokenizer
 
 from opsagent.config import paths
 from opsagent.core.errors import ContextOverflowError
-from opsagent.models.base import Message, Prompt, Reply
+from opsagent.models.base import Job, Message, Prompt, Reply
 from opsagent.models.embedded.chat import ChatFormat
 from opsagent.models.embedded.decode import generate
 from opsagent.models.embedded.grammar import compile_reply
@@ -24,10 +24,15 @@ _SURE = 0.99
 
 class OnnxEngine:
     def __init__(
-        self, folder: Path, context_tokens: int, threads: Callable[[], int], adapter: Path | None = None
+        self,
+        folder: Path,
+        context_tokens: int,
+        threads: Callable[[], int],
+        adapters: dict[Job, Path] | None = None,
     ) -> None:
-        self._llama = Llama(folder, threads(), adapter)
-        self._has_adapter = adapter is not None
+        adapters = adapters or {}
+        self._llama = Llama(folder, threads(), list(adapters.values()))
+        self._places: dict[Job | None, int] = {job: place for place, job in enumerate(adapters)}
         config = self._llama.config
         # Slices would speed up grammars by far less than they take to build.
         self._tokenizer = LLTokenizer(
@@ -43,7 +48,7 @@ class OnnxEngine:
     def complete(self, prompt: Prompt, temperature: float) -> Reply:
         started, passes = time.monotonic(), self._llama.passes
         self._llama.run_options.terminate = False
-        is_adapted = self._has_adapter and prompt.is_guided
+        is_adapted = prompt.job in self._places
         tokens = self._tokens(prompt.messages, is_adapted, invite_reply=True)
         room = self._context - len(tokens)
         if room < 1:
@@ -55,6 +60,7 @@ class OnnxEngine:
         fixed = common_length(self._tokens(system, is_adapted), tokens[:-1]) if system else 0
         # The adapter is off for the system message, as in training, so what is stored holds for any adapter.
         self._llama.adapted_from = fixed if is_adapted else None
+        self._llama.adapter = self._places.get(prompt.job, 0)
         # The last token is always computed, because the first choice needs its logits.
         cached = self._reuse.prepare(tokens[:-1], fixed)
         limit = min(room, prompt.max_tokens or room)

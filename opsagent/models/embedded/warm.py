@@ -21,7 +21,7 @@ from typing import Any
 
 from opsagent.config import paths
 from opsagent.core.deadline import Deadline, in_background
-from opsagent.models.embedded.catalog import adapter_of, local_file, model_folder
+from opsagent.models.embedded.catalog import adapters_of, local_file, model_folder
 
 _DAEMON = "opsagent.models.embedded.daemon"
 # It outlives the command, so it gets none of the command's secrets.
@@ -103,7 +103,7 @@ class WarmModel:
     def _socket_name(self) -> str:
         name = self._settings["name"]
         files = [local_file(name) or model_folder(name), *sorted(Path(__file__).parents[1].rglob("*.py"))]
-        files += filter(None, [adapter_of(name)])
+        files += adapters_of(name).values()
         identity = [self._settings, sys.prefix, [(file, file.stat().st_mtime_ns) for file in files]]
         return f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]}.sock"
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from opsagent.core.errors import ModelError
 from opsagent.models.base import Prompt, Reply
-from opsagent.models.embedded.catalog import GGUF_FILE, adapter_of, local_file, model_folder
+from opsagent.models.embedded.catalog import GGUF_FILE, adapters_of, local_file, model_folder
 from opsagent.models.embedded.cores import CoreWatch
 
 # The KV cache of a longer context would take the default model past 4.5 GB.
@@ -66,7 +66,7 @@ class Jobs:
                 from opsagent.models.embedded.onnx_engine import OnnxEngine
 
                 self._engine = OnnxEngine(
-                    model_folder(name), context, lambda: threads or cores.free(), adapter_of(name)
+                    model_folder(name), context, lambda: threads or cores.free(), adapters_of(name)
                 )
         return self._engine
 

@@ -125,7 +125,7 @@ class Case:
 
     def _past(self, thing: Thing | None, words: str) -> Alert | None:
         """A resolved alert, for words about a time such as "overnight"."""
-        if not re.search(f"(?i){one_of('questions.periods')}", words):
+        if not re.search(f"(?i){one_of('times.stretches')}", words):
             return None
         return symptoms.likeliest(
             [one for one in self._resolved() if thing in (None, self.thing_of(one))], words
