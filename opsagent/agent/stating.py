@@ -5,8 +5,6 @@ side is healthy: a small model that is to give the healthy comparison turns one 
 An adapter is trained on this wording.
 """
 
-from typing import TypeVar
-
 from opsagent.agent.guided.menu import Menu
 from opsagent.agent.state import Decision, Harness, State
 from opsagent.core.records import by_name
@@ -61,7 +59,6 @@ CONDITION = Tool(
     python=f"{__name__}:StatingHarness",
 )
 _REPLY_TOKENS = 300
-_Next = TypeVar("_Next", bound=Prompt | Decision)
 
 
 class StatingHarness:
@@ -80,7 +77,7 @@ class StatingHarness:
             # A guided model has no opinion to add, so it is asked only until the readings give a verdict.
             if self._is_guided and state.run.steps and _has_verdict(state):
                 return Answer("", composed=True)
-            return _judged_anyway(self._then.prompt(state), state)
+            return self._then.prompt(state)
         messages = [Message(role="system", content=SYSTEM), Message(role="user", content=state.run.question)]
         if state.correction:
             messages.append(Message(role="assistant", content=state.correction.reply))
@@ -92,7 +89,10 @@ class StatingHarness:
 
     def read(self, reply: Reply, state: State) -> Decision:
         if state.conditions:
-            return _judged_anyway(self._then.read(reply, state), state)
+            decision = self._then.read(reply, state)
+            # A guided model gives no reason for giving up, and the ruling says what the readings lack.
+            has_read = self._is_guided and any(step.status == "ok" for step in state.run.steps)
+            return Answer("", composed=True) if has_read and isinstance(decision, Unable) else decision
         state.last_turn += 1  # max_steps is for finding out
         question, decision = state.run.question, parse(reply.text, [CONDITION.name])
         language = vocabulary.language_of(question)
@@ -118,9 +118,3 @@ def _has_verdict(state: State) -> bool:
         judge(run.question, state.conditions, run.steps, state.tools, state.now, state.max_age).verdict
         != "unknown"
     )
-
-
-def _judged_anyway(step: _Next, state: State) -> _Next | Answer:
-    """A model that gives up may have read enough, and code can say better what is lacking."""
-    has_read = any(one.status == "ok" for one in state.run.steps)
-    return Answer("", composed=True) if isinstance(step, Unable) and has_read else step

@@ -39,9 +39,11 @@ def test_a_guided_model_is_asked_only_until_there_is_a_verdict(script, shell_too
     assert (check().verdict, len(server.requests)) == ("critical", 3)
 
 
-def test_the_readings_are_judged_though_the_model_gives_up(script):
-    script(STATED, LOOK, {"unable": "I cannot compare."})
-    assert check().verdict == "critical"
+def test_where_a_guided_model_gives_up_the_ruling_says_what_is_lacking(script, shell_tool):
+    shell_tool("depth", "echo 'depth: 4'")
+    script(STATED, [{"tool": "depth", "params": {}}], {"unable": []}, harness="guided")
+    run = check()
+    assert (run.verdict, "There are readings of depth" in run.answer) == ("unknown", True)
 
 
 def test_a_refusal_goes_back_to_the_model(script):
