@@ -230,7 +230,9 @@ def symptom_of(
         quantities = frozenset({own.quantity})
     if alert := complaint.alert:
         fired = min(complaint.fired or end, end)
-        measured = own.began if own and own.began and fired - 1800 < own.began <= fired else None
+        # What piles up, as a queue does, may take hours to reach the alert's threshold.
+        earliest = -math.inf if own and own.kind == "resource" else fired - 1800
+        measured = own.began if own and own.began and earliest < own.began <= fired else None
         onset = complaint.began or measured or fired - WAIT_SECONDS / 3
         finding = alert_text.finding(alert, now)
         if climb:
