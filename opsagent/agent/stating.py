@@ -59,6 +59,7 @@ CONDITION = Tool(
     python=f"{__name__}:StatingHarness",
 )
 _REPLY_TOKENS = 300
+_SURE_OF_A_SIDE = 0.9
 
 
 class StatingHarness:
@@ -96,7 +97,8 @@ class StatingHarness:
         state.last_turn += 1  # max_steps is for finding out
         question, decision = state.run.question, parse(reply.text, [CONDITION.name])
         language = vocabulary.language_of(question)
-        if isinstance(value := first_value(reply.text), dict) and "unable" in value:
+        value = first_value(reply.text)
+        if (isinstance(value, dict) and "unable" in value) or _guessed_a_side(reply):
             return Unable(vocabulary.phrase("objections.unclear", language))
         calls = decision.calls if isinstance(decision, Calls) else []
         try:
@@ -118,3 +120,9 @@ def _has_verdict(state: State) -> bool:
         judge(run.question, state.conditions, run.steps, state.tools, state.now, state.max_age).verdict
         != "unknown"
     )
+
+
+def _guessed_a_side(reply: Reply) -> bool:
+    """Where code does not know the quantity, nothing else would catch a wrong one."""
+    chosen = ((token.strip('", '), chance) for token, chance in reply.chances)
+    return any(word in ("low", "high") and chance < _SURE_OF_A_SIDE for word, chance in chosen)

@@ -5,8 +5,12 @@ import json
 import pytest
 
 from opsagent.agent import stating
-from opsagent.agent.state import Task
+from opsagent.agent.state import State, Task
+from opsagent.agent.unled import ReportHarness
 from opsagent.config.loading import load_config
+from opsagent.core.records import Run
+from opsagent.models.base import Reply
+from opsagent.models.protocol.parse import Unable
 from opsagent.service import Service
 from tests.support.asking import healthy_if
 
@@ -44,6 +48,14 @@ def test_where_a_guided_model_gives_up_the_ruling_says_what_is_lacking(script, s
     script(STATED, [{"tool": "depth", "params": {}}], {"unable": []}, harness="guided")
     run = check()
     assert (run.verdict, "There are readings of depth" in run.answer) == ("unknown", True)
+
+
+@pytest.mark.parametrize(("chance", "is_taken"), [(0.99, True), (0.6, False)])
+def test_a_side_that_the_model_guessed_is_not_taken(chance, is_taken):
+    state = State(Run(question=QUESTION, kind="check"), load_config().now())
+    reply = Reply(json.dumps(STATED), chances=[("lag", 0.3), ("low", chance)])
+    decision = stating.StatingHarness(ReportHarness(), True).read(reply, state)
+    assert (bool(state.conditions), isinstance(decision, Unable)) == (is_taken, not is_taken)
 
 
 def test_a_refusal_goes_back_to_the_model(script):
