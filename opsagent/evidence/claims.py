@@ -22,6 +22,7 @@ from opsagent.evidence.observed import (
 )
 from opsagent.evidence.ungrounded import bare_judgements, unearned_all_clears, unknown_names
 from opsagent.language import times, vocabulary
+from opsagent.language.figures import implied_by
 from opsagent.language.spellings import spellings
 from opsagent.language.units import meanings
 
@@ -195,9 +196,6 @@ def supporting(answer: str, steps: Sequence[Step]) -> list[int]:
 
 
 def _given(question: str, today: date) -> _Source:
-    implied = [
-        figures for word, figures in vocabulary.meanings("claims.implied").items() if word in question.lower()
-    ]
     days = [today]
     for match in times.find_dates(question):
         with suppress(ValueError):
@@ -206,7 +204,7 @@ def _given(question: str, today: date) -> _Source:
     for match in times.find_durations(question):
         with suppress(ValueError):
             spans.append(f"{times.parse_duration(match[0])} seconds")
-    text = "; ".join([question, *implied, *spans, *map(str, days)])
+    text = "; ".join([question, *implied_by(question), *spans, *map(str, days)])
     return _Source(mentions_in(text, every_word=True))
 
 

@@ -15,7 +15,7 @@ from opsagent.evidence.names import looks_like_name, tokens_in
 from opsagent.evidence.periods import PRESENT, Period
 from opsagent.language import times, vocabulary
 from opsagent.language.cues import edged
-from opsagent.language.figures import Figure, figures_in
+from opsagent.language.figures import Figure, figures_in, implied_by
 from opsagent.language.spellings import spellings
 from opsagent.language.units import COUNT, UNITS, meanings, seconds_in
 from opsagent.language.words import one_of
@@ -150,8 +150,7 @@ def _bound(text: str, healthy: Comparison, question: str) -> Bound:
     if alike:
         is_bare = alike[0].unit in ("", COUNT)
         return Bound(limit if is_bare and has_unit else alike[0], healthy, _per(question, alike[0]) or per)
-    implied = (figures for word, figures in vocabulary.meanings("claims.implied").items() if word in lowered)
-    is_implied = any(_is_as_much(one, limit) for one in figures_in(" ".join(implied)))
+    is_implied = any(_is_as_much(one, limit) for one in figures_in(" ".join(implied_by(question))))
     if limit.value == 0 or is_implied or (limit.value == 1 and (has_unit or not limit.unit)):
         return Bound(limit, healthy, per)
     raise ValueError(f"the limit {text} is not in the question")

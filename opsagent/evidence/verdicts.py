@@ -208,9 +208,11 @@ class _Court:
         ).total_seconds() > self.max_age
         if looks_back and not (self.stated.period or self.stated.moment):
             return self.speaker.unknown("past", call=one_line(origin.step.label, 200))
+        if ruling.verdict != "ok":
+            return ruling
         subject = self.stated.given.get("subject", "")
         is_plain = not self.wording.names and is_unheard_of(subject, one)
-        if ruling.verdict == "ok" and (names := [subject] if is_plain else unconfirmed(one, self.wording)):
+        if names := [subject] if is_plain else unconfirmed(one, self.wording):
             return self.speaker.unknown("no_subject", what=what, names=", ".join(names))
         return ruling
 

@@ -117,6 +117,12 @@ def figures_in(text: str, *, every_word: bool = False) -> list[Figure]:
     return [replace(figure, text=text[slice(*figure.span)]) for figure in figures]
 
 
+def implied_by(text: str) -> list[str]:
+    """The figures that its words stand for, as "half" does for 50%."""
+    lowered = text.lower()
+    return [figures for word, figures in meanings("claims.implied").items() if word in lowered]
+
+
 def _scan(text: str, every_word: bool) -> Iterator[Figure]:
     for match in _scanner().finditer(text):
         n = int((match.lastgroup or "")[1:])
