@@ -2,17 +2,15 @@
 
 import io
 import os
-import signal
 import sys
 from importlib import import_module
 from itertools import pairwise
-from types import FrameType
 from typing import Annotated
 
 import typer
 
 from opsagent import __version__
-from opsagent.cli import options, screen
+from opsagent.cli import options, screen, signals
 from opsagent.core.errors import UsageError, explain
 
 # Each command's module in this package, with its function or its group of commands.
@@ -85,15 +83,7 @@ def run() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")  # cron sets no locale
-    received: list[int] = []
-
-    def interrupt(number: int, _frame: FrameType | None) -> None:
-        received.append(number)
-        raise KeyboardInterrupt
-
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, interrupt)
+    received = signals.interrupt_on_signals()
     app = _app(sys.argv[1:])
     if _is_a_check(sys.argv[1:]):
         from opsagent.cli import check

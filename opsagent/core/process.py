@@ -5,7 +5,9 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
@@ -14,7 +16,10 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ToolError
 
 _KEPT_BYTES = 1 << 19
+_LONGEST_START_SECONDS = 1.0
 _groups: set[int] = set()
+_starts: set[Future[None]] = set()
+_exiting = threading.Event()
 
 
 @dataclass
@@ -51,13 +56,19 @@ def ending(code: int) -> str:
 
 @contextmanager
 def starting(program: str) -> Iterator[None]:
-    """Explains a program that cannot be started."""
+    """Start a program and adopt its group inside: an exit waits for that. Explains one that cannot be started."""
+    _starts.add(start := Future[None]())
     try:
+        if _exiting.is_set():
+            raise ToolError(f"{program} was not started, since opsagent is ending.")
         yield
     except FileNotFoundError:
         raise ToolError(f"The program {program} was not found. Install it, or give its full path.") from None
     except OSError as error:
         raise ToolError(f"Cannot run {program}: {error.strerror}") from None
+    finally:
+        _starts.remove(start)
+        start.set_result(None)
 
 
 @contextmanager
@@ -91,7 +102,7 @@ def started(argv: list[str], env: Mapping[str, str], data: bytes = b"") -> Itera
             env=env,
             start_new_session=True,
         )
-    adopt_group(child.pid)
+        adopt_group(child.pid)
     with child:
         try:
             yield child
@@ -143,5 +154,7 @@ def kill_group(group: int) -> None:
 @atexit.register
 def kill_all() -> None:
     """Calls run on daemon threads, which an exit does not unwind."""
+    _exiting.set()
+    wait(_starts.copy(), _LONGEST_START_SECONDS)
     for group in list(_groups):
         kill_group(group)

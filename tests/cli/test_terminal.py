@@ -198,6 +198,42 @@ def test_a_signal_ends_the_run_and_every_child(script, shell_tool, launch, tmp_p
         wait_until_gone(int(pid))
 
 
+def test_a_signal_that_misses_the_waiting_thread_still_ends_the_run(script, launch, write):
+    write(
+        "tools.d/slow.py",
+        "import signal, threading, time\n"
+        "def run():\n"
+        "    time.sleep(0.5)\n"
+        "    signal.pthread_kill(threading.get_ident(), signal.SIGINT)\n"
+        "    time.sleep(600)\n",
+    )
+    write(
+        "tools.d/slow.yaml", {"name": "slow", "description": "Waits.", "python": "slow:run", "timeout": 100}
+    )
+    script({"tool": "slow"})
+    assert launch("ask", "Wait").wait(20) == 130
+
+
+def test_a_program_that_is_just_starting_does_not_outlive_the_command(script, launch, write, tmp_path):
+    write(
+        "tools.d/slow.py",
+        "import os, pathlib, signal, subprocess, time\n"
+        "from opsagent.core import process\n"
+        "def run():\n"
+        "    with process.starting('sleep'):\n"
+        "        child = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
+        "        pathlib.Path('pid').write_text(str(child.pid))\n"
+        "        os.kill(os.getpid(), signal.SIGTERM)\n"
+        "        time.sleep(0.5)\n"
+        "        process.adopt_group(child.pid)\n"
+        "    child.wait()\n",
+    )
+    write("tools.d/slow.yaml", {"name": "slow", "description": "Waits.", "python": "slow:run"})
+    script({"tool": "slow"})
+    assert launch("ask", "Wait").wait(20) == 143
+    wait_until_gone(int((tmp_path / "pid").read_text()))
+
+
 def test_ctrl_c_does_not_wait_for_the_model(script, launch):
     server = script(Raw(delay=600))
     child = launch("ask", "Hi")

@@ -68,8 +68,8 @@ class Stdio:
                 limit=MAX_REPLY_BYTES,
                 start_new_session=True,
             )
+            process.adopt_group(child.pid)
         self._pid = child.pid
-        process.adopt_group(child.pid)
         received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
         outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
         work = (
