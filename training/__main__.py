@@ -27,7 +27,8 @@ def check(given: argparse.Namespace) -> int:
     print(
         f"{sum(len(site.episodes) for site in sites)} episodes of {len(runs)} runs: "
         f"{sum(len(run.turns) > 1 for run in runs)} of several turns, "
-        f"{sum(run.end == 'unable' for run in runs)} unable"
+        f"{sum(run.end == 'unable' for run in runs)} unable, "
+        f"{sum(run.end == 'cut' for run in runs)} cut"
     )
     print(", ".join(f"{name} {count}" for name, count in tools.most_common() if name in corpus.bundled()))
     return 1 if complaints else 0

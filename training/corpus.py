@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from opsagent.agent.guided.wording import Ending
 from opsagent.agent.stating import CONDITION
@@ -62,7 +62,8 @@ class Made:
 class Exchange:
     asks: list[str] = field(default_factory=list)
     turns: list[list[Made]] = field(default_factory=list)
-    end: Ending | None = None
+    end: Ending | Literal["cut"] | None = None
+    """`cut` ends the episode at its last turn's calls, which have no result."""
 
 
 Episode = list[Exchange]
@@ -171,7 +172,9 @@ class _Reader:
             raise EpisodeError("`H` lines need a site of their own")
         if self._open.turns or self._open.end:
             if not (self._open.end or self._is_broken):
-                self.complain("the run before this has no `= answer` or `= unable`")
+                self.complain("the run before this has no `=` line")
+            if self._open.end == "cut" and not is_first:
+                self.complain("nothing follows `= cut`")
             self._open = Exchange()
             if is_first:
                 self._episode, self._is_broken = [], False
@@ -201,13 +204,18 @@ class _Reader:
         made = [one for run in (*self._episode, self._open) for turn in run.turns for one in turn]
         if self._open.end or not self._open.asks:
             raise EpisodeError("no run is open")
-        if kind not in ("answer", "unable"):
-            raise EpisodeError("a run ends with `= answer` or `= unable`")
+        if kind not in ("answer", "unable", "cut"):
+            raise EpisodeError("a run ends with `= answer`, `= unable` or `= cut`")
+        if kind == "cut":
+            last = self._open.turns[-1] if self._open.turns else []
+            if not last or last[0].is_a_slip or any(one.lines for one in last):
+                raise EpisodeError("`= cut` follows a turn of right calls with no result")
+            made = made[: -len(last)]
         if not all(one.lines for one in made):
             raise EpisodeError("a call has no result")
         if kind == "answer" and not any(is_starred for one in made for _, is_starred in one.lines):
             raise EpisodeError("no line is starred")
-        self._open.end = "answer" if kind == "answer" else "unable"
+        self._open.end = "answer" if kind == "answer" else "cut" if kind == "cut" else "unable"
         if not self._is_broken:
             self._episode.append(self._open)
             if len(self._episode) == 1:

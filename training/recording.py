@@ -14,6 +14,7 @@ from training.corpus import SLOT, bundled
 
 _SECONDS_A_CALL = 60
 _NEVER_RUN = "is not in the question or in a result"
+_CUT = re.compile(r"(?:\s*\n[+#].*)*\s*\n= cut\b")
 
 
 def episode_of(runs: list[Run]) -> Iterator[str]:
@@ -32,16 +33,18 @@ def filled(text: str, service: Service, again: bool) -> str:
     """With the result of each call that has none, or with `again` of each call. No change is made.
 
     A line `? words` after a call stars the lines that hold those words. A result that is read again keeps its
-    stars, on the lines that are most like the old ones.
+    stars, on the lines that are most like the old ones. The calls that an episode is cut at are not made.
     """
     out: list[str] = []
-    question = ""
+    question, read = "", 0
     for block in re.split(r"\n(?![<*?] )", text):
         first, *rest = block.split("\n")
+        is_cut = _CUT.match(text, read + len(block))
+        read += len(block) + 1
         head, _, said = first.partition(" ")
         question = said if head in ("Q", "F") else question
         name, _, params = said.partition(" ")
-        is_due = again or not any(row[0] in "<*" for row in rest)
+        is_due = not is_cut and (again or not any(row[0] in "<*" for row in rest))
         is_real = name in service.catalogue.tools and not SLOT.search(params) and _NEVER_RUN not in block
         if head in (">", "+", "!") and is_due and is_real:
             call = Call(name, json.loads(params or "{}"))

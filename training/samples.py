@@ -74,7 +74,7 @@ def messages(episode: Episode, site: Site, shown: Listing, chance: Random) -> It
         for turn in run.turns:
             calls = wording.calls((shown.renamed.get(made.tool, made.tool), made.params) for made in turn)
             yield Said("assistant", fresh(calls), not turn[0].is_a_slip)
-            if site.states_conditions:
+            if not turn[0].lines:
                 return
             groups = [
                 as_shown([fresh(text) for text, _ in made.lines], made.tool in bundled()) for made in turn
@@ -89,7 +89,9 @@ def messages(episode: Episode, site: Site, shown: Listing, chance: Random) -> It
             made.tool in bundled() and bundled()[made.tool].is_final and not made.lines[0][0].startswith("[")
             for made in run.turns[-1]
         )
-        yield Said("assistant", wording.ending(run.end or "unable", starred), not is_final)
+        yield Said(
+            "assistant", wording.ending("answer" if run.end == "answer" else "unable", starred), not is_final
+        )
 
 
 def _freshener(site: Site, year: int, kinds: dict[str, str], chance: Random) -> Callable[[str], str]:

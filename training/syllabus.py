@@ -76,7 +76,9 @@ class Syllabus:
         self._told |= set(complaints)
 
     def _need(self, episode: Episode, weight: int) -> float:
-        return weight / (1 + self._seen[_key(episode, "whole")] / weight) ** 2
+        return (
+            weight / (1 + self._seen[_key(episode, "" if _is_an_opening(episode) else "whole")] / weight) ** 2
+        )
 
     def _least_seen(self, site: Site, part: str, count: int) -> list[Episode]:
         def turn(episode: Episode) -> float:
@@ -84,7 +86,8 @@ class Syllabus:
             is_long = bool(part and (episode[1:] or episode[0].turns[1:]))
             return self._seen[_key(episode, part)] + self._chance.random() * (0.4 if is_long else 1)
 
-        chosen = sorted(_studied(site), key=turn)[:count]
+        fitting = [one for one in _studied(site) if not (part and _is_an_opening(one))]
+        chosen = sorted(fitting, key=turn)[:count]
         self._seen.update(_key(episode, part) for episode in chosen)
         return chosen
 
@@ -101,6 +104,11 @@ class Syllabus:
 
 def _key(episode: Episode, part: str) -> str:
     return f"{part} {episode[0].asks[0]}"
+
+
+def _is_an_opening(episode: Episode) -> bool:
+    """It is cut at its first call, so it would only take the place of an episode that has results."""
+    return episode[0].end == "cut" and not episode[0].turns[1:]
 
 
 def _is_set_aside(episode: Episode) -> bool:

@@ -30,6 +30,8 @@ LOOK_UP = """Q who do i page about db-1
 = answer
 """
 
+CUT = LOOK_UP.replace("* {name1}\n= answer", "+ clock\n= cut")
+
 
 @pytest.fixture
 def read(tmp_path):
@@ -68,6 +70,39 @@ def test_a_fault_is_named_with_its_line_and_costs_only_its_episode(read, old, ne
     [site], complaints = read(SITE + LOOK_UP.replace(old, new) + "Q a\n= unable\nQ b\n= unable\n")
     assert complaint in complaints[0]
     assert [episode[0].asks for episode in site.episodes] == [["a"], ["b"]]
+
+
+def test_a_cut_episode_ends_by_teaching_its_last_calls(read):
+    [site], complaints = read(SITE + CUT)
+    _, messages = said(site)
+    assert not complaints and [one.is_taught for one in messages[1::2]] == [False, True, True]
+    assert [call["tool"] for call in json.loads(messages[-1].text)][1:] == ["clock"]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("Q a\n= cut", "`= cut` follows"),
+        ("Q a\n! clock\n= cut", "`= cut` follows"),
+        ("Q a\n> clock\n< noon\n+ clock\n= cut", "`= cut` follows"),
+        ("Q a\n> clock\n> clock\n= cut", "a call has no result"),
+    ],
+)
+def test_a_cut_anywhere_but_after_right_calls_with_no_result_is_a_fault(read, text, complaint):
+    [site], complaints = read(SITE + text)
+    assert complaint in complaints[0] and not site.episodes
+
+
+def test_a_cut_has_no_follow_up(read):
+    [site], complaints = read(SITE + CUT + "F and now?\n= unable\n")
+    assert "nothing follows" in complaints[0] and [len(episode) for episode in site.episodes] == [1]
+
+
+def test_an_episode_cut_at_its_first_call_is_studied_only_as_an_opening(read, monkeypatch, tmp_path):
+    read(SITE + CUT + "Q time?\n> clock\n= cut\n")
+    monkeypatch.setattr(corpus, "EPISODES", tmp_path)
+    [lesson] = Syllabus(seen := Counter()).lessons(1)
+    assert sorted(map(len, lesson.samples)) == [2, 6] and "whole time?" not in seen
 
 
 STATED = (
@@ -109,12 +144,15 @@ def test_a_file_saved_on_windows_reads_the_same(read):
 
 
 @given(
-    st.lists(st.sampled_from([*(SITE + LOOK_UP).splitlines(), "F", "+ pager 3", "EX x", "NAMES", "TOOL t"]))
+    st.lists(
+        st.sampled_from([*(SITE + LOOK_UP + CUT).splitlines(), "F", "+ pager 3", "EX x", "NAMES", "TOOL t"])
+    )
 )
 def test_lines_in_any_order_give_only_whole_episodes(tmp_path_factory, lines):
     (file := tmp_path_factory.getbasetemp() / "shuffled.txt").write_text("\n".join(lines), encoding="utf-8")
     for run in corpus.exchanges(corpus.read(file, [])):
-        assert run.asks and run.end and all(made.lines for turn in run.turns for made in turn)
+        turns = run.turns[:-1] if run.end == "cut" else run.turns
+        assert run.asks and run.end and all(made.lines for turn in turns for made in turn)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -154,6 +192,13 @@ def test_recording_makes_the_calls_that_lack_a_result_and_no_change(write, tmp_p
     assert "\n* 2+2 = 4\n" in first and "\n* 3+3 = 7\n" in first and "\n< [denied] " in first
     assert recording.filled(first, service, again=True) == first.replace("= 7", "= 6")
     assert not (tmp_path / "x").exists()
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_recording_leaves_the_calls_of_a_cut_alone(again):
+    first = 'Q sums\n> calculator {"expression": "2+2"}\n'
+    last = '> calculator {"expression": "4+4"}\n+ clock\n\n= cut\n'
+    assert recording.filled(first + last, Service(load_config()), again) == f"{first}< 2+2 = 4\n{last}"
 
 
 def test_what_is_scored_is_never_studied(read, monkeypatch, tmp_path):
