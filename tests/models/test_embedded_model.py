@@ -14,6 +14,7 @@ from opsagent.core.deadline import Deadline
 from opsagent.core.errors import ContextOverflowError, DeadlineError, ModelError
 from opsagent.models.base import Prompt
 from opsagent.models.embedded import EmbeddedModel
+from opsagent.models.embedded.catalog import model_folder
 from opsagent.models.embedded.schema import PATTERNS_DROPPED
 from opsagent.tools.loader import load_tools
 from tests.support.asking import wait_until_gone
@@ -90,6 +91,25 @@ def test_a_pattern_holds_against_the_question(model):
     reply = complete(model, "Write a poem about the sea.", schema=schema)
     assert re.fullmatch(r"db-\d{2}", json.loads(reply.text)["host"])
     assert not reply.warnings
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_allowed"),
+    [("n", True), ("nab", True), ("nba", True), ("nb", True), ("ab", False), ("nz", False), ("naaa", False)],
+)
+def test_optional_keys_may_come_in_any_order(small_model, keys, is_allowed):
+    from llguidance import LLTokenizer
+
+    from opsagent.models.embedded.grammar import compile_reply
+
+    inner = record(a={"type": "integer"}, n={"type": "integer"}, b={"type": "integer"})
+    inner |= {"required": ["n"], "additionalProperties": False}
+    schema = {"anyOf": [{"type": "null"}, {"type": "array", "items": record(params=inner)}]}
+    tokenizer = LLTokenizer(str(model_folder(small_model) / "tokenizer.json"), eos_token=2, slices=[])
+    matcher, warnings = compile_reply(Prompt([], schema), tokenizer)
+    given = ", ".join(f'"{key}": 1' for key in keys)
+    tokens = tokenizer.tokenize_str(f'[{{"params": {{{given}}}}}]')
+    assert (matcher.validate_tokens(tokens) == len(tokens), warnings) == (is_allowed, [])
 
 
 def test_each_place_in_an_array_has_its_own_schema(model):

@@ -7,14 +7,14 @@ from llguidance import LLMatcher, LLTokenizer
 
 from opsagent.core.errors import ModelError
 from opsagent.models.base import Prompt
-from opsagent.models.embedded.schema import PATTERNS_DROPPED, without_patterns
+from opsagent.models.embedded.schema import PATTERNS_DROPPED, in_any_order, without_patterns
 
 
 def compile_reply(prompt: Prompt, tokenizer: LLTokenizer) -> tuple[LLMatcher, list[str]]:
     """The matcher, and warnings about what it does not enforce."""
     if prompt.schema is None:
         return LLMatcher(tokenizer, LLMatcher.grammar_from_regex("(?s:.*)"), log_level=0), []
-    matcher = _json_matcher(prompt.schema, tokenizer)
+    matcher = _json_matcher(in_any_order(prompt.schema), tokenizer)
     if not matcher.is_error():
         return matcher, []
     matcher = _json_matcher(without_patterns(prompt.schema), tokenizer)
