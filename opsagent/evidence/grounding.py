@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
 from opsagent.core.readings import Entity
 from opsagent.core.records import Call, Step, by_name
@@ -16,6 +17,7 @@ _FOR_ANY = {"all", "localhost"}
 # A dot before a letter ends a token, so that web-1.example.com names web-1, and 10.0.0.1 does not name 10.0.0.
 _TOKEN = re.compile(r"[A-Za-z\d]++(?:(?:[-_]|\.(?=\d))[A-Za-z\d]++)*+", re.ASCII)
 _MOST_TOKENS = 6
+_SHORTEST_SLIP = 6
 # Such as enc-12 or api.example.com, which no everyday word is like.
 _IDENTIFIER = re.compile(
     r"(?<![\w./-])[A-Za-z]\w*+(?:(?:-[A-Za-z]++)*-[A-Za-z]*+\d\w*+|(?:\.[A-Za-z][\w-]++){2,})", re.A
@@ -57,6 +59,16 @@ class Names:
                 return key, name
         return None
 
+    def mended(self, step: Step, tool: Tool | None) -> Call | None:
+        """A reading that was refused, with the one known name from which its own is a slip of the finger."""
+        if not tool or tool.mutates or step.status != "invalid":
+            return None
+        for key, name in names_in(step, tool):
+            meant = {one.name for known, one in self._known.items() if _is_a_slip(_key(name), known)}
+            if len(meant) == 1 and _key(name) not in self._known and by_name(step.params)[key] == name:
+                return Call(step.tool, by_name(step.params) | {key: meant.pop()})
+        return None
+
     def is_asked(self, text: str, name: str) -> bool:
         """As a whole name, in any spelling or by another of its names: cart-api is not cart."""
         if not (name.isascii() and 0 < len(_TOKEN.findall(name)) <= _MOST_TOKENS):
@@ -70,6 +82,12 @@ class Names:
             return name in text
         said = f" {_key(text)} "
         return any(f" {_key(one)} " in said for one in self._spellings(name))
+
+    def absent(self, question: str, said: Sequence[str | Step]) -> list[str]:
+        """The question's identifiers, if none of them is said. One among several may be an aside."""
+        texts = (f"{one.label}\n{one.observation}" if isinstance(one, Step) else one for one in said)
+        asked = identifiers(question)
+        return [] if any(self.is_told(text, name) for text in texts for name in asked) else asked
 
     def _spellings(self, name: str) -> list[str]:
         entity = self._known.get(_key(name))
@@ -97,6 +115,19 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
     tokens = list(_TOKEN.finditer(text))
     for place, first in enumerate(tokens):
         yield from ((first.start(), last.end()) for last in reversed(tokens[place : place + _MOST_TOKENS]))
+
+
+def _is_a_slip(typed: str, known: str) -> bool:
+    """A letter is missing, extra or swapped with the next, in a long word. So db-2 is no slip for db-1."""
+    words = [pair for pair in zip_longest(typed.split(), known.split(), fillvalue="") if pair[0] != pair[1]]
+    if len(words) != 1:
+        return False
+    short, long = sorted(words[0], key=len)
+    if not (long.isalpha() and _SHORTEST_SLIP <= len(long) <= len(short) + 1):
+        return False
+    dropped = (long[:n] + long[n + 1 :] for n in range(len(long)))
+    swapped = (long[:n] + long[n + 1] + long[n] + long[n + 2 :] for n in range(len(long) - 1))
+    return short in chain(dropped, swapped)
 
 
 def _key(text: str, is_stemmed: bool = False) -> str:

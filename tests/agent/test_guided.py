@@ -443,15 +443,52 @@ def test_a_row_comes_with_its_tables_heading(guided, tool, table):
 @pytest.mark.parametrize(
     ("then", "code", "said"), [("kiln-7", 0, "900"), ("oven-1", 3, "anything about kiln-7")]
 )
-def test_a_thing_that_no_result_mentions_is_looked_for_once_more(guided, tool, then, code, said):
+def test_a_thing_that_no_result_mentions_is_looked_for_in_the_users_listings(guided, tool, then, code, said):
     tool("doors", "door=front state=open")
+    tool("lamps", "lamp=porch watts=40")
     tool("heat", f"name={then} degrees=900")
+    tool("owner", "shopfloor", "service")
     tool("reset", "done", mutates=True)
-    server = guided(to("doors"), point("front"), to("heat"), point("degrees"))
+    server = guided(to("doors"), to("lamps"), to("heat"), point("front" if code else "degrees"))
     run = ask("how hot is kiln-7")
     assert run.exit_code == code and said in run.answer
-    allowed = [name for name in ("doors", "heat", "reset", "clock") if allows(server.requests[2], to(name))]
-    assert allowed == ["heat"] and not allows(server.requests[2], {"answer": [1]})
+    offers = [*map(to, ("doors", "lamps", "heat", "reset", "clock")), to("owner", service="kiln-7"), UNABLE]
+    allowed = [[one for one in offers if allows(request, one)] for request in server.requests[1:3]]
+    assert allowed == [[to("lamps"), to("heat")], [to("heat")]]
+    assert "porch" not in prompt_text(server.requests[3])
+
+
+def test_a_search_ends_after_three_listings(guided, tool):
+    for name in "abcde":
+        tool(name, f"{name} is fine")
+    server = guided(*map(to, "abcd"), UNABLE)
+    run = ask("how hot is kiln-7")
+    assert (calls(run), run.exit_code) == (["a()", "b()", "c()", "d()"], 1)
+    assert latest(server.requests[-1]) == "[1] a is fine"
+
+
+@pytest.mark.parametrize("typed", ["gatway", "gatewya", "gateeway"])
+def test_a_slip_in_a_known_name_is_mended_and_the_answer_says_so(guided, fleet, typed):
+    guided(to("query_cpu_usage", host=typed), {"answer": [1]})
+    run = ask(f"cpu on {typed}")
+    assert calls(run) == [f"query_cpu_usage(host={typed})", "query_cpu_usage(host=gateway)"]
+    warning, told = run.answer.splitlines()
+    assert (run.exit_code, warning) == (3, f"I could not find anything about {typed}.")
+    assert told.startswith("gateway is using")
+
+
+@pytest.mark.parametrize("typed", ["getaway", "gateway-2", "cache-02", "cach-01", "wb-1"])
+def test_what_may_be_another_name_is_not_mended(guided, fleet, typed):
+    guided(to("query_cpu_usage", host=typed), {"unable": [1]})
+    run = ask(f"cpu on {typed}")
+    assert (calls(run), run.exit_code) == ([f"query_cpu_usage(host={typed})"], 1)
+
+
+def test_the_name_in_a_change_is_never_mended(guided, fleet, tool):
+    tool("halt", "done", params={"host": {"pattern": "gateway"}}, mutates=True)
+    guided(to("halt", host="gatway"), UNABLE)
+    run = ask("halt gatway", grants=Grants(allowed=frozenset(["halt"])))
+    assert [step.status for step in run.steps] == ["invalid"]
 
 
 def test_another_item_than_the_one_asked_about_is_marked(guided, tool):

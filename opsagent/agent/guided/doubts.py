@@ -7,7 +7,7 @@ from opsagent.agent.guided.answers import Voice, is_prose
 from opsagent.agent.guided.lines import Line
 from opsagent.agent.state import State
 from opsagent.core.records import Step
-from opsagent.evidence.grounding import Names, identifiers, names_in
+from opsagent.evidence.grounding import Names, names_in
 from opsagent.tools.declaration import Tool
 
 # Both are probabilities of a least likely token. docs/benchmarks.md says how they were fitted.
@@ -35,19 +35,13 @@ def doubts(
     sound = "\n".join([text, *(step.label for step in state.evidence if step.succeeded)])
     missing = [name for name in dict.fromkeys(wanted) if not names.is_told(sound, name)]
     on_the_way = [step.observation for step in run.steps if step.succeeded and step not in sources]
-    if missing := missing or absent(run.question, [sound, *on_the_way], names):
+    if missing := missing or names.absent(run.question, [sound, *on_the_way]):
         return [say("left_out", name) for name in missing]
     if any(step.turn == run.steps[-1].turn or step in sources for step in failed):
         return [say("partly")]
     # A person has seen and approved a change.
     is_a_guess = run.confidence is not None and run.confidence < SURE_FROM
     return [say("unsure")] if is_a_guess and not any(step.mutates for step in sources) else []
-
-
-def absent(question: str, texts: Sequence[str], names: Names) -> list[str]:
-    """The question's identifiers, if the texts have none of them. One among several may be an aside."""
-    asked = identifiers(question)
-    return [] if any(names.is_told(text, name) for text in texts for name in asked) else asked
 
 
 def _keys(question: str, rows: Sequence[Line]) -> Iterator[str]:

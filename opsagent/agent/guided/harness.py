@@ -1,12 +1,12 @@
 """Lets a small model run the loop. Code reads no question here: it holds the model to what is general."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from opsagent.agent.guided import wording
 from opsagent.agent.guided.answers import is_prose
 from opsagent.agent.guided.conversation import Conversation
-from opsagent.agent.guided.doubts import WORTH_A_CALL, absent
+from opsagent.agent.guided.doubts import WORTH_A_CALL
 from opsagent.agent.guided.endings import Endings
 from opsagent.agent.guided.lines import Line
 from opsagent.agent.guided.menu import Menu
@@ -15,10 +15,10 @@ from opsagent.core.readings import Entity, Json
 from opsagent.core.records import Call, Run, Step, by_name
 from opsagent.evidence.grounding import Names
 from opsagent.models.base import Message, Prompt, Reply
-from opsagent.models.protocol.parse import Answer, Calls, Malformed, Unable, first_value, parse
+from opsagent.models.protocol.parse import Calls, Malformed, Unable, first_value, parse
 from opsagent.tools.declaration import Tool
 
-_MOST_TURNS = 6
+_MOST_TURNS, _MOST_SEARCHES = 6, 3
 _EARLIER_RUNS = 3
 _REPLY_TOKENS = 400
 _UNREADABLE = Malformed('Reply with calls, {"answer": [NUMBERS]} or {"unable": [NUMBERS]}, and nothing else.')
@@ -41,8 +41,10 @@ class GuidedHarness:
         self._must_end = False
         self._must_call: Json | None = None
         """The shape of the next reply, where that is a second choice."""
-        self._first_choice: Answer | Unable | None = None
+        self._first_choice: Unable | None = None
         """How the model would have ended, where it was made to try its second choice."""
+        self._searched: list[int] = []
+        """The turns in which it was made to look for a thing."""
 
     @cached_property
     def _names(self) -> Names:
@@ -59,9 +61,18 @@ class GuidedHarness:
         if any(step.status == "denied" and step.mutates for step in latest):
             return self._endings(state).denial()
         talk, menu = self._conversation(state), self._menu(state)
-        first_new = len(talk.lines) + 1
-        talk.show(run.steps[self._steps_shown :], run.question)
-        self._steps_shown = len(run.steps)
+        first_new, new = len(talk.lines) + 1, run.steps[self._steps_shown :]
+        mended = [call for step in latest if (call := self._names.mended(step, self._tools.get(step.tool)))]
+        if mended and len(mended) == len(new):
+            self._steps_shown = len(run.steps)
+            return Calls(mended)
+        if search := self._search(state):
+            self._searched.append(state.turn)
+        else:
+            # A small model copies from whatever it sees, so a search that found nothing is not shown.
+            found = [step for step in new if not self._names.absent(run.question, [step])]
+            talk.show([one for one in new if one in found or one.turn not in self._searched], run.question)
+            self._steps_shown = len(run.steps)
         messages = [Message(role="system", content=self.system(state)), *talk.messages]
         if state.correction:
             messages.append(Message(role="assistant", content=state.correction.reply))
@@ -69,25 +80,25 @@ class GuidedHarness:
         may_call = not self._must_end and (self._has_turns(state, 1) or not run.steps)
         guesses = (
             [wording.ending("answer", [first_new])]
-            if latest
+            if latest and not search
             else menu.likely_calls(list(self._names.within(run.question)))
         )
-        schema = self._must_call or menu.schema(len(talk.lines), may_call)
+        schema = search or self._must_call or menu.schema(len(talk.lines), may_call)
         return Prompt(messages, schema, max_tokens=_REPLY_TOKENS, job="answers", guesses=guesses)
 
     def read(self, reply: Reply, state: State) -> Decision:
         run, value = state.run, first_value(reply.text)
         # The odds of a model with no adapter were never measured, and those of a call against its will say little.
-        is_measured = self._is_tuned and not (self._must_call and isinstance(self._first_choice, Answer))
-        chances = [chance for _, chance in reply.chances] if is_measured else []
-        self._turns, self._must_call = self._turns + 1, None
+        is_free = state.turn not in self._searched
+        chances = [chance for _, chance in reply.chances] if self._is_tuned and is_free else []
+        self._turns, self._must_call = self._turns + is_free, None
         if isinstance(value, list) and run.steps and min(chances, default=1) < WORTH_A_CALL:
             self._must_end = True
             return self._first_choice or Calls([])
         _lower_confidence(run, chances)
         match value:
             case {"answer": [*numbers]} if lines := self._pointed_at(numbers):
-                return self._end(lines, state)
+                return self._endings(state).answer(lines)
             case {"unable": [*numbers]}:
                 return self._give_up(self._endings(state).unable(self._pointed_at(numbers)), chances, state)
             case {"unable": _} | {"answer": [*_]}:
@@ -101,19 +112,29 @@ class GuidedHarness:
             return self._first_choice
         # A reply's first token decides between a call and an ending.
         second = 1 - chances[0] if chances and not self._must_end else 0
-        if second < WORTH_A_CALL or not self._puts_off(ending, state):
+        if second < WORTH_A_CALL or not self._may_read_more(state):
             return ending
+        self._first_choice, self._must_call = ending, self._menu(state).reading(lambda _: True)
         _lower_confidence(state.run, [second])
         return Calls([])
 
-    def _puts_off(self, ending: Answer | Unable, state: State, unfit: Collection[str] = ()) -> bool:
-        """Whether the model is made to read once more, with a tool that is not among `unfit`."""
+    def _search(self, state: State) -> Json | None:
+        """The shape of a call that may find a thing that is asked about, where nothing so far has shown it.
+
+        It is then a row in some listing. Only the user's own are tried, as ours may ask the outside world.
+        """
+        run = state.run
+        if len(self._searched) == _MOST_SEARCHES or self._turns != 1 or not self._may_read_more(state):
+            return None
+        if self._names.within(run.question) or not self._names.absent(run.question, run.steps):
+            return None
+        used = {step.tool for step in run.steps}
+        return self._menu(state).reading(lambda tool: tool.name not in used and _is_a_listing(tool))
+
+    def _may_read_more(self, state: State) -> bool:
         steps = state.run.steps
         has_only_read = any(step.turn for step in steps) and not any(step.mutates for step in steps)
-        if has_only_read and not self._first_choice and self._has_turns(state, 2):
-            self._must_call = self._menu(state).reading(unfit)
-            self._first_choice = ending if self._must_call else None
-        return bool(self._must_call)
+        return has_only_read and self._has_turns(state, 2)
 
     def _has_turns(self, state: State, more: int) -> bool:
         return self._turns + more <= _MOST_TURNS and state.turn + more <= state.last_turn
@@ -162,22 +183,13 @@ class GuidedHarness:
         assert self._talk
         return [line for number, line in enumerate(self._talk.lines, 1) if line and number in numbers]
 
-    def _end(self, lines: list[Line], state: State) -> Decision:
-        ending, made = self._endings(state).answer(lines), state.run.steps
-        seen = [
-            said
-            for step in (*made, *(line.step for line in lines))
-            for said in (step.label, step.observation)
-        ]
-        if isinstance(ending, Unable) or not absent(state.run.question, seen, self._names):
-            return ending
-        # No result mentions the thing. Only the user's own tools are tried, as ours may ask the outside world.
-        unfit = {step.tool for step in made} | {name for name, tool in self._tools.items() if is_prose(tool)}
-        return Calls([]) if self._puts_off(ending, state, unfit) else self._first_choice or ending
-
     def _endings(self, state: State) -> Endings:
         shown = [line for line in self._talk.lines if line] if self._talk else []
         return Endings(state, self._tools, self._names, shown, self._guess[0] if self._guess else None)
+
+
+def _is_a_listing(tool: Tool) -> bool:
+    return not (is_prose(tool) or any(param.is_required for param in tool.params.values()))
 
 
 def _lower_confidence(run: Run, chances: Sequence[float]) -> None:

@@ -1,6 +1,6 @@
 """What a guided model is told of the tools, and the shapes that its reply may take."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from opsagent.agent.guided import wording
@@ -41,10 +41,14 @@ class Menu:
         tools = [self._tools[name] for name in self.listed | self.added]
         return {"anyOf": [*options, _calls(tools)] if may_call and tools else options}
 
-    def reading(self, apart_from: Collection[str] = ()) -> Json | None:
+    def reading(self, fits: Callable[[Tool], bool]) -> Json | None:
         """The shape of a reply that must be a call, and must change nothing. None where no tool is left."""
-        offered = (self._tools[name] for name in self.listed | self.added if name not in apart_from)
-        return _calls(tools) if (tools := [tool for tool in offered if not tool.mutates]) else None
+        offered = (self._tools[name] for name in self.listed | self.added)
+        return (
+            _calls(tools)
+            if (tools := [tool for tool in offered if fits(tool) and not tool.mutates])
+            else None
+        )
 
     def likely_calls(self, names: Sequence[str]) -> list[str]:
         """Those of the examples that are most like the question, the likest last, with its names in them."""
