@@ -60,6 +60,9 @@ class Trainer:
         self._marks = Counter[str]()
         self._seen = Counter[str]()
         self._weights = self._first_weights(start or adapter_path(base, job))
+        self._mean = {name: weight.clone() for name, weight in self._weights.items()}
+        """Of the checkpoints, which is what is scored and written. Steps this small leave any one of them noisy."""
+        self._checkpoints = 0
         self._optimiser = torch.optim.AdamW(
             self._weights.values(), 0, (0.9, 0.98), weight_decay=0.01, fused=True
         )
@@ -67,6 +70,7 @@ class Trainer:
             kept = torch.load(self._kept, DEVICE)
             for name, weight in self._weights.items():
                 weight.copy_(kept["weights"][name])
+            self._mean, self._checkpoints = kept["mean"], kept["checkpoints"]
             self._optimiser.load_state_dict(kept["optimiser"])
             self._seen.update(kept["seen"])
 
@@ -107,11 +111,11 @@ class Trainer:
         self._marks.clear()
         for lesson in Syllabus(Counter(), self._job).test(episodes):
             for batch in self._batches([lesson]):
-                self._loss(batch, self._working_copy())
+                self._loss(batch, self._working_copy(self._mean))
         return self._report()
 
     def write(self, path: Path) -> None:
-        weights = {key: weight.cpu().numpy() for key, weight in self._weights.items()}
+        weights = {key: weight.cpu().numpy() for key, weight in self._mean.items()}
         pairs = {
             name: (weights[f"{name}.down"], weights[f"{name}.up"] * _SCALE) for name in self._network.shapes
         }
@@ -126,18 +130,18 @@ class Trainer:
             weights |= {f"{name}.down": down.to(DEVICE), f"{name}.up": up.to(DEVICE) / _SCALE}
         return weights
 
-    def _working_copy(self) -> Adapter:
+    def _working_copy(self, weights: dict[str, Tensor]) -> Adapter:
         with self._lock:
             return {
                 name: (
-                    self._weights[f"{name}.down"].to(TYPE, copy=True).requires_grad_(),
-                    (self._weights[f"{name}.up"] * _SCALE).to(TYPE).requires_grad_(),
+                    weights[f"{name}.down"].to(TYPE, copy=True).requires_grad_(),
+                    (weights[f"{name}.up"] * _SCALE).to(TYPE).requires_grad_(),
                 )
                 for name in self._network.shapes
             }
 
     def _step(self, batch: list[Sample], rate: float) -> None:
-        adapter = self._working_copy()
+        adapter = self._working_copy(self._weights)
         self._loss(batch, adapter).backward()
         with self._lock:
             for name, (down, up) in adapter.items():
@@ -175,8 +179,13 @@ class Trainer:
     def _keep(self) -> None:
         self._kept.parent.mkdir(parents=True, exist_ok=True)
         with self._lock:
+            self._checkpoints += 1
+            for name, weight in self._weights.items():
+                self._mean[name].lerp_(weight, 1 / self._checkpoints)
             state = {
                 "weights": self._weights,
+                "mean": self._mean,
+                "checkpoints": self._checkpoints,
                 "optimiser": self._optimiser.state_dict(),
                 "seen": dict(self._seen),
             }

@@ -1,16 +1,19 @@
 """The judging of one series, and the ranking of clues."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
+from opsagent.analysis.alerts.firing import Alert
 from opsagent.analysis.causes.departures import departure
 from opsagent.analysis.causes.ranking import Graph, conclude
 from opsagent.analysis.causes.records import Clue, Symptom
 from opsagent.core.readings import Finding
 from opsagent.map.declaration import Convention, Identity
 from opsagent.map.records import Thing, View
+from opsagent.tools.builtin.cause.symptoms import Complaint, symptom_of
 
 ONSET = 1_800_000_000
 TILLS, LEDGER, STORE, OTHER = (Thing("service", name) for name in ("tills", "ledger", "store", "other"))
@@ -34,6 +37,14 @@ def cause(*clues, symptom=FAILING):
 @pytest.mark.parametrize(("minutes_before", "is_cause"), [(2, True), (25, True), (300, False), (-30, False)])
 def test_only_a_change_just_before_the_onset_is_a_cause(minutes_before, is_cause):
     assert bool(cause(clue(TILLS, "deploy", 7.5, minutes_before))[0]) == is_cause
+
+
+@pytest.mark.parametrize(("kind", "seconds_before"), [("resource", 3 * 3600), ("latency", 120)])
+def test_an_alert_on_what_piles_up_is_dated_from_when_that_began(kind, seconds_before):
+    fired = datetime.fromtimestamp(ONSET, UTC)
+    complaint = Complaint(TILLS, Alert({"alertname": "QueueBacklog"}, started=fired))
+    grown = replace(clue(TILLS, kind, 6, minutes_before=180), quantity="queue depth")
+    assert symptom_of(complaint, [grown], GRAPH, ONSET + 60, fired).onset == ONSET - seconds_before
 
 
 def test_the_symptom_is_never_its_own_cause():
