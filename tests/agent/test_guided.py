@@ -258,13 +258,18 @@ def test_a_question_in_chinese_is_answered_in_chinese(guided, fleet):
 
 
 @pytest.mark.parametrize(
-    ("is_tuned", "chance", "code"),
-    [(True, SURE_FROM / 2, 3), (True, SURE_FROM, 0), (False, SURE_FROM / 2, 0)],
+    ("is_tuned", "call", "ending", "sure"),
+    [
+        (True, 0.25, 1, 0.5),
+        (True, 0.36, 1, 0.6),
+        (True, 1, 0.7, 0.49),
+        (True, 0.64, 0.9, 0.648),
+        (False, 0.1, 0.1, None),
+    ],
 )
-def test_a_tuned_models_least_likely_token_marks_the_answer(
-    guided, on_call, monkeypatch, is_tuned, chance, code
-):
-    chances, complete = iter([[("owner", 1.0), ("tills", chance)], [("1", 1.0)]]), RemoteModel.complete
+def test_a_tuned_models_odds_mark_the_answer(guided, on_call, monkeypatch, is_tuned, call, ending, sure):
+    chances = iter([[("owner", 1.0), ("tills", call)], [("answer", ending), ("1", ending)]])
+    complete, code = RemoteModel.complete, 3 if sure and sure < SURE_FROM else 0
     monkeypatch.setattr(
         RemoteModel, "complete", lambda *args: replace(complete(*args), chances=next(chances))
     )
@@ -272,7 +277,7 @@ def test_a_tuned_models_least_likely_token_marks_the_answer(
     server = guided(to("owner", service="tills"), {"answer": [1]})
     run = ask("who owns tills")
     assert (run.exit_code, run.answer.startswith("I am not sure")) == (code, code == 3)
-    assert run.confidence == (pytest.approx(chance, abs=0.001) if is_tuned else None)
+    assert run.confidence == sure
     assert ("Examples" in prompt_text(server.requests[0])) != is_tuned
 
 
@@ -378,7 +383,7 @@ def test_a_further_call_that_the_model_hardly_believes_in_is_not_made(guided, on
     monkeypatch.setattr(Backend, "has_adapter", True)
     guided(to("owner", service="tills"), to("clock"), {"answer": [1]})
     run = ask("who owns tills")
-    assert (calls(run), run.confidence, run.exit_code) == (["owner(service=tills)"], 0.8, 0)
+    assert (calls(run), run.confidence, run.exit_code) == (["owner(service=tills)"], 0.759, 0)
 
 
 @pytest.mark.parametrize(("row", "code"), [("kiln", 0), ("oven", 3)])
@@ -421,7 +426,9 @@ def test_a_close_second_choice_is_tried_once_and_changes_nothing(
     assert (len(run.steps), run.status) == (made, status)
     if made == 2:
         shape = json.dumps(server.requests[2]["response_format"])
-        assert run.confidence == 0.4 and "owner" in shape and "reset" not in shape and "unable" not in shape
+        assert (
+            run.confidence < SURE_FROM and "owner" in shape and "reset" not in shape and "unable" not in shape
+        )
 
 
 def test_a_line_that_lacks_its_subject_comes_with_the_one_that_has_it(guided, fleet):

@@ -1,5 +1,6 @@
 """Why an answer that a guided model pointed at may not be to what was asked."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,11 +11,17 @@ from opsagent.core.records import Step
 from opsagent.evidence.grounding import Names, names_in
 from opsagent.tools.declaration import Tool
 
-# Both are probabilities of a least likely token. docs/benchmarks.md says how they were fitted.
-SURE_FROM = 0.5
-"""Below this an answer is marked."""
+# docs/benchmarks.md says how these were fitted.
+SURE_FROM = 0.55
+"""An answer of less `confidence` is marked."""
 WORTH_A_CALL = 0.12
-"""Below this a further call is not made, and the model ends with what it has."""
+"""A further call with a less likely token is not made, and the model ends with what it has."""
+
+
+def confidence(before: float | None, chances: Sequence[float], is_a_call: bool) -> float:
+    """After a reply with these tokens. A doubt about a call counts half, since several are often right."""
+    so_far = 1.0 if before is None else before
+    return round(min(so_far, min(chances) ** 0.5) if is_a_call else so_far * math.prod(chances), 3)
 
 
 def doubts(

@@ -6,7 +6,7 @@ from functools import cached_property
 from opsagent.agent.guided import wording
 from opsagent.agent.guided.answers import is_prose
 from opsagent.agent.guided.conversation import Conversation
-from opsagent.agent.guided.doubts import WORTH_A_CALL
+from opsagent.agent.guided.doubts import WORTH_A_CALL, confidence
 from opsagent.agent.guided.endings import Endings
 from opsagent.agent.guided.lines import Line
 from opsagent.agent.guided.menu import Menu
@@ -95,7 +95,8 @@ class GuidedHarness:
         if isinstance(value, list) and run.steps and min(chances, default=1) < WORTH_A_CALL:
             self._must_end = True
             return self._first_choice or Calls([])
-        _lower_confidence(run, chances)
+        if chances:
+            run.confidence = confidence(run.confidence, chances, isinstance(value, list))
         match value:
             case {"answer": [*numbers]} if lines := self._pointed_at(numbers):
                 return self._endings(state).answer(lines)
@@ -108,21 +109,16 @@ class GuidedHarness:
 
     def _give_up(self, ending: Unable, chances: list[float], state: State) -> Decision:
         """Where one more reading was a close second, that is tried first, once."""
-        if self._first_choice:
-            return self._first_choice
         # A reply's first token decides between a call and an ending.
         second = 1 - chances[0] if chances and not self._must_end else 0
-        if second < WORTH_A_CALL or not self._may_read_more(state):
-            return ending
+        if self._first_choice or second < WORTH_A_CALL or not self._may_read_more(state):
+            return self._first_choice or ending
         self._first_choice, self._must_call = ending, self._menu(state).reading(lambda _: True)
-        _lower_confidence(state.run, [second])
+        state.run.confidence = confidence(state.run.confidence, [second], is_a_call=False)
         return Calls([])
 
     def _search(self, state: State) -> Json | None:
-        """The shape of a call that may find a thing that is asked about, where nothing so far has shown it.
-
-        It is then a row in some listing. Only the user's own are tried, as ours may ask the outside world.
-        """
+        """Where nothing has shown the thing that is asked about, the shape of a call that may list it."""
         run = state.run
         if len(self._searched) == _MOST_SEARCHES or self._turns != 1 or not self._may_read_more(state):
             return None
@@ -189,9 +185,5 @@ class GuidedHarness:
 
 
 def _is_a_listing(tool: Tool) -> bool:
+    """Of the user's own, as ours may ask the outside world."""
     return not (is_prose(tool) or any(param.is_required for param in tool.params.values()))
-
-
-def _lower_confidence(run: Run, chances: Sequence[float]) -> None:
-    if chances:
-        run.confidence = round(min(1.0 if run.confidence is None else run.confidence, *chances), 3)
