@@ -296,7 +296,7 @@ class Run:
     environment: str | None = None
     """The one that the run was limited to."""
     confidence: float | None = None
-    """A guided model's probability for its least likely choice, where its backend tells."""
+    """How likely a guided model found its own choices, where its backend tells."""
     unsure: bool = False
     """The answer may not be to what was asked, and says why."""
 
