@@ -431,6 +431,14 @@ def test_a_close_second_choice_is_tried_once_and_changes_nothing(
         )
 
 
+def test_no_second_choice_is_tried_after_a_failure(guided, fleet, monkeypatch):
+    complete = RemoteModel.complete
+    monkeypatch.setattr(RemoteModel, "complete", lambda *args: replace(complete(*args), chances=[("{", 0.6)]))
+    monkeypatch.setattr(Backend, "has_adapter", True)
+    server = guided(to("metric", name="open tickets"), UNABLE, to("metric", name="cpu"), {"answer": [2]})
+    assert (ask("how many tickets are open").exit_code, len(server.requests)) == (1, 2)
+
+
 def test_a_line_that_lacks_its_subject_comes_with_the_one_that_has_it(guided, fleet):
     guided(to("query_mem_usage", host="web-1"), point("In use"))
     first, second = ask("ram used on web-1").answer.splitlines()

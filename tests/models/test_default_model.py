@@ -5,7 +5,6 @@ from datetime import date
 import psutil
 import pytest
 
-from opsagent.agent.guided.doubts import SURE_FROM
 from opsagent.agent.state import Task
 from opsagent.config.loading import load_config
 from opsagent.service import Service
@@ -60,9 +59,7 @@ def test_it_chains_a_users_tools_and_declines_what_none_can_tell(shop):
     service = Service(shop)
     run = service.answer(Task("who is on call for checkout?"))
     assert [step.tool for step in run.steps][-2:] == ["service_owner", "on_call"]
-    assert "oncall-birch" in run.answer
-    # Its confidence is so near the line that another CPU's rounding may put it on either side.
-    assert run.exit_code == (0 if run.confidence >= SURE_FROM else 3)
+    assert run.exit_code == 0 and "oncall-birch" in run.answer
     assert service.answer(Task("how many jira tickets are open")).status == "incomplete"
 
 

@@ -108,9 +108,10 @@ class GuidedHarness:
         return self._vetted(decision.calls, state) if isinstance(decision, Calls) else _UNREADABLE
 
     def _give_up(self, ending: Unable, chances: list[float], state: State) -> Decision:
-        """Where one more reading was a close second, that is tried first, once."""
+        """Where one more reading was a close second, that is tried first, once. After a failure it would be a guess."""
         # A reply's first token decides between a call and an ending.
-        second = 1 - chances[0] if chances and not self._must_end else 0
+        is_open = not self._must_end and all(step.succeeded for step in state.run.steps[-1:])
+        second = 1 - chances[0] if chances and is_open else 0
         if self._first_choice or second < WORTH_A_CALL or not self._may_read_more(state):
             return self._first_choice or ending
         self._first_choice, self._must_call = ending, self._menu(state).reading(lambda _: True)
